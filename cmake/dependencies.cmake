@@ -1,0 +1,17 @@
+find_package(Threads REQUIRED)
+
+# Static, because the runtime is a guest in processes that have their own copies.
+foreach(name zstd lz4 xxhash)
+  find_library(ANYWARP_${name}_LIBRARY lib${name}.a REQUIRED)
+  add_library(static_${name} STATIC IMPORTED)
+  set_target_properties(static_${name} PROPERTIES IMPORTED_LOCATION "${ANYWARP_${name}_LIBRARY}")
+endforeach()
+
+# CUDA 13 is in the build environment. CUDA 12 is in two environments beside it.
+set(environment "$ENV{CONDA_PREFIX}")
+set(ANYWARP_CUDA13_ROOT "${environment}" CACHE PATH "Prefix with CUDA 13's nvcc and headers")
+set(ANYWARP_CUDA12_ROOT "${environment}/../cuda12" CACHE PATH "Prefix with CUDA 12's nvcc")
+set(ANYWARP_CUDA12_HEADERS_ROOT "${environment}/../cuda12-headers"
+    CACHE PATH "Prefix with CUDA 12's headers")
+set(ANYWARP_CUDA13_INCLUDE "${ANYWARP_CUDA13_ROOT}/targets/x86_64-linux/include")
+set(ANYWARP_CUDA12_INCLUDE "${ANYWARP_CUDA12_HEADERS_ROOT}/targets/x86_64-linux/include")

@@ -1,0 +1,3 @@
+anywarp_layer(ir SOURCES thread_ir.cpp USES anywarp_protocol LLVM)
+target_include_directories(anywarp_ir SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
+target_precompile_headers(anywarp_ir PRIVATE llvm.h)

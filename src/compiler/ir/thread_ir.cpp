@@ -1,0 +1,167 @@
+#include "compiler/ir/thread_ir.h"
+
+#include <array>
+#include <string_view>
+
+namespace anywarp::compiler {
+namespace {
+
+enum class Effect {
+  None,    // depends only on the thread and the operands
+  Lanes,   // depends on other lanes, and touches no memory
+  Memory,  // orders or touches any memory
+  Ends,
+};
+
+struct IntrinsicInfo {
+  Intrinsic intrinsic;
+  const char* name;
+  std::string_view signature;  // the result and then the operands, as typeOf() spells them
+  Effect effect;
+};
+
+constexpr std::array kIntrinsics = std::to_array<IntrinsicInfo>({
+    {Intrinsic::ThreadIndex, "thread.index", "ii", Effect::None},
+    {Intrinsic::BlockSize, "block.size", "ii", Effect::None},
+    {Intrinsic::BlockIndex, "block.index", "ii", Effect::None},
+    {Intrinsic::GridSize, "grid.size", "ii", Effect::None},
+    {Intrinsic::Lane, "lane", "i", Effect::None},
+    {Intrinsic::Warp, "warp", "i", Effect::None},
+    {Intrinsic::Multiprocessor, "multiprocessor", "i", Effect::None},
+    {Intrinsic::DynamicSharedBytes, "dynamic.shared.bytes", "i", Effect::None},
+    {Intrinsic::Parameters, "parameters", "C", Effect::None},
+    {Intrinsic::Variable, "variable", "Gi", Effect::None},
+    {Intrinsic::IsShared, "is.shared", "bP", Effect::None},
+    {Intrinsic::IsLocal, "is.local", "bP", Effect::None},
+    {Intrinsic::Barrier, "barrier", "viib", Effect::Memory},
+    {Intrinsic::BarrierArrive, "barrier.arrive", "viib", Effect::Memory},
+    {Intrinsic::BarrierVote, "barrier.vote", "iiibb", Effect::Memory},
+    {Intrinsic::WarpSync, "warp.sync", "vi", Effect::Memory},
+    {Intrinsic::Shuffle, "shuffle", "iiii", Effect::Lanes},
+    {Intrinsic::Ballot, "ballot", "iib", Effect::Lanes},
+    {Intrinsic::MatchAny, "match.any", "iil", Effect::Lanes},
+    {Intrinsic::ReduceAdd, "reduce.add", "iii", Effect::Lanes},
+    {Intrinsic::ReduceMinSigned, "reduce.smin", "iii", Effect::Lanes},
+    {Intrinsic::ReduceMinUnsigned, "reduce.umin", "iii", Effect::Lanes},
+    {Intrinsic::ReduceMaxSigned, "reduce.smax", "iii", Effect::Lanes},
+    {Intrinsic::ReduceMaxUnsigned, "reduce.umax", "iii", Effect::Lanes},
+    {Intrinsic::ReduceAnd, "reduce.and", "iii", Effect::Lanes},
+    {Intrinsic::ReduceOr, "reduce.or", "iii", Effect::Lanes},
+    {Intrinsic::ReduceXor, "reduce.xor", "iii", Effect::Lanes},
+    {Intrinsic::ActiveMask, "active.mask", "i", Effect::Lanes},
+    {Intrinsic::Sleep, "sleep", "v", Effect::Memory},
+    {Intrinsic::Yield, "yield", "v", Effect::Memory},
+    {Intrinsic::Service, "service", "lillllll", Effect::Memory},
+    {Intrinsic::Exit, "exit", "v", Effect::Ends},
+    {Intrinsic::Trap, "trap", "vi", Effect::Ends},
+});
+
+constexpr bool tableFollowsEnum() {
+  for (size_t i = 0; i < kIntrinsics.size(); ++i) {
+    if (static_cast<size_t>(kIntrinsics[i].intrinsic) != i) {
+      return false;
+    }
+  }
+  return true;
+}
+static_assert(tableFollowsEnum());
+
+constexpr llvm::StringLiteral kNamePrefix = "anywarp.";
+
+llvm::Type* typeOf(char letter, llvm::IRBuilderBase& builder) {
+  switch (letter) {
+    case 'v':
+      return builder.getVoidTy();
+    case 'b':
+      return builder.getInt1Ty();
+    case 'i':
+      return builder.getInt32Ty();
+    case 'l':
+      return builder.getInt64Ty();
+    case 'P':
+      return builder.getPtrTy(kGenericSpace);
+    case 'G':
+      return builder.getPtrTy(kGlobalSpace);
+    case 'C':
+      return builder.getPtrTy(kConstantSpace);
+    default:
+      throw InternalError("unknown letter in an intrinsic's signature");
+  }
+}
+
+void describeEffect(llvm::Function& function, Effect effect) {
+  function.setDoesNotThrow();
+  if (effect == Effect::None) {
+    function.setDoesNotAccessMemory();
+    function.setSpeculatable();
+  } else {
+    function.setConvergent();
+    function.addFnAttr(llvm::Attribute::NoMerge);
+  }
+  if (effect == Effect::Lanes) {
+    // Not memory(none), or equal calls under different masks would be merged.
+    function.setOnlyAccessesInaccessibleMemory();
+  }
+  function.addFnAttr(effect == Effect::Ends ? llvm::Attribute::NoReturn
+                                            : llvm::Attribute::WillReturn);
+}
+
+llvm::Function* declare(llvm::IRBuilderBase& builder, const IntrinsicInfo& info) {
+  llvm::Module* module = builder.GetInsertBlock()->getModule();
+  const std::string name = (kNamePrefix + info.name).str();
+  if (llvm::Function* known = module->getFunction(name)) {
+    return known;
+  }
+  llvm::SmallVector<llvm::Type*> operands;
+  for (const char letter : info.signature.substr(1)) {
+    operands.push_back(typeOf(letter, builder));
+  }
+  auto* type = llvm::FunctionType::get(typeOf(info.signature[0], builder), operands, false);
+  auto* function = llvm::Function::Create(type, llvm::Function::ExternalLinkage, name, module);
+  describeEffect(*function, info.effect);
+  return function;
+}
+
+}  // namespace
+
+llvm::CallInst* callIntrinsic(llvm::IRBuilderBase& builder, Intrinsic intrinsic,
+                              llvm::ArrayRef<llvm::Value*> arguments) {
+  return builder.CreateCall(declare(builder, kIntrinsics[static_cast<size_t>(intrinsic)]),
+                            arguments);
+}
+
+llvm::CallInst* callService(llvm::IRBuilderBase& builder, Service service,
+                            llvm::ArrayRef<llvm::Value*> arguments) {
+  require(arguments.size() <= kServiceArguments, "a service's arguments fit");
+  llvm::SmallVector<llvm::Value*> operands{builder.getInt32(static_cast<uint32_t>(service))};
+  operands.append(arguments.begin(), arguments.end());
+  operands.resize(1 + kServiceArguments, builder.getInt64(0));
+  return callIntrinsic(builder, Intrinsic::Service, operands);
+}
+
+std::optional<Intrinsic> intrinsicOf(const llvm::Value& value) {
+  static const llvm::StringMap<Intrinsic> byName = [] {
+    llvm::StringMap<Intrinsic> map;
+    for (const IntrinsicInfo& info : kIntrinsics) {
+      map[(kNamePrefix + info.name).str()] = info.intrinsic;
+    }
+    return map;
+  }();
+  const auto* call = llvm::dyn_cast<llvm::CallInst>(&value);
+  const llvm::Function* callee = call != nullptr ? call->getCalledFunction() : nullptr;
+  if (callee == nullptr || callee->isIntrinsic()) {
+    return std::nullopt;
+  }
+  const auto found = byName.find(callee->getName());
+  return found != byName.end() ? std::optional(found->second) : std::nullopt;
+}
+
+bool isBarrier(Intrinsic intrinsic) {
+  return intrinsic >= Intrinsic::Barrier && intrinsic <= Intrinsic::BarrierVote;
+}
+
+bool takesMembers(Intrinsic intrinsic) {
+  return intrinsic >= Intrinsic::WarpSync && intrinsic <= Intrinsic::ReduceXor;
+}
+
+}  // namespace anywarp::compiler

@@ -1,0 +1,105 @@
+// Thread IR: LLVM IR for one CUDA thread, plus the intrinsics below.
+//
+// - Every value is a scalar: i1 to i64, half, float, double or a pointer. Structs of scalars carry
+//   the results of calls and cmpxchg. i128 appears only on its way to or from an atomic access.
+// - No operand makes an instruction trap or yield poison, as vector code also runs inactive lanes.
+//   A divisor is never 0, nor -1 under the least integer; a shift count is in range.
+// - Nothing needs a library call on x86-64-v3: no frem, bfloat, double to half, or memcpy.
+// - There are no global variables. Shared variables are constant offsets, local ones are allocas in
+//   the entry block, and the others come from Intrinsic::Variable.
+// - Calls are direct. A function pointer is an integer id, and an indirect call is a switch.
+// - An access that other threads may race with (volatile, relaxed, acquire ...) is atomic, with
+//   SyncScope::SingleThread if its scope is the block.
+// - The kernel is `void ()` and the only function with external linkage. Every function is
+//   convergent and null_pointer_is_valid.
+#pragma once
+
+#include <optional>
+
+#include "compiler/ir/llvm.h"
+#include "protocol/services.h"
+
+namespace anywarp::compiler {
+
+/// Address spaces. Shared pointers are 32-bit offsets into the block's memory; the rest have 64
+/// bits. addrspacecast converts to and from Generic.
+enum Space : unsigned {
+  kGenericSpace = 0,
+  kGlobalSpace = 1,
+  kSharedSpace = 3,
+  kConstantSpace = 4,  // .const, and the kernel's parameters
+  kLocalSpace = 5,
+};
+
+inline constexpr const char* kThreadDataLayout = "e-p3:32:32-i64:64-i128:128-n8:16:32:64-A5";
+
+/// An `axis`, `slot`, `service` or `trap` operand is a constant. `members` is a mask of lanes.
+enum class Intrinsic {
+  ThreadIndex,         // i32 (i32 axis)
+  BlockSize,           // i32 (i32 axis)
+  BlockIndex,          // i32 (i32 axis)
+  GridSize,            // i32 (i32 axis)
+  Lane,                // i32 ()
+  Warp,                // i32 (): the warp's index in its block
+  Multiprocessor,      // i32 ()
+  DynamicSharedBytes,  // i32 ()
+  Parameters,          // ptr(Constant) ()
+  Variable,            // ptr(Global) (i32 slot)
+  IsShared,            // i1 (ptr)
+  IsLocal,             // i1 (ptr)
+
+  // `count` threads complete a barrier; the constant 0 means all that have not exited.
+  // `aligned`, a constant, promises that a warp's lanes arrive together.
+  Barrier,        // void (i32 id, i32 count, i1 aligned)
+  BarrierArrive,  // void (i32 id, i32 count, i1 aligned): does not wait
+  BarrierVote,    // i32 (i32 id, i32 count, i1 aligned, i1 predicate): how many set the predicate
+
+  WarpSync,   // void (i32 members)
+  Shuffle,    // i32 (i32 members, i32 value, i32 lane), with lane below 32
+  Ballot,     // i32 (i32 members, i1 predicate): only members that have not exited count
+  MatchAny,   // i32 (i32 members, i64 value)
+  ReduceAdd,  // i32 (i32 members, i32 value), as are the following
+  ReduceMinSigned,
+  ReduceMinUnsigned,
+  ReduceMaxSigned,
+  ReduceMaxUnsigned,
+  ReduceAnd,
+  ReduceOr,
+  ReduceXor,
+  ActiveMask,  // i32 ()
+
+  Sleep,    // void (): nanosleep, or a failed wait; a loop that holds it is waiting for others
+  Yield,    // void (): other threads get a turn; inserted by passes, not by lowering
+  Service,  // i64 (i32 service, i64 x kServiceArguments)
+  Exit,     // void (): ends the thread, and does not return
+  Trap,     // void (i32 trap): ends the kernel, and does not return
+};
+
+llvm::CallInst* callIntrinsic(llvm::IRBuilderBase& builder, Intrinsic intrinsic,
+                              llvm::ArrayRef<llvm::Value*> arguments = {});
+
+/// Calls a service, filling the arguments that it does not take with zeros.
+llvm::CallInst* callService(llvm::IRBuilderBase& builder, Service service,
+                            llvm::ArrayRef<llvm::Value*> arguments = {});
+
+/// Which intrinsic `value` calls, if any.
+std::optional<Intrinsic> intrinsicOf(const llvm::Value& value);
+
+bool isBarrier(Intrinsic intrinsic);
+
+/// Whether its first operand is a mask of the lanes that take part.
+bool takesMembers(Intrinsic intrinsic);
+
+/// An operation that some targets do natively is a call to an internal function whose name starts
+/// with this, such as "anywarp.op.rsqrt.approx.f32". Its body is the portable meaning. A back end
+/// may replace the calls. The rest is the PTX spelling, without .ftz and .sat: callers apply those.
+inline constexpr const char* kOperationPrefix = "anywarp.op.";
+
+/// A kernel with all that it calls.
+struct ThreadModule {
+  std::unique_ptr<llvm::Module> module;
+  llvm::Function* kernel = nullptr;
+  uint32_t staticSharedBytes = 0;  // dynamic shared memory starts here
+};
+
+}  // namespace anywarp::compiler

@@ -1,0 +1,87 @@
+// What the runtime needs of a processor. A back end implements Device, Kernel and Queue.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "device/command.h"
+#include "protocol/compilation.h"
+#include "support/error.h"
+
+namespace anywarp {
+
+struct DeviceProperties {
+  std::string name;
+  std::string backend;
+  std::string details;  // for `anywarp devices`
+  uint64_t memoryBytes = 0;
+  uint32_t multiprocessors = 0;
+  uint32_t clockKilohertz = 0;  // the rate of %clock
+  uint32_t cacheBytes = 0;
+  uint32_t maxSharedBytesPerBlock = 0;
+  uint32_t maxResidentBlocks = 0;  // on each multiprocessor, for a cooperative launch
+};
+
+enum class MemoryKind { Device, Pinned, Managed };
+
+/// A kernel's code, loaded. It holds no state, so contexts share it.
+class Kernel {
+ public:
+  virtual ~Kernel() = default;
+};
+
+/// Runs commands in order, apart from the host and from other queues. Thread-safe.
+/// It may be destroyed with work outstanding, which then still runs.
+class Queue {
+ public:
+  virtual ~Queue() = default;
+
+  /// Returns the command's ticket. Tickets count up from 1; ticket 0 is always finished.
+  virtual Ticket submit(Command command) = 0;
+  virtual Ticket lastSubmitted() const = 0;
+  virtual bool finished(Ticket ticket) const = 0;
+  /// Returns once the ticket is finished. The caller may be put to work meanwhile.
+  virtual void wait(Ticket ticket) = 0;
+};
+
+/// What the queues of one context share. After a kernel faults, they skip their launches, copies
+/// and fills, but still finish every ticket.
+class QueueGroup {
+ public:
+  virtual ~QueueGroup() = default;
+
+  virtual std::shared_ptr<Queue> createQueue() = 0;
+  /// The first fault, with the kernel's name in its message. Cheap while there is none.
+  virtual std::optional<Error> fault() const = 0;
+};
+
+/// Thread-safe. Failures are thrown as Error.
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  virtual const DeviceProperties& properties() const = 0;
+
+  /// Aligned to at least 512. Pinned and managed memory has the same address on the host.
+  virtual Address allocate(uint64_t bytes, MemoryKind kind) = 0;
+  /// No queue may still be using the memory.
+  virtual void free(Address address) = 0;
+  virtual uint64_t freeBytes() const = 0;
+
+  /// How kernels must be compiled to run in blocks of this size.
+  virtual CompileTarget target(Dim3 blockSize) const = 0;
+  /// `name` is for messages. Call it on the launching thread: it may take the dynamic loader's
+  /// lock.
+  virtual std::shared_ptr<const Kernel> load(const CompiledKernel& compiled, std::string name) = 0;
+
+  virtual std::shared_ptr<QueueGroup> createQueueGroup() = 0;
+};
+
+/// The devices that the settings ask for. They live as long as the process.
+std::vector<Device*> openDevices();
+
+}  // namespace anywarp

@@ -1,0 +1,54 @@
+// The messages between the runtime and anywarp-compile.
+//
+// `anywarp-compile --serve` reads requests from standard input and answers each on standard output,
+// until its input ends. A message is a 64-bit length and then that many bytes of encode().
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "support/error.h"
+
+namespace anywarp {
+
+/// What a device wants a kernel compiled for.
+struct CompileTarget {
+  std::string backend;  // "cpu"
+  std::string options;  // the back end's own options, encoded
+
+  bool operator==(const CompileTarget&) const = default;
+  void fields(auto& visit) { visit(backend, options); }
+};
+
+/// With the compiler's build, this decides the result: the cache is keyed by it.
+struct CompileRequest {
+  std::string source;  // an encoded ptx::KernelSource
+  CompileTarget target;
+  std::string disabled;  // Settings::disabled
+  std::string dump;      // Settings::dump; the IR goes to standard error
+
+  void fields(auto& visit) { visit(source, target, disabled, dump); }
+};
+
+struct CompiledKernel {
+  std::string code;            // for the CPU, a shared object
+  std::string engine;          // for the log: "warp" or "thread"
+  std::string fallbackReason;  // why not the fastest engine, unless the user chose another
+  uint32_t staticSharedBytes = 0;
+  uint32_t localBytes = 0;  // for each thread
+
+  void fields(auto& visit) { visit(code, engine, fallbackReason, staticSharedBytes, localBytes); }
+};
+
+struct CompileResponse {
+  bool succeeded = false;
+  CompiledKernel kernel;
+  Status status = Status::CompilerFailed;
+  std::string message;  // "PTX line 812: wgmma is not supported. ..."; the caller names the kernel
+
+  void fields(auto& visit) { visit(succeeded, kernel, status, message); }
+};
+
+}  // namespace anywarp

@@ -1,0 +1,32 @@
+// What a running thread can ask of its device.
+#pragma once
+
+#include <cstdint>
+
+namespace anywarp {
+
+inline constexpr uint32_t kWarpSize = 32;
+
+/// A service takes up to kServiceArguments 64-bit arguments and returns one 64-bit result.
+/// Pointers are generic addresses. Anything larger goes through the thread's local memory.
+inline constexpr uint32_t kServiceArguments = 6;
+
+enum class Service : uint32_t {
+  Print,                // (format, packed arguments) -> the result of vprintf
+  AssertFail,           // (message, file, line, function): prints; the kernel then traps
+  Malloc,               // (bytes, alignment) -> address, or 0
+  Free,                 // (address)
+  Nanoseconds,          // () -> a monotonic clock, also the source of %clock and %clock64
+  EnvironmentRegister,  // (n) -> %envreg<n>
+};
+
+/// Why a kernel stopped itself.
+enum class Trap : uint32_t {
+  Instruction,         // trap or brkpt
+  Assertion,           // after Service::AssertFail
+  BadFunctionPointer,  // an indirect call to something that is no function of that type
+  AbsentLane,          // warp engine: a member mask names a lane that is on another path
+  DivergentBarrier,    // warp engine: lanes of one warp wait at different barriers
+};
+
+}  // namespace anywarp

@@ -1,0 +1,37 @@
+find_package(GTest REQUIRED)
+
+# Everything that ctest needs built.
+add_custom_target(tests)
+
+# Tests are many and run briefly: compile time counts for more than their speed.
+add_compile_options(-O0)
+
+add_library(test_main STATIC main.cpp)
+target_link_libraries(test_main PUBLIC GTest::gtest GTest::gmock)
+target_include_directories(test_main PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+target_precompile_headers(test_main PRIVATE <gmock/gmock.h> <gtest/gtest.h>)
+
+# anywarp_test(NAME SOURCES files... [USES targets...]) defines NAME_test and registers it.
+function(anywarp_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
+  add_executable(${name}_test ${arg_SOURCES})
+  target_link_libraries(${name}_test PRIVATE test_main ${arg_USES})
+  target_compile_options(${name}_test PRIVATE -fPIC)
+  set_target_properties(${name}_test PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+  target_precompile_headers(${name}_test REUSE_FROM test_main)
+  add_dependencies(tests ${name}_test)
+  add_test(NAME ${name} COMMAND ${name}_test)
+  set_tests_properties(${name} PROPERTIES
+    ENVIRONMENT "ANYWARP_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache")
+endfunction()
+
+add_subdirectory(support)
+add_subdirectory(ptx)
+add_subdirectory(compiler)
+add_subdirectory(image)
+add_subdirectory(device)
+add_subdirectory(instructions)
+add_subdirectory(engines)
+add_subdirectory(runtime)
+add_subdirectory(api)
+add_subdirectory(programs)
