@@ -64,6 +64,8 @@ class Program {
   uint32_t kernelCount() const;
   std::string_view kernelName(uint32_t kernel) const;
   std::optional<uint32_t> findKernel(std::string_view name) const;
+  /// The kernel whose address, as device code sees it, is this.
+  std::optional<uint32_t> kernelAt(uint64_t address) const;
   KernelSignature signature(uint32_t kernel) const;
   KernelSlice slice(uint32_t kernel) const;
 

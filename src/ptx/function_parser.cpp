@@ -1,0 +1,181 @@
+// The statements of a function's body (ISA 4.3 and 6).
+#include "ptx/parser.h"
+
+namespace anywarp::ptx {
+namespace {
+
+using Kind = Operand::Kind;
+
+Operand parseOperand(Lexer& lexer);
+
+Operand parseGroup(Lexer& lexer, Kind kind, std::string_view close) {
+  const Lexer::Nesting nesting(lexer);
+  Operand group{.kind = kind};
+  lexer.take();
+  if (kind != Kind::List || !lexer.at(close)) {
+    do {
+      group.elements.push_back(parseOperand(lexer));
+    } while (lexer.accept(","));
+  }
+  lexer.expect(close);
+  return group;
+}
+
+bool atVariableName(const Lexer& lexer) {
+  return lexer.at(TokenKind::Name) && !lexer.at("WARP_SZ");
+}
+
+Operand parseName(Lexer& lexer) {
+  Operand operand{.name = lexer.take().text};
+  if (operand.name == "_") {
+    return {.kind = Kind::Sink};
+  }
+  if (lexer.at(TokenKind::Directive)) {
+    operand.selector = lexer.take().text.substr(1);
+  }
+  if (lexer.accept("[")) {
+    operand.indexed = true;
+    operand.constant.bits = parseInteger(lexer);
+    lexer.expect("]");
+  } else if (lexer.at("+") || lexer.at("-")) {
+    operand.constant.bits = parseInteger(lexer);
+  }
+  return operand;
+}
+
+Operand parseSingleOperand(Lexer& lexer) {
+  if (atVariableName(lexer)) {
+    return parseName(lexer);
+  }
+  if (lexer.at("[")) {
+    return parseGroup(lexer, Kind::Address, "]");
+  }
+  if (lexer.at("{")) {
+    return parseGroup(lexer, Kind::Vector, "}");
+  }
+  if (lexer.at("!") || lexer.at("-")) {
+    Lexer ahead = lexer;
+    const bool inverted = ahead.take().text == "!";
+    if (atVariableName(ahead)) {
+      lexer.take();
+      Operand operand = parseName(lexer);
+      operand.inverted = inverted;
+      operand.negated = !inverted;
+      return operand;
+    }
+  }
+  if (lexer.at(",") || lexer.at(";")) {
+    lexer.failExpected("an operand");
+  }
+  return {.kind = Kind::Constant, .constant = parseConstant(lexer)};
+}
+
+Operand parseOperand(Lexer& lexer) {
+  Operand first = parseSingleOperand(lexer);
+  if (!lexer.accept("|")) {
+    return first;
+  }
+  return {.kind = Kind::Pair, .elements = {std::move(first), parseSingleOperand(lexer)}};
+}
+
+/// What follows the opcode.
+void finishInstruction(Lexer& lexer, Instruction& instruction) {
+  instruction.modifiers.reserve(4);
+  while (lexer.at(TokenKind::Directive)) {
+    instruction.modifiers.push_back(lexer.take().text.substr(1));
+  }
+  if (lexer.accept(";")) {
+    return;
+  }
+  instruction.operands.reserve(3);
+  do {
+    // Anywhere else, a parenthesis starts a constant expression.
+    const bool list = lexer.at("(") && instruction.opcode == "call";
+    instruction.operands.push_back(list ? parseGroup(lexer, Kind::List, ")") : parseOperand(lexer));
+  } while (lexer.accept(","));
+  lexer.expect(";");
+}
+
+TargetList parseTargets(Lexer& lexer, std::string_view name) {
+  constexpr uint64_t kMaxTargets = 1 << 16;
+  TargetList list{.name = name};
+  do {
+    const std::string_view target = lexer.expect(TokenKind::Name, "a target's name").text;
+    if (!lexer.accept("<")) {
+      list.targets.emplace_back(target);
+      continue;
+    }
+    const uint64_t count = parseIntegerLiteral(lexer);
+    if (count > kMaxTargets || list.targets.size() + count > kMaxTargets) {
+      lexer.fail(formatted("more than {} targets", kMaxTargets), Status::UnsupportedPtx);
+    }
+    for (uint64_t i = 0; i < count; ++i) {
+      list.targets.push_back(formatted("{}{}", target, i));
+    }
+    lexer.expect(">");
+  } while (lexer.accept(","));
+  lexer.expect(";");
+  return list;
+}
+
+Statement parseLabelled(Lexer& lexer, const Token& label) {
+  if (lexer.accept(".callprototype")) {
+    return Prototype{label.text, parsePrototype(lexer)};
+  }
+  if (lexer.accept(".branchtargets") || lexer.accept(".calltargets")) {
+    return parseTargets(lexer, label.text);
+  }
+  return Label{label.text, label.line};
+}
+
+Statement parseInstructionOrLabel(Lexer& lexer) {
+  Instruction instruction{.line = lexer.peek().line};
+  if (lexer.accept("@")) {
+    instruction.guardInverted = lexer.accept("!");
+    instruction.guard = lexer.expect(TokenKind::Name, "a predicate").text;
+  }
+  const Token first = lexer.expect(TokenKind::Name, "an instruction");
+  if (instruction.guard.empty() && lexer.accept(":")) {
+    return parseLabelled(lexer, first);
+  }
+  instruction.opcode = first.text;
+  finishInstruction(lexer, instruction);
+  return instruction;
+}
+
+void parseVariables(Lexer& lexer, Block& block) {
+  const Linkage linkage = parseLinkage(lexer);
+  Variable type = parseVariableType(lexer);
+  type.linkage = linkage;
+  do {
+    block.statements.emplace_back(parseDeclarator(lexer, type));
+  } while (lexer.accept(","));
+  if (lexer.at("=")) {
+    lexer.fail("a variable with an initial value must be declared outside functions",
+               Status::UnsupportedPtx);
+  }
+  lexer.expect(";");
+}
+
+}  // namespace
+
+Block parseBlock(Lexer& lexer) {
+  const Lexer::Nesting nesting(lexer);
+  Block block;
+  lexer.expect("{");
+  while (!lexer.accept("}")) {
+    if (lexer.at(TokenKind::Name) || lexer.at("@")) {
+      block.statements.push_back(parseInstructionOrLabel(lexer));
+    } else if (lexer.at("{")) {
+      block.statements.emplace_back(parseBlock(lexer));
+    } else if (!lexer.accept(";") && !skipAnnotation(lexer)) {
+      if (!lexer.at(TokenKind::Directive)) {
+        lexer.failExpected("an instruction");
+      }
+      parseVariables(lexer, block);
+    }
+  }
+  return block;
+}
+
+}  // namespace anywarp::ptx
