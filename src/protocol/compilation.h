@@ -38,6 +38,7 @@ struct CompiledKernel {
   std::string fallbackReason;  // why not the fastest engine, unless the user chose another
   uint32_t staticSharedBytes = 0;
   uint32_t localBytes = 0;  // for each thread
+  std::string file;         // not encoded: a cache entry that starts with `code`, if there is one
 
   void fields(auto& visit) { visit(code, engine, fallbackReason, staticSharedBytes, localBytes); }
 };

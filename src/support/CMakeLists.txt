@@ -1,3 +1,3 @@
 anywarp_layer(support
-  SOURCES bytes.cpp error.cpp format.cpp log.cpp settings.cpp
+  SOURCES bytes.cpp demangle.cpp error.cpp file.cpp format.cpp log.cpp settings.cpp
   USES Threads::Threads)

@@ -82,6 +82,8 @@ Settings readSettings() {
               {"debug", LogLevel::Debug}},
              result.log);
   readText("ANYWARP_CACHE_DIR", result.cacheDirectory);
+  readNumber("ANYWARP_CACHE_MIB", 0, 1 << 20, result.cacheMebibytes);
+  readText("ANYWARP_COMPILER", result.compiler);
   readText("ANYWARP_CPU", result.cpu);
   readText("ANYWARP_DISABLE", result.disabled);
   readText("ANYWARP_DUMP", result.dump);

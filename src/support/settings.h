@@ -18,6 +18,8 @@ struct Settings {
   uint32_t computeCapability = 80;
   LogLevel log = LogLevel::Warning;
   std::string cacheDirectory;  // empty: the user's cache folder
+  uint32_t cacheMebibytes = 1024;
+  std::string compiler;        // empty: the anywarp-compile beside the libraries
   std::string cpu = "native";  // the processor to compile for, by its LLVM name
   std::string disabled;        // optimizations switched off, separated by commas
   std::string dump;            // passes after which the IR is printed, separated by commas

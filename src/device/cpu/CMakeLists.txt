@@ -1,0 +1,20 @@
+anywarp_layer(device_cpu
+  SOURCES
+    arena.cpp
+    cpu_device.cpp
+    fault_handler.cpp
+    fiber_warp.cpp
+    host.cpp
+    job.cpp
+    kernel_object.cpp
+    launch_job.cpp
+    machine_${CMAKE_SYSTEM_PROCESSOR}.cpp
+    pool.cpp
+    print.cpp
+    queue.cpp
+    reservation.cpp
+    resident_block.cpp
+    services.cpp
+    transfer_job.cpp
+    worker.cpp
+  USES anywarp_protocol ${CMAKE_DL_LIBS})

@@ -1,0 +1,116 @@
+#include "device/cpu/arena.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+
+namespace anywarp::cpu {
+namespace {
+
+/// Mapped before the first allocation and after the last.
+constexpr uint64_t kMargin = kHugePageBytes;
+
+/// Large arrays tend to have sizes that are powers of two. Without a gap between them, equal
+/// indices would fall into the same cache sets.
+constexpr uint64_t kLargeBytes = 64 << 10;
+constexpr uint64_t kStaggerBytes = 4096 + 1536;
+
+/// Fresh pages cost far more than reused ones, so this share of the capacity is kept when freed.
+constexpr uint64_t kRetainedShare = 16;
+
+}  // namespace
+
+// Twice the capacity in addresses keeps fragmentation from failing an allocation that would fit.
+Arena::Arena(uint64_t capacity, uint64_t granule)
+    : reservation_(2 * (capacity + kMargin)),
+      capacity_(std::min(capacity, reservation_.size())),
+      granule_(granule) {
+  madvise(reservation_.begin(), reservation_.size(), MADV_HUGEPAGE);
+  if (reservation_.size() > 2 * kMargin) {
+    addGap({reinterpret_cast<Address>(reservation_.begin()) + kMargin,
+            reservation_.size() - 2 * kMargin});
+  }
+}
+
+Address Arena::allocate(uint64_t bytes, uint64_t alignment) {
+  if (bytes > capacity_ || alignment > capacity_) {
+    return 0;
+  }
+  alignment = std::max(alignment, granule_);
+  const uint64_t padding = alignment - granule_ + (bytes >= kLargeBytes ? kStaggerBytes : 0);
+  const uint64_t taken = roundUp(std::max<uint64_t>(bytes, 1) + padding, granule_);
+
+  const std::scoped_lock lock(mutex_);
+  const auto best = gapsBySize_.lower_bound({taken, 0});
+  if (best == gapsBySize_.end() || usedBytes_ + bytes > capacity_) {
+    return 0;
+  }
+  const Range gap{best->second, best->first};
+  const uint64_t offset = gap.begin - reinterpret_cast<Address>(reservation_.begin());
+  if (!reservation_.commit(offset + taken + kMargin)) {
+    return 0;
+  }
+  removeGap(gap);
+  if (gap.bytes > taken) {
+    addGap({gap.begin + taken, gap.bytes - taken});
+  }
+  usedBytes_ += taken;
+  retainedBytes_ -= std::min(retainedBytes_, taken);
+  const Address address = roundUp(gap.begin, alignment);
+  allocations_.emplace(address, Range{gap.begin, taken});
+  return address;
+}
+
+bool Arena::free(Address address) {
+  const std::scoped_lock lock(mutex_);
+  const auto allocation = allocations_.extract(address);
+  if (allocation.empty()) {
+    return false;
+  }
+  Range gap = allocation.mapped();
+  usedBytes_ -= gap.bytes;
+  retainedBytes_ += gap.bytes;
+
+  if (const auto after = gaps_.find(gap.begin + gap.bytes); after != gaps_.end()) {
+    gap.bytes += after->second;
+    removeGap({after->first, after->second});
+  }
+  if (const auto after = gaps_.lower_bound(gap.begin); after != gaps_.begin()) {
+    const auto [begin, bytes] = *std::prev(after);
+    if (begin + bytes == gap.begin) {
+      gap = {begin, bytes + gap.bytes};
+      removeGap({begin, bytes});
+    }
+  }
+  addGap(gap);
+  if (retainedBytes_ > capacity_ / kRetainedShare) {
+    returnPagesToSystem();
+  }
+  return true;
+}
+
+uint64_t Arena::freeBytes() const {
+  const std::scoped_lock lock(mutex_);
+  return capacity_ - std::min(usedBytes_, capacity_);
+}
+
+void Arena::addGap(Range gap) {
+  gaps_.emplace(gap.begin, gap.bytes);
+  gapsBySize_.emplace(gap.bytes, gap.begin);
+}
+
+void Arena::removeGap(Range gap) {
+  gaps_.erase(gap.begin);
+  gapsBySize_.erase({gap.bytes, gap.begin});
+}
+
+void Arena::returnPagesToSystem() {
+  for (auto gap = gapsBySize_.lower_bound({kHugePageBytes, 0}); gap != gapsBySize_.end(); ++gap) {
+    const Address begin = roundUp(gap->second, kHugePageBytes);
+    const Address end = (gap->second + gap->first) / kHugePageBytes * kHugePageBytes;
+    madvise(reinterpret_cast<void*>(begin), end - begin, MADV_DONTNEED);
+  }
+  retainedBytes_ = 0;
+}
+
+}  // namespace anywarp::cpu

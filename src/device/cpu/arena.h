@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <set>
+#include <unordered_map>
+
+#include "device/command.h"
+#include "device/cpu/reservation.h"
+
+namespace anywarp::cpu {
+
+/// A best-fit allocator over one reservation. As on a GPU, the addresses around an allocation are
+/// mapped, and a kernel that strays there cannot reach the allocator's records. Thread-safe.
+class Arena {
+ public:
+  /// Sizes and addresses are multiples of `granule`.
+  Arena(uint64_t capacity, uint64_t granule);
+
+  /// Returns 0 if there is no room.
+  Address allocate(uint64_t bytes, uint64_t alignment = 1);
+  /// Returns false if no allocation starts there.
+  [[nodiscard]] bool free(Address address);
+
+  uint64_t capacity() const { return capacity_; }
+  uint64_t freeBytes() const;
+
+  /// Held across fork(), so that the child finds the records whole.
+  std::mutex& mutex() const { return mutex_; }
+
+ private:
+  struct Range {
+    Address begin;
+    uint64_t bytes;
+  };
+
+  void addGap(Range gap);
+  void removeGap(Range gap);
+  void returnPagesToSystem();
+
+  Reservation reservation_;
+  uint64_t capacity_;
+  uint64_t granule_;
+  mutable std::mutex mutex_;
+  std::map<Address, uint64_t> gaps_;
+  std::set<std::pair<uint64_t, Address>> gapsBySize_;
+  std::unordered_map<Address, Range> allocations_;
+  uint64_t usedBytes_ = 0;
+  uint64_t retainedBytes_ = 0;  // freed, and probably still backed by pages
+};
+
+}  // namespace anywarp::cpu

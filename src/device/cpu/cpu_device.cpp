@@ -1,0 +1,98 @@
+#include "device/cpu/cpu_device.h"
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "device/cpu/arena.h"
+#include "device/cpu/host.h"
+#include "device/cpu/kernel_object.h"
+#include "device/cpu/launch_job.h"
+#include "device/cpu/pool.h"
+#include "device/cpu/queue.h"
+#include "support/bytes.h"
+#include "support/settings.h"
+
+namespace anywarp::cpu {
+namespace {
+
+constexpr uint64_t kAllocationAlignment = 512;
+
+/// The most that any GPU offers, so that no program asks for more.
+constexpr uint32_t kMaxSharedBytes = 227 << 10;
+
+Arena& deviceMemory() {
+  static Arena* const arena = [] {
+    auto* created = new Arena(usableMemoryBytes(), kAllocationAlignment);
+    const auto unlock = [] { deviceMemory().mutex().unlock(); };
+    pthread_atfork([] { deviceMemory().mutex().lock(); }, unlock, unlock);
+    return created;
+  }();
+  return *arena;
+}
+
+class CpuDevice : public Device {
+ public:
+  CpuDevice() {
+    const uint32_t threads = Pool::instance().threads();
+    properties_ = {
+        .name = processor_.name,
+        .backend = "cpu",
+        .details =
+            formatted("{} thread{}, {}", threads, threads == 1 ? "" : "s", processor_.vectors),
+        .memoryBytes = memory_.capacity(),
+        .multiprocessors = threads,
+        .clockKilohertz = 1'000'000,  // %clock counts nanoseconds
+        .cacheBytes = static_cast<uint32_t>(
+            std::max<int64_t>(sysconf(_SC_LEVEL2_CACHE_SIZE), kMebibyte) * threads),
+        .maxSharedBytesPerBlock = kMaxSharedBytes,
+        .maxResidentBlocks = kPromptlyResidentBlocks,
+    };
+  }
+
+  const DeviceProperties& properties() const override { return properties_; }
+
+  Address allocate(uint64_t bytes, MemoryKind /*kind*/) override {
+    const Address address = memory_.allocate(bytes);
+    if (address == 0) {
+      fail(Status::OutOfMemory, "cannot allocate {} bytes: {} of the device's {} MiB are free.",
+           bytes, freeBytes() / kMebibyte, memory_.capacity() / kMebibyte);
+    }
+    return address;
+  }
+
+  void free(Address address) override {
+    if (!memory_.free(address)) {
+      fail(Status::InvalidValue, "{:#x} is not the start of an allocation.", address);
+    }
+  }
+
+  uint64_t freeBytes() const override { return memory_.freeBytes(); }
+
+  CompileTarget target(Dim3 blockSize) const override {
+    const Settings& chosen = settings();
+    CompileOptions options{chosen.cpu, processor_.identity, chosen.engine};
+    if (chosen.engine != EngineChoice::Thread) {
+      options.layout = warpLayoutOf(blockSize.x, blockSize.y, blockSize.z);
+    }
+    return {properties_.backend, encode(options)};
+  }
+
+  std::shared_ptr<const Kernel> load(const CompiledKernel& compiled, std::string name) override {
+    return loadKernelObject(compiled, std::move(name));
+  }
+
+  std::shared_ptr<QueueGroup> createQueueGroup() override { return cpu::createQueueGroup(); }
+
+ private:
+  Arena& memory_ = deviceMemory();
+  ProcessorDescription processor_ = describeProcessor();
+  DeviceProperties properties_;
+};
+
+}  // namespace
+
+std::unique_ptr<Device> createDevice() { return std::make_unique<CpuDevice>(); }
+
+}  // namespace anywarp::cpu

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "device/device.h"
+#include "protocol/cpu_abi.h"
+
+namespace anywarp::cpu {
+
+struct CpuKernel : Kernel {
+  KernelDescriptor descriptor{};
+  std::string name;
+  uint32_t staticSharedBytes = 0;
+};
+
+/// Maps the kernel's shared object with the system's loader, which tells debuggers about it.
+std::shared_ptr<const CpuKernel> loadKernelObject(const CompiledKernel& compiled, std::string name);
+
+}  // namespace anywarp::cpu

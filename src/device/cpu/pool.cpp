@@ -1,0 +1,266 @@
+#include "device/cpu/pool.h"
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <csignal>
+#include <thread>
+#include <utility>
+
+#include "device/cpu/futex.h"
+#include "device/cpu/host.h"
+#include "support/log.h"
+#include "support/settings.h"
+
+namespace anywarp::cpu {
+namespace {
+
+constexpr uint64_t kSpinNanoseconds = 100'000;
+
+/// A spinning thread leaves a job alone for this long. A host thread that launches and then waits
+/// gets to it first, and nothing moves between cores.
+constexpr uint64_t kGraceNanoseconds = 700;
+
+uint64_t spinUntil(uint64_t deadline) {
+  for (;;) {
+    relaxProcessor();
+    if (const uint64_t now = monotonicNanoseconds(); now >= deadline) {
+      return now;
+    }
+  }
+}
+
+}  // namespace
+
+void SpinningMutex::lock() {
+  constexpr int kAttempts = 200;
+  for (int attempt = 0; attempt < kAttempts; ++attempt) {
+    if (mutex_.try_lock()) {
+      return;
+    }
+    relaxProcessor();
+  }
+  mutex_.lock();
+}
+
+uint32_t Pool::Entry::vacancies() const {
+  return closed || (participants > 0 && job->exhausted()) ? 0 : job->width() - participants;
+}
+
+Pool& Pool::instance() {
+  // Never destroyed: its threads run until the process ends.
+  static Pool* const pool = new Pool;
+  return *pool;
+}
+
+Pool::Pool()
+    : cores_(usableCores()), threads_(settings().threads != 0 ? settings().threads : cores_) {
+  pthread_atfork([] { instance().mutex_.lock(); }, [] { instance().mutex_.unlock(); },
+                 [] { instance().resetAfterFork(); });
+}
+
+void Pool::add(std::unique_ptr<Job> job, std::shared_ptr<JobOwner> owner) {
+  entries_.push_back({std::move(job), std::move(owner)});
+  changes_.fetch_add(1, std::memory_order_relaxed);
+}
+
+void Pool::recruit(uint32_t most) {
+  uint32_t wanted = 0;
+  for (auto entry = entries_.begin(); entry != entries_.end() && wanted < threads_; ++entry) {
+    wanted += entry->vacancies();
+  }
+  wanted = std::min(wanted, threads_ - working_);
+  if ((wanted != 0) != (wantedSince_.load(std::memory_order_relaxed) != 0)) {
+    wantedSince_.store(wanted != 0 ? changes_.load(std::memory_order_relaxed) : 0,
+                       std::memory_order_relaxed);
+  }
+  for (; spinning_ + waking_ + lingering_ < std::min(wanted, most); ++waking_) {
+    if (!sleepers_.empty()) {
+      sleepers_.back()->store(0, std::memory_order_relaxed);
+      wakeAll(*sleepers_.back());
+      sleepers_.pop_back();
+    } else if (!startThread()) {
+      return;
+    }
+  }
+}
+
+bool Pool::help(const JobOwner& owner, Lock& lock) {
+  const auto entry = std::ranges::find(entries_, &owner, [](auto& it) { return it.owner.get(); });
+  if (entry == entries_.end() || entry->vacancies() == 0 || working_ >= threads_ ||
+      (entry->job->callsProgram() && started_ > 0)) {
+    return false;
+  }
+  participate(entry, lock);
+  return true;
+}
+
+bool Pool::linger(uint64_t sinceNanoseconds, Lock& lock) {
+  const uint64_t deadline = sinceNanoseconds + kSpinNanoseconds;
+  if (working_ + waking_ + lingering_ >= cores_ || monotonicNanoseconds() >= deadline) {
+    return false;
+  }
+  const uint64_t seen = changes_.load(std::memory_order_relaxed);
+  ++lingering_;
+  lock.unlock();
+  while (changes_.load(std::memory_order_relaxed) == seen && spinUntil(0) < deadline) {
+  }
+  lock.lock();
+  --lingering_;
+  return true;
+}
+
+void Pool::excuse(const Worker& worker) {
+  const Lock held = lock();
+  Seat& seat = *std::ranges::find(seats_, &worker, [](Seat& it) { return &it.worker; });
+  if (!std::exchange(seat.excused, true)) {
+    --working_;
+    recruit();
+  }
+}
+
+void Pool::serve() {
+  Lock held = lock();
+  --waking_;
+  for (bool maySpin = true;;) {
+    const auto entry = std::ranges::find_if(entries_, &Entry::vacancies);
+    if (entry != entries_.end() && working_ < threads_) {
+      participate(entry, held);
+      maySpin = true;
+      continue;
+    }
+    recruit();
+    if (maySpin) {
+      maySpin = spinForWork(held);
+    } else {
+      sleep(held);
+      maySpin = true;
+    }
+  }
+}
+
+void Pool::participate(Entries::iterator entry, Lock& lock) {
+  Seat& seat = takeSeat();
+  ++entry->participants;
+  ++working_;
+  recruit();
+
+  lock.unlock();
+  entry->job->execute(seat.worker);
+  lock.lock();
+
+  seat.taken = false;
+  working_ -= std::exchange(seat.excused, false) ? 0 : 1;
+  entry->closed = true;
+  if (--entry->participants == 0) {
+    complete(entry, lock);
+  }
+}
+
+void Pool::complete(Entries::iterator entry, Lock& lock) {
+  // What the job holds may have destructors that call the device.
+  std::unique_ptr<Job> job = std::move(entry->job);
+  lock.unlock();
+  std::vector<std::unique_ptr<Job>> successors = job->takeSuccessors();
+  job.reset();
+  lock.lock();
+
+  const std::shared_ptr<JobOwner> owner = std::move(entry->owner);
+  entries_.erase(entry);
+  owner->jobDone(std::move(successors));
+  changes_.fetch_add(1, std::memory_order_relaxed);
+}
+
+Pool::Seat& Pool::takeSeat() {
+  auto seat = std::ranges::find(seats_, false, &Seat::taken);
+  if (seat == seats_.end()) {
+    seat = seats_.emplace(seats_.end(), seats_.size() % threads_);
+  }
+  seat->taken = true;
+  return *seat;
+}
+
+/// Returns whether there seems to be work. One core is always left to the program.
+bool Pool::spinForWork(Lock& lock) {
+  if (spinning_ + std::max(working_, 1U) >= cores_) {
+    return false;
+  }
+  ++spinning_;
+  lock.unlock();
+  uint64_t now = monotonicNanoseconds();
+  uint64_t lastChange = now;
+  uint64_t changes = 0;
+  bool found = false;
+  while (!found && now - lastChange < kSpinNanoseconds) {
+    const uint64_t wantedSince = wantedSince_.load(std::memory_order_relaxed);
+    now = spinUntil(now + kGraceNanoseconds);
+    found = wantedSince != 0 && wantedSince == wantedSince_.load(std::memory_order_relaxed);
+    if (const uint64_t seen = changes_.load(std::memory_order_relaxed); seen != changes) {
+      changes = seen;
+      lastChange = now;
+    }
+  }
+  lock.lock();
+  --spinning_;
+  return found;
+}
+
+void Pool::sleep(Lock& lock) {
+  std::atomic<uint32_t> asleep = 1;
+  sleepers_.push_back(&asleep);
+  lock.unlock();
+  while (asleep.load(std::memory_order_relaxed) != 0) {
+    sleepWhile(asleep, 1);
+  }
+  lock.lock();
+  --waking_;
+}
+
+bool Pool::startThread() {
+  // The program's signals are for the program's threads. Profilers' ticks are for all.
+  sigset_t blocked;
+  sigset_t previous;
+  sigfillset(&blocked);
+  sigdelset(&blocked, SIGPROF);
+  pthread_sigmask(SIG_SETMASK, &blocked, &previous);
+  bool started = true;
+  try {
+    std::thread([this] {
+      pthread_setname_np(pthread_self(), "anywarp");
+      serve();
+    }).detach();
+    ++started_;
+  } catch (const std::system_error& error) {
+    // Waiting host threads still get the work done.
+    logLine(LogLevel::Debug, "cannot start a thread: {}", error.what());
+    started = false;
+  }
+  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
+  return started;
+}
+
+/// The child has none of the pool's threads, and must not wait for the jobs that they held.
+void Pool::resetAfterFork() {
+  sleepers_.clear();
+  started_ = working_ = spinning_ = waking_ = lingering_ = 0;
+  wantedSince_ = 0;
+  for (Seat& seat : seats_) {
+    seat.taken = seat.excused = false;
+  }
+  for (auto next = entries_.begin(); next != entries_.end();) {
+    const auto entry = next++;
+    if (entry->participants == 0 && !entry->closed) {
+      continue;
+    }
+    if (entry->job) {
+      entry->job->abort(Status::LaunchFailed, "the process forked while it ran");
+      std::ignore = entry->job.release();  // its state is half written
+    }
+    const std::shared_ptr<JobOwner> owner = std::move(entry->owner);
+    entries_.erase(entry);
+    owner->jobDone({});
+  }
+  mutex_.unlock();
+}
+
+}  // namespace anywarp::cpu

@@ -1,0 +1,121 @@
+#include "device/cpu/resident_block.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace anywarp::cpu {
+
+ResidentBlock::ResidentBlock(const RunningBlock& block, const CpuKernel& kernel, const Job& job)
+    : block_(block),
+      descriptor_(kernel.descriptor),
+      job_(job),
+      warpCount_((block.threadCount + kWarpSize - 1) / kWarpSize) {
+  if (descriptor_.form == KernelForm::Thread) {
+    fiberWarps_.reserve(warpCount_);
+    for (uint32_t warp = 0; warp < warpCount_; ++warp) {
+      fiberWarps_.emplace_back(block_, reinterpret_cast<ThreadEntry>(descriptor_.entry), warp);
+    }
+  }
+}
+
+void ResidentBlock::start(uint64_t linearIndex) {
+  block_.index = coordinatesOf(linearIndex, block_.gridSize);
+  live_ = runnable_ = (uint64_t{1} << warpCount_) - 1;
+  barriers_ = {};
+  for (uint32_t warp = 0; warp < warpCount_; ++warp) {
+    stateOf(warp).resumePoint = 0;
+  }
+}
+
+bool ResidentBlock::advance() {
+  polled_ = false;
+  if (descriptor_.form == KernelForm::Warp) {
+    block_.runner->start(runWarps, this);
+  } else {
+    while (mayGoOn()) {
+      for (WarpMask left = runnable_; left != 0; left &= left - 1) {
+        const uint32_t warp = std::countr_zero(left);
+        noteSuspension(warp, fiberWarps_[warp].resume());
+      }
+    }
+  }
+  if (live_ != 0 && runnable_ == 0) {
+    reportDeadlock();
+  }
+  return live_ == 0;
+}
+
+ANYWARP_KERNEL_FRAME void ResidentBlock::runWarps(void* resident) {
+  auto& self = *static_cast<ResidentBlock*>(resident);
+  const auto entry = reinterpret_cast<WarpEntry>(self.descriptor_.entry);
+  while (self.mayGoOn()) {
+    for (WarpMask left = self.runnable_; left != 0; left &= left - 1) {
+      const uint32_t warp = std::countr_zero(left);
+      self.noteSuspension(warp, entry(&self.block_, &self.stateOf(warp), warp));
+    }
+  }
+}
+
+WarpState& ResidentBlock::stateOf(uint32_t warp) {
+  if (!fiberWarps_.empty()) {
+    return fiberWarps_[warp].state();
+  }
+  return *reinterpret_cast<WarpState*>(block_.frames + uint64_t{warp} * descriptor_.frameBytes);
+}
+
+bool ResidentBlock::mayGoOn() const { return runnable_ != 0 && !polled_ && !job_.cancelled(); }
+
+void ResidentBlock::noteSuspension(uint32_t warp, Suspension suspension) {
+  const WarpMask self = WarpMask{1} << warp;
+  if (suspension == Suspension::Poll) {
+    polled_ = true;
+    return;
+  }
+  if (suspension == Suspension::Exit) {
+    live_ &= ~self;
+    runnable_ &= ~self;
+    if (runnable_ != live_) {
+      for (Barrier& barrier : barriers_) {
+        releaseIfComplete(barrier);
+      }
+    }
+    return;
+  }
+  const WarpState& state = stateOf(warp);
+  Barrier& barrier = barriers_[state.barrierId % kBarriers];
+  ++barrier.arrivedWarps;
+  barrier.threadsExpected = state.barrierCount;
+  barrier.votes += state.barrierVotes;
+  if (suspension == Suspension::Barrier) {
+    barrier.waiting |= self;
+    runnable_ &= ~self;
+  }
+  releaseIfComplete(barrier);
+}
+
+void ResidentBlock::releaseIfComplete(Barrier& barrier) {
+  const bool complete = barrier.threadsExpected == 0
+                            ? barrier.arrivedWarps >= static_cast<uint32_t>(std::popcount(live_))
+                            : barrier.arrivedWarps * kWarpSize >= barrier.threadsExpected;
+  if (!complete) {
+    return;
+  }
+  for (WarpMask left = barrier.waiting; left != 0; left &= left - 1) {
+    stateOf(std::countr_zero(left)).barrierResult = barrier.votes;
+  }
+  runnable_ |= barrier.waiting;
+  barrier = {};
+}
+
+void ResidentBlock::reportDeadlock() const {
+  const auto* barrier = std::ranges::find_if(barriers_, &Barrier::waiting);
+  const uint32_t expected =
+      barrier->threadsExpected != 0 ? barrier->threadsExpected : std::popcount(live_) * kWarpSize;
+  fail(Status::LaunchFailed,
+       "deadlock in block ({}, {}, {}): barrier {} has {} of its {} threads, and the others have "
+       "exited or wait at another barrier",
+       block_.index[0], block_.index[1], block_.index[2], barrier - barriers_.begin(),
+       barrier->arrivedWarps * kWarpSize, expected);
+}
+
+}  // namespace anywarp::cpu

@@ -1,0 +1,139 @@
+#include "device/cpu/services.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstdio>
+
+#include "device/cpu/arena.h"
+#include "device/cpu/host.h"
+#include "device/cpu/print.h"
+#include "device/cpu/running_block.h"
+#include "support/error.h"
+
+namespace anywarp::cpu {
+namespace {
+
+/// What malloc() in kernels draws on.
+Arena& kernelHeap() {
+  static auto* const heap = new Arena(usableMemoryBytes() / 2, 16);
+  return *heap;
+}
+
+const char* textAt(uint64_t address) {
+  return address != 0 ? reinterpret_cast<const char*>(address) : "";
+}
+
+void reportAssertion(const RunningBlock& block, uint32_t thread, const uint64_t* arguments) {
+  const auto [x, y, z] = coordinatesOf(thread, block.size);
+  const std::string line =
+      formatted("{}:{}: {}: block: [{},{},{}], thread: [{},{},{}] Assertion `{}` failed.\n",
+                textAt(arguments[1]), static_cast<uint32_t>(arguments[2]), textAt(arguments[3]),
+                block.index[0], block.index[1], block.index[2], x, y, z, textAt(arguments[0]));
+  std::fputs(line.c_str(), stderr);
+}
+
+uint64_t environmentRegister(GridState& grid, uint64_t number) {
+  const auto workspace = grid.cooperative ? reinterpret_cast<uint64_t>(&grid.workspace) : 0;
+  if (number == 1) {
+    return workspace >> 32;
+  }
+  return number == 2 ? static_cast<uint32_t>(workspace) : 0;
+}
+
+uint64_t serve(RunningBlock& block, uint32_t thread, Service service, const uint64_t* arguments) {
+  switch (service) {
+    case Service::Print:
+      return printFromKernel(reinterpret_cast<const char*>(arguments[0]),
+                             reinterpret_cast<const std::byte*>(arguments[1]));
+    case Service::AssertFail:
+      reportAssertion(block, thread, arguments);
+      return 0;
+    case Service::Malloc: {
+      const uint64_t alignment = std::max<uint64_t>(arguments[1], 1);
+      return std::has_single_bit(alignment) ? kernelHeap().allocate(arguments[0], alignment) : 0;
+    }
+    case Service::Free:
+      if (arguments[0] != 0 && !kernelHeap().free(arguments[0])) {
+        fail(Status::IllegalAddress,
+             "it frees {:#x}, which is already free or did not come from malloc in a kernel",
+             arguments[0]);
+      }
+      return 0;
+    case Service::Nanoseconds:
+      return monotonicNanoseconds();
+    case Service::EnvironmentRegister:
+      return environmentRegister(*block.grid, arguments[0]);
+  }
+  throw InternalError("a kernel calls an unknown service");
+}
+
+Error errorFor(const RunningBlock& block, Trap trap) {
+  const auto in = [&](Status status, std::string_view what, std::string_view advice = "") {
+    return Error(status, formatted("{} in block ({}, {}, {}).{}", what, block.index[0],
+                                   block.index[1], block.index[2], advice));
+  };
+  constexpr std::string_view kTryThreads = " Try --engine thread.";
+  switch (trap) {
+    case Trap::Instruction:
+      return in(Status::LaunchFailed, "a thread executed a trap");
+    case Trap::Assertion:
+      return in(Status::AssertionFailed, "an assertion failed");
+    case Trap::BadFunctionPointer:
+      return in(Status::IllegalAddress, "a thread called a pointer to no function of that type");
+    case Trap::AbsentLane:
+      return in(Status::LaunchFailed, "a warp operation names a lane that is on another path",
+                kTryThreads);
+    case Trap::DivergentBarrier:
+      return in(Status::LaunchFailed, "the lanes of a warp wait at different barriers",
+                kTryThreads);
+  }
+  return in(Status::LaunchFailed, "a thread stopped the kernel");
+}
+
+/// Exceptions cannot pass through kernel code, so a failure is left with the worker.
+[[gnu::noinline]] bool tryToServe(RunningBlock& block, uint32_t thread, Service service,
+                                  const uint64_t* arguments, uint64_t& result) {
+  try {
+    result = serve(block, thread, service, arguments);
+    return true;
+  } catch (...) {
+    block.runner->setFailure(std::current_exception());
+    return false;
+  }
+}
+
+[[gnu::noinline]] void recordTrap(RunningBlock& block, Trap trap) {
+  block.runner->setFailure(std::make_exception_ptr(errorFor(block, trap)));
+}
+
+/// Overflows the stack now if it is nearly full, and not later while the C library holds a lock.
+ANYWARP_KERNEL_FRAME void probeStack() {
+  constexpr size_t kServiceStackBytes = 128 << 10;
+  [[maybe_unused]] const char probe =
+      *(static_cast<volatile char*>(__builtin_frame_address(0)) - kServiceStackBytes);
+}
+
+ANYWARP_KERNEL_FRAME void leaveKernel(const RunningBlock& block) {
+  Context dropped = nullptr;
+  block.runner->suspend(&dropped);
+}
+
+}  // namespace
+
+ANYWARP_KERNEL_FRAME uint64_t serveKernel(Block* block, uint32_t thread, Service service,
+                                          const uint64_t* arguments) {
+  probeStack();
+  uint64_t result = 0;
+  if (!tryToServe(RunningBlock::of(block), thread, service, arguments, result)) {
+    leaveKernel(RunningBlock::of(block));
+  }
+  return result;
+}
+
+ANYWARP_KERNEL_FRAME void trapKernel(Block* block, Trap trap) {
+  probeStack();
+  recordTrap(RunningBlock::of(block), trap);
+  leaveKernel(RunningBlock::of(block));
+}
+
+}  // namespace anywarp::cpu

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <exception>
+#include <optional>
+#include <span>
+
+#include "device/cpu/fault_handler.h"
+#include "device/cpu/reservation.h"
+
+/// Marks a function whose frame is on the kernel stack when control leaves that stack. Such frames
+/// are moved and dropped, which a sanitizer's records of them would not survive.
+#define ANYWARP_KERNEL_FRAME [[clang::disable_sanitizer_instrumentation]]
+
+namespace anywarp::cpu {
+
+/// The memory that a thread needs to run kernel code: a stack, warps' frames and shared memory.
+/// Pool threads and helping host threads borrow one for each job.
+///
+/// "Home" is the borrower's own stack. Code on the kernel stack may be dropped at any point, so it
+/// must hold no lock while it reads the program's memory, and own nothing that matters.
+class Worker {
+ public:
+  explicit Worker(uint32_t multiprocessor) : multiprocessor_(multiprocessor) {}
+
+  uint32_t multiprocessor() const { return multiprocessor_; }
+
+  /// The calling thread may use start() and resume() while it lives.
+  class Session {
+   public:
+    explicit Session(Worker& worker);
+
+   private:
+    FaultScope faults_;
+    StandardFloatMode floatMode_;
+  };
+
+  /// Runs `function` on the kernel stack until it returns or suspends. A fault is thrown as Error.
+  void start(void (*function)(void*), void* argument) {
+    anywarpCallOnStack(&recovery_.home, stackTop(), function, argument);
+    arriveHome();
+  }
+
+  /// Like start(), for code that suspended. Its part of the stack must be as it left it.
+  void resume(Context suspended) {
+    anywarpSwitchContext(&recovery_.home, suspended);
+    arriveHome();
+  }
+
+  /// From the kernel stack: makes start() or resume() return.
+  ANYWARP_KERNEL_FRAME void suspend(Context* saved) const {
+    anywarpSwitchContext(saved, recovery_.home);
+  }
+
+  /// From the kernel stack: the next return home throws `failure`.
+  void setFailure(std::exception_ptr failure) { failure_ = std::move(failure); }
+
+  std::byte* stackTop() const { return local_->begin() + stackBytes_; }
+
+  /// The stack and the frames.
+  std::span<std::byte> localRange() const { return {local_->begin(), local_->size()}; }
+
+  /// Room for the `slot`th of several blocks that each need `bytes`, or null if there is none.
+  std::byte* frames(uint32_t slot, uint64_t bytes);
+  std::byte* sharedMemory(uint32_t slot, uint64_t bytes);
+
+ private:
+  void arriveHome() {
+    recovery_.home = nullptr;
+    if (recovery_.signal != 0 || failure_) [[unlikely]] {
+      throwFailure();
+    }
+  }
+
+  void reserveMemory();
+  [[noreturn]] void throwFailure();
+
+  uint32_t multiprocessor_;
+  Recovery recovery_;
+  std::exception_ptr failure_;
+  std::optional<Reservation> local_;
+  std::optional<Reservation> shared_;
+  uint64_t stackBytes_ = 0;
+};
+
+}  // namespace anywarp::cpu

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "protocol/compilation.h"
+
+namespace anywarp {
+
+using CacheKey = std::array<uint64_t, 2>;
+
+CacheKey cacheKeyOf(std::string_view compilerBuild, std::string_view request);
+
+/// Compiled kernels on disk, one to a file. Any number of threads and processes may share a folder.
+/// Nothing here fails: what cannot be read is missing, and what cannot be written is not kept.
+class KernelCache {
+ public:
+  /// Keeps nothing if the folder is empty or the limit is 0.
+  KernelCache(std::string folder, uint64_t limitBytes);
+
+  std::optional<CompiledKernel> find(const CacheKey& key) const;
+  /// Sets the kernel's `file` if it was written.
+  void store(const CacheKey& key, CompiledKernel& kernel) const;
+
+ private:
+  std::string pathOf(const CacheKey& key) const;
+  bool write(const std::string& path, std::string_view bytes) const;
+  void evictOldest() const;
+
+  std::string folder_;
+  uint64_t limitBytes_;
+};
+
+}  // namespace anywarp

@@ -1,0 +1,144 @@
+#include "runtime/compilation/kernel_compiler.h"
+
+#include <pthread.h>
+#include <sys/stat.h>
+
+#include <chrono>
+#include <cstdlib>
+#include <mutex>
+#include <vector>
+
+#include "runtime/compilation/compiler_process.h"
+#include "runtime/compilation/kernel_cache.h"
+#include "support/bytes.h"
+#include "support/demangle.h"
+#include "support/file.h"
+#include "support/log.h"
+#include "support/settings.h"
+
+namespace anywarp {
+namespace {
+
+/// Compilers between requests. Each thread that compiles has one to itself.
+class IdleCompilers {
+ public:
+  static IdleCompilers& instance() {
+    static auto* const idle = new IdleCompilers;
+    return *idle;
+  }
+
+  std::unique_ptr<CompilerProcess> take() {
+    const std::scoped_lock lock(mutex_);
+    if (compilers_.empty()) {
+      return nullptr;
+    }
+    std::unique_ptr<CompilerProcess> compiler = std::move(compilers_.back());
+    compilers_.pop_back();
+    return compiler;
+  }
+
+  void keep(std::unique_ptr<CompilerProcess> compiler) {
+    constexpr size_t kMostKept = 4;
+    const std::scoped_lock lock(mutex_);
+    if (compilers_.size() < kMostKept) {
+      compilers_.push_back(std::move(compiler));
+    }
+  }
+
+ private:
+  IdleCompilers() {
+    // A child that used its parent's compilers would read its parent's answers.
+    pthread_atfork([] { instance().mutex_.lock(); }, [] { instance().mutex_.unlock(); },
+                   [] {
+                     instance().compilers_.clear();
+                     instance().mutex_.unlock();
+                   });
+  }
+
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<CompilerProcess>> compilers_;
+};
+
+std::string compilerPath() {
+  return settings().compiler.empty() ? ownFolder() + "/anywarp-compile" : settings().compiler;
+}
+
+/// Differs between builds of the compiler, and is known without starting it.
+std::string compilerBuild(const std::string& path) {
+  struct stat status{};
+  stat(path.c_str(), &status);
+  return formatted("{} {}.{}", status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+}
+
+KernelCache userCache() {
+  std::string folder = settings().cacheDirectory;
+  const char* base = std::getenv("XDG_CACHE_HOME");
+  const char* home = std::getenv("HOME");
+  if (folder.empty() && base != nullptr && *base == '/') {
+    folder = formatted("{}/anywarp", base);
+  } else if (folder.empty() && home != nullptr && *home != '\0') {
+    folder = formatted("{}/.cache/anywarp", home);
+  }
+  return {std::move(folder), uint64_t{settings().cacheMebibytes} << 20};
+}
+
+CompiledKernel askCompiler(const std::string& path, std::string_view request) {
+  IdleCompilers& idle = IdleCompilers::instance();
+  // One that was idle may have been killed meanwhile, so only a fresh one's silence counts.
+  std::unique_ptr<CompilerProcess> compiler = idle.take();
+  std::optional<std::string> answer = compiler ? compiler->exchange(request) : std::nullopt;
+  if (!answer) {
+    compiler = std::make_unique<CompilerProcess>(path);
+    answer = compiler->exchange(request);
+  }
+  if (!answer) {
+    fail(Status::CompilerFailed,
+         "the compiler crashed, or was killed. Try --engine thread, and please report this as a "
+         "bug.");
+  }
+  auto response = decode<CompileResponse>(*answer);
+  idle.keep(std::move(compiler));
+  if (!response.succeeded) {
+    throw Error(response.status, response.message);
+  }
+  return std::move(response.kernel);
+}
+
+}  // namespace
+
+CompiledKernel compileKernel(std::string_view name, std::string encodedSource,
+                             const CompileTarget& target) {
+  static const auto* const cache = new KernelCache(userCache());
+  const auto start = std::chrono::steady_clock::now();
+  const std::string path = compilerPath();
+  const std::string request = encode(
+      CompileRequest{std::move(encodedSource), target, settings().disabled, settings().dump});
+  const CacheKey key = cacheKeyOf(compilerBuild(path), request);
+  const bool useCache = settings().dump.empty();
+
+  std::optional<CompiledKernel> kernel = useCache ? cache->find(key) : std::nullopt;
+  const bool cached = kernel.has_value();
+  if (!cached) {
+    try {
+      kernel = askCompiler(path, request);
+    } catch (const Error& error) {
+      fail(error.status(), "kernel {}: {}", demangled(name), error.what());
+    }
+    if (useCache) {
+      cache->store(key, *kernel);
+    }
+  }
+
+  if (logEnabled(LogLevel::Info)) {
+    const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
+    logLine(LogLevel::Info, "kernel {}: {} engine, {} in {:.1f} ms", demangled(name),
+            kernel->engine, cached ? "read from the cache" : "compiled", time.count());
+  }
+  if (!kernel->fallbackReason.empty()) {
+    logLine(LogLevel::Warning, "kernel {} runs on the slower {} engine: {}", demangled(name),
+            kernel->engine, kernel->fallbackReason);
+  }
+  return std::move(*kernel);
+}
+
+}  // namespace anywarp

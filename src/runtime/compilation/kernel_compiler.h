@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "protocol/compilation.h"
+
+namespace anywarp {
+
+/// Takes a kernel from the disk cache, or has anywarp-compile build it. Thread-safe.
+/// `name`, mangled or not, is for the log and for the message of an Error.
+CompiledKernel compileKernel(std::string_view name, std::string encodedSource,
+                             const CompileTarget& target);
+
+}  // namespace anywarp
