@@ -4,7 +4,10 @@ find_package(Threads REQUIRED)
 foreach(name zstd lz4 xxhash)
   find_library(ANYWARP_${name}_LIBRARY lib${name}.a REQUIRED)
   add_library(static_${name} STATIC IMPORTED)
-  set_target_properties(static_${name} PROPERTIES IMPORTED_LOCATION "${ANYWARP_${name}_LIBRARY}")
+  find_path(ANYWARP_${name}_INCLUDE ${name}.h REQUIRED)
+  set_target_properties(static_${name} PROPERTIES
+    IMPORTED_LOCATION "${ANYWARP_${name}_LIBRARY}"
+    INTERFACE_INCLUDE_DIRECTORIES "${ANYWARP_${name}_INCLUDE}")
 endforeach()
 
 # CUDA 13 is in the build environment. CUDA 12 is in two environments beside it.

@@ -1,0 +1,3 @@
+anywarp_layer(image
+  SOURCES fatbin.cpp image.cpp
+  USES anywarp_support static_lz4 static_zstd)

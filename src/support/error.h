@@ -17,6 +17,44 @@ enum class Status : uint32_t {
   NotSupported,
   OperatingSystem,
 
+  // Misuse of the API.
+  NotInitialized,
+  NoDevice,
+  InvalidDevice,
+  InvalidContext,
+  ContextDestroyed,
+  InvalidHandle,
+  IllegalState,
+  NotPermitted,
+  NotReady,
+  NotFound,
+  FileNotFound,
+  InvalidFunction,
+  InvalidSymbol,
+  InvalidPitch,
+  InvalidDirection,
+  InvalidChannelFormat,
+  InvalidFilter,
+  InvalidNormalization,
+  UnsupportedLimit,
+  PeerAlreadyEnabled,
+  PeerNotEnabled,
+  AlreadyRegistered,
+  NotRegistered,
+
+  // Stream capture and graphs.
+  CaptureUnsupported,
+  CaptureInvalidated,
+  CaptureMerge,
+  CaptureUnmatched,
+  CaptureUnjoined,
+  CaptureIsolation,
+  CaptureImplicit,
+  CaptureWrongThread,
+  CapturedEvent,
+  GraphUpdateFailed,
+  LossyQuery,
+
   // Loading and compiling.
   InvalidImage,
   NoPtx,
@@ -29,6 +67,8 @@ enum class Status : uint32_t {
   // Launching.
   InvalidConfiguration,
   OutOfResources,
+  MissingConfiguration,
+  CooperativeTooLarge,
 
   // Faults in a running kernel.
   IllegalAddress,

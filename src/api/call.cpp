@@ -1,0 +1,103 @@
+#include "api/call.h"
+
+#include <mutex>
+#include <new>
+#include <unordered_set>
+
+#include "api/error_codes.h"
+#include "runtime/platform.h"
+#include "runtime/process_wide.h"
+#include "support/log.h"
+
+namespace anywarp::api {
+namespace {
+
+constexpr int kUnknownErrorCode = 999;
+
+constinit thread_local Call call;
+constinit thread_local int lastError = 0;
+
+/// A failure in a loop, and every call after a kernel's fault, would repeat one line for ever.
+class PrintedMessages {
+ public:
+  bool isNew(std::string_view message) {
+    // After a fork, the lock's holder may be gone.
+    std::unique_lock lock(mutex_, std::defer_lock);
+    if (!forkedAfterInitialization()) {
+      lock.lock();
+    } else if (!lock.try_lock()) {
+      return true;
+    }
+    if (hashes_.size() == kRemembered) {
+      hashes_.clear();
+    }
+    return hashes_.insert(std::hash<std::string_view>()(message)).second;
+  }
+
+ private:
+  static constexpr size_t kRemembered = 4096;
+
+  std::mutex mutex_;
+  std::unordered_set<size_t> hashes_;
+};
+
+void print(std::string_view message) {
+  if (!message.empty() && processWide<PrintedMessages>().isNew(message)) {
+    logLine(LogLevel::Error, "{}", message);
+  }
+}
+
+int codeOfException(Api api, const char* function) {
+  try {
+    throw;
+  } catch (const Error& error) {
+    print(error.what());
+    return errorCode(api, error.status());
+  } catch (const std::bad_alloc&) {
+    return errorCode(api, Status::OutOfMemory);
+  } catch (const std::length_error&) {
+    return errorCode(api, Status::OutOfMemory);
+  } catch (const std::exception& error) {
+    print(formatted("{}: {}", function, error.what()));
+    return kUnknownErrorCode;
+  }
+}
+
+}  // namespace
+
+void enter(Api api, DefaultStream defaultStream) {
+  call = {api, defaultStream};
+  if (!platformInitialized()) {
+    if (api == Api::Runtime) {
+      initializePlatform();
+    }
+    deviceCount();
+  }
+}
+
+const Call& currentCall() { return call; }
+
+int failure(Api api, const char* function) noexcept {
+  int code = kUnknownErrorCode;
+  try {
+    code = codeOfException(api, function);
+    logLine(LogLevel::Debug, "{} returns error {}", function, code);
+  } catch (...) {  // NOLINT(bugprone-empty-catch): no memory for the message; the code must do
+  }
+  if (api == Api::Runtime && code != kNotReadyCode) {
+    lastError = code;
+  }
+  return code;
+}
+
+int refuse(Api api, const char* function) noexcept {
+  try {
+    fail(Status::NotSupported, "{} is not supported. docs/coverage.md lists what is.", function);
+  } catch (...) {
+    return failure(api, function);
+  }
+}
+
+int& lastRuntimeError() { return lastError; }
+
+}  // namespace anywarp::api

@@ -1,0 +1,33 @@
+// What happens around every call into a replaced library. The generated entry points use it.
+#pragma once
+
+namespace anywarp::api {
+
+enum class Api { Driver, Runtime };
+/// What the null stream means. Each function that takes a stream has an entry point for each.
+enum class DefaultStream { Legacy, PerThread };
+
+/// The runtime API is the driver API with lazy set-up and a last error, so the two share their
+/// functions, and this says which is being served.
+struct Call {
+  Api api = Api::Driver;
+  DefaultStream defaultStream = DefaultStream::Legacy;
+};
+
+inline constexpr int kNotReadyCode = 600;
+/// The newest CUDA whose driver API we follow.
+inline constexpr int kDriverVersion = 13000;
+
+/// Starts a call. The runtime API opens the devices; the driver API needs cuInit to have done so.
+void enter(Api api, DefaultStream defaultStream);
+const Call& currentCall();
+
+/// Turns the exception being handled into a code, and prints its message if it is new.
+int failure(Api api, const char* function) noexcept;
+/// Serves a function that we do not implement.
+int refuse(Api api, const char* function) noexcept;
+
+/// What cudaGetLastError returns.
+int& lastRuntimeError();
+
+}  // namespace anywarp::api

@@ -1,0 +1,109 @@
+#include "api/driver/launch.h"
+
+#include <array>
+
+#include "api/abi_cast.h"
+#include "api/objects.h"
+#include "cudart_api.h"
+#include "runtime/code/module.h"
+
+namespace anywarp {
+namespace {
+
+using namespace api;
+
+struct Configuration {
+  uint3 grid;
+  uint3 block;
+  size_t sharedBytes;
+  cudaStream_t stream;
+};
+
+/// What <<<...>>> gives, until the kernel's stub takes it. An argument's evaluation may launch
+/// another kernel, so these nest. It has no destructor, so that exit handlers can launch.
+struct PendingLaunches {
+  std::array<Configuration, 16> stack;
+  size_t depth;
+};
+
+constinit thread_local PendingLaunches pending{};
+
+LaunchShape shapeOf(dim3 grid, dim3 block, size_t sharedBytes, bool cooperative = false) {
+  return {{grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, sharedBytes, cooperative};
+}
+
+}  // namespace
+
+// NOLINTBEGIN(bugprone-reserved-identifier)
+unsigned cudart::__cudaPushCallConfiguration(dim3 grid, dim3 block, size_t sharedBytes,
+                                             cudaStream_t stream) {
+  // An argument that throws leaves its entry behind, so the oldest entries may be overwritten.
+  pending.stack[pending.depth++ % pending.stack.size()] = {grid, block, sharedBytes, stream};
+  return 0;
+}
+
+void cudart::__cudaPopCallConfiguration(dim3* grid, dim3* block, size_t* sharedBytes,
+                                        void* stream) {
+  expect(pending.depth > 0, Status::MissingConfiguration);
+  const Configuration& top = pending.stack[--pending.depth % pending.stack.size()];
+  *grid = top.grid;
+  *block = top.block;
+  *sharedBytes = top.sharedBytes;
+  *static_cast<cudaStream_t*>(stream) = top.stream;
+}
+
+/// The stub serves as the handle, so that a failure to load is reported by each launch.
+void cudart::__cudaGetKernel(cudaKernel_t* kernel, const void* stub) { storeHandle(kernel, stub); }
+
+void cudart::__cudaLaunchKernel(cudaKernel_t kernel, dim3 grid, dim3 block, void** arguments,
+                                size_t sharedBytes, cudaStream_t stream) {
+  cudart::cudaLaunchKernel(kernel, grid, block, arguments, sharedBytes, stream);
+}
+// NOLINTEND(bugprone-reserved-identifier)
+
+void cudart::cudaLaunchKernel(const void* function, dim3 grid, dim3 block, void** arguments,
+                              size_t sharedBytes, cudaStream_t stream) {
+  launchKernel({function, shapeOf(grid, block, sharedBytes), arguments}, stream);
+}
+
+void cudart::cudaLaunchCooperativeKernel(const void* function, dim3 grid, dim3 block,
+                                         void** arguments, size_t sharedBytes,
+                                         cudaStream_t stream) {
+  launchKernel({function, shapeOf(grid, block, sharedBytes, true), arguments}, stream);
+}
+
+void cudart::cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* function,
+                                 void** arguments) {
+  const cudaLaunchConfig_t& c = pointee(config);
+  launchKernel({function, shapeOf(c.gridDim, c.blockDim, c.dynamicSmemBytes), arguments}, c.stream,
+               listOf(abiCast<const CUlaunchAttribute*>(c.attrs), c.numAttrs));
+}
+
+void cudart::cudaGetKernel(cudaKernel_t* kernel, const void* stub) {
+  storeHandle(kernel, &functionFor(stub, currentContext())->kernel());
+}
+
+void cudart::cudaKernelSetAttributeForDevice(cudaKernel_t kernel, cudaFuncAttribute attribute,
+                                             int value, int device) {
+  driver::cuKernelSetAttribute(abiCast<CUfunction_attribute>(attribute), value, kernel, device);
+}
+
+void cudart::cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* function) {
+  const auto get = [&](CUfunction_attribute attribute) {
+    int value = 0;
+    driver::cuFuncGetAttribute(&value, attribute, handleTo<CUfunction>(function));
+    return value;
+  };
+  cudaFuncAttributes& a = pointee(attributes);
+  a = {};
+  a.sharedSizeBytes = get(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
+  a.localSizeBytes = get(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES);
+  a.maxThreadsPerBlock = get(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+  a.numRegs = get(CU_FUNC_ATTRIBUTE_NUM_REGS);
+  a.ptxVersion = get(CU_FUNC_ATTRIBUTE_PTX_VERSION);
+  a.binaryVersion = get(CU_FUNC_ATTRIBUTE_BINARY_VERSION);
+  a.maxDynamicSharedSizeBytes = get(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
+  a.preferredShmemCarveout = get(CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT);
+}
+
+}  // namespace anywarp

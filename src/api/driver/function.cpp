@@ -1,0 +1,223 @@
+// What can be asked of and set on functions and kernels, and their occupancy.
+#include <algorithm>
+
+#include "api/objects.h"
+#include "protocol/services.h"
+#include "runtime/code/launch.h"
+#include "runtime/code/module.h"
+#include "support/settings.h"
+
+namespace anywarp {
+namespace {
+
+using namespace api;
+
+/// Nominal. At this count, registers limit no block and no multiprocessor.
+constexpr int kRegistersPerThread = 32;
+
+std::shared_ptr<Function> currentFunction(const void* handle) {
+  return functionFor(handle, currentContext());
+}
+
+KernelVariant variantOf(const Function& function) {
+  return function.kernel().anyVariant(function.context().device());
+}
+
+int64_t attributeOf(const Function& function, CUfunction_attribute attribute) {
+  switch (attribute) {
+    case CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK:
+      return maxBlockThreads(function);
+    case CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES:
+      return variantOf(function).staticSharedBytes;
+    case CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES:
+      return variantOf(function).localBytes;
+    case CU_FUNC_ATTRIBUTE_NUM_REGS:
+      return kRegistersPerThread;
+    case CU_FUNC_ATTRIBUTE_PTX_VERSION:
+      return function.kernel().signature().target;
+    case CU_FUNC_ATTRIBUTE_BINARY_VERSION:
+      return settings().computeCapability;
+    case CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES:
+      return maxDynamicSharedBytes(function, variantOf(function).staticSharedBytes);
+    case CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT:
+      return function.limit(&KernelLimits::sharedCarveout);
+    default:
+      expect(attribute >= 0 && attribute < CU_FUNC_ATTRIBUTE_MAX);
+      return 0;
+  }
+}
+
+void setAttribute(KernelLimits& limits, const DeviceProperties& device,
+                  CUfunction_attribute attribute, int value) {
+  switch (attribute) {
+    case CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES:
+      expect(static_cast<unsigned>(value) <= device.maxSharedBytesPerBlock);
+      limits.maxDynamicSharedBytes = value;
+      return;
+    case CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT:
+      expect(value >= CU_SHAREDMEM_CARVEOUT_DEFAULT && value <= CU_SHAREDMEM_CARVEOUT_MAX_SHARED);
+      limits.sharedCarveout = value;
+      return;
+    case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH:
+    case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT:
+    case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH:
+      if (value > 1) {
+        fail(Status::NotSupported, "clusters of more than one block are not supported");
+      }
+      return;
+    case CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED:
+    case CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE:
+      return;
+    default:
+      reject(Status::InvalidValue);
+  }
+}
+
+void storeParameterLayout(const LibraryKernel& kernel, size_t index, size_t* offset, size_t* size) {
+  const std::vector<ptx::ParameterLayout>& parameters = kernel.signature().parameters;
+  expect(index < parameters.size());
+  pointee(offset) = parameters[index].offset;
+  storeIfWanted(size, parameters[index].size);
+}
+
+uint32_t occupancy(const Function& function, int threads, uint64_t dynamicBytes) {
+  expect(threads > 0);
+  const uint32_t staticBytes = variantOf(function).staticSharedBytes;
+  if (static_cast<uint32_t>(threads) > maxBlockThreads(function) ||
+      dynamicBytes > maxDynamicSharedBytes(function, staticBytes)) {
+    return 0;
+  }
+  return residentBlocks(function.context().device().properties(), threads,
+                        staticBytes + dynamicBytes);
+}
+
+}  // namespace
+
+void driver::cuFuncGetAttribute(int* value, CUfunction_attribute attribute, CUfunction handle) {
+  pointee(value) = static_cast<int>(attributeOf(*currentFunction(handle), attribute));
+}
+
+void driver::cuFuncSetAttribute(CUfunction handle, CUfunction_attribute attribute, int value) {
+  const std::shared_ptr<Function> function = currentFunction(handle);
+  setAttribute(function->limits, function->context().device().properties(), attribute, value);
+}
+
+/// No effect: shared memory is not carved out of a cache.
+void driver::cuFuncSetCacheConfig(CUfunction handle, CUfunc_cache /*config*/) {
+  currentFunction(handle);
+}
+
+/// No effect: shared memory has no banks.
+void driver::cuFuncSetSharedMemConfig(CUfunction handle, CUsharedconfig /*config*/) {
+  currentFunction(handle);
+}
+
+void driver::cuFuncGetModule(CUmodule* module, CUfunction handle) {
+  storeHandle(module, currentFunction(handle)->module().get());
+}
+
+void driver::cuFuncGetName(const char** name, CUfunction handle) {
+  pointee(name) = currentFunction(handle)->kernel().name().c_str();
+}
+
+void driver::cuFuncGetParamInfo(CUfunction handle, size_t index, size_t* offset, size_t* size) {
+  storeParameterLayout(currentFunction(handle)->kernel(), index, offset, size);
+}
+
+void driver::cuFuncIsLoaded(CUfunctionLoadingState* state, CUfunction handle) {
+  const std::shared_ptr<Function> function = currentFunction(handle);
+  pointee(state) = function->kernel().loadedVariant(function->context().device())
+                       ? CU_FUNCTION_LOADING_STATE_LOADED
+                       : CU_FUNCTION_LOADING_STATE_UNLOADED;
+}
+
+void driver::cuFuncLoad(CUfunction handle) { variantOf(*currentFunction(handle)); }
+
+void driver::cuKernelGetFunction(CUfunction* function, CUkernel handle) {
+  storeHandle(function, currentFunction(handle).get());
+}
+
+void driver::cuKernelGetLibrary(CUlibrary* library, CUkernel handle) {
+  storeHandle(library, handles<LibraryKernel>().get(handle)->library().get());
+}
+
+void driver::cuKernelGetName(const char** name, CUkernel handle) {
+  pointee(name) = handles<LibraryKernel>().get(handle)->name().c_str();
+}
+
+void driver::cuKernelGetParamInfo(CUkernel handle, size_t index, size_t* offset, size_t* size) {
+  storeParameterLayout(*handles<LibraryKernel>().get(handle), index, offset, size);
+}
+
+void driver::cuKernelGetAttribute(int* value, CUfunction_attribute attribute, CUkernel handle,
+                                  CUdevice device) {
+  // A function of no module: it needs no active context, and has only its kernel's settings.
+  const Function function(visibleDevice(device).primaryContext(), {},
+                          handles<LibraryKernel>().get(handle));
+  pointee(value) = static_cast<int>(attributeOf(function, attribute));
+}
+
+void driver::cuKernelSetAttribute(CUfunction_attribute attribute, int value, CUkernel handle,
+                                  CUdevice device) {
+  const DeviceProperties& properties = visibleDevice(device).properties();
+  setAttribute(handles<LibraryKernel>().get(handle)->limitsOn(device), properties, attribute,
+               value);
+}
+
+/// No effect: shared memory is not carved out of a cache.
+void driver::cuKernelSetCacheConfig(CUkernel handle, CUfunc_cache /*config*/, CUdevice device) {
+  visibleDevice(device);
+  handles<LibraryKernel>().get(handle);
+}
+
+void driver::cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, CUfunction handle,
+                                                         int threads, size_t dynamicBytes) {
+  pointee(blocks) = static_cast<int>(occupancy(*currentFunction(handle), threads, dynamicBytes));
+}
+
+void driver::cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, CUfunction handle,
+                                                                  int threads, size_t dynamicBytes,
+                                                                  unsigned flags) {
+  expect(flags <= CU_OCCUPANCY_DISABLE_CACHING_OVERRIDE);
+  driver::cuOccupancyMaxActiveBlocksPerMultiprocessor(blocks, handle, threads, dynamicBytes);
+}
+
+void driver::cuOccupancyMaxPotentialBlockSize(int* minGrid, int* bestThreads, CUfunction handle,
+                                              CUoccupancyB2DSize bytesFor, size_t dynamicBytes,
+                                              int limit) {
+  const std::shared_ptr<Function> function = currentFunction(handle);
+  expect(limit >= 0);
+  const int largest = std::min<int>(limit == 0 ? INT32_MAX : limit, maxBlockThreads(*function));
+  pointee(bestThreads) = 0;
+  int bestBlocks = 0;
+  for (int threads = largest; threads > 0; threads = (threads - 1) / kWarpSize * kWarpSize) {
+    const int blocks = static_cast<int>(
+        occupancy(*function, threads, bytesFor != nullptr ? bytesFor(threads) : dynamicBytes));
+    if (blocks * threads > bestBlocks * *bestThreads) {
+      bestBlocks = blocks;
+      *bestThreads = threads;
+    }
+  }
+  pointee(minGrid) = bestBlocks * function->context().device().properties().multiprocessors;
+}
+
+void driver::cuOccupancyMaxPotentialBlockSizeWithFlags(int* minGrid, int* bestThreads,
+                                                       CUfunction handle,
+                                                       CUoccupancyB2DSize bytesFor,
+                                                       size_t dynamicBytes, int limit,
+                                                       unsigned flags) {
+  expect(flags <= CU_OCCUPANCY_DISABLE_CACHING_OVERRIDE);
+  driver::cuOccupancyMaxPotentialBlockSize(minGrid, bestThreads, handle, bytesFor, dynamicBytes,
+                                           limit);
+}
+
+void driver::cuOccupancyAvailableDynamicSMemPerBlock(size_t* bytes, CUfunction handle, int blocks,
+                                                     int threads) {
+  const std::shared_ptr<Function> function = currentFunction(handle);
+  expect(blocks > 0 && static_cast<uint32_t>(blocks) <= occupancy(*function, threads, 0));
+  const uint32_t staticBytes = variantOf(*function).staticSharedBytes;
+  const uint32_t share = function->context().device().properties().maxSharedBytesPerBlock / blocks;
+  pointee(bytes) = std::min(share - staticBytes, maxDynamicSharedBytes(*function, staticBytes));
+}
+
+}  // namespace anywarp

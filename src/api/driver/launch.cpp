@@ -1,0 +1,130 @@
+#include "api/driver/launch.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "api/objects.h"
+#include "runtime/code/module.h"
+#include "runtime/graph/capture.h"
+#include "runtime/stream.h"
+
+namespace anywarp {
+namespace {
+
+using namespace api;
+
+std::span<const std::byte> packedArguments(void** extra) {
+  const std::byte* start = nullptr;
+  size_t bytes = 0;
+  for (; extra[0] != CU_LAUNCH_PARAM_END; extra += 2) {
+    if (extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER) {
+      start = static_cast<const std::byte*>(extra[1]);
+    } else {
+      expect(extra[0] == CU_LAUNCH_PARAM_BUFFER_SIZE);
+      bytes = pointee(static_cast<const size_t*>(extra[1]));
+    }
+  }
+  return listOf(start, bytes);
+}
+
+std::vector<std::byte> gatherArguments(const LibraryKernel& kernel, const KernelCall& call) {
+  const ptx::KernelSignature& signature = kernel.signature();
+  std::vector<std::byte> bytes(signature.parameterBytes);
+  if (signature.parameters.empty()) {
+    return bytes;
+  }
+  expect((call.arguments == nullptr) != (call.extra == nullptr));
+  if (call.arguments != nullptr) {
+    for (void** argument = call.arguments; const auto& [offset, size] : signature.parameters) {
+      expect(*argument != nullptr);
+      std::memcpy(bytes.data() + offset, *argument++, size);
+    }
+    return bytes;
+  }
+  const std::span<const std::byte> packed = packedArguments(call.extra);
+  const size_t needed = signature.parameters.back().offset + signature.parameters.back().size;
+  if (packed.size() < needed) {
+    fail(Status::InvalidValue, "kernel {} takes {} bytes of parameters, and was given {}",
+         kernel.displayName(), needed, packed.size());
+  }
+  std::ranges::copy(packed.first(needed), bytes.begin());
+  return bytes;
+}
+
+void applyAttribute(const CUlaunchAttribute& attribute, LaunchShape& shape) {
+  if (attribute.id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE) {
+    shape.cooperative = attribute.value.cooperative != 0;
+  } else if (attribute.id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION) {
+    const auto& cluster = attribute.value.clusterDim;
+    if (std::max({cluster.x, cluster.y, cluster.z}) > 1) {
+      fail(Status::NotSupported,
+           "clusters of more than one block are not supported. Build the program for sm_80.");
+    }
+  }
+}
+
+/// Events that may fire once the kernel has started. They fire when it has ended.
+void recordLaunchEvent(const CUlaunchAttribute& attribute, CUstream stream) {
+  if (attribute.id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT) {
+    driver::cuEventRecord(attribute.value.programmaticEvent.event, stream);
+  } else if (attribute.id == CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT) {
+    driver::cuEventRecord(attribute.value.launchCompletionEvent.event, stream);
+  }
+}
+
+}  // namespace
+
+KernelOperation api::prepareKernel(const KernelCall& call, Context& context) {
+  KernelOperation operation{functionFor(call.function, context), call.function};
+  Function& function = *operation.function;
+  operation.launch = prepareLaunch(function, call.shape, gatherArguments(function.kernel(), call));
+  return operation;
+}
+
+void api::launchKernel(KernelCall call, CUstream streamHandle,
+                       std::span<const CUlaunchAttribute> attributes) {
+  const std::shared_ptr<Stream> stream = streamFor(streamHandle);
+  for (const CUlaunchAttribute& attribute : attributes) {
+    applyAttribute(attribute, call.shape);
+  }
+  KernelOperation operation = prepareKernel(call, stream->context());
+  expect(&operation.function->context() == &stream->context(), Status::InvalidHandle);
+  if (isCaptured(*stream)) {
+    for (const CUlaunchAttribute& attribute : attributes) {
+      operation.hints[attribute.id] = std::bit_cast<Hints::mapped_type>(attribute.value);
+    }
+    captureOperation(*stream, std::move(operation));
+  } else {
+    stream->prepare()->submit(std::move(operation.launch));
+  }
+  for (const CUlaunchAttribute& attribute : attributes) {
+    recordLaunchEvent(attribute, streamHandle);
+  }
+}
+
+void driver::cuLaunchKernel(CUfunction function, unsigned gridX, unsigned gridY, unsigned gridZ,
+                            unsigned blockX, unsigned blockY, unsigned blockZ, unsigned sharedBytes,
+                            CUstream stream, void** arguments, void** extra) {
+  const LaunchShape shape{{gridX, gridY, gridZ}, {blockX, blockY, blockZ}, sharedBytes};
+  launchKernel({function, shape, arguments, extra}, stream);
+}
+
+void driver::cuLaunchCooperativeKernel(CUfunction function, unsigned gridX, unsigned gridY,
+                                       unsigned gridZ, unsigned blockX, unsigned blockY,
+                                       unsigned blockZ, unsigned sharedBytes, CUstream stream,
+                                       void** arguments) {
+  const LaunchShape shape{{gridX, gridY, gridZ}, {blockX, blockY, blockZ}, sharedBytes, true};
+  launchKernel({function, shape, arguments}, stream);
+}
+
+void driver::cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, void** arguments,
+                              void** extra) {
+  const CUlaunchConfig& c = pointee(config);
+  const LaunchShape shape{{c.gridDimX, c.gridDimY, c.gridDimZ},
+                          {c.blockDimX, c.blockDimY, c.blockDimZ},
+                          c.sharedMemBytes};
+  launchKernel({function, shape, arguments, extra}, c.hStream, listOf(c.attrs, c.numAttrs));
+}
+
+}  // namespace anywarp

@@ -1,0 +1,81 @@
+"""Reads function prototypes and enumerations out of NVIDIA's headers."""
+
+import re
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+_ATTRIBUTE = re.compile(r"__attribute__\s*\(\((?:[^()]|\([^()]*\))*\)\)")
+_PARAMETER_NAME = re.compile(r"(?<=[\s*])\w+$")
+_TYPE_WORDS = {"int", "unsigned", "long", "char", "short"}
+
+
+@dataclass(frozen=True)
+class Prototype:
+    name: str
+    result: str
+    parameters: tuple[str, ...]  # their types
+
+    def declared(self) -> str:
+        return ", ".join(f"{kind} a{index}" for index, kind in enumerate(self.parameters))
+
+    def arguments(self) -> list[str]:
+        return [f"a{index}" for index in range(len(self.parameters))]
+
+
+def preprocess(compiler: str, header: Path, include: Path) -> str:
+    """The macro makes a header declare every exported version of its functions."""
+    command = [compiler, "-E", "-P", "-w", "-x", "c", "-D__CUDA_API_VERSION_INTERNAL"]
+    command += ["-I", str(include), str(header)]
+    text = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+    return " ".join(_ATTRIBUTE.sub("", text).split())
+
+
+def _tidy_type(text: str) -> str:
+    """Without `struct` and `enum`, which could declare a new type inside our namespace."""
+    text = re.sub(r"\b(struct|enum|extern)\b", "", text)
+    return re.sub(r"\s*\*", "*", " ".join(text.split()))
+
+
+def _parameter_types(text: str) -> tuple[str, ...]:
+    types = []
+    for parameter in (part.strip() for part in text.split(",")):
+        name = _PARAMETER_NAME.search(parameter)
+        if parameter not in ("", "void"):
+            named = name and name[0] not in _TYPE_WORDS
+            types.append(_tidy_type(_PARAMETER_NAME.sub("", parameter) if named else parameter))
+    return tuple(types)
+
+
+def prototypes(text: str, prefix: str) -> dict[str, Prototype]:
+    pattern = re.compile(rf"([\w *]+?[ *])({prefix}\w+) ?\(([^()]*)\)")
+    found = {}
+    for statement in re.split(r"[;{}]", text):
+        match = pattern.fullmatch(statement.strip())
+        if match and not match[1].startswith(("typedef", "return")):
+            found[match[2]] = Prototype(match[2], _tidy_type(match[1]), _parameter_types(match[3]))
+    return found
+
+
+def interop_names(header: Path) -> set[str]:
+    """The graphics headers include others that we lack, so only their names are read."""
+    text = header.read_text(errors="replace")
+    names = set(re.findall(r"\b(?:CUDAAPI|CUDARTAPI)\s+(cu\w+)\s*\(", text))
+    for suffix, name in re.findall(r"#define\s+cu\w+\s+(?:__CUDA_API_(PT..)\()?(cu\w+)", text):
+        names |= {name, f"{name}_{suffix.lower()}"} if suffix else {name}
+    return names
+
+
+def enumerators(text: str, tag: str) -> dict[int, str]:
+    body = re.search(rf"enum {tag} ?\{{([^}}]*)\}}", text)
+    if not body:
+        raise ValueError(f"the header has no enum {tag}")
+    return {int(value): name for name, value in re.findall(r"(\w+) ?= ?(\d+)", body[1])}
+
+
+def introductions(typedefs: str) -> dict[str, list[int]]:
+    """For each function of cudaTypedefs.h, the CUDA versions that gave it a new symbol."""
+    versions: dict[str, set[int]] = {}
+    for name, version in re.findall(r"\*PFN_(cu\w+?)_v(\d{4,5})\)", typedefs):
+        versions.setdefault(name, set()).add(int(version))
+    return {name: sorted(found) for name, found in versions.items()}

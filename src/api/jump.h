@@ -1,0 +1,32 @@
+// JUMP(name, index) defines an exported function that jumps to TABLE[index], in the core library.
+// It leaves the arguments alone, so it needs no prototype.
+#pragma once
+
+#define TEXT_OF(x) #x
+#define TEXT(x) TEXT_OF(x)
+
+// clang-format off
+#ifdef __x86_64__
+#define JUMP_CODE(index)                             \
+  "endbr64\n"                                        \
+  "movq " TEXT(TABLE) "@GOTPCREL(%rip), %r11\n"      \
+  "jmpq *8*" #index "(%r11)\n"
+#elif defined(__aarch64__)
+#define JUMP_CODE(index)                             \
+  "adrp x16, :got:" TEXT(TABLE) "\n"                 \
+  "ldr x16, [x16, :got_lo12:" TEXT(TABLE) "]\n"      \
+  "ldr x16, [x16, 8*" #index "]\n"                   \
+  "br x16\n"
+#else
+#error "api/jump.h has no code for this processor"
+#endif
+
+#define JUMP(name, index)                            \
+  __asm__(".text\n"                                  \
+          ".p2align 4\n"                             \
+          ".globl " #name "\n"                       \
+          ".type " #name ", %function\n"             \
+          #name ":\n"                                \
+          JUMP_CODE(index)                           \
+          ".size " #name ", . - " #name "\n");
+// clang-format on

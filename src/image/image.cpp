@@ -1,0 +1,187 @@
+#include "image/image.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <memory>
+
+#include "image/fatbin.h"
+#include "support/error.h"
+
+namespace anywarp::image {
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr std::string_view kWrapperMagic = "\xB1\x43\x62\x46";
+constexpr std::string_view kFatbinStart = "\x50\xED\x55\xBA\x01\x00\x10\x00"sv;
+constexpr std::string_view kFatbinMagicText = kFatbinStart.substr(0, 4);
+constexpr std::string_view kElfMagic = "\177ELF";
+constexpr std::string_view kArchiveMagic = "!<arch>\n";
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+constexpr std::string_view kUnitSeparator = "\n// anywarp: next unit\n";
+
+/// As in fatbinary_section.h.
+struct Wrapper {
+  uint32_t magic;
+  uint32_t version;
+  const void* fatbin;
+  const void* const* linkedFatbins;  // version 2; ends with null
+};
+
+[[noreturn]] void noPtx(std::string_view what) {
+  fail(Status::NoPtx,
+       "{}, and anywarp needs PTX. Rebuild it with -arch=sm_80, or add "
+       "-gencode arch=compute_80,code=compute_80 (in CMake, CMAKE_CUDA_ARCHITECTURES=80).",
+       what);
+}
+
+/// NVIDIA's device runtime library, which nvcc links in and which anywarp replaces.
+bool isDeviceRuntime(std::string_view text) {
+  return text.find("_cuda_device_runtime_cu_") != std::string_view::npos;
+}
+
+/// Takes the best PTX of each fatbin. One without PTX matters only if a kernel needs its symbols,
+/// and linking reports that.
+Units ptxInFatbins(std::span<const std::string_view> fatbins, uint32_t capability) {
+  Units units;
+  std::string machineTargets;
+  for (const std::string_view fatbin : fatbins) {
+    const std::vector<FatbinEntry> entries = readFatbin(fatbin);
+    if (const FatbinEntry* best = bestPtx(entries, capability)) {
+      std::string text = unpackText(*best);
+      if (fatbins.size() == 1 || !isDeviceRuntime(text)) {
+        units.push_back(std::move(text));
+      }
+    } else if (machineTargets.empty()) {
+      for (const FatbinEntry& entry : entries) {
+        machineTargets += formatted(" sm_{}", entry.architecture);
+      }
+    }
+  }
+  if (units.empty()) {
+    noPtx(machineTargets.empty() ? "it holds no device code"
+                                 : "it holds only machine code, for" + machineTargets);
+  }
+  return units;
+}
+
+Units ptxInObject(std::string_view bytes, uint32_t capability) {
+  std::vector<std::string_view> fatbins;
+  for (size_t at = bytes.find(kFatbinStart); at != std::string_view::npos;
+       at = bytes.find(kFatbinStart, at + fatbins.back().size())) {
+    fatbins.push_back(bytes.substr(at, fatbinBytes(bytes.substr(at))));
+  }
+  if (fatbins.empty()) {
+    noPtx("it is a cubin or another file of machine code");
+  }
+  return ptxInFatbins(fatbins, capability);
+}
+
+Units ptxInText(std::string_view text) {
+  text = text.substr(0, text.find('\0'));
+  if (text.starts_with(kByteOrderMark)) {
+    text.remove_prefix(kByteOrderMark.size());
+  }
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
+    fail(Status::InvalidImage, "it is UTF-16 text. Save it as UTF-8.");
+  }
+  if (text.find(".version") == std::string_view::npos) {
+    fail(Status::InvalidImage, "it is neither a fatbin nor PTX with a .version directive");
+  }
+  if (text.size() > kMaxUnpackedBytes) {
+    fail(Status::InvalidImage, "it has {} bytes of PTX, and the limit is {}", text.size(),
+         kMaxUnpackedBytes);
+  }
+  Units units;
+  for (size_t end = text.find(kUnitSeparator); end != std::string_view::npos;
+       end = text.find(kUnitSeparator)) {
+    units.emplace_back(text.substr(0, end));
+    text.remove_prefix(end + kUnitSeparator.size());
+  }
+  units.emplace_back(text);
+  return units;
+}
+
+/// A damaged header must not send us past the end of the program's memory.
+std::string_view fatbinAt(const void* address) {
+  const auto* start = static_cast<const char*>(address);
+  const uint64_t bytes = fatbinBytes({start, kFatbinHeaderBytes});
+  const uintptr_t slack = reinterpret_cast<uintptr_t>(start) % sysconf(_SC_PAGESIZE);
+  if (bytes > PTRDIFF_MAX ||
+      (msync(const_cast<char*>(start - slack), bytes + slack, MS_ASYNC) != 0 && errno == ENOMEM)) {
+    fail(Status::InvalidImage,
+         "the fatbin is cut short or corrupt: its {} bytes are not all in memory. Rebuild or "
+         "reinstall it.",
+         bytes);
+  }
+  return {start, bytes};
+}
+
+Units ptxInWrapper(const Wrapper& wrapper, uint32_t capability) {
+  std::vector<std::string_view> fatbins;
+  if (wrapper.version == 2 && wrapper.linkedFatbins != nullptr) {
+    for (const void* const* part = wrapper.linkedFatbins; *part != nullptr; ++part) {
+      fatbins.push_back(fatbinAt(*part));
+    }
+  } else if (wrapper.version == 1 && wrapper.fatbin != nullptr) {
+    fatbins.push_back(fatbinAt(wrapper.fatbin));
+  } else {
+    fail(Status::InvalidImage, "its fatbin wrapper (version {}) is corrupt or too new",
+         wrapper.version);
+  }
+  return ptxInFatbins(fatbins, capability);
+}
+
+}  // namespace
+
+Units ptxInBytes(std::string_view bytes, uint32_t capability) {
+  if (bytes.starts_with(kFatbinMagicText)) {
+    return ptxInFatbins({&bytes, 1}, capability);
+  }
+  if (bytes.starts_with(kElfMagic) || bytes.starts_with(kArchiveMagic)) {
+    return ptxInObject(bytes, capability);
+  }
+  return ptxInText(bytes);
+}
+
+Units ptxInMemory(const void* image, uint32_t capability) {
+  const auto* text = static_cast<const char*>(image);
+  const std::string_view start(text, strnlen(text, 4));
+  if (start == kWrapperMagic) {
+    return ptxInWrapper(*static_cast<const Wrapper*>(image), capability);
+  }
+  return ptxInBytes(start == kFatbinMagicText ? fatbinAt(image) : text, capability);
+}
+
+Units ptxInFile(const std::string& path, uint32_t capability) {
+  const auto close = [](FILE* file) { std::fclose(file); };
+  const std::unique_ptr<FILE, decltype(close)> file(std::fopen(path.c_str(), "rbe"));
+  std::string bytes;
+  std::array<char, 65536> chunk{};
+  while (file && std::feof(file.get()) == 0 && std::ferror(file.get()) == 0) {
+    bytes.append(chunk.data(), std::fread(chunk.data(), 1, chunk.size(), file.get()));
+    if (bytes.size() > kMaxUnpackedBytes) {
+      fail(Status::InvalidImage, "it has more than {} bytes, the limit", kMaxUnpackedBytes);
+    }
+  }
+  if (!file || std::ferror(file.get()) != 0) {
+    fail(Status::FileNotFound, "it cannot be read: {}", std::strerror(errno));
+  }
+  return ptxInBytes(bytes, capability);
+}
+
+std::string bundle(std::span<const std::string> units) {
+  std::string text;
+  for (const std::string& unit : units) {
+    text += text.empty() ? "" : kUnitSeparator;
+    text += unit;
+  }
+  return text;
+}
+
+}  // namespace anywarp::image

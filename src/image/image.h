@@ -1,0 +1,27 @@
+// Finds the PTX in whatever a program hands over as code. Images are told apart by content.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace anywarp::image {
+
+/// PTX texts that are to be linked together.
+using Units = std::vector<std::string>;
+
+/// Takes PTX text, a bundle, a fatbin, or a host object or archive that holds fatbins.
+/// Throws Status::NoPtx or Status::InvalidImage.
+Units ptxInBytes(std::string_view bytes, uint32_t capability);
+
+/// The same for an image of unknown size, which may also be the wrapper that nvcc registers.
+Units ptxInMemory(const void* image, uint32_t capability);
+
+Units ptxInFile(const std::string& path, uint32_t capability);
+
+/// Joins units into one text. It is what our linkers give where NVIDIA's give a cubin.
+std::string bundle(std::span<const std::string> units);
+
+}  // namespace anywarp::image

@@ -1,0 +1,107 @@
+#include "runtime/code/launch.h"
+
+#include <algorithm>
+
+#include "protocol/services.h"
+#include "runtime/code/module.h"
+#include "runtime/context.h"
+
+namespace anywarp {
+namespace {
+
+std::string text(Dim3 size) { return formatted("{}x{}x{}", size.x, size.y, size.z); }
+
+bool within(Dim3 size, Dim3 limit) {
+  return size.x - 1 < limit.x && size.y - 1 < limit.y && size.z - 1 < limit.z;
+}
+
+[[noreturn]] void refuse(Status status, const Function& function, const std::string& reason) {
+  fail(status, "kernel {} was not launched: {}", function.kernel().displayName(), reason);
+}
+
+void checkShape(const Function& function, const LaunchShape& shape) {
+  if (!within(shape.grid, kMaxGrid)) {
+    refuse(Status::InvalidConfiguration, function,
+           formatted("its grid is {}, and must be from 1x1x1 to {}.", text(shape.grid),
+                     text(kMaxGrid)));
+  }
+  if (!within(shape.block, kMaxBlock) || shape.block.count() > kMaxBlockThreads) {
+    refuse(Status::InvalidConfiguration, function,
+           formatted("its block is {}, and must be from 1x1x1 to {}, with at most {} threads.",
+                     text(shape.block), text(kMaxBlock), kMaxBlockThreads));
+  }
+  const std::vector<uint32_t>& required = function.kernel().signature().requiredBlockSize;
+  if (!required.empty() && shape.block != Dim3{required[0], required[1], required[2]}) {
+    refuse(Status::InvalidValue, function,
+           formatted("its block is {}, and it requires {}.", text(shape.block),
+                     text({required[0], required[1], required[2]})));
+  }
+  if (shape.block.count() > maxBlockThreads(function)) {
+    refuse(Status::InvalidValue, function,
+           formatted("its block has {} threads, and its launch bounds allow {}.",
+                     shape.block.count(), maxBlockThreads(function)));
+  }
+}
+
+void checkResources(const Function& function, const LaunchShape& shape, uint32_t staticBytes) {
+  const DeviceProperties& device = function.context().device().properties();
+  const uint32_t allowed = maxDynamicSharedBytes(function, staticBytes);
+  if (shape.dynamicSharedBytes > allowed || staticBytes > device.maxSharedBytesPerBlock) {
+    refuse(
+        Status::InvalidValue, function,
+        formatted("it asks for {} bytes of dynamic shared memory beside {} static ones, and may "
+                  "have {}. cudaFuncAttributeMaxDynamicSharedMemorySize raises the total to {}.",
+                  shape.dynamicSharedBytes, staticBytes, allowed, device.maxSharedBytesPerBlock));
+  }
+  if (shape.cooperative) {
+    const uint64_t resident =
+        uint64_t{device.multiprocessors} *
+        residentBlocks(device, shape.block.count(), staticBytes + shape.dynamicSharedBytes);
+    if (shape.grid.count() > resident) {
+      refuse(Status::CooperativeTooLarge, function,
+             formatted("its cooperative grid has {} blocks, and the device holds {}. Size the grid "
+                       "with cudaOccupancyMaxActiveBlocksPerMultiprocessor.",
+                       shape.grid.count(), resident));
+    }
+  }
+}
+
+}  // namespace
+
+Launch prepareLaunch(Function& function, const LaunchShape& shape,
+                     std::vector<std::byte> parameters) {
+  checkShape(function, shape);
+  Function::Code code = function.codeFor(shape.block);
+  checkResources(function, shape, code.variant.staticSharedBytes);
+  return {.kernel = std::move(code.variant.kernel),
+          .variables = std::move(code.variables),
+          .grid = shape.grid,
+          .block = shape.block,
+          .dynamicSharedBytes = static_cast<uint32_t>(shape.dynamicSharedBytes),
+          .cooperative = shape.cooperative,
+          .parameters = std::move(parameters)};
+}
+
+uint32_t maxBlockThreads(const Function& function) {
+  const ptx::KernelSignature& signature = function.kernel().signature();
+  const std::vector<uint32_t>& required = signature.requiredBlockSize;
+  const uint32_t bound =
+      required.empty() ? signature.maxThreads : required[0] * required[1] * required[2];
+  return bound == 0 ? kMaxBlockThreads : std::min(bound, kMaxBlockThreads);
+}
+
+uint32_t maxDynamicSharedBytes(const Function& function, uint32_t staticSharedBytes) {
+  const auto leftOf = [&](uint32_t total) { return total - std::min(total, staticSharedBytes); };
+  const int chosen = function.limit(&KernelLimits::maxDynamicSharedBytes);
+  return std::min(chosen < 0 ? leftOf(kDefaultSharedBytes) : static_cast<uint32_t>(chosen),
+                  leftOf(function.context().device().properties().maxSharedBytesPerBlock));
+}
+
+uint32_t residentBlocks(const DeviceProperties& device, uint64_t threads, uint64_t sharedBytes) {
+  const uint64_t warps = (threads + kWarpSize - 1) / kWarpSize;
+  return std::min<uint64_t>({device.maxResidentBlocks,
+                             kMaxMultiprocessorThreads / kWarpSize / warps,
+                             device.maxSharedBytesPerBlock / std::max<uint64_t>(sharedBytes, 1)});
+}
+
+}  // namespace anywarp

@@ -1,0 +1,35 @@
+// The limits on a launch's shape, which are those of compute capability 8.0.
+#pragma once
+
+#include <memory>
+
+#include "device/device.h"
+
+namespace anywarp {
+
+class Function;
+
+inline constexpr uint32_t kMaxBlockThreads = 1024;
+inline constexpr Dim3 kMaxBlock{1024, 1024, 64};
+inline constexpr Dim3 kMaxGrid{0x7FFFFFFF, 65535, 65535};
+inline constexpr uint32_t kMaxMultiprocessorThreads = 2048;
+/// More takes the function's attribute.
+inline constexpr uint32_t kDefaultSharedBytes = 48 * 1024;
+
+struct LaunchShape {
+  Dim3 grid;
+  Dim3 block;
+  uint64_t dynamicSharedBytes = 0;
+  bool cooperative = false;
+};
+
+/// Checks the shape, and compiles the kernel for it if need be.
+Launch prepareLaunch(Function& function, const LaunchShape& shape,
+                     std::vector<std::byte> parameters);
+
+uint32_t maxBlockThreads(const Function& function);
+uint32_t maxDynamicSharedBytes(const Function& function, uint32_t staticSharedBytes);
+/// How many blocks one multiprocessor holds at once.
+uint32_t residentBlocks(const DeviceProperties& device, uint64_t threads, uint64_t sharedBytes);
+
+}  // namespace anywarp

@@ -1,0 +1,218 @@
+#include "runtime/code/library.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "runtime/code/module.h"
+#include "runtime/compilation/kernel_compiler.h"
+#include "runtime/context.h"
+#include "runtime/handles.h"
+#include "runtime/memory/allocation.h"
+#include "support/bytes.h"
+#include "support/demangle.h"
+#include "support/settings.h"
+
+namespace anywarp {
+namespace {
+
+/// Most launches can use the code for this shape.
+constexpr Dim3 kLikelyBlock{256, 1, 1};
+
+}  // namespace
+
+LibraryKernel::LibraryKernel(const std::shared_ptr<Library>& library, uint32_t index)
+    : library_(library),
+      index_(index),
+      name_(library->program().kernelName(index)),
+      signature_(library->program().signature(index)) {}
+
+std::shared_ptr<Library> LibraryKernel::library() const {
+  std::shared_ptr<Library> library = library_.lock();
+  expect(library != nullptr, Status::InvalidHandle);
+  return library;
+}
+
+std::string LibraryKernel::displayName() const { return demangled(name_); }
+
+LibraryKernel::Compilation& LibraryKernel::compiled(const Device& device, CompileTarget target) {
+  for (Compilation& known : compilations_) {
+    if (known.device == &device && known.target == target) {
+      return known;
+    }
+  }
+  const std::shared_ptr<Library> owner = library();
+  Compilation fresh{.device = &device, .target = std::move(target)};
+  try {
+    ptx::KernelSlice slice = owner->program().slice(index_);
+    if (variableSlots_.empty() && !slice.variables.empty()) {
+      variableSlots_ = std::move(slice.variables);
+    }
+    fresh.code =
+        std::make_shared<CompiledKernel>(compileKernel(name_, encode(slice.source), fresh.target));
+  } catch (const Error& error) {
+    fresh.failure = owner->located(error);
+  }
+  return compilations_.emplace_back(std::move(fresh));
+}
+
+KernelVariant LibraryKernel::variant(Device& device, Dim3 block) {
+  std::unique_lock lock(mutex_);
+  Compilation& compilation = compiled(device, device.target(block));
+  if (compilation.failure) {
+    throw Error(*compilation.failure);
+  }
+  if (const std::shared_ptr<const CompiledKernel> code = compilation.code) {
+    // Loading takes the dynamic loader's lock, which a constructor that launches us may hold.
+    lock.unlock();
+    std::shared_ptr<const Kernel> kernel = device.load(*code, displayName());
+    lock.lock();
+    if (compilation.code) {
+      compilation.variant = {std::move(kernel), code->staticSharedBytes, code->localBytes};
+      compilation.code = nullptr;
+    }
+  }
+  return compilation.variant;
+}
+
+std::optional<KernelVariant> LibraryKernel::loadedVariant(const Device& device) {
+  const std::scoped_lock lock(mutex_);
+  for (const Compilation& known : compilations_) {
+    if (known.device == &device && known.variant.kernel) {
+      return known.variant;
+    }
+  }
+  return std::nullopt;
+}
+
+KernelVariant LibraryKernel::anyVariant(Device& device) {
+  if (const std::optional<KernelVariant> loaded = loadedVariant(device)) {
+    return *loaded;
+  }
+  const std::vector<uint32_t>& required = signature_.requiredBlockSize;
+  return variant(device,
+                 required.empty() ? kLikelyBlock : Dim3{required[0], required[1], required[2]});
+}
+
+KernelLimits& LibraryKernel::limitsOn(int deviceOrdinal) {
+  const std::scoped_lock lock(mutex_);
+  return limits_[deviceOrdinal];
+}
+
+Library::Library(std::function<image::Units()> read, std::function<std::string()> origin)
+    : read_(std::move(read)), origin_(std::move(origin)) {}
+
+const ptx::Program& Library::program() {
+  const std::scoped_lock lock(mutex_);
+  if (!program_ && !failure_) {
+    try {
+      program_ = std::make_unique<ptx::Program>(read_());
+    } catch (const Error& error) {
+      failure_ = located(error);
+    }
+    read_ = nullptr;
+  }
+  if (failure_) {
+    throw Error(*failure_);
+  }
+  return *program_;
+}
+
+Error Library::located(const Error& error) const {
+  return {error.status(), formatted("{}: {}", origin_(), error.what())};
+}
+
+std::shared_ptr<LibraryKernel> Library::kernel(uint32_t index) {
+  const std::scoped_lock lock(mutex_);
+  std::shared_ptr<LibraryKernel>& kernel = kernels_[index];
+  if (!kernel) {
+    kernel = std::make_shared<LibraryKernel>(shared_from_this(), index);
+    handles<LibraryKernel>().add(kernel);
+  }
+  return kernel;
+}
+
+std::shared_ptr<LibraryKernel> Library::findKernel(std::string_view name) {
+  const std::optional<uint32_t> index = program().findKernel(name);
+  return index ? kernel(*index) : nullptr;
+}
+
+std::shared_ptr<Module> Library::moduleIn(Context& context) {
+  const std::scoped_lock lock(mutex_);
+  if (const auto found = modules_.find(&context); found != modules_.end()) {
+    return found->second;
+  }
+  auto module = std::make_shared<Module>(shared_from_this(), context);
+  modules_.emplace(&context, module);
+  handles<Module>().add(module);
+  context.own(module.get(), [self = shared_from_this(), &context] { self->dropModule(context); });
+  return module;
+}
+
+Address Library::managedVariable(uint32_t index, Context& context, bool& fresh) {
+  const std::scoped_lock lock(mutex_);
+  fresh = !managed_.contains(index);
+  if (fresh) {
+    managed_.emplace(index, allocateVariable(program().variables()[index], context));
+  }
+  return managed_[index];
+}
+
+std::vector<Context*> Library::contexts() {
+  const std::scoped_lock lock(mutex_);
+  std::vector<Context*> contexts;
+  contexts.reserve(modules_.size());
+  for (const auto& [context, module] : modules_) {
+    contexts.push_back(&module->context());
+  }
+  return contexts;
+}
+
+void Library::dropModule(const Context& context) {
+  const std::scoped_lock lock(mutex_);
+  if (const auto node = modules_.extract(&context)) {
+    node.mapped()->withdraw(/*freeVariables=*/false);
+  }
+}
+
+void Library::unload() {
+  const std::scoped_lock lock(mutex_);
+  const bool idle = std::ranges::all_of(contexts(), [](Context* context) {
+    return context->outstandingWork(Context::Streams::All).empty();
+  });
+  for (const auto& [context, module] : std::exchange(modules_, {})) {
+    module->context().forget(module.get());
+    module->withdraw(/*freeVariables=*/idle);
+  }
+  for (const auto& [index, kernel] : std::exchange(kernels_, {})) {
+    handles<LibraryKernel>().remove(kernel.get());
+  }
+  if (idle) {
+    for (const auto& [index, address] : std::exchange(managed_, {})) {
+      allocations().remove(address);
+    }
+  }
+}
+
+void Library::unloadWhenUnused() {
+  std::ranges::for_each(contexts(), &Context::waitUntilIdle);
+  unload();
+}
+
+std::shared_ptr<Library> loadLibraryFromMemory(const void* image) {
+  expect(image != nullptr);
+  auto library = std::make_shared<Library>(
+      [image] { return image::ptxInMemory(image, settings().computeCapability); },
+      [] { return "a module loaded from memory"; });
+  library->program();
+  return library;
+}
+
+std::shared_ptr<Library> loadLibraryFromFile(const std::string& path) {
+  auto library = std::make_shared<Library>(
+      [path] { return image::ptxInFile(path, settings().computeCapability); },
+      [path] { return path; });
+  library->program();
+  return library;
+}
+
+}  // namespace anywarp

@@ -1,0 +1,123 @@
+#include "runtime/context.h"
+
+#include <algorithm>
+
+#include "runtime/memory/allocation.h"
+#include "runtime/stream.h"
+
+namespace anywarp {
+
+void Context::activate() {
+  static constinit std::atomic<uint64_t> lastId = 0;
+  if (active()) {
+    return;
+  }
+  queues_ = device().createQueueGroup();
+  legacy_ = createStream(/*blocking=*/false, /*priority=*/0);
+  id_ = ++lastId;
+}
+
+void Context::deactivate() {
+  if (!active()) {
+    return;
+  }
+  waitUntilIdle();
+  std::map<const void*, std::function<void()>> owned;
+  {
+    const std::scoped_lock lock(mutex_);
+    id_ = 0;
+    owned.swap(owned_);
+    lanes_.clear();
+    gate_ = {};
+    preferences_ = {};
+  }
+  for (const auto& [owner, release] : owned) {
+    release();
+  }
+  allocations().removeOwnedBy(*this);
+  for (Context* other : activeContexts()) {
+    other->withPreferences([this](Preferences& theirs) { theirs.peers.erase(this); });
+  }
+}
+
+void Context::throwIfFaulted() const {
+  if (const std::optional<Error> fault = queues_->fault()) {
+    throw Error(*fault);
+  }
+}
+
+void Context::runNow(Command command) {
+  const std::shared_ptr<Queue> queue = queues_->createQueue();
+  queue->wait(queue->submit(std::move(command)));
+}
+
+std::shared_ptr<Stream> Context::createStream(bool blocking, int priority) {
+  std::shared_ptr<Queue> queue = queues_->createQueue();
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(
+      lanes_, [](const Lane& lane) { return lane.retired && Marker::endOf(lane.queue).reached(); });
+  if (!gate_.reached()) {
+    queue->submit(WaitFor{gate_.queue, gate_.ticket});
+  }
+  lanes_.push_back({queue, blocking});
+  return std::make_shared<Stream>(*this, std::move(queue), blocking, priority);
+}
+
+void Context::retireStream(const Stream& stream) {
+  const std::scoped_lock lock(mutex_);
+  const auto lane = std::ranges::find(lanes_, stream.queue(), &Lane::queue);
+  if (lane != lanes_.end()) {
+    lane->retired = true;
+  }
+}
+
+std::vector<Marker> Context::outstandingWork(Streams which) {
+  std::vector<Marker> markers;
+  const std::scoped_lock lock(mutex_);
+  for (const Lane& lane : lanes_) {
+    if (which == Streams::All || lane.blocking) {
+      const Ticket end = lane.queue->lastSubmitted();
+      if (!lane.queue->finished(end)) {
+        markers.push_back({lane.queue, end});
+      }
+    }
+  }
+  return markers;
+}
+
+void Context::waitFor(const Marker& marker) {
+  if (marker.reached()) {
+    return;
+  }
+  const std::scoped_lock lock(mutex_);
+  if (!gate_.queue) {
+    gate_.queue = queues_->createQueue();
+  }
+  gate_.ticket = gate_.queue->submit(WaitFor{marker.queue, marker.ticket});
+  for (const Lane& lane : lanes_) {
+    lane.queue->submit(WaitFor{marker.queue, marker.ticket});
+  }
+}
+
+void Context::waitUntilIdle() {
+  for (const Marker& marker : outstandingWork(Streams::All)) {
+    marker.wait();
+  }
+}
+
+void Context::synchronize() {
+  waitUntilIdle();
+  throwIfFaulted();
+}
+
+void Context::own(const void* owner, std::function<void()> release) {
+  const std::scoped_lock lock(mutex_);
+  owned_[owner] = std::move(release);
+}
+
+void Context::forget(const void* owner) {
+  const std::scoped_lock lock(mutex_);
+  owned_.erase(owner);
+}
+
+}  // namespace anywarp

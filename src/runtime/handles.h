@@ -1,0 +1,63 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <unordered_map>
+#include <vector>
+
+#include "runtime/process_wide.h"
+#include "runtime/rejection.h"
+
+namespace anywarp {
+
+/// The objects of one type that the program holds handles to. A handle is the object's address,
+/// and is looked up before use, so that a stale or wild one is an error and not a crash.
+template <typename T>
+class Handles {
+ public:
+  T* add(std::shared_ptr<T> object) {
+    T* handle = object.get();
+    const std::scoped_lock lock(mutex_);
+    objects_.emplace(handle, std::move(object));
+    return handle;
+  }
+
+  std::shared_ptr<T> find(const void* handle) const {
+    const std::scoped_lock lock(mutex_);
+    const auto found = objects_.find(handle);
+    return found == objects_.end() ? nullptr : found->second;
+  }
+
+  std::shared_ptr<T> get(const void* handle, Status otherwise = Status::InvalidHandle) const {
+    std::shared_ptr<T> object = find(handle);
+    expect(object != nullptr, otherwise);
+    return object;
+  }
+
+  /// Returns null if there is no such handle. The object dies outside the lock.
+  std::shared_ptr<T> remove(const void* handle) {
+    const std::scoped_lock lock(mutex_);
+    auto node = objects_.extract(handle);
+    return node ? std::move(node.mapped()) : nullptr;
+  }
+
+  std::vector<std::shared_ptr<T>> removeIf(auto predicate) {
+    std::vector<std::shared_ptr<T>> removed;
+    const std::scoped_lock lock(mutex_);
+    std::erase_if(objects_, [&](const auto& entry) {
+      return predicate(*entry.second) && removed.emplace_back(entry.second) != nullptr;
+    });
+    return removed;
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  std::unordered_map<const void*, std::shared_ptr<T>> objects_;
+};
+
+template <typename T>
+Handles<T>& handles() {
+  return processWide<Handles<T>>();
+}
+
+}  // namespace anywarp

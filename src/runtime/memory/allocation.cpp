@@ -1,0 +1,78 @@
+#include "runtime/memory/allocation.h"
+
+#include <mutex>
+#include <vector>
+
+#include "runtime/context.h"
+#include "runtime/process_wide.h"
+#include "runtime/rejection.h"
+
+namespace anywarp {
+namespace {
+
+bool canReach(Context& context, const Allocation& allocation) {
+  return allocation.kind != MemoryKind::Device || &context.visibleDevice() == allocation.device ||
+         context.withPreferences(
+             [](const auto& preferences) { return !preferences.peers.empty(); });
+}
+
+}  // namespace
+
+void AllocationTable::add(Allocation allocation) {
+  const std::scoped_lock lock(mutex_);
+  const auto next = byBase_.lower_bound(allocation.base);
+  expect(next == byBase_.end() || !allocation.contains(next->first, 1), Status::AlreadyRegistered);
+  expect(next == byBase_.begin() || !std::prev(next)->second->contains(allocation.base, 1),
+         Status::AlreadyRegistered);
+  allocation.id = ++lastId_;
+  const Address base = allocation.base;
+  byBase_.emplace_hint(next, base, std::make_shared<Allocation>(std::move(allocation)));
+}
+
+std::shared_ptr<const Allocation> AllocationTable::find(Address address) const {
+  const std::shared_lock lock(mutex_);
+  auto found = byBase_.upper_bound(address);
+  if (found == byBase_.begin() || !(--found)->second->contains(address, 1)) {
+    return nullptr;
+  }
+  return found->second;
+}
+
+std::shared_ptr<const Allocation> AllocationTable::remove(Address base) {
+  const std::scoped_lock lock(mutex_);
+  auto node = byBase_.extract(base);
+  return node ? std::move(node.mapped()) : nullptr;
+}
+
+void AllocationTable::removeOwnedBy(const Context& context) {
+  std::vector<std::shared_ptr<const Allocation>> removed;  // they die outside the lock
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(byBase_, [&](const auto& entry) {
+    return entry.second->context == &context && removed.emplace_back(entry.second) != nullptr;
+  });
+}
+
+AllocationTable& allocations() { return processWide<AllocationTable>(); }
+
+Address allocateMemory(Context& context, uint64_t bytes, MemoryKind kind, unsigned flags) {
+  const auto buffer = std::make_shared<DeviceBuffer>(context.device(), bytes, kind);
+  allocations().add({.base = buffer->address(),
+                     .bytes = bytes,
+                     .kind = kind,
+                     .device = &context.visibleDevice(),
+                     .context = &context,
+                     .flags = flags,
+                     .storage = buffer});
+  return buffer->address();
+}
+
+void freeMemory(const Allocation& allocation) {
+  for (Context* context : activeContexts()) {
+    if (canReach(*context, allocation)) {
+      context->waitUntilIdle();
+    }
+  }
+  expect(allocations().remove(allocation.base) != nullptr);
+}
+
+}  // namespace anywarp

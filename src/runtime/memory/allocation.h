@@ -1,0 +1,74 @@
+// Every range of memory that CUDA knows about, in one address space for all devices.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <shared_mutex>
+
+#include "runtime/platform.h"
+
+namespace anywarp {
+
+class MemoryPool;
+
+/// Memory from a device, given back on destruction.
+class DeviceBuffer {
+ public:
+  DeviceBuffer(Device& device, uint64_t bytes, MemoryKind kind)
+      : device_(device), address_(device.allocate(bytes, kind)), bytes_(bytes) {}
+  DeviceBuffer(const DeviceBuffer&) = delete;
+  DeviceBuffer& operator=(const DeviceBuffer&) = delete;
+  ~DeviceBuffer() { device_.free(address_); }
+
+  Address address() const { return address_; }
+  uint64_t bytes() const { return bytes_; }
+
+ private:
+  Device& device_;
+  Address address_;
+  uint64_t bytes_;
+};
+
+/// Which call made an allocation, and so which call may free it.
+enum class Origin { Allocated, Registered, Variable, Pool, Graph, Mapped, Imported };
+
+struct Allocation {
+  Address base = 0;
+  uint64_t bytes = 0;
+  MemoryKind kind = MemoryKind::Device;
+  Origin origin = Origin::Allocated;
+  VisibleDevice* device = nullptr;
+  Context* context = nullptr;  // null if it outlives contexts
+  unsigned flags = 0;          // as the program gave them
+  std::shared_ptr<void> storage;
+  std::shared_ptr<MemoryPool> pool;
+  uint64_t id = 0;  // never reused
+
+  bool contains(Address address, uint64_t count) const {
+    return address >= base && address - base <= bytes && count <= bytes - (address - base);
+  }
+};
+
+class AllocationTable {
+ public:
+  /// Throws Status::AlreadyRegistered if the range overlaps another.
+  void add(Allocation allocation);
+  /// The allocation that holds the address, or null.
+  std::shared_ptr<const Allocation> find(Address address) const;
+  /// Returns null if no allocation starts there.
+  std::shared_ptr<const Allocation> remove(Address base);
+  void removeOwnedBy(const Context& context);
+
+ private:
+  mutable std::shared_mutex mutex_;
+  std::map<Address, std::shared_ptr<const Allocation>> byBase_;
+  uint64_t lastId_ = 0;
+};
+
+AllocationTable& allocations();
+
+Address allocateMemory(Context& context, uint64_t bytes, MemoryKind kind, unsigned flags = 0);
+/// Waits for the work that may be using the allocation, and removes it.
+void freeMemory(const Allocation& allocation);
+
+}  // namespace anywarp

@@ -1,0 +1,160 @@
+#include "runtime/platform.h"
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <atomic>
+#include <charconv>
+#include <cstdlib>
+#include <deque>
+#include <numeric>
+#include <string_view>
+#include <unordered_map>
+
+#include "runtime/context.h"
+#include "runtime/process_wide.h"
+#include "runtime/rejection.h"
+
+namespace anywarp {
+namespace {
+
+enum class Phase { Closed, Open, Forked };
+
+constinit std::atomic<Phase> phase = Phase::Closed;
+
+struct Devices {
+  std::mutex opening;
+  std::deque<VisibleDevice> visible;
+};
+
+struct Contexts {
+  std::mutex mutex;
+  std::unordered_map<const void*, std::unique_ptr<Context>> byHandle;
+};
+
+/// CUDA_VISIBLE_DEVICES lists indices; the first entry that is not one ends the list.
+std::vector<int> visibleIndices(int count) {
+  std::vector<int> indices;
+  const char* setting = std::getenv("CUDA_VISIBLE_DEVICES");
+  if (setting == nullptr) {
+    indices.resize(count);
+    std::iota(indices.begin(), indices.end(), 0);
+    return indices;
+  }
+  for (std::string_view rest = setting; !rest.empty();) {
+    rest.remove_prefix(std::min(rest.find_first_not_of(' '), rest.size()));
+    int index = -1;
+    std::from_chars(rest.data(), rest.data() + rest.size(), index);
+    if (index < 0 || index >= count || std::ranges::count(indices, index) != 0) {
+      break;
+    }
+    indices.push_back(index);
+    rest.remove_prefix(std::min(rest.find(','), rest.size() - 1) + 1);
+  }
+  return indices;
+}
+
+std::deque<VisibleDevice>& openedDevices() {
+  if (forkedAfterInitialization()) {
+    fail(Status::NotInitialized,
+         "CUDA cannot be used in a process that forked after its parent had used it. Fork before "
+         "the first CUDA call, or exec (in Python, use the 'spawn' start method).");
+  }
+  expect(platformInitialized(), Status::NotInitialized);
+  return processWide<Devices>().visible;
+}
+
+}  // namespace
+
+VisibleDevice::VisibleDevice(Device& device, int ordinal, int physicalIndex)
+    : device_(device),
+      ordinal_(ordinal),
+      physicalIndex_(physicalIndex),
+      primary_(addContext(*this)) {}
+
+Context& VisibleDevice::retainPrimary() {
+  const std::scoped_lock lock(mutex_);
+  primary_.activate();
+  ++references_;
+  return primary_;
+}
+
+void VisibleDevice::releasePrimary() {
+  const std::scoped_lock lock(mutex_);
+  expect(references_ > 0, Status::InvalidContext);
+  if (--references_ == 0 && !heldByRuntime_) {
+    primary_.deactivate();
+  }
+}
+
+void VisibleDevice::resetPrimary() {
+  const std::scoped_lock lock(mutex_);
+  primary_.deactivate();
+  heldByRuntime_ = false;
+}
+
+Context& VisibleDevice::primaryForRuntime() {
+  if (!heldByRuntime_) {
+    const std::scoped_lock lock(mutex_);
+    primary_.activate();
+    heldByRuntime_ = true;
+  }
+  return primary_;
+}
+
+void initializePlatform() {
+  if (phase == Phase::Closed) {
+    auto& devices = processWide<Devices>();
+    const std::scoped_lock lock(devices.opening);
+    if (phase == Phase::Closed) {
+      const std::vector<Device*> all = openDevices();
+      for (const int index : visibleIndices(static_cast<int>(all.size()))) {
+        devices.visible.emplace_back(*all[index], static_cast<int>(devices.visible.size()), index);
+      }
+      expect(!devices.visible.empty(), Status::NoDevice);
+      pthread_atfork(nullptr, nullptr, [] { phase = Phase::Forked; });
+      phase = Phase::Open;
+    }
+  }
+  openedDevices();
+}
+
+bool platformInitialized() { return phase == Phase::Open; }
+
+bool forkedAfterInitialization() { return phase == Phase::Forked; }
+
+int deviceCount() { return static_cast<int>(openedDevices().size()); }
+
+VisibleDevice& visibleDevice(int ordinal) {
+  expect(ordinal >= 0 && ordinal < deviceCount(), Status::InvalidDevice);
+  return openedDevices()[ordinal];
+}
+
+Context& addContext(VisibleDevice& device) {
+  auto context = std::make_unique<Context>(device);
+  auto& contexts = processWide<Contexts>();
+  const std::scoped_lock lock(contexts.mutex);
+  const void* handle = context.get();
+  return *contexts.byHandle.emplace(handle, std::move(context)).first->second;
+}
+
+Context* findContext(const void* handle) {
+  auto& contexts = processWide<Contexts>();
+  const std::scoped_lock lock(contexts.mutex);
+  const auto found = contexts.byHandle.find(handle);
+  return found == contexts.byHandle.end() ? nullptr : found->second.get();
+}
+
+std::vector<Context*> activeContexts() {
+  auto& contexts = processWide<Contexts>();
+  const std::scoped_lock lock(contexts.mutex);
+  std::vector<Context*> active;
+  for (const auto& [handle, context] : contexts.byHandle) {
+    if (context->active()) {
+      active.push_back(context.get());
+    }
+  }
+  return active;
+}
+
+}  // namespace anywarp

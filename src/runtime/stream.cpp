@@ -1,0 +1,59 @@
+#include "runtime/stream.h"
+
+#include "runtime/context.h"
+
+namespace anywarp {
+namespace {
+
+/// How far the host may run ahead of a stream. Without a bound, queued commands would fill memory.
+constexpr Ticket kMaxBacklog = 8192;
+
+constinit std::atomic<uint64_t> lastStreamId = 0;
+
+}  // namespace
+
+Stream::Stream(Context& context, std::shared_ptr<Queue> queue, bool blocking, int priority)
+    : priority(priority),
+      context_(context),
+      queue_(std::move(queue)),
+      id_(++lastStreamId),
+      blocking_(blocking) {}
+
+bool Stream::isLegacy() const { return this == context_.legacyStream().get(); }
+
+const std::shared_ptr<Queue>& Stream::prepare() {
+  if (const Ticket last = queue_->lastSubmitted();
+      last > kMaxBacklog && !queue_->finished(last - kMaxBacklog)) {
+    queue_->wait(last - kMaxBacklog / 2);
+  }
+  if (isLegacy()) {
+    for (Marker& marker : context_.outstandingWork(Context::Streams::Blocking)) {
+      queue_->submit(WaitFor{std::move(marker.queue), marker.ticket});
+    }
+  } else if (blocking_) {
+    const std::shared_ptr<Queue>& legacy = context_.legacyStream()->queue();
+    const Ticket ticket = legacy->lastSubmitted();
+    if (ticket > awaitedLegacyTicket_ && !legacy->finished(ticket)) {
+      queue_->submit(WaitFor{legacy, ticket});
+      awaitedLegacyTicket_ = ticket;
+    }
+  }
+  return queue_;
+}
+
+Marker Stream::end() { return isLegacy() ? mark() : Marker::endOf(queue_); }
+
+void Stream::synchronize() {
+  end().wait();
+  context_.throwIfFaulted();
+}
+
+bool Stream::idle() {
+  const bool reached =
+      Marker::endOf(queue_).reached() &&
+      (!isLegacy() || context_.outstandingWork(Context::Streams::Blocking).empty());
+  context_.throwIfFaulted();
+  return reached;
+}
+
+}  // namespace anywarp
