@@ -1,0 +1,11 @@
+# Every child of a launched program loads this, so it links nothing, not even the C library.
+add_library(anywarp_loader MODULE
+  audit.cpp elf_file.cpp process.cpp redirection.cpp static_runtime.cpp static_tls.cpp
+  string_functions.cpp system_${CMAKE_SYSTEM_PROCESSOR}.cpp)
+anywarp_expose_headers(anywarp_loader PRIVATE)
+target_compile_options(anywarp_loader PRIVATE
+  -fno-exceptions -fno-rtti -fno-stack-protector -fno-sanitize=all -U_FORTIFY_SOURCE)
+set_source_files_properties(string_functions.cpp PROPERTIES COMPILE_OPTIONS -fno-builtin)
+target_link_options(anywarp_loader PRIVATE -nostdlib -fno-sanitize=all LINKER:-z,defs)
+set_target_properties(anywarp_loader PROPERTIES
+  OUTPUT_NAME anywarp-loader LIBRARY_OUTPUT_DIRECTORY "${ANYWARP_LIB_DIR}")

@@ -1,0 +1,63 @@
+// The loader is an LD_AUDIT library (see rtld-audit(7)). Unlike LD_LIBRARY_PATH, that also catches
+// libraries found by DT_RPATH or opened by their path.
+#include <link.h>
+
+#include "loader/process.h"
+#include "loader/redirection.h"
+#include "loader/static_runtime.h"
+#include "loader/static_tls.h"
+
+namespace loader = anywarp::loader;
+
+namespace {
+
+bool programHasStarted = false;
+
+}  // namespace
+
+// <link.h> fixes the signatures.
+// NOLINTBEGIN(readability-non-const-parameter)
+extern "C" {
+
+[[gnu::visibility("default")]] unsigned la_version(unsigned /*offered*/) { return 1; }
+
+[[gnu::visibility("default")]] void la_activity(uintptr_t* /*cookie*/, unsigned activity) {
+  programHasStarted = programHasStarted || activity == LA_ACT_CONSISTENT;
+}
+
+[[gnu::visibility("default")]] char* la_objsearch(const char* name, uintptr_t* cookie,
+                                                  unsigned stage) {
+  // A cookie starts as its object's link map. Ours may look for the library that they stand in for.
+  const auto& requester = *reinterpret_cast<const link_map*>(*cookie);
+  const char* ours =
+      stage == LA_SER_ORIG && !loader::isOurs(requester) ? loader::replacementFor(name) : nullptr;
+  if (ours == nullptr) {
+    return const_cast<char*>(name);
+  }
+  // NVIDIA's runtime cannot work over our driver. Without one, its calls return an error.
+  const bool refused = programHasStarted && name == std::string_view("libcuda.so.1") &&
+                       loader::explainUnreplacedRuntime(requester);
+  return refused ? nullptr : const_cast<char*>(ours);
+}
+
+[[gnu::visibility("default")]] unsigned la_objopen(link_map* object, Lmid_t space,
+                                                   uintptr_t* /*cookie*/) {
+  if (space != LM_ID_BASE || loader::isOurs(*object)) {
+    return 0;
+  }
+  loader::ElfFile file = loader::ElfFile::open(loader::pathOf(*object));
+  // Not so if the file has been replaced, or if the program was started as `ld.so PROGRAM`.
+  const Elf64_Phdr* dynamic = file.segment(PT_DYNAMIC);
+  if (dynamic == nullptr ||
+      object->l_addr + dynamic->p_vaddr != reinterpret_cast<uintptr_t>(object->l_ld)) {
+    file.close();
+  }
+  if (!programHasStarted && object->l_prev != nullptr) {
+    loader::makeRoomForStaticTls(file);
+  }
+  loader::replaceStaticRuntime(*object, file);
+  file.close();
+  return 0;
+}
+}
+// NOLINTEND(readability-non-const-parameter)

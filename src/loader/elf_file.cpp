@@ -1,0 +1,114 @@
+#include "loader/elf_file.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "loader/system.h"
+#include "loader/text.h"
+
+namespace anywarp::loader {
+
+template <typename Element>
+std::span<const Element> ElfFile::arrayAt(uint64_t offset, uint64_t count) const {
+  if (offset > bytes_.size() || count > (bytes_.size() - offset) / sizeof(Element)) {
+    return {};
+  }
+  return {reinterpret_cast<const Element*>(bytes_.data() + offset), count};
+}
+
+template <typename Element>
+std::span<const Element> ElfFile::contentsOf(const Elf64_Shdr* section) const {
+  if (section == nullptr) {
+    return {};
+  }
+  return arrayAt<Element>(section->sh_offset, section->sh_size / sizeof(Element));
+}
+
+ElfFile ElfFile::open(const char* path) {
+  ElfFile file;
+  const long descriptor = systemCall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) {
+    return file;
+  }
+  const long size = systemCall(SYS_lseek, descriptor, 0, SEEK_END);
+  const long address = systemCall(SYS_mmap, 0, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+  systemCall(SYS_close, descriptor);
+  if (address < 0) {
+    return file;
+  }
+  file.bytes_ = {reinterpret_cast<const char*>(address), static_cast<size_t>(size)};
+  const auto header = file.arrayAt<Elf64_Ehdr>(0, 1);
+  if (!header.empty() && startsWith(file.bytes_, ELFMAG)) {
+    file.segments_ = file.arrayAt<Elf64_Phdr>(header[0].e_phoff, header[0].e_phnum);
+    file.sections_ = file.arrayAt<Elf64_Shdr>(header[0].e_shoff, header[0].e_shnum);
+  }
+  return file;
+}
+
+void ElfFile::close() {
+  systemCall(SYS_munmap, bytes_.data(), bytes_.size());
+  *this = {};
+}
+
+const Elf64_Phdr* ElfFile::segment(uint32_t type) const {
+  const auto found = std::ranges::find(segments_, type, &Elf64_Phdr::p_type);
+  return found != segments_.end() ? &*found : nullptr;
+}
+
+const Elf64_Shdr* ElfFile::section(uint32_t type) const {
+  const auto found = std::ranges::find(sections_, type, &Elf64_Shdr::sh_type);
+  return found != sections_.end() ? &*found : nullptr;
+}
+
+std::span<const Elf64_Dyn> ElfFile::dynamicEntries() const {
+  return contentsOf<Elf64_Dyn>(section(SHT_DYNAMIC));
+}
+
+SymbolTable ElfFile::symbols(uint32_t type) const {
+  const Elf64_Shdr* table = section(type);
+  if (table == nullptr || table->sh_link >= sections_.size()) {
+    return {};
+  }
+  const auto names = contentsOf<char>(&sections_[table->sh_link]);
+  if (names.empty() || names.back() != '\0') {
+    return {};
+  }
+  return {contentsOf<Elf64_Sym>(table), names};
+}
+
+const Elf64_Sym* ElfFile::findExport(std::string_view name) const {
+  // .gnu.hash: four words of header, a filter of 64-bit words, the buckets, and then a hash for
+  // each symbol from the first hashed one on, whose lowest bit ends its bucket.
+  const auto words = contentsOf<uint32_t>(section(SHT_GNU_HASH));
+  if (words.size() < 4 || words[0] == 0) {
+    return nullptr;
+  }
+  uint32_t hash = 5381;
+  for (const char character : name) {
+    hash = hash * 33 + static_cast<unsigned char>(character);
+  }
+  const uint64_t buckets = 4 + 2 * uint64_t{words[2]};
+  const uint64_t hashes = buckets + words[0];
+  if (hashes > words.size()) {
+    return nullptr;
+  }
+  const SymbolTable table = symbols(SHT_DYNSYM);
+  for (uint64_t index = words[buckets + hash % words[0]];
+       index >= words[1] && index < table.symbols.size() &&
+       hashes + index - words[1] < words.size();
+       ++index) {
+    const Elf64_Sym& symbol = table.symbols[index];
+    if (symbol.st_shndx != SHN_UNDEF && table.nameOf(symbol) == name) {
+      return &symbol;
+    }
+    if (words[hashes + index - words[1]] % 2 != 0) {
+      break;
+    }
+  }
+  return nullptr;
+}
+
+}  // namespace anywarp::loader

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <elf.h>
+
+#include <span>
+#include <string_view>
+
+namespace anywarp::loader {
+
+struct SymbolTable {
+  std::span<const Elf64_Sym> symbols;
+  std::span<const char> names;  // ends with a null, if there are symbols
+
+  const char* nameOf(const Elf64_Sym& symbol) const {
+    return symbol.st_name < names.size() ? &names[symbol.st_name] : "";
+  }
+};
+
+/// A program or library, mapped from its file. One that is missing or damaged has no parts.
+class ElfFile {
+ public:
+  constexpr ElfFile() = default;
+
+  static ElfFile open(const char* path);
+  /// Not a destructor, so that a file can be kept in a global without an exit handler.
+  void close();
+
+  std::string_view bytes() const { return bytes_; }
+  const Elf64_Phdr* segment(uint32_t type) const;
+  std::span<const Elf64_Dyn> dynamicEntries() const;
+
+  /// `type` is SHT_SYMTAB or SHT_DYNSYM.
+  SymbolTable symbols(uint32_t type) const;
+  /// One of symbols(SHT_DYNSYM) that the file defines, or null.
+  const Elf64_Sym* findExport(std::string_view name) const;
+
+ private:
+  template <typename Element>
+  std::span<const Element> arrayAt(uint64_t offset, uint64_t count) const;
+  template <typename Element>
+  std::span<const Element> contentsOf(const Elf64_Shdr* section) const;
+  const Elf64_Shdr* section(uint32_t type) const;
+
+  std::string_view bytes_;
+  std::span<const Elf64_Phdr> segments_;
+  std::span<const Elf64_Shdr> sections_;
+};
+
+}  // namespace anywarp::loader

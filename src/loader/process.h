@@ -1,0 +1,25 @@
+// The process that the loader is in.
+#pragma once
+
+#include <link.h>
+
+#include "loader/text.h"
+
+namespace anywarp::loader {
+
+char** programArguments();
+char** startingEnvironment();
+
+/// Empty if it is not set.
+std::string_view environmentVariable(std::string_view name);
+
+/// Where the loader and our libraries are, with a slash at the end.
+std::string_view libraryFolder();
+
+const char* pathOf(const link_map& object);
+bool isOurs(const link_map& object);
+
+/// Writes "anywarp: MESSAGE" to standard error.
+void complain(std::initializer_list<std::string_view> message);
+
+}  // namespace anywarp::loader

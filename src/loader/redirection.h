@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string_view>
+
+namespace anywarp::loader {
+
+/// The path of our stand-in for a library, or null if we have none. It is valid until the next
+/// call. `requested` is a name or a path, with or without a version.
+const char* replacementFor(std::string_view requested);
+
+}  // namespace anywarp::loader
