@@ -18,6 +18,9 @@ enum class Service : uint32_t {
   Free,                 // (address)
   Nanoseconds,          // () -> a monotonic clock, also the source of %clock and %clock64
   EnvironmentRegister,  // (n) -> %envreg<n>
+  FetchTexture,         // (texture, TextureAccess, address of a TextureFetch)
+  QueryTexture,         // (texture or surface, TextureProperty, level) -> its value
+  LocateSurface,  // (surface, x in bytes, y, z or layer, bytes, SurfaceBounds) -> where to access
 };
 
 /// Why a kernel stopped itself.

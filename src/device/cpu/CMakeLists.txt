@@ -15,6 +15,8 @@ anywarp_layer(device_cpu
     reservation.cpp
     resident_block.cpp
     services.cpp
+    texture.cpp
+    texture_sampling.cpp
     transfer_job.cpp
     worker.cpp
   USES anywarp_protocol ${CMAKE_DL_LIBS})

@@ -8,6 +8,7 @@
 #include "device/cpu/host.h"
 #include "device/cpu/print.h"
 #include "device/cpu/running_block.h"
+#include "device/cpu/texture.h"
 #include "support/error.h"
 
 namespace anywarp::cpu {
@@ -21,6 +22,13 @@ Arena& kernelHeap() {
 
 const char* textAt(uint64_t address) {
   return address != 0 ? reinterpret_cast<const char*>(address) : "";
+}
+
+const TextureDescriptor& textureAt(uint64_t handle) {
+  if (handle == 0) {
+    fail(Status::IllegalAddress, "it uses a texture or surface object that was never created");
+  }
+  return *reinterpret_cast<const TextureDescriptor*>(handle);
 }
 
 void reportAssertion(const RunningBlock& block, uint32_t thread, const uint64_t* arguments) {
@@ -63,6 +71,19 @@ uint64_t serve(RunningBlock& block, uint32_t thread, Service service, const uint
       return monotonicNanoseconds();
     case Service::EnvironmentRegister:
       return environmentRegister(*block.grid, arguments[0]);
+    case Service::FetchTexture:
+      fetchTexture(textureAt(arguments[0]), std::bit_cast<TextureAccess>(arguments[1]),
+                   *reinterpret_cast<TextureFetch*>(arguments[2]));
+      return 0;
+    case Service::QueryTexture:
+      return queryTexture(textureAt(arguments[0]), static_cast<TextureProperty>(arguments[1]),
+                          arguments[2]);
+    case Service::LocateSurface:
+      return locateInSurface(
+          textureAt(arguments[0]),
+          {static_cast<int32_t>(arguments[1]), static_cast<int32_t>(arguments[2]),
+           static_cast<int32_t>(arguments[3])},
+          arguments[4], static_cast<SurfaceBounds>(arguments[5]));
   }
   throw InternalError("a kernel calls an unknown service");
 }
