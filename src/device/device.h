@@ -72,8 +72,8 @@ class Device {
   virtual void free(Address address) = 0;
   virtual uint64_t freeBytes() const = 0;
 
-  /// How kernels must be compiled to run in blocks of this size.
-  virtual CompileTarget target(Dim3 blockSize) const = 0;
+  /// How kernels must be compiled to run in blocks of this size. See kSmallGridBlocks.
+  virtual CompileTarget target(Dim3 blockSize, bool smallGrid) const = 0;
   /// `name` is for messages. Call it on the launching thread: it may take the dynamic loader's
   /// lock.
   virtual std::shared_ptr<const Kernel> load(const CompiledKernel& compiled, std::string name) = 0;

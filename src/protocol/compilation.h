@@ -13,6 +13,10 @@
 
 namespace anywarp {
 
+/// In a grid of at most this many blocks along x, no thread's global index overflows an int, which
+/// spares kernels many checks. Larger grids get code of their own.
+inline constexpr uint32_t kSmallGridBlocks = 1 << 20;
+
 /// What a device wants a kernel compiled for.
 struct CompileTarget {
   std::string backend;  // "cpu"

@@ -70,11 +70,11 @@ class CpuDevice : public Device {
 
   uint64_t freeBytes() const override { return memory_.freeBytes(); }
 
-  CompileTarget target(Dim3 blockSize) const override {
+  CompileTarget target(Dim3 blockSize, bool smallGrid) const override {
     const Settings& chosen = settings();
     CompileOptions options{chosen.cpu, processor_.identity, chosen.engine};
     if (chosen.engine != EngineChoice::Thread) {
-      options.layout = warpLayoutOf(blockSize.x, blockSize.y, blockSize.z);
+      options.layout = warpLayoutOf(blockSize.x, blockSize.y, blockSize.z, smallGrid);
     }
     return {properties_.backend, encode(options)};
   }

@@ -71,7 +71,7 @@ void checkResources(const Function& function, const LaunchShape& shape, uint32_t
 Launch prepareLaunch(Function& function, const LaunchShape& shape,
                      std::vector<std::byte> parameters) {
   checkShape(function, shape);
-  Function::Code code = function.codeFor(shape.block);
+  Function::Code code = function.codeFor(shape.grid, shape.block);
   checkResources(function, shape, code.variant.staticSharedBytes);
   return {.kernel = std::move(code.variant.kernel),
           .variables = std::move(code.variables),

@@ -55,9 +55,9 @@ LibraryKernel::Compilation& LibraryKernel::compiled(const Device& device, Compil
   return compilations_.emplace_back(std::move(fresh));
 }
 
-KernelVariant LibraryKernel::variant(Device& device, Dim3 block) {
+KernelVariant LibraryKernel::variant(Device& device, Dim3 block, bool smallGrid) {
   std::unique_lock lock(mutex_);
-  Compilation& compilation = compiled(device, device.target(block));
+  Compilation& compilation = compiled(device, device.target(block, smallGrid));
   if (compilation.failure) {
     throw Error(*compilation.failure);
   }

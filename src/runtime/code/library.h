@@ -48,7 +48,7 @@ class LibraryKernel {
   const ptx::KernelSignature& signature() const { return signature_; }
 
   /// Compiles on first use. A failure is remembered.
-  KernelVariant variant(Device& device, Dim3 block);
+  KernelVariant variant(Device& device, Dim3 block, bool smallGrid = true);
   /// For facts that do not depend on the block's shape.
   KernelVariant anyVariant(Device& device);
   std::optional<KernelVariant> loadedVariant(const Device& device);

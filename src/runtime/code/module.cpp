@@ -41,16 +41,17 @@ std::shared_ptr<Module> Function::module() const {
   return module;
 }
 
-Function::Code Function::codeFor(Dim3 block) {
+Function::Code Function::codeFor(Dim3 grid, Dim3 block) {
+  const bool smallGrid = grid.x <= kSmallGridBlocks;
   {
     const std::scoped_lock lock(mutex_);
     for (const auto& [shape, code] : recent_) {
-      if (shape == block) {
+      if (shape == std::pair(block, smallGrid)) {
         return code;
       }
     }
   }
-  Code code{.variant = kernel_->variant(context_.device(), block)};
+  Code code{.variant = kernel_->variant(context_.device(), block, smallGrid)};
   if (!kernel_->variableSlots().empty()) {
     const std::shared_ptr<Module> owner = module();
     auto addresses = std::make_shared<std::vector<Address>>();
@@ -63,7 +64,7 @@ Function::Code Function::codeFor(Dim3 block) {
   if (recent_.size() == kRecentShapes) {
     recent_.erase(recent_.begin());
   }
-  recent_.emplace_back(block, code);
+  recent_.emplace_back(std::pair(block, smallGrid), code);
   return code;
 }
 

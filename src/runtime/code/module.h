@@ -27,7 +27,7 @@ class Function {
   std::shared_ptr<Module> module() const;
 
   /// Cheap for a shape that was launched lately.
-  Code codeFor(Dim3 block);
+  Code codeFor(Dim3 grid, Dim3 block);
 
   /// The function's own value, else its kernel's for this device, else a negative number.
   int limit(std::atomic<int> KernelLimits::* which) const;
@@ -40,7 +40,7 @@ class Function {
   const KernelLimits& kernelLimits_;
 
   std::mutex mutex_;
-  std::vector<std::pair<Dim3, Code>> recent_;
+  std::vector<std::pair<std::pair<Dim3, bool>, Code>> recent_;
 };
 
 struct VariableRange {
