@@ -1,0 +1,33 @@
+anywarp_compiler_layer(lower
+  SOURCES
+    address.cpp
+    builtins.cpp
+    calling_convention.cpp
+    expression.cpp
+    function_scope.cpp
+    instruction_set.cpp
+    lower.cpp
+    modifiers.cpp
+    module_scope.cpp
+    operation.cpp
+    site.cpp
+    special_registers.cpp
+    families/async_copy.cpp
+    families/atomic.cpp
+    families/barrier.cpp
+    families/bits.cpp
+    families/call.cpp
+    families/comparison.cpp
+    families/control_flow.cpp
+    families/conversion.cpp
+    families/float.cpp
+    families/integer.cpp
+    families/mbarrier.cpp
+    families/memory.cpp
+    families/memory_order.cpp
+    families/move.cpp
+    families/warp.cpp
+    numeric/approximations.cpp
+    numeric/formats.cpp
+    numeric/rounding.cpp
+  USES anywarp_ptx)

@@ -104,6 +104,8 @@ Error errorFor(const RunningBlock& block, Trap trap) {
     case Trap::AbsentLane:
       return in(Status::LaunchFailed, "a warp operation names a lane that is on another path",
                 kTryThreads);
+    case Trap::StackOverflow:
+      return in(Status::LaunchFailed, "a thread took more stack with alloca than there is");
     case Trap::DivergentBarrier:
       return in(Status::LaunchFailed, "the lanes of a warp wait at different barriers",
                 kTryThreads);

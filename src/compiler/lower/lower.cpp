@@ -1,0 +1,83 @@
+#include "compiler/lower/lower.h"
+
+#include "compiler/lower/builtins.h"
+#include "compiler/lower/instruction_set.h"
+
+namespace anywarp::compiler {
+namespace {
+
+using lowering::FunctionScope;
+
+bool blockHasEnded(llvm::IRBuilderBase& builder) {
+  return builder.GetInsertBlock()->getTerminator() != nullptr;
+}
+
+void placeLabel(FunctionScope& function, const ptx::Label& label) {
+  llvm::IRBuilderBase& builder = function.builder();
+  auto* block = std::get<llvm::BasicBlock*>(function.find(label.name));
+  if (!blockHasEnded(builder)) {
+    builder.CreateBr(block);
+  }
+  block->moveAfter(builder.GetInsertBlock());
+  builder.SetInsertPoint(block);
+}
+
+void lowerBlock(FunctionScope& function, const ptx::Block& block) {
+  llvm::IRBuilderBase& builder = function.builder();
+  function.open(block);
+  for (const ptx::Statement& statement : block.statements) {
+    if (const auto* instruction = std::get_if<ptx::Instruction>(&statement)) {
+      if (blockHasEnded(builder)) {
+        builder.SetInsertPoint(lowering::newBlock(builder));
+      }
+      lowering::lowerInstruction(function, *instruction);
+    } else if (const auto* label = std::get_if<ptx::Label>(&statement)) {
+      placeLabel(function, *label);
+    } else if (const auto* variable = std::get_if<ptx::Variable>(&statement)) {
+      function.declare(*variable);
+    } else if (const auto* inner = std::get_if<ptx::Block>(&statement)) {
+      lowerBlock(function, *inner);
+    }
+  }
+  function.close();
+}
+
+void define(lowering::ModuleScope& module, lowering::Global& global) {
+  const ptx::Function& syntax = *global.asFunction();
+  if (!syntax.body) {
+    lowering::defineBuiltin(syntax, *global.function);
+    return;
+  }
+  FunctionScope function(module, global);
+  lowerBlock(function, *syntax.body);
+  if (!blockHasEnded(function.builder())) {
+    function.emitReturn();
+  }
+  llvm::EliminateUnreachableBlocks(*global.function);
+}
+
+void refuseClusters(const ptx::Function& kernel) {
+  if (llvm::any_of(kernel.clusterBlocks, [](uint32_t blocks) { return blocks > 1; })) {
+    ptx::failAtLine(kernel.line,
+                    ".reqnctapercluster: clusters of more than one block are not supported. Build "
+                    "the kernel for sm_80.",
+                    Status::UnsupportedPtx);
+  }
+}
+
+}  // namespace
+
+ThreadModule lowerKernel(const ptx::KernelSource& source, llvm::LLVMContext& context) {
+  auto module = std::make_unique<llvm::Module>(source.kernel, context);
+  module->setDataLayout(kThreadDataLayout);
+  lowering::ModuleScope scope(source, *module);
+  refuseClusters(*scope.kernel().asFunction());
+  llvm::Function* kernel = scope.functionOf(scope.kernel());
+  kernel->setLinkage(llvm::Function::ExternalLinkage);
+  while (lowering::Global* next = scope.nextToDefine()) {
+    define(scope, *next);
+  }
+  return {std::move(module), kernel, scope.staticSharedBytes()};
+}
+
+}  // namespace anywarp::compiler

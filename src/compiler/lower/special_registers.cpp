@@ -1,0 +1,126 @@
+#include "compiler/lower/special_registers.h"
+
+#include <array>
+
+namespace anywarp::compiler::lowering {
+namespace {
+
+// The ISA lets these exceed what the device has.
+constexpr uint32_t kMultiprocessorIds = 1024;
+constexpr uint32_t kWarpIds = 64;
+
+/// A register with .x, .y and .z. A cluster is always one block.
+struct Dimensional {
+  std::string_view name;
+  std::optional<Intrinsic> source;
+  uint32_t fixed = 0;
+};
+
+constexpr std::array kDimensional = std::to_array<Dimensional>({
+    {"%tid", Intrinsic::ThreadIndex},
+    {"%ntid", Intrinsic::BlockSize},
+    {"%ctaid", Intrinsic::BlockIndex},
+    {"%nctaid", Intrinsic::GridSize},
+    {"%clusterid", Intrinsic::BlockIndex},
+    {"%nclusterid", Intrinsic::GridSize},
+    {"%cluster_ctaid", std::nullopt, 0},
+    {"%cluster_nctaid", std::nullopt, 1},
+});
+
+template <Intrinsic kSource>
+Expr from(Site& site) {
+  return emit(site.builder(), kSource);
+}
+
+template <uint64_t kValue, unsigned kWidth = 32>
+Expr fixed(Site& site) {
+  return site.constant(kValue, kWidth);
+}
+
+Expr ownLane(Site& site) { return 1 << from<Intrinsic::Lane>(site); }
+Expr lanesBelow(Site& site) { return ownLane(site) - 1; }
+Expr lanesAbove(Site& site) { return -2 << from<Intrinsic::Lane>(site); }
+Expr time(Site& site) { return emit(site.builder(), Service::Nanoseconds); }
+Expr timeLow(Site& site) { return time(site).resized(32); }
+Expr timeHigh(Site& site) { return (time(site) >> 32).resized(32); }
+
+Expr totalSharedBytes(Site& site) {
+  return from<Intrinsic::DynamicSharedBytes>(site) + site.function().module().staticSharedBytes();
+}
+
+constexpr uint32_t kReserved = ModuleScope::kReservedSharedBytes;
+
+constexpr std::array kScalar = std::to_array<Choice<Expr (*)(Site&)>>({
+    {"%laneid", from<Intrinsic::Lane>},
+    {"%warpid", from<Intrinsic::Warp>},
+    {"%nwarpid", fixed<kWarpIds>},
+    {"%smid", from<Intrinsic::Multiprocessor>},
+    {"%nsmid", fixed<kMultiprocessorIds>},
+    {"%lanemask_eq", ownLane},
+    {"%lanemask_lt", lanesBelow},
+    {"%lanemask_ge", [](Site& site) { return ~lanesBelow(site); }},
+    {"%lanemask_gt", lanesAbove},
+    {"%lanemask_le", [](Site& site) { return ~lanesAbove(site); }},
+    {"%clock", timeLow},
+    {"%clock_hi", timeHigh},
+    {"%clock64", time},
+    {"%globaltimer", time},
+    {"%globaltimer_lo", timeLow},
+    {"%globaltimer_hi", timeHigh},
+    {"%dynamic_smem_size", from<Intrinsic::DynamicSharedBytes>},
+    {"%total_smem_size", totalSharedBytes},
+    {"%aggr_smem_size", totalSharedBytes},
+    {"%reserved_smem_offset_begin", fixed<0>},
+    {"%reserved_smem_offset_0", fixed<0>},
+    {"%reserved_smem_offset_1", fixed<kReserved / 4>},
+    {"%reserved_smem_offset_end", fixed<kReserved>},
+    {"%reserved_smem_offset_cap", fixed<kReserved>},
+    {"%is_explicit_cluster", fixed<0, 1>},
+    {"%cluster_ctarank", fixed<0>},
+    {"%cluster_nctarank", fixed<1>},
+    {"%current_graph_exec", fixed<0, 64>},  // no graph is launched from the device
+});
+
+Expr readDimension(Site& site, const Dimensional& row, std::string_view selector) {
+  const size_t axis =
+      selector.size() == 1 ? std::string_view("xyzw").find(selector) : std::string_view::npos;
+  if (axis == std::string_view::npos) {
+    site.unsupported(formatted("{} must be read as .x, .y or .z", row.name));
+  }
+  if (axis == 3) {
+    return site.constant(0);
+  }
+  return row.source ? emit(site.builder(), *row.source, {site.constant(axis)})
+                    : site.constant(row.fixed);
+}
+
+}  // namespace
+
+std::optional<Expr> readSpecialRegister(Site& site, const Operand& name) {
+  if (name.indexed || name.constant.bits != 0) {
+    return std::nullopt;
+  }
+  if (const auto* row = std::ranges::find(kDimensional, name.name, &Dimensional::name);
+      row != kDimensional.end()) {
+    return readDimension(site, *row, name.selector);
+  }
+  if (!name.selector.empty()) {
+    return std::nullopt;
+  }
+  for (const auto& row : kScalar) {
+    if (row.name == name.name) {
+      return row.value(site);
+    }
+  }
+  llvm::StringRef rest = name.name;
+  uint32_t number = 0;
+  if (rest.consume_front("%envreg") && !rest.getAsInteger(10, number) && number < 32) {
+    return emit(site.builder(), Service::EnvironmentRegister, {site.constant(number)}).resized(32);
+  }
+  if (name.name == "%gridid" || name.name.starts_with("%pm")) {
+    site.unsupported(formatted("the special register {} is not supported", name.name));
+  }
+  return std::nullopt;
+}
+
+}  // namespace anywarp::compiler::lowering
