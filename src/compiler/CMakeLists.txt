@@ -15,3 +15,9 @@ endfunction()
 add_subdirectory(lower)
 add_subdirectory(passes)
 add_subdirectory(cpu)
+
+anywarp_compiler_layer(compiler SOURCES compile.cpp USES anywarp_cpu_backend)
+
+add_executable(anywarp-compile main.cpp)
+target_link_libraries(anywarp-compile PRIVATE anywarp_compiler)
+set_target_properties(anywarp-compile PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${ANYWARP_LIB_DIR}")

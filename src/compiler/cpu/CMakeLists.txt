@@ -1,0 +1,25 @@
+find_package(LLD REQUIRED CONFIG HINTS "${LLVM_DIR}/../lld")
+
+anywarp_compiler_layer(cpu_backend
+  SOURCES
+    access_groups.cpp
+    backend.cpp
+    block_context.cpp
+    block_loop.cpp
+    emit_object.cpp
+    flatten_addresses.cpp
+    lane_values.cpp
+    make_resumable.cpp
+    place_locals.cpp
+    save_values.cpp
+    specialize_layout.cpp
+    target_x86.cpp
+    thread_form.cpp
+    vectorize.cpp
+    warp_builder.cpp
+    widen_arithmetic.cpp
+    widen_atomics.cpp
+    widen_gather.cpp
+    widen_intrinsics.cpp
+    widen_memory.cpp
+  USES anywarp_lower anywarp_passes lldELF lldCommon)

@@ -54,6 +54,10 @@ constexpr std::array kIntrinsics = std::to_array<IntrinsicInfo>({
     {Intrinsic::Service, "service", "lillllll", Effect::Memory},
     {Intrinsic::Exit, "exit", "v", Effect::Ends},
     {Intrinsic::Trap, "trap", "vi", Effect::Ends},
+    {Intrinsic::DeviceValue, "device.value", "li", Effect::None},
+    {Intrinsic::LocalBase, "local.base", "li", Effect::None},
+    {Intrinsic::FirstLane, "first.lane", "ll", Effect::Lanes},
+    {Intrinsic::Suspend, "suspend", "vi", Effect::Memory},
 });
 
 constexpr bool tableFollowsEnum() {
@@ -154,6 +158,22 @@ std::optional<Intrinsic> intrinsicOf(const llvm::Value& value) {
   }
   const auto found = byName.find(callee->getName());
   return found != byName.end() ? std::optional(found->second) : std::nullopt;
+}
+
+llvm::SmallVector<llvm::CallInst*> callsTo(llvm::Function& function, Intrinsic intrinsic) {
+  llvm::SmallVector<llvm::CallInst*> calls;
+  for (llvm::Instruction& instruction : llvm::instructions(function)) {
+    if (intrinsicOf(instruction) == intrinsic) {
+      calls.push_back(llvm::cast<llvm::CallInst>(&instruction));
+    }
+  }
+  return calls;
+}
+
+uint32_t constantOperand(const llvm::Instruction& call, unsigned index) {
+  const auto* constant = llvm::dyn_cast<llvm::ConstantInt>(call.getOperand(index));
+  require(constant != nullptr, "an intrinsic's constant operand is constant");
+  return constant->getZExtValue();
 }
 
 bool isBarrier(Intrinsic intrinsic) {

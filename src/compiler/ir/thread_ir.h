@@ -73,6 +73,12 @@ enum class Intrinsic {
   Service,  // i64 (i32 service, i64 x kServiceArguments)
   Exit,     // void (): ends the thread, and does not return
   Trap,     // void (i32 trap): ends the kernel, and does not return
+
+  // Only back ends insert these.
+  DeviceValue,  // i64 (i32 key): a constant of the block, whose key the back end defines
+  LocalBase,    // i64 (i32 bytes): the warp's local memory for this call of the function
+  FirstLane,    // i64 (i64 value): the value in the lowest active lane
+  Suspend,      // void (i32 reason): the warp gives control back, and later resumes here
 };
 
 llvm::CallInst* callIntrinsic(llvm::IRBuilderBase& builder, Intrinsic intrinsic,
@@ -84,6 +90,12 @@ llvm::CallInst* callService(llvm::IRBuilderBase& builder, Service service,
 
 /// Which intrinsic `value` calls, if any.
 std::optional<Intrinsic> intrinsicOf(const llvm::Value& value);
+
+/// The calls to `intrinsic` in `function`.
+llvm::SmallVector<llvm::CallInst*> callsTo(llvm::Function& function, Intrinsic intrinsic);
+
+/// An operand that the intrinsic's signature makes a constant.
+uint32_t constantOperand(const llvm::Instruction& call, unsigned index);
 
 bool isBarrier(Intrinsic intrinsic);
 

@@ -1,0 +1,12 @@
+anywarp_compiler_layer(passes SOURCES
+  block_order.cpp
+  forward_progress.cpp
+  inline_calls.cpp
+  lane_analysis.cpp
+  lane_schedule.cpp
+  normalize_control_flow.cpp
+  polling.cpp
+  shape.cpp
+  shape_rules.cpp
+  simplify.cpp
+  trace_locals.cpp)

@@ -1,0 +1,18 @@
+#include "compiler/compile.h"
+
+#include "compiler/cpu/backend.h"
+
+namespace anywarp::compiler {
+
+CompileResponse compile(const CompileRequest& request) {
+  try {
+    require(request.target.backend == "cpu", "the request names a known back end");
+    return {.succeeded = true, .kernel = compileForCpu(request)};
+  } catch (const Error& error) {
+    return {.status = error.status(), .message = error.what()};
+  } catch (const std::exception& error) {
+    return {.status = Status::CompilerFailed, .message = error.what()};
+  }
+}
+
+}  // namespace anywarp::compiler

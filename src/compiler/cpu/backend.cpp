@@ -1,0 +1,213 @@
+#include "compiler/cpu/backend.h"
+
+#include <llvm/Target/TargetMachine.h>
+
+#include "compiler/cpu/block_context.h"
+#include "compiler/cpu/block_loop.h"
+#include "compiler/cpu/emit_object.h"
+#include "compiler/cpu/flatten_addresses.h"
+#include "compiler/cpu/make_resumable.h"
+#include "compiler/cpu/place_locals.h"
+#include "compiler/cpu/specialize_layout.h"
+#include "compiler/cpu/thread_form.h"
+#include "compiler/cpu/vectorize.h"
+#include "compiler/ir/llvm_passes.h"
+#include "compiler/ir/verify.h"
+#include "compiler/lower/lower.h"
+#include "compiler/passes/forward_progress.h"
+#include "compiler/passes/inline_calls.h"
+#include "compiler/passes/normalize_control_flow.h"
+#include "compiler/passes/polling.h"
+#include "compiler/passes/simplify.h"
+#include "compiler/passes/trace_locals.h"
+#include "support/bytes.h"
+
+namespace anywarp::compiler {
+namespace {
+
+using llvm::Function;
+
+/// One run of a kernel through the passes, for one engine.
+class Compilation {
+ public:
+  Compilation(const CompileRequest& request, const Target& target)
+      : thread_(lower(request)),
+        module_(*thread_.module),
+        pipeline_(module_, request.disabled, request.dump),
+        target_(target),
+        entry_(thread_.kernel) {
+    pipeline_.run("lower", [&] { verifyThreadIr(module_, "lower"); });
+  }
+
+  /// Returns why the kernel cannot run as warps, if it cannot.
+  std::optional<std::string> makeWarpCode(const cpu::WarpLayout& layout) {
+    pipeline_.optimize("native-operations", [&] { leaveOperationsToTarget(); });
+    promoteAndInline(pipeline_, *entry_);
+    runOnEach("specialize-layout", [&](Function& function) { specializeLayout(function, layout); });
+    pipeline_.optimize("simplify", [&] { simplify(module_); });
+    runOnEach("place-locals", [&](Function& function) {
+      const uint32_t bytes = placeLocals(function, pipeline_.enabled("interleave-locals"));
+      descriptor_.localBytes += &function == entry_ ? bytes : 0;
+    });
+    prepareAddressesAndControlFlow();
+
+    Analyses analyses;
+    runOnEach("analyze-lanes", [&](Function& function) {
+      analyses[&function] = std::make_unique<LaneAnalysis>(function, pipeline_.enabled("strides"));
+    });
+    if (auto reason = obstacleToWarps(analyses)) {
+      return reason;
+    }
+    const bool scheduled = needsScheduler(*entry_) || !pipeline_.enabled("block-loop");
+    pipeline_.run("vectorize", [&] {
+      useHostLayout();
+      entry_ = vectorize(pipeline_, *entry_, std::move(analyses), target_,
+                         {.fullWarps = layout.fullWarps, .deviceSchedules = scheduled});
+    });
+    runOnEach("lower-block-intrinsics", lowerBlockIntrinsics);
+    runLlvm("clean-up", "instsimplify,simplifycfg,early-cse,adce");
+
+    const bool suspends = !callsTo(*entry_, Intrinsic::Suspend).empty();
+    pipeline_.run("make-resumable", [&] {
+      descriptor_.frameBytes =
+          makeResumable(pipeline_, *entry_, kFrameHeaderBytes + descriptor_.localBytes * kWarpSize);
+    });
+    descriptor_.form = scheduled ? cpu::KernelForm::Warp : cpu::KernelForm::Block;
+    if (!scheduled) {
+      pipeline_.run("block-loop",
+                    [&] { entry_ = addBlockLoop(*entry_, suspends, descriptor_.frameBytes); });
+    }
+    return std::nullopt;
+  }
+
+  void makeThreadCode() {
+    promoteAndInline(pipeline_, *entry_);
+    pipeline_.optimize("simplify", [&] { simplify(module_); });
+    for (Function* function : definedFunctions(module_)) {
+      for (const llvm::AllocaInst* local : localVariables(*function)) {
+        descriptor_.localBytes += *local->getAllocationSize(module_.getDataLayout());
+      }
+    }
+    prepareAddressesAndControlFlow();
+    pipeline_.run("thread-form", [&] {
+      useHostLayout();
+      entry_ = makeThreadForm(*entry_);
+    });
+    descriptor_.form = cpu::KernelForm::Thread;
+  }
+
+  CompiledKernel finish() {
+    exportKernel(*entry_, descriptor_);
+    verifyModule(module_, "the back end's own passes");
+    runLlvm("optimize",
+            "instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm),early-cse,adce");
+    return {.code = emitSharedObject(pipeline_, target_),
+            .engine = descriptor_.form == cpu::KernelForm::Thread ? "thread" : "warp",
+            .staticSharedBytes = thread_.staticSharedBytes,
+            .localBytes = descriptor_.localBytes};
+  }
+
+ private:
+  ThreadModule lower(const CompileRequest& request) {
+    context_.setDiscardValueNames(request.dump.empty());
+    return lowerKernel(decode<ptx::KernelSource>(request.source), context_);
+  }
+
+  void runOnEach(std::string_view name, llvm::function_ref<void(Function&)> pass) {
+    pipeline_.run(name, [&] {
+      for (Function* function : definedFunctions(module_)) {
+        pass(*function);
+      }
+    });
+  }
+
+  void runLlvm(std::string_view name, llvm::StringRef passes) {
+    pipeline_.optimize(name, [&] { runLlvmPasses(module_, passes, &target_.machine()); });
+  }
+
+  void leaveOperationsToTarget() {
+    for (Function* function : definedFunctions(module_)) {
+      llvm::StringRef name = function->getName();
+      if (name.consume_front(kOperationPrefix) && target_.hasNative(name)) {
+        function->deleteBody();
+        function->setAttributes({});
+        function->setDoesNotAccessMemory();
+        function->setDoesNotThrow();
+        function->setWillReturn();
+        function->setSpeculatable();
+      }
+    }
+  }
+
+  void prepareAddressesAndControlFlow() {
+    runOnEach("flatten-addresses", flattenAddresses);
+    runLlvmPasses(module_, "instsimplify,early-cse");
+    pipeline_.run("normalize-control-flow", [&] { normalizeControlFlow(*entry_); });
+    runOnEach("insert-yields", insertYields);
+    for (Function* function : definedFunctions(module_)) {
+      descriptor_.polls |= !callsTo(*function, Intrinsic::Yield).empty();
+    }
+    descriptor_.recursive = isRecursive(*entry_);
+  }
+
+  std::optional<std::string> obstacleToWarps(const Analyses& analyses) const {
+    for (const auto& [function, analysis] : analyses) {
+      if (function != entry_ && suspendsOrExits(*function)) {
+        return "a recursive function waits at a barrier, polls or exits";
+      }
+      if (auto reason = needsIndependentLanes(*function, *analysis)) {
+        return reason;
+      }
+    }
+    return std::nullopt;
+  }
+
+  static bool suspendsOrExits(const Function& function) {
+    return llvm::any_of(llvm::instructions(function), [](const llvm::Instruction& instruction) {
+      const auto intrinsic = intrinsicOf(instruction);
+      return intrinsic && (isBarrier(*intrinsic) || intrinsic == Intrinsic::Yield ||
+                           intrinsic == Intrinsic::Exit);
+    });
+  }
+
+  void useHostLayout() {
+    module_.setTargetTriple(target_.machine().getTargetTriple());
+    module_.setDataLayout(target_.machine().createDataLayout());
+  }
+
+  llvm::LLVMContext context_;
+  ThreadModule thread_;
+  llvm::Module& module_;
+  Pipeline pipeline_;
+  const Target& target_;
+  Function* entry_;
+  cpu::KernelDescriptor descriptor_{};
+};
+
+}  // namespace
+
+CompiledKernel compileForCpu(const CompileRequest& request) {
+  const auto options = decode<cpu::CompileOptions>(request.target.options);
+  const std::unique_ptr<Target> target = makeTarget(options.processor);
+  std::string fallbackReason;
+  if (options.engine != EngineChoice::Thread) {
+    Compilation warps(request, *target);
+    const auto obstacle = warps.makeWarpCode(options.layout);
+    if (!obstacle) {
+      return warps.finish();
+    }
+    if (options.engine == EngineChoice::Warp) {
+      fail(Status::UnsupportedPtx,
+           "it cannot run on the warp engine, because {}. Run it without --engine warp.",
+           *obstacle);
+    }
+    fallbackReason = *obstacle;
+  }
+  Compilation threads(request, *target);
+  threads.makeThreadCode();
+  CompiledKernel kernel = threads.finish();
+  kernel.fallbackReason = fallbackReason;
+  return kernel;
+}
+
+}  // namespace anywarp::compiler

@@ -1,0 +1,120 @@
+#include "compiler/cpu/block_context.h"
+
+namespace anywarp::compiler {
+namespace {
+
+using cpu::Block;
+using llvm::Value;
+
+Value* loadInvariant(llvm::IRBuilderBase& ir, llvm::Type* type, Value* base, size_t offset) {
+  llvm::LoadInst* load = ir.CreateLoad(type, ir.CreateInBoundsPtrAdd(base, ir.getInt64(offset)));
+  load->setMetadata(llvm::LLVMContext::MD_invariant_load, llvm::MDNode::get(ir.getContext(), {}));
+  return load;
+}
+
+Value* lower(llvm::IRBuilderBase& ir, const llvm::CallInst& call, Intrinsic intrinsic) {
+  const auto field = [&](size_t offset) { return loadBlockField(ir, call.getType(), offset); };
+  const auto axis = [&](size_t offset) {
+    return field(offset + constantOperand(call, 0) * sizeof(uint32_t));
+  };
+  switch (intrinsic) {
+    case Intrinsic::BlockIndex:
+      return axis(offsetof(Block, index));
+    case Intrinsic::BlockSize:
+      return axis(offsetof(Block, size));
+    case Intrinsic::GridSize:
+      return axis(offsetof(Block, gridSize));
+    case Intrinsic::Multiprocessor:
+      return field(offsetof(Block, worker));
+    case Intrinsic::DynamicSharedBytes:
+      return field(offsetof(Block, dynamicSharedBytes));
+    case Intrinsic::Parameters:
+      return field(offsetof(Block, parameters));
+    case Intrinsic::DeviceValue:
+      return field(constantOperand(call, 0));
+    case Intrinsic::Variable:
+      return loadInvariant(ir, call.getType(),
+                           loadBlockField(ir, ir.getPtrTy(), offsetof(Block, variables)),
+                           constantOperand(call, 0) * sizeof(uint64_t));
+    case Intrinsic::Trap: {
+      llvm::CallInst* trap =
+          callDevice(ir, offsetof(cpu::Callbacks, trap), ir.getVoidTy(), {call.getOperand(0)});
+      trap->setDoesNotReturn();
+      return trap;
+    }
+    default:
+      return nullptr;
+  }
+}
+
+}  // namespace
+
+llvm::Function* createFunction(llvm::Module& module, llvm::FunctionType* type,
+                               const llvm::Twine& name) {
+  auto* function = llvm::Function::Create(type, llvm::Function::InternalLinkage, name, module);
+  function->setDoesNotThrow();
+  function->setUWTableKind(llvm::UWTableKind::Async);
+  function->addFnAttr(llvm::Attribute::NullPointerIsValid);
+  function->addFnAttr("prefer-vector-width", "512");
+  function->addFnAttr("min-legal-vector-width", "512");
+  // A large frame must not step over the stack's guard page.
+  function->addFnAttr("probe-stack", "inline-asm");
+  function->addDereferenceableParamAttr(kBlockArgument, sizeof(Block));
+  function->addParamAttr(kBlockArgument, llvm::Attribute::getWithAlignment(
+                                             module.getContext(), llvm::Align::Of<Block>()));
+  return function;
+}
+
+Value* functionArgument(llvm::IRBuilderBase& ir, unsigned index) {
+  return ir.GetInsertBlock()->getParent()->getArg(index);
+}
+
+Value* loadBlockField(llvm::IRBuilderBase& ir, llvm::Type* type, size_t offset) {
+  return loadInvariant(ir, type, functionArgument(ir, kBlockArgument), offset);
+}
+
+Value* deviceValue(llvm::IRBuilderBase& ir, size_t offset) {
+  return callIntrinsic(ir, Intrinsic::DeviceValue, ir.getInt32(offset));
+}
+
+Value* warpStateField(llvm::IRBuilderBase& ir, size_t offset) {
+  return ir.CreateInBoundsPtrAdd(functionArgument(ir, kFrameArgument), ir.getInt64(offset));
+}
+
+Value* sharedPointer(llvm::IRBuilderBase& ir, Value* offset) {
+  return ir.CreateGEP(ir.getInt8Ty(), loadBlockField(ir, ir.getPtrTy(), offsetof(Block, shared)),
+                      offset);
+}
+
+llvm::CallInst* callDevice(llvm::IRBuilderBase& ir, size_t offset, llvm::Type* result,
+                           llvm::ArrayRef<Value*> arguments) {
+  llvm::SmallVector<Value*> all{functionArgument(ir, kBlockArgument)};
+  llvm::append_range(all, arguments);
+  const auto types = llvm::to_vector(llvm::map_range(all, [](Value* v) { return v->getType(); }));
+  Value* table = loadBlockField(ir, ir.getPtrTy(), offsetof(Block, callbacks));
+  return ir.CreateCall(llvm::FunctionType::get(result, types, false),
+                       loadInvariant(ir, ir.getPtrTy(), table, offset), all);
+}
+
+Value* callDeviceService(llvm::IRBuilderBase& ir, Value* thread, Value* scratch,
+                         llvm::ArrayRef<Value*> operands) {
+  for (const auto [index, argument] : llvm::enumerate(operands.drop_front())) {
+    ir.CreateStore(argument, ir.CreateConstGEP1_32(ir.getInt64Ty(), scratch, index));
+  }
+  return callDevice(ir, offsetof(cpu::Callbacks, service), ir.getInt64Ty(),
+                    {thread, operands[0], scratch});
+}
+
+void lowerBlockIntrinsics(llvm::Function& function) {
+  for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(function))) {
+    if (const auto intrinsic = intrinsicOf(instruction)) {
+      llvm::IRBuilder<> ir(&instruction);
+      if (Value* result = lower(ir, llvm::cast<llvm::CallInst>(instruction), *intrinsic)) {
+        instruction.replaceAllUsesWith(result);
+        instruction.eraseFromParent();
+      }
+    }
+  }
+}
+
+}  // namespace anywarp::compiler

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "compiler/ir/thread_ir.h"
+
+namespace anywarp::compiler {
+
+/// Makes the kernel a cpu::ThreadEntry: plain scalar code that asks the device's scheduler for all
+/// that involves other threads. Needs flat addresses and normalized control flow.
+llvm::Function* makeThreadForm(llvm::Function& kernel);
+
+}  // namespace anywarp::compiler

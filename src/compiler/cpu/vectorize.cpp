@@ -1,0 +1,351 @@
+// Writes the control flow that LaneSchedule describes. The lanes parked at each block, and the
+// values that they bring to its phis, are kept in variables, which then become SSA.
+#include "compiler/cpu/vectorize.h"
+
+#include <llvm/Transforms/Utils/PromoteMemToReg.h>
+
+#include "compiler/cpu/block_context.h"
+#include "compiler/cpu/widen.h"
+#include "compiler/ir/verify.h"
+#include "compiler/passes/forward_progress.h"
+
+namespace anywarp::compiler {
+namespace {
+
+using llvm::BasicBlock;
+using llvm::Instruction;
+using llvm::Value;
+using WarpFunctions = llvm::DenseMap<const llvm::Function*, llvm::Function*>;
+
+class Vectorizer {
+ public:
+  Vectorizer(const Pipeline& pipeline, llvm::Function& original, const WarpFunctions& functions,
+             const LaneAnalysis& analysis, const Target& target, const VectorizeOptions& options)
+      : original_(original),
+        function_(*functions.at(&original)),
+        functions_(functions),
+        order_(analysis.order()),
+        schedule_(analysis.schedule()),
+        options_(options),
+        warp_(function_, analysis, target, pipeline),
+        ir_(warp_.ir),
+        blocks_(order_.size()) {}
+
+  void run() {
+    for (unsigned index = 0; index < order_.size(); ++index) {
+      declareBlock(index);
+    }
+    enterFunction();
+    for (unsigned index = 0; index < order_.size(); ++index) {
+      enterBlock(index);
+      widenBody(index);
+      leaveBlock(index);
+    }
+    promoteVariables();
+  }
+
+ private:
+  struct BlockCode {
+    BasicBlock* start = nullptr;
+    llvm::AllocaInst* arriving = nullptr;  // the lanes that have taken an edge to it
+    Value* mask = nullptr;
+    llvm::SmallVector<unsigned, 2> children;
+  };
+
+  bool isKernel() const { return original_.hasExternalLinkage(); }
+
+  void declareBlock(unsigned index) {
+    BlockCode& code = blocks_[index];
+    code.start = BasicBlock::Create(ir_.getContext(), order_.block(index)->getName(), &function_);
+    code.arriving = warp_.variable(maskType(ir_.getContext()));
+    if (index != 0) {
+      blocks_[order_.parent(index)].children.push_back(index);
+    }
+    for (llvm::PHINode& phi : order_.block(index)->phis()) {
+      for (llvm::Type* type : LaneValues::partTypes(phi.getType(), warp_.values.shape(&phi))) {
+        phiVariables_[&phi].push_back(warp_.variable(type));
+      }
+    }
+  }
+
+  void enterFunction() {
+    if (!isKernel()) {
+      blocks_[0].mask = function_.getArg(kWarpArgumentCount);
+      for (llvm::Argument& argument : original_.args()) {
+        warp_.values.define(&argument,
+                            {function_.getArg(kWarpArgumentCount + 1 + argument.getArgNo())});
+      }
+    } else if (options_.fullWarps) {
+      blocks_[0].mask = llvm::Constant::getAllOnesValue(maskType(ir_.getContext()));
+    } else {
+      Value* threads = loadBlockField(ir_, ir_.getInt32Ty(), offsetof(cpu::Block, threadCount));
+      Value* before = ir_.CreateMul(function_.getArg(kWarpArgument), ir_.getInt32(kWarpSize));
+      blocks_[0].mask =
+          ir_.CreateICmpULT(laneNumbers(ir_), warp_.values.splat(ir_.CreateSub(threads, before)));
+    }
+    ir_.CreateBr(blocks_[0].start);
+  }
+
+  Value* load(llvm::AllocaInst* variable) {
+    return ir_.CreateLoad(variable->getAllocatedType(), variable);
+  }
+
+  void enterBlock(unsigned index) {
+    BlockCode& code = blocks_[index];
+    ir_.SetInsertPoint(code.start);
+    if (const auto same = schedule_.sameLanesAs(index)) {
+      code.mask = blocks_[*same].mask;
+    } else if (index != 0) {
+      code.mask = load(code.arriving);
+    }
+    if (schedule_.mayBeEmpty(index)) {
+      BasicBlock* body = warp_.newBlock("active");
+      ir_.CreateCondBr(warp_.any(code.mask), body, blocks_[schedule_.skip(index)].start);
+      ir_.SetInsertPoint(body);
+    }
+    warp_.mask = code.mask;
+    for (llvm::PHINode& phi : order_.block(index)->phis()) {
+      LaneValues::Parts parts;
+      for (llvm::AllocaInst* variable : phiVariables_.at(&phi)) {
+        parts.push_back(load(variable));
+      }
+      warp_.values.define(&phi, parts);
+    }
+    // All edges to a child come after this, so what its variables held before is dead.
+    for (const unsigned child : code.children) {
+      ir_.CreateStore(llvm::Constant::getNullValue(code.mask->getType()), blocks_[child].arriving);
+      for (llvm::PHINode& phi : order_.block(child)->phis()) {
+        for (llvm::AllocaInst* variable : phiVariables_.at(&phi)) {
+          ir_.CreateStore(llvm::PoisonValue::get(variable->getAllocatedType()), variable);
+        }
+      }
+    }
+  }
+
+  void widenBody(unsigned index) {
+    BasicBlock& block = *order_.block(index);
+    const std::vector<AccessGroup> groups =
+        groupAccesses(block, warp_.analysis, warp_.pipeline.enabled("merge-accesses"));
+    llvm::DenseMap<const Instruction*, const AccessGroup*> leaders;
+    for (const AccessGroup& group : groups) {
+      leaders[group.leader()] = &group;
+    }
+    for (Instruction& instruction :
+         llvm::make_range(block.getFirstNonPHIIt(), block.getTerminator()->getIterator())) {
+      warp_.releaseScratch();
+      if (const AccessGroup* group = leaders.lookup(&instruction)) {
+        widenAccesses(warp_, *group);
+      } else if (!llvm::isa<llvm::LoadInst, llvm::StoreInst>(instruction)) {
+        widen(instruction, index);
+      }
+    }
+  }
+
+  void widen(Instruction& instruction, unsigned index) {
+    auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+    if (const auto intrinsic = intrinsicOf(instruction)) {
+      checkAbsentLanes(*call, *intrinsic, index);
+      widenIntrinsic(warp_, *call, *intrinsic, options_.deviceSchedules);
+    } else if (isArithmetic(instruction)) {
+      widenArithmetic(warp_, instruction);
+    } else if (llvm::isa<llvm::AtomicRMWInst, llvm::AtomicCmpXchgInst>(instruction)) {
+      widenAtomic(warp_, instruction);
+    } else if (llvm::isa<llvm::FenceInst>(instruction)) {
+      ir_.Insert(instruction.clone());
+    } else if (call != nullptr && functions_.contains(call->getCalledFunction())) {
+      widenCall(*call);
+    } else if (!llvm::isa<llvm::AssumeInst>(instruction)) {
+      throw InternalError(formatted("cannot vectorize '{}'", describe(instruction)));
+    }
+  }
+
+  void widenCall(llvm::CallInst& call) {
+    llvm::SmallVector<Value*> arguments;
+    for (unsigned i = 0; i < kWarpArgumentCount; ++i) {
+      arguments.push_back(function_.getArg(i));
+    }
+    arguments.push_back(warp_.mask);
+    for (Value* argument : call.args()) {
+      arguments.push_back(warp_.values.vector(argument));
+    }
+    warp_.values.define(&call,
+                        {ir_.CreateCall(functions_.at(call.getCalledFunction()), arguments)});
+  }
+
+  /// Parked lanes cannot come while this operation waits. That is harmless if they are going to
+  /// exit. If they are on their way to a matching operation, going on would give a wrong answer.
+  void checkAbsentLanes(llvm::CallInst& call, Intrinsic intrinsic, unsigned index) {
+    const bool unalignedBarrier = isBarrier(intrinsic) && constantOperand(call, 2) == 0;
+    const bool exchanges = takesMembers(intrinsic) && intrinsic != Intrinsic::WarpSync;
+    if (schedule_.parked(index).empty() || !(unalignedBarrier || exchanges)) {
+      return;
+    }
+    if (!beforeMatch_.contains(intrinsic)) {
+      beforeMatch_[intrinsic] =
+          blocksReaching(original_, [&](const Instruction& other) { return mayMeet(call, other); });
+    }
+    WarpBuilder::Results parked;
+    for (const auto& [target, time] : schedule_.parked(index)) {
+      if (beforeMatch_[intrinsic].contains(order_.block(target))) {
+        parked.push_back(load(blocks_[target].arriving));
+      }
+    }
+    if (parked.empty()) {
+      return;
+    }
+    Value* absent = warp_.bitsOf(ir_.CreateOr(parked));
+    if (unalignedBarrier) {
+      trapIf(ir_.CreateIsNotNull(absent), Trap::DivergentBarrier);
+    } else if (Value* members = call.getOperand(0); warp_.values.isUniform(members)) {
+      trapIf(ir_.CreateIsNotNull(ir_.CreateAnd(absent, warp_.values.scalar(members))),
+             Trap::AbsentLane);
+    } else {
+      Value* named = ir_.CreateAnd(warp_.values.splat(absent), warp_.values.vector(members));
+      trapIf(warp_.any(warp_.activeAnd(ir_.CreateIsNotNull(named))), Trap::AbsentLane);
+    }
+  }
+
+  void trapIf(Value* condition, Trap trap) {
+    BasicBlock* next = warp_.newBlock("checked");
+    BasicBlock* failed = warp_.newBlock("failed");
+    ir_.CreateCondBr(condition, failed, next);
+    ir_.SetInsertPoint(failed);
+    callIntrinsic(ir_, Intrinsic::Trap, ir_.getInt32(static_cast<uint32_t>(trap)));
+    ir_.CreateUnreachable();
+    ir_.SetInsertPoint(next);
+  }
+
+  void leaveBlock(unsigned index) {
+    Instruction* end = order_.block(index)->getTerminator();
+    if (auto* branch = llvm::dyn_cast<llvm::BranchInst>(end)) {
+      if (branch->isUnconditional()) {
+        jump(index, branch->getSuccessor(0));
+      } else if (schedule_.endsInDivergentBranch(index)) {
+        split(index, *branch);
+      } else {
+        branchTogether(index, *branch);
+      }
+    } else if (llvm::isa<llvm::UnreachableInst>(end)) {
+      ir_.CreateUnreachable();
+    } else if (isKernel()) {
+      ir_.CreateRet(ir_.getInt32(static_cast<uint32_t>(cpu::Suspension::Exit)));
+    } else {
+      ir_.CreateRet(end->getNumOperands() == 0 ? nullptr : warp_.values.vector(end->getOperand(0)));
+    }
+  }
+
+  /// Records that `lanes` go from the current block to `target`.
+  void takeEdge(unsigned index, BasicBlock* target, Value* lanes) {
+    const unsigned targetIndex = order_.indexOf(target);
+    const bool othersWait = schedule_.parked(index).contains(targetIndex);
+    llvm::AllocaInst* arriving = blocks_[targetIndex].arriving;
+    ir_.CreateStore(othersWait ? ir_.CreateOr(load(arriving), lanes) : lanes, arriving);
+    for (llvm::PHINode& phi : target->phis()) {
+      Value* incoming = phi.getIncomingValueForBlock(order_.block(index));
+      const Shape& shape = warp_.values.shape(&phi);
+      if (shape.isVarying() && llvm::isa<llvm::UndefValue>(incoming)) {
+        continue;
+      }
+      for (const auto [part, variable] :
+           llvm::zip_equal(warp_.values.parts(incoming, shape), phiVariables_.at(&phi))) {
+        ir_.CreateStore(othersWait ? warp_.blend(lanes, part, load(variable)) : part, variable);
+      }
+    }
+  }
+
+  void jump(unsigned index, BasicBlock* target) {
+    takeEdge(index, target, warp_.mask);
+    ir_.CreateBr(blocks_[schedule_.afterJump(index, order_.indexOf(target))].start);
+  }
+
+  void branchTogether(unsigned index, llvm::BranchInst& branch) {
+    Value* condition = branch.getCondition();
+    Value* taken = warp_.values.isUniform(condition)
+                       ? ir_.CreateFreeze(warp_.values.scalar(condition))
+                       : warp_.any(warp_.activeAnd(warp_.values.vector(condition)));
+    const std::array edges{warp_.newBlock("then"), warp_.newBlock("else")};
+    ir_.CreateCondBr(taken, edges[0], edges[1]);
+    for (unsigned i = 0; i < edges.size(); ++i) {
+      ir_.SetInsertPoint(edges[i]);
+      jump(index, branch.getSuccessor(i));
+    }
+  }
+
+  void split(unsigned index, llvm::BranchInst& branch) {
+    Value* condition = ir_.CreateFreeze(warp_.values.vector(branch.getCondition()));
+    const std::array lanes{ir_.CreateAnd(warp_.mask, condition),
+                           ir_.CreateAnd(warp_.mask, ir_.CreateNot(condition))};
+    BasicBlock* next = blocks_[schedule_.afterSplit(index)].start;
+    for (unsigned i = 0; i < lanes.size(); ++i) {
+      takeEdge(index, branch.getSuccessor(i), lanes[i]);
+    }
+    for (unsigned i = 0; i < lanes.size(); ++i) {
+      if (const unsigned header = order_.indexOf(branch.getSuccessor(i)); header <= index) {
+        ir_.CreateCondBr(warp_.any(lanes[i]), blocks_[header].start, next);
+        return;
+      }
+    }
+    ir_.CreateBr(next);
+  }
+
+  void promoteVariables() {
+    llvm::EliminateUnreachableBlocks(function_);
+    llvm::SmallVector<llvm::AllocaInst*> variables;
+    for (Instruction& instruction : function_.getEntryBlock()) {
+      auto* variable = llvm::dyn_cast<llvm::AllocaInst>(&instruction);
+      if (variable != nullptr && llvm::isAllocaPromotable(variable)) {
+        variables.push_back(variable);
+      }
+    }
+    llvm::DominatorTree dominators(function_);
+    llvm::PromoteMemToReg(variables, dominators);
+  }
+
+  llvm::Function& original_;
+  llvm::Function& function_;
+  const WarpFunctions& functions_;
+  const BlockOrder& order_;
+  const LaneSchedule& schedule_;
+  const VectorizeOptions& options_;
+  WarpBuilder warp_;
+  llvm::IRBuilder<>& ir_;
+  std::vector<BlockCode> blocks_;
+  llvm::DenseMap<const llvm::PHINode*, llvm::SmallVector<llvm::AllocaInst*, 2>> phiVariables_;
+  std::map<Intrinsic, BlockSet> beforeMatch_;
+};
+
+llvm::Function* declareWarpFunction(llvm::Function& original, bool isKernel) {
+  llvm::IRBuilder<> ir(original.getContext());
+  llvm::SmallVector<llvm::Type*> arguments{ir.getPtrTy(), ir.getPtrTy(), ir.getInt32Ty()};
+  if (!isKernel) {
+    arguments.push_back(maskType(ir.getContext()));
+    llvm::append_range(arguments, llvm::map_range(original.getFunctionType()->params(), warpType));
+  }
+  llvm::Type* result = isKernel ? ir.getInt32Ty() : warpType(original.getReturnType());
+  llvm::Function* function =
+      createFunction(*original.getParent(), llvm::FunctionType::get(result, arguments, false), "");
+  function->takeName(&original);
+  return function;
+}
+
+}  // namespace
+
+llvm::Function* vectorize(const Pipeline& pipeline, llvm::Function& kernel, Analyses analyses,
+                          const Target& target, const VectorizeOptions& options) {
+  WarpFunctions functions;
+  for (const auto& [original, analysis] : analyses) {
+    functions[original] = declareWarpFunction(*original, original == &kernel);
+  }
+  for (auto& [original, analysis] : analyses) {
+    Vectorizer(pipeline, *original, functions, *analysis, target, options).run();
+    analysis.reset();
+    original->dropAllReferences();
+  }
+  llvm::Function* result = functions.at(&kernel);
+  for (const auto& [original, analysis] : analyses) {
+    original->eraseFromParent();
+  }
+  return result;
+}
+
+}  // namespace anywarp::compiler

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <map>
+
+#include "compiler/cpu/target.h"
+#include "compiler/ir/pipeline.h"
+#include "compiler/passes/lane_analysis.h"
+
+namespace anywarp::compiler {
+
+struct VectorizeOptions {
+  bool fullWarps = false;        // every warp starts with all of its lanes
+  bool deviceSchedules = false;  // the kernel has the form cpu::KernelForm::Warp
+};
+
+using Analyses = llvm::MapVector<llvm::Function*, std::unique_ptr<LaneAnalysis>>;
+
+/// Replaces every function with one that runs a warp, and returns the kernel's. It is a
+/// cpu::WarpEntry that still calls Suspend, and the intrinsics for the block's constants.
+/// Any other function takes the same arguments, then a mask, then its own as vectors.
+llvm::Function* vectorize(const Pipeline& pipeline, llvm::Function& kernel, Analyses analyses,
+                          const Target& target, const VectorizeOptions& options);
+
+}  // namespace anywarp::compiler

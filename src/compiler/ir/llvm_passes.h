@@ -1,0 +1,16 @@
+#pragma once
+
+#include "compiler/ir/llvm.h"
+
+namespace llvm {
+class TargetMachine;
+}
+
+namespace anywarp::compiler {
+
+/// Runs LLVM's function passes, spelled as for `opt -passes=`, on every function.
+/// Without a `machine` they assume nothing about the target.
+void runLlvmPasses(llvm::Module& module, llvm::StringRef passes,
+                   llvm::TargetMachine* machine = nullptr);
+
+}  // namespace anywarp::compiler

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "compiler/ir/thread_ir.h"
+
+namespace anywarp::compiler {
+
+/// Leaves every function with only two-way branches, at most one return, and reducible loops in
+/// LCSSA form, each with a preheader, one latch and exits of its own. In the kernel, Exit becomes a
+/// return. Every `unreachable` follows a call that does not return.
+void normalizeControlFlow(llvm::Function& kernel);
+
+}  // namespace anywarp::compiler

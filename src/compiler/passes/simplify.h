@@ -1,0 +1,16 @@
+#pragma once
+
+#include "compiler/ir/pipeline.h"
+#include "compiler/ir/thread_ir.h"
+
+namespace anywarp::compiler {
+
+/// Takes thread IR as lowering leaves it, and leaves it inlined and in SSA form, with only those
+/// locals in memory that are indexed at run time or whose address escapes.
+void promoteAndInline(const Pipeline& pipeline, llvm::Function& kernel);
+
+/// Removes what lowering one instruction at a time left redundant. PTX is already optimized, so
+/// this is a light pass, and it moves and copies no warp operation.
+void simplify(llvm::Module& module);
+
+}  // namespace anywarp::compiler

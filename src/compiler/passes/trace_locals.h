@@ -1,0 +1,31 @@
+// PTX computes addresses in integer registers, which hides from LLVM what they point to.
+#pragma once
+
+#include <optional>
+
+#include "compiler/ir/thread_ir.h"
+
+namespace anywarp::compiler {
+
+/// A local variable whose address goes nowhere but into its own loads and stores.
+struct TracedLocal {
+  llvm::AllocaInst* variable = nullptr;
+  llvm::SmallVector<llvm::Instruction*> accesses;
+  llvm::SmallVector<llvm::AddrSpaceCastInst*> casts;
+  bool throughIntegers = false;
+};
+
+std::optional<TracedLocal> traceLocal(llvm::AllocaInst& variable);
+
+/// Makes the variable's address arithmetic compute offsets, and has each access use the pointer
+/// that `locate` makes of its 64-bit offset.
+void redirectAccesses(const TracedLocal& local,
+                      llvm::function_ref<llvm::Value*(llvm::IRBuilderBase&, llvm::Value*)> locate);
+
+llvm::SmallVector<llvm::AllocaInst*> localVariables(llvm::Function& function);
+
+/// Rewrites accesses to traced locals as offsets from their alloca, so that SROA can promote them.
+/// Returns whether there were any.
+bool recoverLocalPointers(llvm::Function& function);
+
+}  // namespace anywarp::compiler
