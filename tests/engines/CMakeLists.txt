@@ -1,0 +1,8 @@
+add_library(test_engines STATIC kernel_runner.cpp random_kernel.cpp)
+target_link_libraries(test_engines PUBLIC anywarp_compiler anywarp_device anywarp_ptx)
+target_include_directories(test_engines PUBLIC "${PROJECT_SOURCE_DIR}/tests")
+
+anywarp_test(engines
+  SOURCES engine_choice_test.cpp machine_code_test.cpp random_kernels_test.cpp
+  USES test_engines)
+target_compile_definitions(engines_test PRIVATE PTXAS="${ANYWARP_CUDA13_ROOT}/bin/ptxas")

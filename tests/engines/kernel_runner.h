@@ -1,0 +1,37 @@
+// Compiles in this process and runs on the CPU device, so that one test can use both engines.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "device/device.h"
+#include "support/settings.h"
+
+namespace anywarp::test {
+
+/// The kernel is `k(.u64 out, .u64 in, .u32 number)`. Both pointers are to 32-bit words.
+struct TestKernel {
+  std::string ptx;
+  Dim3 grid;
+  Dim3 block;
+  size_t outputWords = 0;  // they start at zero
+  std::vector<uint32_t> input;
+  uint32_t number = 0;
+};
+
+struct Build {
+  EngineChoice engine = EngineChoice::Auto;
+  std::string processor = "native";
+  std::string disabled;
+  std::string dump;
+};
+
+/// The start of a module that holds only `k`: the header, `declarations`, and the kernel's opening,
+/// which loads %out, %in and %number, and computes %thread in the block and %global in the grid.
+std::string kernelOpening(const std::string& declarations = "");
+
+/// Both throw Error.
+CompiledKernel compileKernel(const TestKernel& kernel, const Build& build);
+std::vector<uint32_t> runKernel(const TestKernel& kernel, const Build& build);
+
+}  // namespace anywarp::test
