@@ -141,7 +141,7 @@ class Corpus {
 
   bool compileSample() const {
     const cpu::CompileOptions options{.processor = settings().cpu,
-                                      .layout = cpu::warpLayoutOf(32, 4, 1)};
+                                      .layout = cpu::warpLayoutOf(32, 4, 1, 1)};
     Tally engines;
     bool allCompiled = true;
     for (const ptx::KernelSource& source : sample_) {

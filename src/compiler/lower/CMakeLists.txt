@@ -25,9 +25,15 @@ anywarp_compiler_layer(lower
     families/mbarrier.cpp
     families/memory.cpp
     families/memory_order.cpp
+    families/mma.cpp
     families/move.cpp
+    families/video.cpp
     families/warp.cpp
+    families/wmma.cpp
+    matrix/fragment.cpp
+    matrix/product.cpp
     numeric/approximations.cpp
+    numeric/dot_product.cpp
     numeric/formats.cpp
     numeric/rounding.cpp
   USES anywarp_ptx)

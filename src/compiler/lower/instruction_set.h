@@ -38,8 +38,11 @@ Family floatInstructions();
 Family integerInstructions();
 Family mbarrierInstructions();
 Family memoryInstructions();
+Family mmaInstructions();
 Family moveInstructions();
+Family videoInstructions();
 Family warpInstructions();
+Family wmmaInstructions();
 
 void lowerInstruction(FunctionScope& function, const ptx::Instruction& instruction);
 

@@ -287,6 +287,14 @@ Address Site::address(size_t index, StateSpace space) {
   return Address(base, wanted) + static_cast<int64_t>(hasOffset ? inner.constant.bits : 0);
 }
 
+Address Site::sharedAddress(size_t index) {
+  const Address place = address(index, stateSpace());
+  if (place.space() != kSharedSpace && place.space() != kGenericSpace) {
+    invalid("the address must be in shared memory");
+  }
+  return place.in(kSharedSpace);
+}
+
 std::optional<Expr> Site::guard() {
   if (instruction().guard.empty()) {
     return std::nullopt;

@@ -51,6 +51,8 @@ class Site : public Modifiers {
 
   /// An operand in brackets.
   Address address(size_t index, StateSpace space);
+  /// The same for what can only be in shared memory. Takes the state space.
+  Address sharedAddress(size_t index);
   /// A variable's name with its offset, or nothing for any other operand.
   std::optional<Address> addressOfVariable(const Operand& name);
   /// An integer register or constant, at its own width.

@@ -74,7 +74,7 @@ void lowerCopy(Site& site) {
 void lowerArrive(Site& site) {
   site.expect("arrive");
   site.type({Type::B64});
-  const Address barrier = readMbarrier(site, 0);
+  const Address barrier = site.sharedAddress(0);
   if (site.take("noinc")) {
     arriveAtMbarrier(barrier);
   }

@@ -1,5 +1,6 @@
 // Integer arithmetic, with carry chains (ISA 9.7.1 and 9.7.2).
 #include "compiler/lower/instruction_set.h"
+#include "compiler/lower/numeric/dot_product.h"
 #include "compiler/lower/operation.h"
 
 namespace anywarp::compiler::lowering {
@@ -145,25 +146,26 @@ void lowerExtremum(Site& site) {
   });
 }
 
-/// dp4a and dp2a: `a` has that many elements, and `b` always has bytes.
-template <unsigned kTerms>
-void lowerDotProduct(Site& site) {
-  const std::string_view half = kTerms == 2 ? site.expectAny({"lo", "hi"}) : "";
+void lowerDotOfBytes(Site& site) {
   const Type aType = site.type(kWords);
   const Type bType = site.type(kWords);
-  const std::string name = formatted("dp{}a{}{}.{}.{}", kTerms, half.empty() ? "" : ".", half,
-                                     ptx::nameOf(aType), ptx::nameOf(bType));
-  const Exprs operands = {site.read(1, aType), site.read(2, bType), site.read(3, Type::B32)};
-  site.write(0, callOperation(name, operands, [&](const Exprs& in) {
-               constexpr unsigned kWidth = 32 / kTerms;
-               Expr sum = in[2];
-               for (unsigned i = 0; i < kTerms; ++i) {
-                 const Expr a = in[0].field(i * kWidth, kWidth, ptx::isSigned(aType));
-                 sum = sum +
-                       a * in[1].field(i * 8 + (half == "hi" ? 16 : 0), 8, ptx::isSigned(bType));
-               }
-               return sum;
-             }));
+  const Exprs in = {site.read(1, aType), site.read(2, bType), site.read(3, Type::B32)};
+  site.write(0, dotOfBytes(in[0], ptx::isSigned(aType), in[1], ptx::isSigned(bType), in[2]));
+}
+
+/// Two halves of `a` times two of the bytes of `b`.
+void lowerDotOfHalves(Site& site) {
+  const unsigned firstByte = site.expectAny({"lo", "hi"}) == "hi" ? 2 : 0;
+  const Type aType = site.type(kWords);
+  const Type bType = site.type(kWords);
+  const Expr a = site.read(1, aType);
+  const Expr b = site.read(2, bType);
+  Expr sum = site.read(3, Type::B32);
+  for (unsigned i = 0; i < 2; ++i) {
+    const Expr factor = a.field(16 * i, 16, ptx::isSigned(aType));
+    sum = sum + factor * b.field(8 * (firstByte + i), 8, ptx::isSigned(bType));
+  }
+  site.write(0, sum);
 }
 
 constexpr InstructionForm integral(std::string_view opcode, void (*lower)(Site&)) {
@@ -187,8 +189,8 @@ constexpr std::array kForms = {
     integral("neg", lowerNegate),
     integral("min", lowerExtremum<minimum>),
     integral("max", lowerExtremum<maximum>),
-    integral("dp4a", lowerDotProduct<4>),
-    integral("dp2a", lowerDotProduct<2>),
+    integral("dp4a", lowerDotOfBytes),
+    integral("dp2a", lowerDotOfHalves),
 };
 
 }  // namespace

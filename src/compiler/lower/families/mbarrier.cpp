@@ -41,16 +41,16 @@ Expr readCount(Site& site, size_t index) { return site.read(index, Type::U32).re
 
 void lowerInitialize(Site& site) {
   const Expr count = readCount(site, 1).field(0, kCountBits);
-  readMbarrier(site, 0)
+  site.sharedAddress(0)
       .store(count | (count << kExpectedShift))
       ->setAtomic(llvm::AtomicOrdering::Monotonic, kScope);
 }
 
-void lowerInvalidate(Site& site) { readMbarrier(site, 0); }
+void lowerInvalidate(Site& site) { site.sharedAddress(0); }
 
 void lowerTransactions(Site& site) {
   const Expr change = readCount(site, 1) << kTransactionShift;
-  update(readMbarrier(site, 0), site.has("complete_tx") ? -change : change);
+  update(site.sharedAddress(0), site.has("complete_tx") ? -change : change);
 }
 
 void lowerArrive(Site& site) {
@@ -65,7 +65,7 @@ void lowerArrive(Site& site) {
   if (expects) {
     change = change + (readCount(site, 2) << kTransactionShift);
   }
-  site.write(0, update(readMbarrier(site, 1), change));
+  site.write(0, update(site.sharedAddress(1), change));
 }
 
 /// try_wait may give up at once, like test_wait.
@@ -75,7 +75,7 @@ void lowerTest(Site& site) {
   if (site.has("try_wait") && site.operandCount() > 3) {
     site.read(3, Type::U32);
   }
-  const Expr state = readMbarrier(site, 1).load(64);
+  const Expr state = site.sharedAddress(1).load(64);
   llvm::cast<llvm::LoadInst>(state.get())->setAtomic(llvm::AtomicOrdering::Acquire, kScope);
   site.write(0, phaseOf(state) != awaited);
 }
@@ -107,14 +107,6 @@ constexpr std::array kForms =
     std::to_array<InstructionForm>({{"mbarrier", lowerMbarrier, Guarding::Branch}});
 
 }  // namespace
-
-Address readMbarrier(Site& site, size_t index) {
-  const Address place = site.address(index, site.stateSpace());
-  if (place.space() != kSharedSpace && place.space() != kGenericSpace) {
-    site.invalid("an mbarrier object lies in shared memory");
-  }
-  return place.in(kSharedSpace);
-}
 
 void arriveAtMbarrier(const Address& barrier) {
   update(barrier, integer(barrier.builder(), 64, -1));
