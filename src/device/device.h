@@ -26,6 +26,8 @@ struct DeviceProperties {
   uint32_t maxResidentBlocks = 0;  // on each multiprocessor, for a cooperative launch
 };
 
+class VirtualMemory;
+
 enum class MemoryKind { Device, Pinned, Managed };
 
 /// A kernel's code, loaded. It holds no state, so contexts share it.
@@ -71,6 +73,8 @@ class Device {
   /// No queue may still be using the memory.
   virtual void free(Address address) = 0;
   virtual uint64_t freeBytes() const = 0;
+  /// Null if the device has none. Devices that can reach each other's memory share one.
+  virtual VirtualMemory* virtualMemory() { return nullptr; }
 
   /// How kernels must be compiled to run in blocks of this size. See kSmallGridBlocks.
   virtual CompileTarget target(Dim3 blockSize, bool smallGrid) const = 0;

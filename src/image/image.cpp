@@ -50,11 +50,14 @@ bool isDeviceRuntime(std::string_view text) {
 Units ptxInFatbins(std::span<const std::string_view> fatbins, uint32_t capability) {
   Units units;
   std::string machineTargets;
+  bool hasDeviceRuntime = false;
   for (const std::string_view fatbin : fatbins) {
     const std::vector<FatbinEntry> entries = readFatbin(fatbin);
     if (const FatbinEntry* best = bestPtx(entries, capability)) {
       std::string text = unpackText(*best);
-      if (fatbins.size() == 1 || !isDeviceRuntime(text)) {
+      if (isDeviceRuntime(text)) {
+        hasDeviceRuntime = true;
+      } else {
         units.push_back(std::move(text));
       }
     } else if (machineTargets.empty()) {
@@ -63,7 +66,7 @@ Units ptxInFatbins(std::span<const std::string_view> fatbins, uint32_t capabilit
       }
     }
   }
-  if (units.empty()) {
+  if (units.empty() && !(hasDeviceRuntime && machineTargets.empty())) {
     noPtx(machineTargets.empty() ? "it holds no device code"
                                  : "it holds only machine code, for" + machineTargets);
   }

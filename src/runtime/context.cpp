@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/memory/allocation.h"
+#include "runtime/memory/pool.h"
 #include "runtime/stream.h"
 
 namespace anywarp {
@@ -85,9 +86,10 @@ std::vector<Marker> Context::outstandingWork(Streams which) {
   return markers;
 }
 
-void Context::waitFor(const Marker& marker) {
+std::vector<Marker> Context::waitFor(const Marker& marker) {
+  std::vector<Marker> earlier;
   if (marker.reached()) {
-    return;
+    return earlier;
   }
   const std::scoped_lock lock(mutex_);
   if (!gate_.queue) {
@@ -95,8 +97,9 @@ void Context::waitFor(const Marker& marker) {
   }
   gate_.ticket = gate_.queue->submit(WaitFor{marker.queue, marker.ticket});
   for (const Lane& lane : lanes_) {
-    lane.queue->submit(WaitFor{marker.queue, marker.ticket});
+    earlier.push_back({lane.queue, lane.queue->submit(WaitFor{marker.queue, marker.ticket}) - 1});
   }
+  return earlier;
 }
 
 void Context::waitUntilIdle() {
@@ -107,6 +110,7 @@ void Context::waitUntilIdle() {
 
 void Context::synchronize() {
   waitUntilIdle();
+  trimPools();
   throwIfFaulted();
 }
 

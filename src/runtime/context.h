@@ -55,8 +55,8 @@ class Context {
   enum class Streams { All, Blocking };
   /// The ends of the streams that have work left. Blocking leaves out the legacy stream.
   std::vector<Marker> outstandingWork(Streams which);
-  /// Holds back all later work until the marker.
-  void waitFor(const Marker& marker);
+  /// Holds back all later work until the marker, and returns the ends of the earlier work.
+  std::vector<Marker> waitFor(const Marker& marker);
   void waitUntilIdle();
   /// Waits, and reports a fault.
   void synchronize();

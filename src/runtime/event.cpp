@@ -1,6 +1,7 @@
 #include "runtime/event.h"
 
 #include "runtime/context.h"
+#include "runtime/memory/pool.h"
 #include "runtime/rejection.h"
 
 namespace anywarp {
@@ -47,6 +48,7 @@ bool Event::reached() const {
 
 void Event::synchronize() const {
   marker().wait();
+  trimPools();
   context_.throwIfFaulted();
 }
 

@@ -17,6 +17,13 @@ struct Marker {
 
   bool reached() const { return !queue || queue->finished(ticket); }
 
+  /// Holds a reference until the point is reached.
+  void keepAlive(std::shared_ptr<const void> object) const {
+    if (!reached()) {
+      queue->submit(HostCall{[object = std::move(object)]() mutable { object = nullptr; }});
+    }
+  }
+
   void wait() const {
     if (queue) {
       queue->wait(ticket);

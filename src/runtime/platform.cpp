@@ -72,6 +72,15 @@ VisibleDevice::VisibleDevice(Device& device, int ordinal, int physicalIndex)
       physicalIndex_(physicalIndex),
       primary_(addContext(*this)) {}
 
+VirtualMemory& VisibleDevice::virtualMemory() const {
+  VirtualMemory* memory = device_.virtualMemory();
+  if (memory == nullptr) {
+    fail(Status::NotSupported, "{} cannot map or share memory. Use --device cpu.",
+         properties().name);
+  }
+  return *memory;
+}
+
 Context& VisibleDevice::retainPrimary() {
   const std::scoped_lock lock(mutex_);
   primary_.activate();

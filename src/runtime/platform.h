@@ -19,6 +19,8 @@ class VisibleDevice {
 
   Device& device() const { return device_; }
   const DeviceProperties& properties() const { return device_.properties(); }
+  /// Throws Status::NotSupported if the device has none.
+  VirtualMemory& virtualMemory() const;
   int ordinal() const { return ordinal_; }
   /// Its number before CUDA_VISIBLE_DEVICES is applied.
   int physicalIndex() const { return physicalIndex_; }

@@ -1,6 +1,7 @@
 #include "runtime/stream.h"
 
 #include "runtime/context.h"
+#include "runtime/memory/pool.h"
 
 namespace anywarp {
 namespace {
@@ -45,6 +46,7 @@ Marker Stream::end() { return isLegacy() ? mark() : Marker::endOf(queue_); }
 
 void Stream::synchronize() {
   end().wait();
+  trimPools();
   context_.throwIfFaulted();
 }
 

@@ -19,6 +19,19 @@ void cudart::cudaMalloc3D(cudaPitchedPtr* box, cudaExtent extent) {
   cudart::cudaMallocPitch(&box->ptr, &box->pitch, extent.width, rows);
 }
 
+void cudart::cudaMemPoolExportToShareableHandle(void* output, cudaMemPool_t pool,
+                                                cudaMemAllocationHandleType type, unsigned flags) {
+  driver::cuMemPoolExportToShareableHandle(output, pool, abiCast<CUmemAllocationHandleType>(type),
+                                           flags);
+}
+
+void cudart::cudaMemPoolImportFromShareableHandle(cudaMemPool_t* pool, void* descriptor,
+                                                  cudaMemAllocationHandleType type,
+                                                  unsigned flags) {
+  driver::cuMemPoolImportFromShareableHandle(pool, descriptor,
+                                             abiCast<CUmemAllocationHandleType>(type), flags);
+}
+
 void cudart::cudaGetSymbolAddress(void** pointer, const void* symbol) {
   pointee(pointer) = pointerTo(registry().variable(symbol, currentContext()).address);
 }

@@ -2,6 +2,7 @@
 
 #include "api/objects.h"
 #include "runtime/graph/capture.h"
+#include "runtime/interprocess_event.h"
 #include "runtime/stream.h"
 
 namespace anywarp {
@@ -13,7 +14,9 @@ void driver::cuEventCreate(CUevent* handle, unsigned flags) {
   const bool timed = (flags & CU_EVENT_DISABLE_TIMING) == 0;
   const bool shared = (flags & CU_EVENT_INTERPROCESS) != 0;
   expect(flags < 2 * CU_EVENT_INTERPROCESS && !(timed && shared));
-  storeHandle(handle, adopt(std::make_shared<Event>(currentContext(), timed)));
+  Context& context = currentContext();
+  storeHandle(handle, adopt(shared ? std::make_shared<InterprocessEvent>(context)
+                                   : std::make_shared<Event>(context, timed)));
 }
 
 void driver::cuEventDestroy_v2(CUevent handle) { disown<Event>(handle); }

@@ -52,18 +52,6 @@ std::vector<std::byte> gatherArguments(const LibraryKernel& kernel, const Kernel
   return bytes;
 }
 
-void applyAttribute(const CUlaunchAttribute& attribute, LaunchShape& shape) {
-  if (attribute.id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE) {
-    shape.cooperative = attribute.value.cooperative != 0;
-  } else if (attribute.id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION) {
-    const auto& cluster = attribute.value.clusterDim;
-    if (std::max({cluster.x, cluster.y, cluster.z}) > 1) {
-      fail(Status::NotSupported,
-           "clusters of more than one block are not supported. Build the program for sm_80.");
-    }
-  }
-}
-
 /// Events that may fire once the kernel has started. They fire when it has ended.
 void recordLaunchEvent(const CUlaunchAttribute& attribute, CUstream stream) {
   if (attribute.id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT) {
@@ -82,18 +70,39 @@ KernelOperation api::prepareKernel(const KernelCall& call, Context& context) {
   return operation;
 }
 
-void api::launchKernel(KernelCall call, CUstream streamHandle,
+void api::setCooperative(KernelOperation& kernel, bool cooperative) {
+  Launch& launch = kernel.launch;
+  if (launch.cooperative != cooperative) {
+    const LaunchShape shape{launch.grid, launch.block, launch.dynamicSharedBytes, cooperative};
+    launch = prepareLaunch(*kernel.function, shape, launch.parameters);
+  }
+}
+
+void api::applyAttribute(KernelOperation& kernel, const CUlaunchAttribute& attribute) {
+  if (attribute.id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE) {
+    setCooperative(kernel, attribute.value.cooperative != 0);
+    return;
+  }
+  if (attribute.id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION) {
+    const auto& cluster = attribute.value.clusterDim;
+    if (std::max({cluster.x, cluster.y, cluster.z}) > 1) {
+      fail(Status::NotSupported,
+           "kernel {} was not launched: clusters of more than one block are not supported.",
+           kernel.function->kernel().displayName());
+    }
+  }
+  kernel.hints[attribute.id] = std::bit_cast<Hints::mapped_type>(attribute.value);
+}
+
+void api::launchKernel(const KernelCall& call, CUstream streamHandle,
                        std::span<const CUlaunchAttribute> attributes) {
   const std::shared_ptr<Stream> stream = streamFor(streamHandle);
-  for (const CUlaunchAttribute& attribute : attributes) {
-    applyAttribute(attribute, call.shape);
-  }
   KernelOperation operation = prepareKernel(call, stream->context());
   expect(&operation.function->context() == &stream->context(), Status::InvalidHandle);
+  for (const CUlaunchAttribute& attribute : attributes) {
+    applyAttribute(operation, attribute);
+  }
   if (isCaptured(*stream)) {
-    for (const CUlaunchAttribute& attribute : attributes) {
-      operation.hints[attribute.id] = std::bit_cast<Hints::mapped_type>(attribute.value);
-    }
     captureOperation(*stream, std::move(operation));
   } else {
     stream->prepare()->submit(std::move(operation.launch));

@@ -4,6 +4,7 @@
 
 #include "driver_api.h"
 #include "runtime/code/launch.h"
+#include "runtime/context.h"
 #include "runtime/graph/operation.h"
 
 namespace anywarp::api {
@@ -17,7 +18,9 @@ struct KernelCall {
 };
 
 KernelOperation prepareKernel(const KernelCall& call, Context& context);
-void launchKernel(KernelCall call, CUstream stream,
+void setCooperative(KernelOperation& kernel, bool cooperative);
+void applyAttribute(KernelOperation& kernel, const CUlaunchAttribute& attribute);
+void launchKernel(const KernelCall& call, CUstream stream,
                   std::span<const CUlaunchAttribute> attributes = {});
 
 }  // namespace anywarp::api

@@ -70,9 +70,7 @@ void driver::cuMemAllocManaged(CUdeviceptr* address, size_t bytes, unsigned flag
 
 void driver::cuMemFree_v2(CUdeviceptr address) {
   if (const std::shared_ptr<const Allocation> allocation = allocationToFree(address)) {
-    const Origin origin = allocation->origin;
-    expect(origin == Origin::Pool || origin == Origin::Graph ||
-           (origin == Origin::Allocated && allocation->kind != MemoryKind::Pinned));
+    expect(isFreeable(*allocation));
     freeMemory(*allocation);
     currentContext();
   }

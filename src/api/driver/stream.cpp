@@ -8,6 +8,7 @@
 #include "api/objects.h"
 #include "runtime/event.h"
 #include "runtime/graph/capture.h"
+#include "runtime/graph/plan.h"
 
 namespace anywarp {
 namespace {
@@ -109,6 +110,11 @@ bool driver::cuStreamQuery(CUstream handle) {
 void driver::cuStreamWaitEvent(CUstream handle, CUevent event, unsigned flags) {
   expect(flags <= CU_EVENT_WAIT_EXTERNAL);
   waitForEvent(streamFor(handle), handles<Event>().get(event), flags == CU_EVENT_WAIT_EXTERNAL);
+}
+
+void driver::cuLaunchHostFunc(CUstream handle, CUhostFn function, void* argument) {
+  expect(function != nullptr);
+  enqueue(*streamFor(handle), HostOperation{function, argument});
 }
 
 void driver::cuStreamAddCallback(CUstream handle, CUstreamCallback callback, void* argument,

@@ -18,5 +18,6 @@ anywarp_layer(device_cpu
     texture.cpp
     texture_sampling.cpp
     transfer_job.cpp
+    virtual_memory.cpp
     worker.cpp
   USES anywarp_protocol ${CMAKE_DL_LIBS})

@@ -11,6 +11,7 @@
 #include "device/cpu/launch_job.h"
 #include "device/cpu/pool.h"
 #include "device/cpu/queue.h"
+#include "device/cpu/virtual_memory.h"
 #include "support/bytes.h"
 #include "support/settings.h"
 
@@ -22,14 +23,17 @@ constexpr uint64_t kAllocationAlignment = 512;
 /// The most that any GPU offers, so that no program asks for more.
 constexpr uint32_t kMaxSharedBytes = 227 << 10;
 
-Arena& deviceMemory() {
-  static Arena* const arena = [] {
+/// What the host may write lies apart, so that device memory can be moved between processes while
+/// only the queues stand still.
+template <bool kHostVisible>
+Arena& arena() {
+  static Arena* const instance = [] {
     auto* created = new Arena(usableMemoryBytes(), kAllocationAlignment);
-    const auto unlock = [] { deviceMemory().mutex().unlock(); };
-    pthread_atfork([] { deviceMemory().mutex().lock(); }, unlock, unlock);
+    const auto unlock = [] { arena<kHostVisible>().mutex().unlock(); };
+    pthread_atfork([] { arena<kHostVisible>().mutex().lock(); }, unlock, unlock);
     return created;
   }();
-  return *arena;
+  return *instance;
 }
 
 class CpuDevice : public Device {
@@ -53,8 +57,9 @@ class CpuDevice : public Device {
 
   const DeviceProperties& properties() const override { return properties_; }
 
-  Address allocate(uint64_t bytes, MemoryKind /*kind*/) override {
-    const Address address = memory_.allocate(bytes);
+  Address allocate(uint64_t bytes, MemoryKind kind) override {
+    Arena& arena = kind == MemoryKind::Device ? memory_ : hostVisible_;
+    const Address address = bytes <= freeBytes() ? arena.allocate(bytes) : 0;
     if (address == 0) {
       fail(Status::OutOfMemory, "cannot allocate {} bytes: {} of the device's {} MiB are free.",
            bytes, freeBytes() / kMebibyte, memory_.capacity() / kMebibyte);
@@ -63,12 +68,20 @@ class CpuDevice : public Device {
   }
 
   void free(Address address) override {
-    if (!memory_.free(address)) {
+    if (!memory_.free(address) && !hostVisible_.free(address)) {
       fail(Status::InvalidValue, "{:#x} is not the start of an allocation.", address);
     }
   }
 
-  uint64_t freeBytes() const override { return memory_.freeBytes(); }
+  uint64_t freeBytes() const override {
+    const uint64_t free = memory_.freeBytes();
+    return free - std::min(free, hostVisible_.capacity() - hostVisible_.freeBytes());
+  }
+
+  VirtualMemory* virtualMemory() override {
+    static VirtualMemory* const instance = createVirtualMemory(memory_).release();
+    return instance;
+  }
 
   CompileTarget target(Dim3 blockSize, bool smallGrid) const override {
     const Settings& chosen = settings();
@@ -86,7 +99,8 @@ class CpuDevice : public Device {
   std::shared_ptr<QueueGroup> createQueueGroup() override { return cpu::createQueueGroup(); }
 
  private:
-  Arena& memory_ = deviceMemory();
+  Arena& memory_ = arena<false>();
+  Arena& hostVisible_ = arena<true>();
   ProcessorDescription processor_ = describeProcessor();
   DeviceProperties properties_;
 };

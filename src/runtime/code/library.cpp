@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "runtime/code/device_functions.h"
 #include "runtime/code/module.h"
 #include "runtime/compilation/kernel_compiler.h"
 #include "runtime/context.h"
@@ -105,7 +106,7 @@ const ptx::Program& Library::program() {
   const std::scoped_lock lock(mutex_);
   if (!program_ && !failure_) {
     try {
-      program_ = std::make_unique<ptx::Program>(read_());
+      program_ = std::make_unique<ptx::Program>(withDeviceFunctions(read_()));
     } catch (const Error& error) {
       failure_ = located(error);
     }

@@ -160,7 +160,7 @@ Address allocateVariable(const ptx::ProgramVariable& variable, Context& context)
                      .origin = Origin::Variable,
                      .device = &context.visibleDevice(),
                      .context = variable.managed ? nullptr : &context,
-                     .storage = buffer});
+                     .buffer = buffer});
   return address;
 }
 

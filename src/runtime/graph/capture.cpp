@@ -105,20 +105,13 @@ void dissolve(const Capture& capture) {
     }
     return belongs;
   });
+  capture.graph->beingCaptured = false;
   --activeCaptures;
 }
 
 /// Whether the origin has waited for the work of every other stream.
 bool allJoined(const Member& origin) {
-  std::unordered_set<const Node*> awaited;
-  std::vector<Edge> pending = origin.frontier;
-  while (!pending.empty()) {
-    const Node* node = pending.back().from;
-    pending.pop_back();
-    if (awaited.insert(node).second) {
-      pending.insert(pending.end(), node->dependencies.begin(), node->dependencies.end());
-    }
-  }
+  const std::unordered_set<const Node*> awaited = ancestors(origin.frontier);
   return std::ranges::all_of(captures().members, [&](const auto& entry) {
     return entry.second.capture != origin.capture ||
            std::ranges::all_of(entry.second.frontier,
@@ -193,7 +186,9 @@ void beginCapture(const std::shared_ptr<Stream>& stream, CaptureMode mode,
                                          .origin = stream.get(),
                                          .mode = mode,
                                          .thread = std::this_thread::get_id()}));
-  addToFrontier(memberFor(*stream), dependencies);
+  Member& member = memberFor(*stream);
+  addToFrontier(member, dependencies);
+  member.capture->graph->beingCaptured = true;
   ++activeCaptures;
 }
 

@@ -27,8 +27,6 @@ void withdrawNode(Node& node) {
 
 }  // namespace
 
-Graph::~Graph() = default;
-
 std::shared_ptr<Graph> Graph::create() {
   auto graph = std::make_shared<Graph>();
   publish(graph);
@@ -42,7 +40,7 @@ Node& Graph::add(Operation operation, std::span<const Edge> dependencies) {
     connect(edge, *node);
   }
   for (const std::shared_ptr<Graph>& graph : nestedGraphs(node->operation)) {
-    graph->nested = true;
+    graph->parent = this;
   }
   if (published_) {
     publishNode(node);
@@ -50,7 +48,22 @@ Node& Graph::add(Operation operation, std::span<const Edge> dependencies) {
   return *nodes_.emplace_back(std::move(node));
 }
 
+void Graph::replace(Node& node, Operation operation) {
+  expect(operation.index() == node.operation.index());
+  for (const std::shared_ptr<Graph>& graph : nestedGraphs(node.operation)) {
+    graph->withdraw();
+  }
+  node.operation = std::move(operation);
+  for (const std::shared_ptr<Graph>& graph : nestedGraphs(node.operation)) {
+    graph->parent = this;
+    if (published_) {
+      publish(graph);
+    }
+  }
+}
+
 void Graph::remove(Node& node) {
+  expect(!beingCaptured, Status::IllegalState);
   for (const std::shared_ptr<Node>& other : nodes_) {
     std::erase_if(other->dependencies, [&](const Edge& edge) { return edge.from == &node; });
   }
@@ -133,6 +146,19 @@ std::vector<Node*> Graph::schedule() const {
     fail(Status::InvalidValue, "the graph's dependencies form a cycle");
   }
   return order;
+}
+
+std::unordered_set<const Node*> ancestors(std::span<const Edge> dependencies) {
+  std::unordered_set<const Node*> found;
+  std::vector<Edge> pending(dependencies.begin(), dependencies.end());
+  while (!pending.empty()) {
+    const Node* node = pending.back().from;
+    pending.pop_back();
+    if (found.insert(node).second) {
+      pending.insert(pending.end(), node->dependencies.begin(), node->dependencies.end());
+    }
+  }
+  return found;
 }
 
 std::span<std::shared_ptr<Graph>> nestedGraphs(Operation& operation) {

@@ -1,16 +1,30 @@
 #pragma once
 
 #include <atomic>
-#include <map>
 #include <memory>
 #include <span>
+#include <unordered_set>
 #include <vector>
 
 #include "runtime/graph/operation.h"
 
 namespace anywarp {
 
-class UserObject;
+/// Something of the program's that graphs keep alive.
+class UserObject {
+ public:
+  UserObject(void (*destroy)(void*), void* argument) : destroy_(destroy), argument_(argument) {}
+  UserObject(const UserObject&) = delete;
+  UserObject& operator=(const UserObject&) = delete;
+  ~UserObject() { destroy_(argument_); }
+
+  /// The program's references. It has a handle while there are any.
+  std::atomic<int64_t> references = 0;
+
+ private:
+  void (*destroy_)(void*);
+  void* argument_;
+};
 
 /// Ports and kinds let a kernel start early. We start it late, which they allow, and keep them only
 /// to be read back.
@@ -38,7 +52,7 @@ class Graph {
   Graph() = default;
   Graph(const Graph&) = delete;
   Graph& operator=(const Graph&) = delete;
-  ~Graph();
+  ~Graph() = default;
 
   /// Makes a graph that has a handle.
   static std::shared_ptr<Graph> create();
@@ -47,6 +61,8 @@ class Graph {
   const std::vector<std::shared_ptr<Node>>& nodes() const { return nodes_; }
   Node& add(Operation operation, std::span<const Edge> dependencies);
   void remove(Node& node);
+  /// Gives a node another operation of the same kind.
+  void replace(Node& node, Operation operation);
   void connect(Edge edge, Node& to);
   void disconnect(const Node& from, Node& to);
 
@@ -59,8 +75,10 @@ class Graph {
   /// Every node after its dependencies, and otherwise as added. Throws if there is a cycle.
   std::vector<Node*> schedule() const;
 
-  /// A node holds it, so the program may not destroy it.
-  bool nested = false;
+  /// The graph whose node holds this one, if any.
+  Graph* parent = nullptr;
+  /// While streams add to it, nothing may be removed.
+  bool beingCaptured = false;
   /// The conditions made for this graph.
   std::vector<std::shared_ptr<Condition>> conditions;
   /// Each entry is one reference.
@@ -70,6 +88,9 @@ class Graph {
   std::vector<std::shared_ptr<Node>> nodes_;
   bool published_ = false;
 };
+
+/// The nodes that a node with these dependencies comes after.
+std::unordered_set<const Node*> ancestors(std::span<const Edge> dependencies);
 
 /// The graphs that an operation holds.
 std::span<std::shared_ptr<Graph>> nestedGraphs(Operation& operation);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <variant>
 #include <vector>
 
@@ -10,8 +11,7 @@
 
 namespace anywarp {
 
-class Condition;
-class Context;
+class DeviceBuffer;
 class Event;
 class Function;
 class Graph;
@@ -69,12 +69,19 @@ struct ValueOperation {
   std::vector<std::byte> description;  // the program's own, to be read back
 };
 
+/// A word of device memory that kernels set. Its address is its handle.
+struct Condition {
+  std::shared_ptr<DeviceBuffer> word;
+  std::optional<uint32_t> initialValue;  // stored at each launch of the graph
+};
+
 struct ConditionalOperation {
   enum class Kind { If, While, Switch };
 
   Kind kind = Kind::If;
   std::shared_ptr<Condition> condition;
   std::vector<std::shared_ptr<Graph>> bodies;
+  std::shared_ptr<std::vector<void*>> bodyHandles;  // the array that the program is given
 };
 
 using Operation =

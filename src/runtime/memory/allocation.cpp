@@ -4,6 +4,8 @@
 #include <vector>
 
 #include "runtime/context.h"
+#include "runtime/graph/graph_memory.h"
+#include "runtime/memory/pool.h"
 #include "runtime/process_wide.h"
 #include "runtime/rejection.h"
 
@@ -11,7 +13,8 @@ namespace anywarp {
 namespace {
 
 bool canReach(Context& context, const Allocation& allocation) {
-  return allocation.kind != MemoryKind::Device || &context.visibleDevice() == allocation.device ||
+  return allocation.kind != MemoryKind::Device || allocation.origin != Origin::Allocated ||
+         &context.visibleDevice() == allocation.device ||
          context.withPreferences(
              [](const auto& preferences) { return !preferences.peers.empty(); });
 }
@@ -62,17 +65,33 @@ Address allocateMemory(Context& context, uint64_t bytes, MemoryKind kind, unsign
                      .device = &context.visibleDevice(),
                      .context = &context,
                      .flags = flags,
-                     .storage = buffer});
+                     .buffer = buffer});
   return buffer->address();
 }
 
-void freeMemory(const Allocation& allocation) {
+bool isFreeable(const Allocation& allocation) {
+  return allocation.pool || allocation.origin == Origin::Graph ||
+         (allocation.origin == Origin::Allocated && allocation.kind != MemoryKind::Pinned);
+}
+
+void waitForUsers(const Allocation& allocation) {
   for (Context* context : activeContexts()) {
     if (canReach(*context, allocation)) {
       context->waitUntilIdle();
     }
   }
+}
+
+void freeMemory(const Allocation& allocation) {
+  waitForUsers(allocation);
+  if (const std::shared_ptr<GraphMemory> memory = allocation.graphMemory.lock()) {
+    expect(memory->markFreed());
+    return;
+  }
   expect(allocations().remove(allocation.base) != nullptr);
+  if (allocation.origin == Origin::Pool) {
+    allocation.pool->recycle(allocation.buffer, {});
+  }
 }
 
 }  // namespace anywarp

@@ -5,10 +5,12 @@
 #include <memory>
 #include <shared_mutex>
 
+#include "device/virtual_memory.h"
 #include "runtime/platform.h"
 
 namespace anywarp {
 
+class GraphMemory;
 class MemoryPool;
 
 /// Memory from a device, given back on destruction.
@@ -18,10 +20,16 @@ class DeviceBuffer {
       : device_(device), address_(device.allocate(bytes, kind)), bytes_(bytes) {}
   DeviceBuffer(const DeviceBuffer&) = delete;
   DeviceBuffer& operator=(const DeviceBuffer&) = delete;
-  ~DeviceBuffer() { device_.free(address_); }
+  ~DeviceBuffer() {
+    sharing = nullptr;
+    device_.free(address_);
+  }
 
   Address address() const { return address_; }
   uint64_t bytes() const { return bytes_; }
+
+  /// Set once it has been exported to other processes.
+  std::unique_ptr<SharedAllocation> sharing;
 
  private:
   Device& device_;
@@ -40,9 +48,11 @@ struct Allocation {
   VisibleDevice* device = nullptr;
   Context* context = nullptr;  // null if it outlives contexts
   unsigned flags = 0;          // as the program gave them
-  std::shared_ptr<void> storage;
-  std::shared_ptr<MemoryPool> pool;
-  uint64_t id = 0;  // never reused
+  std::shared_ptr<DeviceBuffer> buffer;
+  std::shared_ptr<MemoryPool> pool;        // Origin::Pool
+  std::weak_ptr<GraphMemory> graphMemory;  // Origin::Graph
+  std::shared_ptr<void> mapping;           // Origin::Imported
+  uint64_t id = 0;                         // never reused
 
   bool contains(Address address, uint64_t count) const {
     return address >= base && address - base <= bytes && count <= bytes - (address - base);
@@ -68,7 +78,11 @@ class AllocationTable {
 AllocationTable& allocations();
 
 Address allocateMemory(Context& context, uint64_t bytes, MemoryKind kind, unsigned flags = 0);
-/// Waits for the work that may be using the allocation, and removes it.
+/// Whether it is cudaFree's or cudaFreeAsync's to free.
+bool isFreeable(const Allocation& allocation);
+/// Waits for the work that may be using the allocation.
+void waitForUsers(const Allocation& allocation);
+/// Waits, and frees it in the way that its origin asks for.
 void freeMemory(const Allocation& allocation);
 
 }  // namespace anywarp

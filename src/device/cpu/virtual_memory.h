@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "device/cpu/arena.h"
+#include "device/virtual_memory.h"
+
+namespace anywarp::cpu {
+
+/// Physical memory counts against the arena, and shared allocations come from it.
+std::unique_ptr<VirtualMemory> createVirtualMemory(Arena& arena);
+
+}  // namespace anywarp::cpu
