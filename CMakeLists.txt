@@ -14,10 +14,11 @@ set(CMAKE_LINKER_TYPE LLD)
 
 include(cmake/layers.cmake)
 include(cmake/dependencies.cmake)
+include(cmake/nvcc.cmake)
 
 add_subdirectory(src)
-add_subdirectory(examples)
-add_subdirectory(bench)
+add_subdirectory(examples EXCLUDE_FROM_ALL)
+add_subdirectory(bench EXCLUDE_FROM_ALL)
 
 enable_testing()
 add_subdirectory(tests EXCLUDE_FROM_ALL)

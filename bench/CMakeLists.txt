@@ -1,0 +1,19 @@
+file(GLOB kernels RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS kernels/*.cu)
+set(ptx_files "")
+foreach(kernel IN LISTS kernels)
+  cmake_path(GET kernel STEM name)
+  anywarp_nvcc(${name}.ptx SOURCES ${kernel} OPTIONS -ptx -arch=compute_80)
+  list(APPEND ptx_files ${name}.ptx)
+endforeach()
+
+add_executable(contestant
+  ceilings.cpp contestant.cpp cuda_runner.cpp opencl_runner.cpp workload.cpp
+  workloads/images.cpp workloads/integers.cpp workloads/matrices.cpp workloads/vectors.cpp)
+target_include_directories(contestant PRIVATE .)
+# The native yardsticks get everything that the compiler can give them.
+target_compile_options(contestant PRIVATE
+  -march=native -mprefer-vector-width=512 -ffp-contract=fast -fopenmp)
+target_link_options(contestant PRIVATE -fopenmp)
+target_link_libraries(contestant PRIVATE anywarp_cuda OpenCL ${CMAKE_DL_LIBS})
+
+add_custom_target(bench DEPENDS contestant ${ptx_files})

@@ -1,0 +1,72 @@
+# shellcheck shell=bash
+# Installs the lists in environments/ from conda-forge, without root. Sourced by ./dev.
+
+environments=${ANYWARP_ENVS:-$PWD/.envs}
+if [[ -z ${ANYWARP_ENVS:-} && $environments == *[!A-Za-z0-9/._+-]* ]]; then
+  # The toolchain's own scripts break on a path with spaces or punctuation.
+  environments=${XDG_CACHE_HOME:-$HOME/.cache}/anywarp-environments
+fi
+environments=$(realpath -m "$environments")
+
+die() {
+  echo "dev: $*" >&2
+  exit 1
+}
+
+specs_in() {
+  grep -hvE '^\s*(#|$)' "$@" | tr -d '\r'
+}
+
+# py-rattler, from PyPI, is a conda installer in one wheel. It fetches micromamba, which does the rest.
+bootstrap_micromamba() {
+  local folder=$environments/bootstrap python=python3
+  echo "dev: found no micromamba, mamba or conda; fetching micromamba with Python" >&2
+  python3 -c 'import sys; sys.exit(sys.version_info < (3, 10))' ||
+    die "install micromamba, mamba or conda, or Python 3.10 or later with pip."
+  if ! python3 -m pip --version >/dev/null 2>&1; then
+    python3 -m venv "$folder/venv" || die "install pip for python3, or micromamba, mamba or conda."
+    python=$folder/venv/bin/python
+  fi
+  "$python" -m pip install --quiet --upgrade --target "$folder/python" 'py-rattler>=0.20,<1' >&2
+  PYTHONPATH=$folder/python "$python" tools/fetch_micromamba.py "$folder/micromamba" "$folder/cache"
+}
+
+# Sets $installer.
+find_installer() {
+  local fetched=$environments/bootstrap/micromamba/bin/micromamba
+  for installer in micromamba "${MAMBA_EXE:-}" mamba conda "${CONDA_EXE:-}" "$fetched"; do
+    if command -v "$installer" >/dev/null; then
+      return
+    fi
+  done
+  bootstrap_micromamba
+}
+
+# install_layer ENVIRONMENT LIST [INSTALLER OPTION...] adds environments/LIST.txt to an environment.
+# The environment keeps a copy of each list that it has, and is left alone while that covers it.
+install_layer() {
+  local prefix=$environments/$1 list=environments/$2.txt action=create specs
+  local receipts=$prefix/.anywarp
+  local receipt=$receipts/$2.txt
+  shift 2
+  [ -f "$list" ] || die "there is no $list."
+  if [ -f "$receipt" ] && ! grep -qvxFf "$receipt" <(specs_in "$list"); then
+    return
+  fi
+  [ "$(uname -sm)" = "Linux x86_64" ] || die "anywarp builds on x86-64 Linux only."
+  find_installer
+  echo "dev: installing $list into $prefix" >&2
+  rm -f "$receipt"
+  [ ! -d "$prefix/conda-meta" ] || action=install
+  # The other layers' pins must go on holding.
+  mapfile -t specs < <(specs_in --no-messages "$list" "$receipts"/*.txt)
+  "$installer" "$action" --yes --quiet --prefix "$prefix" --override-channels \
+    --channel conda-forge "$@" "${specs[@]}" >&2 ||
+    die "$installer could not install $list. Check the network and the free disk space."
+  mkdir -p "$receipts"
+  specs_in "$list" >"$receipt"
+}
+
+install_environment() {
+  install_layer "$1" "$@"
+}
