@@ -1,11 +1,12 @@
 // Parses, lowers and verifies every kernel in binaries or PTX files, and compiles a seeded sample.
-#include <llvm/IR/Verifier.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/MemoryBuffer.h>
 
+#include <chrono>
 #include <map>
 #include <random>
 
+#include "compiler/ir/verify.h"
 #include "compiler/lower/lower.h"
 #include "image/fatbin.h"
 #include "protocol/cpu_abi.h"
@@ -21,6 +22,7 @@ namespace cl = llvm::cl;
 cl::list<std::string> files(cl::Positional, cl::OneOrMore, cl::desc("FILE..."));
 cl::opt<unsigned> sampleSize("sample", cl::desc("How many kernels to compile"), cl::init(0));
 cl::opt<unsigned> seed("sample-seed", cl::desc("Chooses the sample"), cl::init(1));
+cl::opt<bool> onlySample("only-sample", cl::desc("Lower no kernel outside the sample"));
 cl::opt<double> leastLowered("least-lowered", cl::desc("Percentage to reach"), cl::init(100));
 cl::opt<double> leastOnWarps("least-on-warps", cl::desc("Percentage to reach"), cl::init(0));
 cl::opt<std::string> shown("show",
@@ -92,12 +94,9 @@ class Corpus {
   }
 
   bool report() {
+    const bool compiled = sample_.empty() || compileSample();
     lowered_.print("Parsed, lowered and verified", "lowered");
-    bool passed = lowered_.percentage("lowered") >= leastLowered;
-    if (!sample_.empty()) {
-      passed = compileSample() && passed;
-    }
-    return passed;
+    return compiled && lowered_.percentage("lowered") >= leastLowered;
   }
 
  private:
@@ -106,7 +105,7 @@ class Corpus {
     for (uint32_t kernel = 0; kernel < program.kernelCount(); ++kernel) {
       const std::string_view name = program.kernelName(kernel);
       if (shown.empty()) {
-        lower(program, kernel);
+        addKernel(program, kernel);
       } else if (name.find(shown) != std::string_view::npos) {
         for (const ptx::SourcePiece& piece : llvm::reverse(program.slice(kernel).source.pieces)) {
           llvm::outs() << piece.text << "\n";
@@ -115,54 +114,72 @@ class Corpus {
     }
   }
 
-  void lower(const ptx::Program& program, uint32_t kernel) {
+  void addKernel(const ptx::Program& program, uint32_t kernel) {
+    // Reservoir sampling.
+    const uint64_t draw = random_() % ++kernelsSeen_;
+    const uint64_t slot = sample_.size() < sampleSize ? sample_.size() : draw;
+    if (slot >= sampleSize && onlySample) {
+      return;
+    }
+    std::optional<ptx::KernelSource> source = lower(program, kernel);
+    if (slot < sampleSize) {
+      sample_.resize(std::max(sample_.size(), slot + 1));
+      sample_[slot] = std::move(source);
+    }
+  }
+
+  std::optional<ptx::KernelSource> lower(const ptx::Program& program, uint32_t kernel) {
     try {
       program.signature(kernel);
       ptx::KernelSource source = program.slice(kernel).source;
       llvm::LLVMContext context;
-      const compiler::ThreadModule lowered = compiler::lowerKernel(source, context);
-      require(!llvm::verifyModule(*lowered.module, &llvm::errs()), "lowering gives valid IR");
+      context.setDiscardValueNames(true);
+      compiler::verifyThreadIr(*compiler::lowerKernel(source, context).module, "lowering");
       lowered_.add(source.kernel, "lowered");
-      offerToSample(std::move(source));
+      return source;
     } catch (const std::exception& error) {
       lowered_.add(program.kernelName(kernel), error.what());
-    }
-  }
-
-  /// Reservoir sampling.
-  void offerToSample(ptx::KernelSource source) {
-    const uint64_t slot = random_() % ++offered_;
-    if (sample_.size() < sampleSize) {
-      sample_.push_back(std::move(source));
-    } else if (slot < sample_.size()) {
-      sample_[slot] = std::move(source);
+      return std::nullopt;
     }
   }
 
   bool compileSample() const {
     const cpu::CompileOptions options{.processor = settings().cpu,
-                                      .layout = cpu::warpLayoutOf(32, 4, 1, 1)};
+                                      .layout = cpu::warpLayoutOf(32, 4, 1, /*smallGrid=*/true)};
     Tally engines;
     bool allCompiled = true;
-    for (const ptx::KernelSource& source : sample_) {
+    std::multimap<double, std::string> seconds;
+    for (const std::optional<ptx::KernelSource>& source : sample_) {
+      if (!source) {
+        continue;
+      }
+      const auto start = std::chrono::steady_clock::now();
       try {
         const CompiledKernel kernel =
-            compileKernel(source.kernel, encode(source), {"cpu", encode(options)});
-        engines.add(source.kernel, kernel.engine + (kernel.fallbackReason.empty() ? "" : ": ") +
-                                       kernel.fallbackReason);
+            compileKernel(source->kernel, encode(*source), {"cpu", encode(options)});
+        engines.add(source->kernel, kernel.engine + (kernel.fallbackReason.empty() ? "" : ": ") +
+                                        kernel.fallbackReason);
       } catch (const Error& error) {
-        engines.add(source.kernel, error.what());
+        engines.add(source->kernel, error.what());
         allCompiled = false;
       }
+      seconds.emplace(
+          std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count(),
+          source->kernel);
     }
     engines.print("Compiled to machine code, by engine", "warp");
+    if (!seconds.empty()) {
+      llvm::outs() << formatted("Median {:.2f} s a kernel; the slowest {:.1f} s, {}\n",
+                                std::next(seconds.begin(), seconds.size() / 2)->first,
+                                seconds.rbegin()->first, seconds.rbegin()->second);
+    }
     return allCompiled && engines.percentage("warp") >= leastOnWarps;
   }
 
   Tally lowered_;
-  std::vector<ptx::KernelSource> sample_;
+  std::vector<std::optional<ptx::KernelSource>> sample_;  // empty: it does not lower
   std::mt19937_64 random_{seed};
-  uint64_t offered_ = 0;
+  uint64_t kernelsSeen_ = 0;
 };
 
 }  // namespace

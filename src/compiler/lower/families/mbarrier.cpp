@@ -18,6 +18,12 @@ constexpr llvm::SyncScope::ID kScope = llvm::SyncScope::SingleThread;
 
 Expr phaseOf(Expr state) { return state.field(kPhaseShift, 1); }
 
+Expr stateOf(const Address& barrier) {
+  const Expr state = barrier.load(64);
+  llvm::cast<llvm::LoadInst>(state.get())->setAtomic(llvm::AtomicOrdering::Acquire, kScope);
+  return state;
+}
+
 Expr addTo(const Address& barrier, Expr change) {
   return change.with(change.builder().CreateAtomicRMW(
       llvm::AtomicRMWInst::Add, barrier.pointer(), change.get(), llvm::Align(8),
@@ -54,7 +60,6 @@ void lowerTransactions(Site& site) {
 }
 
 void lowerArrive(Site& site) {
-  site.take("noComplete");
   const bool expects = site.take("expect_tx");
   const Expr count =
       !expects && site.operandCount() > 2 ? readCount(site, 2) : site.constant(1, 64);
@@ -65,7 +70,16 @@ void lowerArrive(Site& site) {
   if (expects) {
     change = change + (readCount(site, 2) << kTransactionShift);
   }
-  site.write(0, update(site.sharedAddress(1), change));
+  const Address barrier = site.sharedAddress(1);
+  if (site.take("noComplete") || site.operand(0).kind == Operand::Kind::Sink) {
+    site.write(0, update(barrier, change));
+    return;
+  }
+  // Only this token's phase counts, which cannot end before we arrive. Read apart from the update,
+  // it is the same in all lanes, and so they wait for it together.
+  const Expr token = stateOf(barrier);
+  update(barrier, change);
+  site.write(0, token);
 }
 
 /// try_wait may give up at once, like test_wait.
@@ -75,9 +89,7 @@ void lowerTest(Site& site) {
   if (site.has("try_wait") && site.operandCount() > 3) {
     site.read(3, Type::U32);
   }
-  const Expr state = site.sharedAddress(1).load(64);
-  llvm::cast<llvm::LoadInst>(state.get())->setAtomic(llvm::AtomicOrdering::Acquire, kScope);
-  site.write(0, phaseOf(state) != awaited);
+  site.write(0, phaseOf(stateOf(site.sharedAddress(1))) != awaited);
 }
 
 void lowerPendingCount(Site& site) {

@@ -24,10 +24,10 @@ ExactSum exactSum(Expr a, Expr b) {
 Residual residualOf(const ExactSum& sum) { return {sum.low < 0, sum.low > 0}; }
 
 /// Where x * y lies from z. A difference too small to represent keeps its sign as a zero, while an
-/// exact cancellation gives +0 both ways round.
+/// exact cancellation gives +0 both ways round, as neither addend is ever -0.
 Residual compareProduct(Expr x, Expr y, Expr z) {
-  const Expr excess = fusedMultiplyAdd(x, y, -z);
-  const Expr shortfall = fusedMultiplyAdd(-x, y, z);
+  const Expr excess = fusedMultiplyAdd(x, y, 0 - z);
+  const Expr shortfall = fusedMultiplyAdd(-x, y, z + 0);
   const Expr ordered = ~isNan(excess);
   return {ordered & signBit(excess), ordered & signBit(shortfall)};
 }
