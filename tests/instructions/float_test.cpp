@@ -87,6 +87,26 @@ TEST(Float, FlushingAndSaturation) {
   forms.check(floatInputs(kF32), "sm_100");
 }
 
+// The compiler drops flushes that it can prove useless.
+TEST(Float, FlushesThatMatterSurviveInChains) {
+  Forms forms;
+  const auto a = [](In in) { return kF32.flush(kF32.decode(in.a)); };
+  const auto b = [](In in) { return kF32.flush(kF32.decode(in.b)); };
+  forms.addFloat("abs.ftz.f32 t32, a32; selp.b32 t32, t32, b32, pd; neg.ftz.f32 x32, t32;", kF32, 1,
+                 [=](In in) { return in.d % 2 == 1 ? -std::fabs(a(in)) : -b(in); });
+  forms.addFloat("abs.ftz.f32 t32, a32; selp.b32 t32, t32, 1, pd; neg.ftz.f32 x32, t32;", kF32, 1,
+                 [=](In in) { return in.d % 2 == 1 ? -std::fabs(a(in)) : -0.0; });
+  forms.addFloat("neg.ftz.f32 t32, a32; cvt.rn.f16.f32 t16, t32; neg.ftz.f32 x32, t32;", kF32, 1,
+                 a);
+  forms.addFloat("neg.ftz.f32 t32, a32; cvt.rp.f16.f32 x16, t32;", kF16, 1,
+                 [=](In in) { return kF16.round(-a(in), MPFR_RNDU); });
+  forms.addFloat(R"({ mov.b32 t32, 0f3F800000; mov.b16 t16, 0;
+                    again: neg.ftz.f32 x32, t32; mov.b32 t32, b32;
+                           add.u16 t16, t16, 1; setp.lt.u16 pt, t16, 2; @pt bra again; })",
+                 kF32, 1, [=](In in) { return -b(in); });
+  forms.check(floatInputs(kF32));
+}
+
 TEST(Float, HalfPrecision) {
   for (const Format format : {kF16, kBf16}) {
     Forms forms;

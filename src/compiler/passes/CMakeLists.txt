@@ -1,5 +1,6 @@
 anywarp_compiler_layer(passes SOURCES
   block_order.cpp
+  drop_flushes.cpp
   forward_progress.cpp
   inline_calls.cpp
   lane_analysis.cpp

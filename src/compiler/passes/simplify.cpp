@@ -1,6 +1,7 @@
 #include "compiler/passes/simplify.h"
 
 #include "compiler/ir/llvm_passes.h"
+#include "compiler/passes/drop_flushes.h"
 #include "compiler/passes/inline_calls.h"
 #include "compiler/passes/trace_locals.h"
 
@@ -9,6 +10,11 @@ namespace anywarp::compiler {
 void promoteAndInline(const Pipeline& pipeline, llvm::Function& kernel) {
   llvm::Module& module = pipeline.module();
   pipeline.run("promote-registers", [&] { runLlvmPasses(module, "mem2reg,instsimplify"); });
+  pipeline.optimize("drop-flushes", [&] {
+    for (llvm::Function* function : definedFunctions(module)) {
+      dropFlushes(*function);
+    }
+  });
   pipeline.run("inline", [&] {
     inlineCalls(kernel);
     runLlvmPasses(module, "sroa<preserve-cfg>,early-cse");

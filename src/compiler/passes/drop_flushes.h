@@ -1,0 +1,12 @@
+#pragma once
+
+#include "compiler/ir/llvm.h"
+
+namespace anywarp::compiler {
+
+/// Removes the calls to anywarp.op.ftz.f32 that change no result: their operand is never subnormal,
+/// or their users treat a subnormal as zero anyway. Fast-math code has one around every operation.
+/// Needs registers promoted, and operations not yet inlined.
+void dropFlushes(llvm::Function& function);
+
+}  // namespace anywarp::compiler

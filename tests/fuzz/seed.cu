@@ -1,0 +1,1 @@
+__global__ void twice(int* values) { values[threadIdx.x] *= 2; }
