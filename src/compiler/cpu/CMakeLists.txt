@@ -13,7 +13,6 @@ anywarp_compiler_layer(cpu_backend
     place_locals.cpp
     save_values.cpp
     specialize_layout.cpp
-    target_x86.cpp
     thread_form.cpp
     vectorize.cpp
     warp_builder.cpp
@@ -22,4 +21,6 @@ anywarp_compiler_layer(cpu_backend
     widen_gather.cpp
     widen_intrinsics.cpp
     widen_memory.cpp
+    x86_operations.cpp
+    x86_target.cpp
   USES anywarp_lower anywarp_passes lldELF lldCommon)

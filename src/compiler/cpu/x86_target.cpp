@@ -9,6 +9,7 @@
 
 #include "compiler/cpu/target.h"
 #include "compiler/cpu/warp_types.h"
+#include "compiler/cpu/x86_operations.h"
 
 namespace anywarp::compiler {
 namespace {
@@ -75,14 +76,30 @@ class X86Target : public Target {
     return llvm::concatenateVectors(ir, pieces);
   }
 
-  bool hasNative(llvm::StringRef /*operation*/) const override { return false; }
+  bool hasNative(llvm::StringRef operation) const override { return find(operation) != nullptr; }
 
-  Value* emitNative(llvm::IRBuilderBase& /*ir*/, llvm::StringRef /*operation*/,
-                    llvm::ArrayRef<Value*> /*operands*/) const override {
-    throw InternalError("no native operation");
+  Value* emitNative(llvm::IRBuilderBase& ir, llvm::StringRef operation,
+                    llvm::ArrayRef<Value*> operands) const override {
+    const X86Operation& native = *find(operation);
+    const unsigned width = native.vectorBytes * 8 / operands[0]->getType()->getScalarSizeInBits();
+    llvm::SmallVector<Value*> pieces;
+    for (unsigned first = 0; first < kWarpSize; first += width) {
+      llvm::SmallVector<Value*> slices;
+      for (Value* operand : operands) {
+        slices.push_back(sliceLanes(ir, operand, first, width));
+      }
+      pieces.push_back(native.emit(ir, slices));
+    }
+    return joinLanes(ir, pieces);
   }
 
  private:
+  const X86Operation* find(llvm::StringRef operation) const {
+    const auto ways = x86Operations(operation);
+    const auto* way = llvm::find_if(ways, [&](const X86Operation& w) { return has(w.features); });
+    return way != ways.end() ? way : nullptr;
+  }
+
   bool has(llvm::StringRef features) const {
     return machine_->getMCSubtargetInfo()->checkFeatures(features);
   }

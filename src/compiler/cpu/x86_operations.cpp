@@ -1,0 +1,141 @@
+#include "compiler/cpu/x86_operations.h"
+
+#include <llvm/IR/IntrinsicsX86.h>
+
+namespace anywarp::compiler {
+namespace {
+
+using llvm::Value;
+using Builder = llvm::IRBuilderBase;
+using Operands = llvm::ArrayRef<Value*>;
+namespace x86 = llvm::Intrinsic;
+
+constexpr const char* kAvx512 = "+avx512f,+avx512bw,+avx512dq,+avx512vl";
+constexpr uint32_t kCurrentRounding = 4;
+constexpr uint32_t kNoExceptions = 8;
+
+Value* real(Value* like, double value) { return llvm::ConstantFP::get(like->getType(), value); }
+
+/// Calls an AVX-512 intrinsic whose operands go on with a pass-through value, a mask and `after`.
+Value* unmasked(Builder& ir, x86::ID id, Operands operands, Operands after = {}) {
+  llvm::SmallVector<Value*> all(operands);
+  all.append({real(operands[0], 0), ir.getInt16(0xffff)});
+  llvm::append_range(all, after);
+  return ir.CreateIntrinsic(id, all);
+}
+
+/// At 0 and infinity the estimate is exact, and the correction is a NaN.
+Value* refinedOrEstimate(Builder& ir, Value* refined, Value* estimate) {
+  return ir.CreateSelect(ir.CreateFCmpORD(refined, refined), refined, estimate);
+}
+
+/// One Newton step from 14 bits.
+Value* reciprocalRoot(Builder& ir, Operands in) {
+  Value* estimate = unmasked(ir, x86::x86_avx512_rsqrt14_ps_512, in);
+  Value* error = ir.CreateFMA(ir.CreateFMul(in[0], estimate), estimate, real(estimate, -1));
+  Value* refined = ir.CreateFMA(ir.CreateFMul(estimate, real(estimate, -0.5)), error, estimate);
+  return refinedOrEstimate(ir, refined, estimate);
+}
+
+Value* exp2(Builder& ir, Operands in) {
+  Value* x = in[0];
+  Value* current = ir.getInt32(kCurrentRounding);
+  Value* fraction =
+      unmasked(ir, x86::x86_avx512_mask_reduce_ps_512, {x, ir.getInt32(kNoExceptions)}, current);
+  Value* power = real(x, 0.00015353362);
+  for (const double coefficient :
+       {0.0013398875, 0.00961843692, 0.0555033237, 0.240226477, 0.693147182, 1.0}) {
+    power = ir.CreateFMA(power, fraction, real(x, coefficient));
+  }
+  // Masked off, a result that vanishes is spared the slow path of an underflow.
+  Value* remains = ir.CreateBitCast(ir.CreateFCmpUGE(x, real(x, -150)), ir.getInt16Ty());
+  return ir.CreateIntrinsic(x86::x86_avx512_mask_scalef_ps_512,
+                            {power, ir.CreateFSub(x, fraction), real(x, 0), remains, current});
+}
+
+Value* flushSubnormal(Builder& ir, Operands in) {
+  constexpr uint32_t kSubnormalClass = 0x20;
+  Value* subnormal =
+      ir.CreateIntrinsic(x86::x86_avx512_fpclass_ps_512, {in[0], ir.getInt32(kSubnormalClass)});
+  return ir.CreateSelect(subnormal, ir.CreateCopySign(real(in[0], 0), in[0]), in[0]);
+}
+
+/// VNNI multiplies unsigned by signed bytes. Flipping a byte's top bit changes its kind and moves
+/// it by 128, which a second product takes back.
+X86Operation byteProduct(const char* features, unsigned vectorBytes, bool aSigned, bool bSigned) {
+  const x86::ID id =
+      vectorBytes == 64 ? x86::x86_avx512_vpdpbusd_512 : x86::x86_avx512_vpdpbusd_256;
+  return {features, vectorBytes, [=](Builder& ir, Operands in) {
+            auto* bytes = llvm::FixedVectorType::get(ir.getInt8Ty(), vectorBytes);
+            const auto dot = [&](Value* sum, Value* unsignedBytes, Value* signedBytes) {
+              return ir.CreateIntrinsic(id, {sum, ir.CreateBitCast(unsignedBytes, bytes),
+                                             ir.CreateBitCast(signedBytes, bytes)});
+            };
+            if (aSigned != bSigned) {
+              return static_cast<Value*>(dot(in[2], in[aSigned ? 1 : 0], in[aSigned ? 0 : 1]));
+            }
+            Value* top = llvm::ConstantInt::get(in[0]->getType(), 0x80808080);
+            Value* zero = llvm::Constant::getNullValue(top->getType());
+            Value* flipped = ir.CreateXor(in[0], top);
+            return aSigned ? ir.CreateSub(dot(in[2], flipped, in[1]), dot(zero, top, in[1]))
+                           : ir.CreateSub(dot(in[2], in[1], flipped), dot(zero, in[1], top));
+          }};
+}
+
+using Table = llvm::StringMap<llvm::SmallVector<X86Operation, 1>>;
+
+void addDirectedRounding(Table& table) {
+  struct Form {
+    const char* opcode;
+    x86::ID forFloat;
+    x86::ID forDouble;
+  };
+  constexpr std::array kForms = std::to_array<Form>({
+      {"add", x86::x86_avx512_add_ps_512, x86::x86_avx512_add_pd_512},
+      {"mul", x86::x86_avx512_mul_ps_512, x86::x86_avx512_mul_pd_512},
+      {"fma", x86::x86_avx512_vfmadd_ps_512, x86::x86_avx512_vfmadd_pd_512},
+      {"div", x86::x86_avx512_div_ps_512, x86::x86_avx512_div_pd_512},
+      {"sqrt", x86::x86_avx512_sqrt_ps_512, x86::x86_avx512_sqrt_pd_512},
+  });
+  for (const Form& form : kForms) {
+    for (const auto [mode, code] :
+         {std::pair("rm", 1U), std::pair("rp", 2U), std::pair("rz", 3U)}) {
+      for (const auto [type, id] :
+           {std::pair("f32", form.forFloat), std::pair("f64", form.forDouble)}) {
+        const auto emit = [id, code](Builder& ir, Operands in) -> Value* {
+          llvm::SmallVector<Value*> operands(in);
+          operands.push_back(ir.getInt32(code | kNoExceptions));
+          return ir.CreateIntrinsic(id, operands);
+        };
+        table[formatted("{}.{}.{}", form.opcode, mode, type)] = {{kAvx512, 64, emit}};
+      }
+    }
+  }
+}
+
+Table makeTable() {
+  Table table{
+      {"rsqrt.approx.f32", {{kAvx512, 64, reciprocalRoot}}},
+      {"ex2.approx.f32", {{kAvx512, 64, exp2}}},
+      {"ftz.f32", {{kAvx512, 64, flushSubnormal}}},
+  };
+  addDirectedRounding(table);
+  for (const bool aSigned : {false, true}) {
+    for (const bool bSigned : {false, true}) {
+      table[formatted("dp4a.{}32.{}32", aSigned ? 's' : 'u', bSigned ? 's' : 'u')] = {
+          byteProduct("+avx512vnni,+avx512vl,+avx512dq,+avx512bw", 64, aSigned, bSigned),
+          byteProduct("+avxvnni", 32, aSigned, bSigned)};
+    }
+  }
+  return table;
+}
+
+}  // namespace
+
+llvm::ArrayRef<X86Operation> x86Operations(llvm::StringRef name) {
+  static const Table table = makeTable();
+  const auto found = table.find(name);
+  return found != table.end() ? llvm::ArrayRef(found->second) : llvm::ArrayRef<X86Operation>();
+}
+
+}  // namespace anywarp::compiler
