@@ -18,22 +18,27 @@ struct WarpLayout {
   /// 1, 2, 4, 8 or 16: blockDim.x is exactly this, and every warp lies within one z plane.
   /// 0: anything else.
   uint32_t rowLanes = 0;
-  bool oneRow = false;     // blockDim.y and blockDim.z are 1
-  bool fullWarps = false;  // the block's size is a multiple of 32
-  bool smallGrid = false;  // see kSmallGridBlocks
+  bool exactWidth = false;  // blockDim.x is rowLanes
+  bool onePlane = false;    // blockDim.z is 1
+  bool oneRow = false;      // blockDim.y and blockDim.z are 1
+  bool fullWarps = false;   // the block's size is a multiple of 32
+  bool smallGrid = false;   // see kSmallGridBlocks
 
   bool operator==(const WarpLayout&) const = default;
-  void fields(auto& visit) { visit(rowLanes, oneRow, fullWarps, smallGrid); }
+  void fields(auto& visit) { visit(rowLanes, exactWidth, onePlane, oneRow, fullWarps, smallGrid); }
 };
 
 constexpr WarpLayout warpLayoutOf(uint32_t x, uint32_t y, uint32_t z, bool smallGrid) {
-  WarpLayout layout{
-      .oneRow = y == 1 && z == 1, .fullWarps = x * y * z % kWarpSize == 0, .smallGrid = smallGrid};
+  WarpLayout layout{.onePlane = z == 1,
+                    .oneRow = y == 1 && z == 1,
+                    .fullWarps = x * y * z % kWarpSize == 0,
+                    .smallGrid = smallGrid};
   if (layout.oneRow || x % kWarpSize == 0) {
     layout.rowLanes = kWarpSize;
   } else if (kWarpSize % x == 0 && (z == 1 || x * y % kWarpSize == 0)) {
     layout.rowLanes = x;
   }
+  layout.exactWidth = !layout.oneRow && x == layout.rowLanes;
   return layout;
 }
 

@@ -8,14 +8,19 @@ anywarp_compiler_layer(cpu_backend
     block_loop.cpp
     emit_object.cpp
     flatten_addresses.cpp
+    frame_slots.cpp
+    interleave_warps.cpp
     lane_values.cpp
     make_resumable.cpp
     place_locals.cpp
     save_values.cpp
     specialize_layout.cpp
+    speculate_shapes.cpp
+    step_together.cpp
     thread_form.cpp
     vectorize.cpp
     warp_builder.cpp
+    warp_uniformity.cpp
     widen_arithmetic.cpp
     widen_atomics.cpp
     widen_gather.cpp

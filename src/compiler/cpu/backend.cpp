@@ -9,6 +9,8 @@
 #include "compiler/cpu/make_resumable.h"
 #include "compiler/cpu/place_locals.h"
 #include "compiler/cpu/specialize_layout.h"
+#include "compiler/cpu/speculate_shapes.h"
+#include "compiler/cpu/step_together.h"
 #include "compiler/cpu/thread_form.h"
 #include "compiler/cpu/vectorize.h"
 #include "compiler/ir/llvm_passes.h"
@@ -51,14 +53,16 @@ class Compilation {
     });
     prepareAddressesAndControlFlow();
 
-    Analyses analyses;
-    runOnEach("analyze-lanes", [&](Function& function) {
-      analyses[&function] = std::make_unique<LaneAnalysis>(function, pipeline_.enabled("strides"));
-    });
+    Analyses analyses = analyzeLanes();
     if (auto reason = obstacleToWarps(analyses)) {
       return reason;
     }
-    const bool scheduled = needsScheduler(*entry_) || !pipeline_.enabled("block-loop");
+    pipeline_.optimize("speculate-shapes", [&] { speculate(analyses); });
+    const bool scheduled =
+        needsScheduler(*entry_) || !fitsBlockLoops(*entry_) || !pipeline_.enabled("block-loops");
+    if (!scheduled) {
+      pipeline_.optimize("step-together", [&] { stepTogetherIfAffordable(); });
+    }
     pipeline_.run("vectorize", [&] {
       useHostLayout();
       entry_ = vectorize(pipeline_, *entry_, std::move(analyses), target_,
@@ -67,16 +71,18 @@ class Compilation {
     runOnEach("lower-block-intrinsics", lowerBlockIntrinsics);
     runLlvm("clean-up", "instsimplify,simplifycfg,early-cse,adce");
 
-    const bool suspends = !callsTo(*entry_, Intrinsic::Suspend).empty();
+    ResumableKernel resumable;
     pipeline_.run("make-resumable", [&] {
-      descriptor_.frameBytes =
-          makeResumable(pipeline_, *entry_, kFrameHeaderBytes + descriptor_.localBytes * kWarpSize);
+      resumable =
+          makeResumable(pipeline_, *entry_, kFrameHeaderBytes + descriptor_.localBytes * kWarpSize,
+                        !scheduled && pipeline_.enabled("common-values"));
     });
+    pipeline_.run("make-entry", [&] {
+      entry_ = scheduled ? makeWarpEntry(resumable)
+                         : makeBlockEntry(pipeline_, resumable, target_.vectorBytes());
+    });
+    descriptor_.frameBytes = resumable.frameBytes;
     descriptor_.form = scheduled ? cpu::KernelForm::Warp : cpu::KernelForm::Block;
-    if (!scheduled) {
-      pipeline_.run("block-loop",
-                    [&] { entry_ = addBlockLoop(*entry_, suspends, descriptor_.frameBytes); });
-    }
     return std::nullopt;
   }
 
@@ -100,7 +106,8 @@ class Compilation {
     exportKernel(*entry_, descriptor_);
     verifyModule(module_, "the back end's own passes");
     runLlvm("optimize",
-            "instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm),early-cse,adce");
+            "sroa<preserve-cfg>,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm),early-"
+            "cse,adce");
     return {.code = emitSharedObject(pipeline_, target_),
             .engine = descriptor_.form == cpu::KernelForm::Thread ? "thread" : "warp",
             .staticSharedBytes = thread_.staticSharedBytes,
@@ -148,6 +155,32 @@ class Compilation {
       descriptor_.polls |= !callsTo(*function, Intrinsic::Yield).empty();
     }
     descriptor_.recursive = isRecursive(*entry_);
+  }
+
+  Analyses analyzeLanes() {
+    Analyses analyses;
+    runOnEach("analyze-lanes", [&](Function& function) {
+      analyses[&function] = std::make_unique<LaneAnalysis>(function, pipeline_.enabled("strides"));
+    });
+    return analyses;
+  }
+
+  void speculate(Analyses& analyses) {
+    bool changed = false;
+    for (const auto& [function, analysis] : analyses) {
+      changed |= speculateOnShapes(*function, *analysis);
+    }
+    if (changed) {
+      normalizeLoops(module_);
+      analyses = analyzeLanes();
+    }
+  }
+
+  void stepTogetherIfAffordable() {
+    const auto yields = stepThroughGridTogether(*entry_);
+    if (!yields.empty() && !fitsBlockLoops(*entry_)) {
+      llvm::for_each(yields, [](llvm::CallInst* yield) { yield->eraseFromParent(); });
+    }
   }
 
   std::optional<std::string> obstacleToWarps(const Analyses& analyses) const {

@@ -10,6 +10,15 @@ namespace anywarp::compiler {
 /// The arguments that every function of warp code starts with.
 enum WarpArgument : unsigned { kBlockArgument, kFrameArgument, kWarpArgument, kWarpArgumentCount };
 
+/// The kernel's warp function takes these next. make_resumable.h describes them.
+enum KernelArgument : unsigned {
+  kPointArgument = kWarpArgumentCount,
+  kCommonInArgument,
+  kCommonOutArgument,
+  kKernelArgumentCount,
+};
+inline constexpr uint32_t kCommonValueBytes = 8;
+
 /// A warp's frame holds its WarpState, its local memory from here on, and then its saved values.
 inline constexpr uint32_t kFrameHeaderBytes = 128;
 

@@ -1,6 +1,7 @@
 #include "compiler/cpu/block_loop.h"
 
 #include "compiler/cpu/block_context.h"
+#include "compiler/cpu/interleave_warps.h"
 
 namespace anywarp::compiler {
 namespace {
@@ -8,87 +9,331 @@ namespace {
 using llvm::BasicBlock;
 using llvm::Value;
 
-/// Runs `body` for each warp, and returns the bitwise or of its results.
-Value* forEachWarp(llvm::IRBuilderBase& ir, uint32_t frameStride,
-                   llvm::function_ref<Value*(Value* frame, Value* warp)> body) {
-  Value* threads = loadBlockField(ir, ir.getInt32Ty(), offsetof(cpu::Block, threadCount));
-  Value* warps =
-      ir.CreateUDiv(ir.CreateAdd(threads, ir.getInt32(kWarpSize - 1)), ir.getInt32(kWarpSize));
-  Value* frames = loadBlockField(ir, ir.getPtrTy(), offsetof(cpu::Block, frames));
-  BasicBlock* before = ir.GetInsertBlock();
-  BasicBlock* loop = BasicBlock::Create(ir.getContext(), "warps", before->getParent());
-  BasicBlock* after = BasicBlock::Create(ir.getContext(), "warps.done", before->getParent());
-  ir.CreateBr(loop);
+/// How many instructions the copies may add, on top of half of the kernel's.
+constexpr size_t kCopyAllowance = 400;
 
-  ir.SetInsertPoint(loop);
-  const auto carried = [&](Value* first) {
-    llvm::PHINode* phi = ir.CreatePHI(first->getType(), 2);
-    phi->addIncoming(first, before);
-    return phi;
-  };
-  llvm::PHINode* warp = carried(ir.getInt32(0));
-  llvm::PHINode* frame = carried(frames);
-  llvm::PHINode* earlier = carried(ir.getInt32(0));
-  Value* combined = ir.CreateOr(earlier, body(frame, warp));
-  Value* next = ir.CreateNUWAdd(warp, ir.getInt32(1));
-  warp->addIncoming(next, loop);
-  frame->addIncoming(ir.CreatePtrAdd(frame, ir.getInt64(frameStride)), loop);
-  earlier->addIncoming(combined, loop);
-  ir.CreateCondBr(ir.CreateICmpULT(next, warps), loop, after);
-
-  ir.SetInsertPoint(after);
-  return combined;
+bool suspends(const llvm::Instruction& instruction) {
+  const auto intrinsic = intrinsicOf(instruction);
+  return intrinsic && (isBarrier(*intrinsic) || intrinsic == Intrinsic::Yield);
 }
+
+/// How many instructions can run from `start` on before a suspension.
+size_t regionSize(llvm::Instruction& start) {
+  size_t size = 0;
+  llvm::SetVector<llvm::Instruction*> runs;
+  runs.insert(&start);
+  for (size_t i = 0; i < runs.size(); ++i) {
+    BasicBlock* block = runs[i]->getParent();
+    const auto end = std::find_if(runs[i]->getIterator(), block->end(), suspends);
+    size += std::distance(runs[i]->getIterator(), end);
+    if (end == block->end()) {
+      for (BasicBlock* next : llvm::successors(block)) {
+        runs.insert(&next->front());
+      }
+    }
+  }
+  return size;
+}
+
+void inlineCall(llvm::CallInst& call) {
+  llvm::InlineFunctionInfo info;
+  const llvm::InlineResult result = llvm::InlineFunction(
+      call, info, /*MergeAttributes=*/false, /*CalleeAAR=*/nullptr, /*InsertLifetime=*/false);
+  require(result.isSuccess(), "a warp's code can be inlined");
+}
+
+llvm::Function* createEntry(const ResumableKernel& kernel, llvm::Type* result,
+                            llvm::ArrayRef<llvm::Type*> arguments) {
+  llvm::Function* entry = createFunction(*kernel.step->getParent(),
+                                         llvm::FunctionType::get(result, arguments, false), "");
+  entry->takeName(kernel.step);
+  BasicBlock::Create(entry->getContext(), "entry", entry);
+  return entry;
+}
+
+/// Sets of warps are bit masks. While all live warps stop at the same point, control goes straight
+/// from one point's loop to the next. Otherwise they are noted in tables, and a dispatcher picks.
+class BlockLoops {
+ public:
+  BlockLoops(const Pipeline& pipeline, const ResumableKernel& kernel, unsigned vectorBytes)
+      : pipeline_(pipeline),
+        kernel_(kernel),
+        vectorBytes_(vectorBytes),
+        ir_(kernel.step->getContext()),
+        entry_(createEntry(kernel, ir_.getVoidTy(), ir_.getPtrTy())) {}
+
+  llvm::Function* build() {
+    ir_.SetInsertPoint(&entry_->getEntryBlock());
+    declareVariables();
+    for (size_t point = 0; point < kernel_.points.size(); ++point) {
+      starts_.push_back(newBlock("point"));
+    }
+    dispatcher_ = newBlock("dispatcher");
+    done_ = newBlock("done");
+    Value* threads = loadBlockField(ir_, ir_.getInt32Ty(), offsetof(cpu::Block, threadCount));
+    Value* lastWarp = ir_.CreateUDiv(ir_.CreateSub(threads, word(1)), word(kWarpSize));
+    Value* all = ir_.CreateSub(ir_.CreateShl(word(2), lastWarp), word(1));
+    ir_.CreateStore(all, live_);
+    goTo(0, all);
+    for (size_t point = 0; point < kernel_.points.size(); ++point) {
+      ir_.SetInsertPoint(starts_[point]);
+      runPoint(point);
+    }
+    buildDispatcher();
+    ir_.SetInsertPoint(done_);
+    ir_.CreateRetVoid();
+
+    for (llvm::CallInst* call : calls_) {
+      llvm::Function* callee = call->getCalledFunction();
+      inlineCall(*call);
+      if (callee->use_empty()) {
+        callee->eraseFromParent();
+      }
+    }
+    return entry_;
+  }
+
+ private:
+  Value* word(uint32_t value) { return ir_.getInt32(value); }
+  Value* load(Value* variable) { return ir_.CreateLoad(ir_.getInt32Ty(), variable); }
+  void addTo(Value* variable, Value* warps) {
+    ir_.CreateStore(ir_.CreateOr(load(variable), warps), variable);
+  }
+  BasicBlock* newBlock(const char* name) {
+    return BasicBlock::Create(ir_.getContext(), name, entry_);
+  }
+  Value* entryOf(Value* table, Value* point) {
+    return ir_.CreateGEP(ir_.getInt32Ty(), table, point);
+  }
+
+  void declareVariables() {
+    const auto array = [&](llvm::Type* element, size_t count) {
+      return ir_.CreateAlloca(llvm::ArrayType::get(element, count));
+    };
+    live_ = ir_.CreateAlloca(ir_.getInt32Ty());
+    running_ = ir_.CreateAlloca(ir_.getInt32Ty());
+    for (size_t point = 0; point < kernel_.points.size(); ++point) {
+      arrived_.push_back(ir_.CreateAlloca(ir_.getInt32Ty()));
+    }
+    ready_ = array(ir_.getInt32Ty(), kernel_.points.size());
+    waiting_ = array(ir_.getInt32Ty(), kernel_.points.size());
+    commonIn_ = array(ir_.getIntNTy(8 * kCommonValueBytes), kernel_.commonValues.size());
+    commonOut_ = array(ir_.getIntNTy(8 * kCommonValueBytes), kernel_.commonValues.size());
+    for (size_t point = 1; point < kernel_.points.size(); ++point) {
+      ir_.CreateStore(word(0), entryOf(ready_, word(point)));
+      ir_.CreateStore(word(0), entryOf(waiting_, word(point)));
+    }
+  }
+
+  void goTo(uint32_t point, Value* warps) {
+    ir_.CreateStore(warps, running_);
+    ir_.CreateBr(starts_[point]);
+  }
+
+  void runPoint(uint32_t point) {
+    const llvm::ArrayRef<uint32_t> successors = kernel_.points[point].successors;
+    Value* warps = load(running_);
+    for (const uint32_t successor : successors) {
+      ir_.CreateStore(word(0), arrived_[successor]);
+    }
+    BasicBlock* finished = newBlock("finished");
+    if (pipeline_.enabled("interleave-warps")) {
+      if (const auto together = interleaveWarps(*kernel_.step, point, vectorBytes_)) {
+        loopOverWarps(point, *together->step, together->warps, finished);
+      }
+    }
+    loopOverWarps(point, *kernel_.step, 1, finished);
+    ir_.CreateUnreachable();
+
+    ir_.SetInsertPoint(finished);
+    if (!successors.empty()) {
+      // The loop does not note the last successor: it gets the warps that went nowhere else.
+      for (const uint32_t successor : successors.drop_back()) {
+        warps = ir_.CreateXor(warps, load(arrived_[successor]));
+      }
+      ir_.CreateStore(warps, arrived_[successors.back()]);
+    }
+    passCommonValuesOn();
+    leavePoint(successors);
+  }
+
+  /// Runs the warps in `running_`, `count` at a time. Goes on at the insertion point that it leaves
+  /// if fewer than that remain.
+  void loopOverWarps(uint32_t point, llvm::Function& step, unsigned count, BasicBlock* finished) {
+    BasicBlock* test = newBlock("warps");
+    BasicBlock* body = newBlock("warp");
+    BasicBlock* tooFew = newBlock("rest");
+    ir_.CreateBr(test);
+    ir_.SetInsertPoint(test);
+    Value* warps = load(running_);
+    Value* enough =
+        ir_.CreateICmpUGE(ir_.CreateUnaryIntrinsic(llvm::Intrinsic::ctpop, warps), word(count));
+    ir_.CreateCondBr(count == 1 ? ir_.getTrue() : enough, body, tooFew);
+
+    ir_.SetInsertPoint(body);
+    llvm::SmallVector<Value*> arguments{
+        entry_->getArg(kBlockArgument), nullptr, nullptr, word(point), commonIn_, commonOut_};
+    Value* rest = warps;
+    for (unsigned i = 0; i < count; ++i) {
+      Value* warp = ir_.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, rest, ir_.getTrue());
+      rest = ir_.CreateAnd(rest, ir_.CreateSub(rest, word(1)));
+      if (i == 0) {
+        arguments[kFrameArgument] = frameOf(warp, count);
+        arguments[kWarpArgument] = warp;
+      } else {
+        arguments.append({frameOf(warp, count), warp});
+      }
+    }
+    for (llvm::Type* unused : step.getFunctionType()->params().drop_front(arguments.size())) {
+      arguments.push_back(llvm::PoisonValue::get(unused));
+    }
+    calls_.push_back(ir_.CreateCall(&step, arguments));
+    const llvm::ArrayRef<uint32_t> successors = kernel_.points[point].successors;
+    for (const uint32_t successor : successors.drop_back(!successors.empty())) {
+      addTo(arrived_[successor], ir_.CreateSelect(ir_.CreateICmpEQ(calls_.back(), word(successor)),
+                                                  ir_.CreateXor(warps, rest), word(0)));
+    }
+    ir_.CreateStore(rest, running_);
+    ir_.CreateCondBr(ir_.CreateIsNull(rest), finished, test);
+    ir_.SetInsertPoint(tooFew);
+  }
+
+  Value* frameOf(Value* warp, unsigned atOnce) {
+    Value* frames = loadBlockField(ir_, ir_.getPtrTy(), offsetof(cpu::Block, frames));
+    // If each warp ends before the next begins, all can use the first frame.
+    const uint32_t stride = kernel_.points.size() == 1 && atOnce == 1 ? 0 : kernel_.frameBytes;
+    return ir_.CreateInBoundsPtrAdd(
+        frames, ir_.CreateMul(ir_.CreateZExt(warp, ir_.getInt64Ty()), ir_.getInt64(stride)));
+  }
+
+  void passCommonValuesOn() {
+    for (const auto [slot, type] : llvm::enumerate(kernel_.commonValues)) {
+      Value* offset = ir_.getInt64(slot * kCommonValueBytes);
+      ir_.CreateStore(ir_.CreateLoad(type, ir_.CreatePtrAdd(commonOut_, offset)),
+                      ir_.CreatePtrAdd(commonIn_, offset));
+    }
+  }
+
+  void leavePoint(llvm::ArrayRef<uint32_t> successors) {
+    Value* live = load(live_);
+    if (!successors.empty() && successors.front() == 0) {
+      successors.consume_front();
+      live = ir_.CreateXor(live, load(arrived_[0]));
+      ir_.CreateStore(live, live_);
+      BasicBlock* more = newBlock("more");
+      ir_.CreateCondBr(ir_.CreateIsNull(live), done_, more);
+      ir_.SetInsertPoint(more);
+    }
+    for (const uint32_t successor : successors) {
+      BasicBlock* together = newBlock("together");
+      BasicBlock* apart = newBlock("apart");
+      ir_.CreateCondBr(ir_.CreateICmpEQ(load(arrived_[successor]), live), together, apart);
+      ir_.SetInsertPoint(together);
+      goTo(successor, live);
+      ir_.SetInsertPoint(apart);
+    }
+    if (kernel_.suspendTogether) {
+      ir_.CreateUnreachable();
+      return;
+    }
+    for (const uint32_t successor : successors) {
+      const bool waits = kernel_.points[successor].reason == cpu::Suspension::Barrier;
+      addTo(entryOf(waits ? waiting_ : ready_, word(successor)), load(arrived_[successor]));
+    }
+    ir_.CreateBr(dispatcher_);
+  }
+
+  /// Runs the earliest point with ready warps. If there is none, all are at barriers: frees them.
+  void buildDispatcher() {
+    const uint32_t count = kernel_.points.size();
+    ir_.SetInsertPoint(dispatcher_);
+    for (uint32_t point = 1; point < count; ++point) {
+      BasicBlock* found = newBlock("found");
+      BasicBlock* next = newBlock("next");
+      Value* warps = load(entryOf(ready_, word(point)));
+      ir_.CreateCondBr(ir_.CreateIsNull(warps), next, found);
+      ir_.SetInsertPoint(found);
+      ir_.CreateStore(word(0), entryOf(ready_, word(point)));
+      goTo(point, warps);
+      ir_.SetInsertPoint(next);
+    }
+    for (uint32_t point = 1; point < count; ++point) {
+      ir_.CreateStore(load(entryOf(waiting_, word(point))), entryOf(ready_, word(point)));
+      ir_.CreateStore(word(0), entryOf(waiting_, word(point)));
+    }
+    ir_.CreateBr(count == 1 ? done_ : dispatcher_);
+  }
+
+  const Pipeline& pipeline_;
+  const ResumableKernel& kernel_;
+  unsigned vectorBytes_;
+  llvm::IRBuilder<> ir_;
+  llvm::Function* entry_;
+  llvm::SmallVector<BasicBlock*> starts_;
+  BasicBlock* dispatcher_ = nullptr;
+  BasicBlock* done_ = nullptr;
+  llvm::SmallVector<llvm::CallInst*> calls_;
+
+  Value* live_ = nullptr;
+  Value* running_ = nullptr;           // those that the current point has yet to run
+  llvm::SmallVector<Value*> arrived_;  // for each point, those that the current point sent there
+  Value* ready_ = nullptr;             // a table by point, as is the next
+  Value* waiting_ = nullptr;
+  Value* commonIn_ = nullptr;
+  Value* commonOut_ = nullptr;
+};
 
 }  // namespace
 
 bool needsScheduler(llvm::Function& kernel) {
   return llvm::any_of(llvm::instructions(kernel), [](const llvm::Instruction& instruction) {
-    const auto intrinsic = intrinsicOf(instruction);
-    if (intrinsic == Intrinsic::Barrier) {
+    if (intrinsicOf(instruction) == Intrinsic::Barrier) {
       return !llvm::PatternMatch::match(instruction.getOperand(1), llvm::PatternMatch::m_Zero());
     }
-    return intrinsic && (isBarrier(*intrinsic) || intrinsic == Intrinsic::Yield);
+    return suspends(instruction);
   });
 }
 
-llvm::Function* addBlockLoop(llvm::Function& warpEntry, bool suspends, uint32_t frameBytes) {
-  static_assert(static_cast<uint32_t>(cpu::Suspension::Exit) == 0);
-  llvm::IRBuilder<> ir(warpEntry.getContext());
-  llvm::Function* function = createFunction(
-      *warpEntry.getParent(), llvm::FunctionType::get(ir.getVoidTy(), ir.getPtrTy(), false), "");
-  function->takeName(&warpEntry);
-  ir.SetInsertPoint(BasicBlock::Create(ir.getContext(), "entry", function));
-
-  llvm::CallInst* call = nullptr;
-  const auto step = [&](Value* frame, Value* warp) {
-    return call = ir.CreateCall(&warpEntry, {function->getArg(kBlockArgument), frame, warp});
-  };
-  if (suspends) {
-    forEachWarp(ir, frameBytes, [&](Value* frame, Value* /*warp*/) {
-      static_assert(offsetof(cpu::WarpState, resumePoint) == 0);
-      ir.CreateStore(ir.getInt32(0), frame);
-      return ir.getInt32(0);
-    });
-    BasicBlock* round = BasicBlock::Create(ir.getContext(), "round", function);
-    ir.CreateBr(round);
-    ir.SetInsertPoint(round);
-    Value* waiting = ir.CreateIsNotNull(forEachWarp(ir, frameBytes, step));
-    BasicBlock* done = BasicBlock::Create(ir.getContext(), "done", function);
-    ir.CreateCondBr(waiting, round, done);
-    ir.SetInsertPoint(done);
-  } else {
-    // Each warp ends before the next begins, so all use the first frame.
-    forEachWarp(ir, 0, step);
+bool fitsBlockLoops(llvm::Function& kernel) {
+  const size_t limit = size_t{kernel.getInstructionCount()} * 3 / 2 + kCopyAllowance;
+  size_t size = regionSize(kernel.getEntryBlock().front());
+  for (llvm::Instruction& instruction : llvm::instructions(kernel)) {
+    if (size <= limit && suspends(instruction)) {
+      size += regionSize(*instruction.getNextNode());
+    }
   }
-  ir.CreateRetVoid();
+  return size <= limit;
+}
 
-  llvm::InlineFunctionInfo info;
-  const llvm::InlineResult result = llvm::InlineFunction(
-      *call, info, /*MergeAttributes=*/false, /*CalleeAAR=*/nullptr, /*InsertLifetime=*/false);
-  require(result.isSuccess(), "a warp's code can be inlined");
-  warpEntry.eraseFromParent();
-  return function;
+llvm::Function* makeWarpEntry(const ResumableKernel& kernel) {
+  llvm::IRBuilder<> ir(kernel.step->getContext());
+  llvm::Function* entry =
+      createEntry(kernel, ir.getInt32Ty(), {ir.getPtrTy(), ir.getPtrTy(), ir.getInt32Ty()});
+  ir.SetInsertPoint(&entry->getEntryBlock());
+  Value* resumePoint = warpStateField(ir, offsetof(cpu::WarpState, resumePoint));
+  Value* unused = llvm::PoisonValue::get(ir.getPtrTy());
+  llvm::CallInst* next =
+      ir.CreateCall(kernel.step, {entry->getArg(kBlockArgument), entry->getArg(kFrameArgument),
+                                  entry->getArg(kWarpArgument),
+                                  ir.CreateLoad(ir.getInt32Ty(), resumePoint), unused, unused});
+  ir.CreateStore(next, resumePoint);
+  const auto reasons = llvm::to_vector(llvm::map_range(
+      kernel.points, [](const ResumePoint& point) { return static_cast<uint32_t>(point.reason); }));
+  llvm::Constant* values = llvm::ConstantDataArray::get(ir.getContext(), reasons);
+  auto* table = llvm::cast<llvm::GlobalVariable>(
+      entry->getParent()->getOrInsertGlobal("anywarp.reasons", values->getType()));
+  table->setInitializer(values);
+  table->setConstant(true);
+  table->setLinkage(llvm::GlobalValue::PrivateLinkage);
+  ir.CreateRet(ir.CreateLoad(ir.getInt32Ty(), ir.CreateGEP(ir.getInt32Ty(), table, next)));
+  inlineCall(*next);
+  kernel.step->eraseFromParent();
+  return entry;
+}
+
+llvm::Function* makeBlockEntry(const Pipeline& pipeline, const ResumableKernel& kernel,
+                               unsigned vectorBytes) {
+  return BlockLoops(pipeline, kernel, vectorBytes).build();
 }
 
 }  // namespace anywarp::compiler

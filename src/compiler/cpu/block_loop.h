@@ -1,14 +1,23 @@
 #pragma once
 
-#include "compiler/ir/thread_ir.h"
+#include "compiler/cpu/make_resumable.h"
 
 namespace anywarp::compiler {
 
-/// Whether the device must schedule the kernel's warps: it polls, or a barrier counts its arrivals.
+/// Whether only the device can schedule the warps of this kernel in thread IR: it polls, or a
+/// barrier counts its arrivals.
 bool needsScheduler(llvm::Function& kernel);
 
-/// Turns a cpu::WarpEntry whose only suspensions are whole-block barriers into a cpu::BlockEntry.
-/// It runs each warp up to its next barrier, in turn, until all have exited.
-llvm::Function* addBlockLoop(llvm::Function& warpEntry, bool suspends, uint32_t frameBytes);
+/// Code that several resume points reach is copied into the loop of each. Says whether the copies
+/// would be few enough.
+bool fitsBlockLoops(llvm::Function& kernel);
+
+/// Makes the cpu::WarpEntry.
+llvm::Function* makeWarpEntry(const ResumableKernel& kernel);
+
+/// Makes the cpu::BlockEntry: a loop over the warps for each resume point. Its barriers must be for
+/// the whole block. A warp that stops for Suspension::Poll goes on once the others have had a turn.
+llvm::Function* makeBlockEntry(const Pipeline& pipeline, const ResumableKernel& kernel,
+                               unsigned vectorBytes);
 
 }  // namespace anywarp::compiler

@@ -2,6 +2,7 @@
 
 #include "compiler/cpu/block_context.h"
 #include "compiler/cpu/save_values.h"
+#include "compiler/passes/normalize_control_flow.h"
 #include "compiler/passes/trace_locals.h"
 
 namespace anywarp::compiler {
@@ -9,65 +10,72 @@ namespace {
 
 using llvm::BasicBlock;
 
-constexpr uint32_t kExited = -1;
-
-llvm::Value* resumePoint(llvm::IRBuilderBase& ir) {
-  return warpStateField(ir, offsetof(cpu::WarpState, resumePoint));
+/// Adds an entry that goes to the start of the point that it is given.
+void addDispatch(llvm::Function& function, llvm::ArrayRef<BasicBlock*> starts) {
+  const auto variables = localVariables(function);
+  BasicBlock* entry = BasicBlock::Create(function.getContext(), "dispatch", &function, starts[0]);
+  for (llvm::AllocaInst* variable : variables) {
+    variable->moveBefore(*entry, entry->end());
+  }
+  llvm::IRBuilder<> ir(entry);
+  llvm::SwitchInst* dispatch = ir.CreateSwitch(function.getArg(kPointArgument), starts[0]);
+  for (size_t point = 1; point < starts.size(); ++point) {
+    dispatch->addCase(ir.getInt32(point), starts[point]);
+  }
 }
 
-/// Adds an entry that goes to the resume point. Point i + 1 is the block after `suspends[i]`.
-void addDispatch(llvm::Function& function, llvm::ArrayRef<llvm::CallInst*> suspends) {
-  llvm::LLVMContext& context = function.getContext();
-  BasicBlock* start = &function.getEntryBlock();
-  const auto variables = localVariables(function);
-  llvm::IRBuilder<> ir(BasicBlock::Create(context, "exited", &function));
-  ir.CreateRet(ir.getInt32(static_cast<uint32_t>(cpu::Suspension::Exit)));
-  BasicBlock* exited = ir.GetInsertBlock();
-
-  ir.SetInsertPoint(BasicBlock::Create(context, "dispatch", &function, start));
-  for (llvm::AllocaInst* variable : variables) {
-    variable->moveBefore(*ir.GetInsertBlock(), ir.GetInsertBlock()->end());
+llvm::SmallVector<uint32_t, 2> pointsReturnedFrom(BasicBlock* start) {
+  llvm::SmallVector<uint32_t, 2> points;
+  for (const BasicBlock* block : llvm::depth_first(start)) {
+    if (llvm::isa<llvm::ReturnInst>(block->getTerminator())) {
+      points.push_back(constantOperand(*block->getTerminator(), 0));
+    }
   }
-  llvm::SwitchInst* dispatch =
-      ir.CreateSwitch(ir.CreateLoad(ir.getInt32Ty(), resumePoint(ir)), exited);
-  dispatch->addCase(ir.getInt32(0), start);
-  for (const auto [index, suspend] : llvm::enumerate(suspends)) {
-    dispatch->addCase(ir.getInt32(index + 1), suspend->getParent()->getSingleSuccessor());
-  }
+  llvm::sort(points);
+  return points;
 }
 
 }  // namespace
 
-uint32_t makeResumable(const Pipeline& pipeline, llvm::Function& function, uint32_t usedBytes) {
+ResumableKernel makeResumable(const Pipeline& pipeline, llvm::Function& function,
+                              uint32_t usedBytes, bool keepCommon) {
+  ResumableKernel kernel{.step = &function, .points = {{.successors = {0}}}};
+  if (callsTo(function, Intrinsic::Suspend).empty()) {
+    kernel.frameBytes = llvm::alignTo(usedBytes, kFrameHeaderBytes);
+    return kernel;
+  }
+  normalizeLoops(*function.getParent());
   const auto suspends = callsTo(function, Intrinsic::Suspend);
-  if (suspends.empty()) {
-    return llvm::alignTo(usedBytes, kFrameHeaderBytes);
+  llvm::SmallVector<BasicBlock*> starts{&function.getEntryBlock()};
+  for (llvm::CallInst* suspend : suspends) {
+    starts.push_back(suspend->getParent()->splitBasicBlock(suspend->getNextNode(), "resume"));
+    kernel.points.push_back({static_cast<cpu::Suspension>(constantOperand(*suspend, 0))});
   }
-  llvm::IRBuilder<> ir(function.getContext());
-  for (BasicBlock& block : function) {
-    if (llvm::isa<llvm::ReturnInst>(block.getTerminator())) {
-      ir.SetInsertPoint(block.getTerminator());
-      ir.CreateStore(ir.getInt32(kExited), resumePoint(ir));
-    }
-  }
-  for (llvm::CallInst* suspend : llvm::reverse(suspends)) {
-    suspend->getParent()->splitBasicBlock(suspend->getNextNode(), "resume");
-  }
-  llvm::SplitAllCriticalEdges(function);
   const BlockOrder order(function);
-  addDispatch(function, suspends);
-  usedBytes = saveValues(pipeline, function, order, usedBytes);
+  const WarpUniformity uniformity(order);
+  kernel.suspendTogether = keepCommon && uniformity.suspendTogether();
+  addDispatch(function, starts);
+
+  if (pipeline.enabled("recompute")) {
+    recomputeCheapValues(function, order, uniformity, kernel.suspendTogether);
+  }
+  if (kernel.suspendTogether) {
+    kernel.commonValues = carryCommonValues(function, order, uniformity);
+  }
+  usedBytes = saveInFrame(function, order, usedBytes, pipeline.enabled("share-slots"));
+  kernel.frameBytes = llvm::alignTo(usedBytes, kFrameHeaderBytes);
 
   for (const auto [index, suspend] : llvm::enumerate(suspends)) {
-    BasicBlock* block = suspend->getParent();
-    llvm::Value* reason = suspend->getOperand(0);
-    block->getTerminator()->eraseFromParent();
+    llvm::IRBuilder<> ir(suspend->getParent());
+    suspend->getParent()->getTerminator()->eraseFromParent();
     suspend->eraseFromParent();
-    ir.SetInsertPoint(block);
-    ir.CreateStore(ir.getInt32(index + 1), resumePoint(ir));
-    ir.CreateRet(reason);
+    ir.CreateRet(ir.getInt32(index + 1));
   }
-  return llvm::alignTo(usedBytes, kFrameHeaderBytes);
+  promoteVariables(function);
+  for (const auto [point, start] : llvm::zip_equal(kernel.points, starts)) {
+    point.successors = pointsReturnedFrom(start);
+  }
+  return kernel;
 }
 
 }  // namespace anywarp::compiler

@@ -1,12 +1,32 @@
 #pragma once
 
+#include <vector>
+
 #include "compiler/ir/pipeline.h"
+#include "protocol/cpu_abi.h"
 
 namespace anywarp::compiler {
 
-/// Makes a cpu::WarpEntry return at each Suspend, and go on from there when it is next called. Once
-/// it has exited, calling it does nothing. Values that live across a Suspend go into the frame,
-/// from `usedBytes` on. Returns the frame's size.
-uint32_t makeResumable(const Pipeline& pipeline, llvm::Function& function, uint32_t usedBytes);
+/// A place where a warp starts or goes on. Point 0 is the start; as a destination, it is the exit.
+struct ResumePoint {
+  cpu::Suspension reason = cpu::Suspension::Exit;  // why a warp stops here
+  llvm::SmallVector<uint32_t, 2> successors;       // the points at which it can stop next
+};
+
+struct ResumableKernel {
+  /// Runs a warp from the point in kPointArgument, and returns the point at which it stops.
+  llvm::Function* step = nullptr;
+  std::vector<ResumePoint> points;
+  uint32_t frameBytes = 0;
+  bool suspendTogether = false;  // see WarpUniformity
+  /// Values that all warps of a block hold in common. A step reads them from an array at
+  /// kCommonInArgument, and leaves them in another at kCommonOutArgument.
+  llvm::SmallVector<llvm::Type*> commonValues;
+};
+
+/// Makes the kernel's warp function return at each Suspend. Values that live across one go into the
+/// frame, from `usedBytes` on; without `keepCommon`, even those that all warps have in common.
+ResumableKernel makeResumable(const Pipeline& pipeline, llvm::Function& function,
+                              uint32_t usedBytes, bool keepCommon);
 
 }  // namespace anywarp::compiler

@@ -1,7 +1,5 @@
 #include "compiler/cpu/save_values.h"
 
-#include <map>
-
 #include "compiler/cpu/block_context.h"
 
 namespace anywarp::compiler {
@@ -11,9 +9,10 @@ using llvm::BasicBlock;
 using llvm::Instruction;
 using llvm::Value;
 
-/// How many instructions are worth running again to spare a vector its store and loads.
+/// How many instructions are worth running again to spare a value its store and its loads.
 constexpr unsigned kRecomputeBudget = 4;
-constexpr uint64_t kLargestSlotAlignment = 64;
+/// Each is copied at every resume point, so this bounds the compiler's work.
+constexpr size_t kMostCommonValues = 32;
 
 /// Whether the instruction gives the same result wherever its operands are available.
 bool isRepeatable(const Instruction& instruction) {
@@ -21,273 +20,147 @@ bool isRepeatable(const Instruction& instruction) {
     return instruction.hasMetadata(llvm::LLVMContext::MD_invariant_load);
   }
   return llvm::isa<llvm::BinaryOperator, llvm::CastInst, llvm::CmpInst, llvm::GetElementPtrInst,
-                   llvm::InsertElementInst, llvm::ShuffleVectorInst>(instruction) &&
+                   llvm::InsertElementInst, llvm::ShuffleVectorInst, llvm::FreezeInst>(
+             instruction) &&
          !instruction.isIntDivRem();
 }
 
-/// Whether the value is built in a few steps from scalars, which are far cheaper to keep, or is a
-/// scalar that the block holds anyway.
-bool isCheap(const Instruction& value, unsigned& budget) {
+/// Whether the value is built in a few steps from what is `free`, or, if it is a vector, from
+/// scalars, which are far cheaper to keep.
+bool isCheap(const Instruction& value, llvm::function_ref<bool(const Value*)> free,
+             unsigned& budget) {
   if (!isRepeatable(value) || budget == 0) {
     return false;
   }
-  budget -= llvm::isa<llvm::InsertElementInst, llvm::GetElementPtrInst>(value) ? 0 : 1;
+  const bool takesTime =
+      !llvm::isa<llvm::InsertElementInst, llvm::GetElementPtrInst, llvm::FreezeInst,
+                 llvm::PtrToIntInst, llvm::IntToPtrInst>(value);
+  budget -= takesTime ? 1 : 0;
   const bool isVector = value.getType()->isVectorTy();
   return llvm::all_of(value.operands(), [&](const Value* operand) {
     const auto* source = llvm::dyn_cast<Instruction>(operand);
-    return source == nullptr || (isVector && !source->getType()->isVectorTy()) ||
-           isCheap(*source, budget);
+    return source == nullptr || free(source) || (isVector && !source->getType()->isVectorTy()) ||
+           isCheap(*source, free, budget);
   });
 }
 
-struct SavedValue {
-  Instruction* value = nullptr;
-  llvm::SmallVector<llvm::Use*> uses;  // those that are cut off
-  unsigned begin = 0;                  // it occupies its slot from this position
-  unsigned end = 0;                    // up to this one
-  uint64_t offset = 0;
-  /// A phi that nothing uses before the next suspension goes from slot to slot, on its edges.
-  bool onEdges = false;
-};
+bool isCommonScalar(const Value* value, const WarpUniformity& uniformity) {
+  return uniformity.isCommon(value) && !value->getType()->isVectorTy();
+}
 
-class Saver {
- public:
-  Saver(llvm::Function& function, const BlockOrder& order, uint64_t usedBytes)
-      : function_(function),
-        order_(order),
-        dominators_(function),
-        ir_(function.getContext()),
-        usedBytes_(usedBytes) {
-    for (llvm::CallInst* suspend : callsTo(function, Intrinsic::Suspend)) {
-      for (const llvm::Loop* loop = order.loops().getLoopFor(suspend->getParent()); loop != nullptr;
-           loop = loop->getParentLoop()) {
-        suspendingLoops_.insert(loop);
-      }
-    }
+/// Keeps a value in a variable that is written out at each suspension, and read in after it.
+void carry(Instruction& value, unsigned slot, llvm::ArrayRef<llvm::CallInst*> suspends) {
+  llvm::AllocaInst* variable = llvm::DemoteRegToStack(value);
+  llvm::IRBuilder<> ir(value.getContext());
+  const auto slotIn = [&](unsigned argument) {
+    return ir.CreateInBoundsPtrAdd(functionArgument(ir, argument),
+                                   ir.getInt64(slot * kCommonValueBytes));
+  };
+  for (llvm::CallInst* suspend : suspends) {
+    ir.SetInsertPoint(suspend);
+    ir.CreateStore(ir.CreateLoad(value.getType(), variable), slotIn(kCommonOutArgument));
+    ir.SetInsertPoint(suspend->getParent()->getSingleSuccessor()->getFirstInsertionPt());
+    ir.CreateStore(ir.CreateLoad(value.getType(), slotIn(kCommonInArgument)), variable);
   }
-
-  void recomputeCheapValues() {
-    llvm::SmallVector<llvm::Use*> work = cutUses();
-    llvm::DenseMap<std::pair<Value*, BasicBlock*>, Instruction*> copies;
-    for (size_t i = 0; i < work.size(); ++i) {
-      auto* value = llvm::cast<Instruction>(work[i]->get());
-      unsigned budget = kRecomputeBudget;
-      if (!isCut(*work[i]) || !isCheap(*value, budget)) {
-        continue;
-      }
-      Instruction* place = placeOf(*work[i]);
-      Instruction*& copy = copies[{value, place->getParent()}];
-      if (copy == nullptr || !copy->comesBefore(place)) {
-        copy = value->clone();
-        copy->insertBefore(place->getIterator());
-        for (llvm::Use& operand : copy->operands()) {
-          if (isCut(operand)) {
-            work.push_back(&operand);
-          }
-        }
-      }
-      work[i]->set(copy);
-    }
-  }
-
-  uint64_t saveTheRest(bool shareSlots) {
-    findSavedValues();
-    assignSlots(shareSlots);
-    for (SavedValue& saved : llvm::make_second_range(saved_)) {
-      reload(saved);
-    }
-    // After all loads, since the phis of an edge take their values at the same moment.
-    for (SavedValue& saved : llvm::make_second_range(saved_)) {
-      store(saved);
-    }
-    return usedBytes_;
-  }
-
- private:
-  bool isCut(const llvm::Use& use) const {
-    return llvm::isa<Instruction>(use.get()) && !dominators_.dominates(use.get(), use);
-  }
-
-  llvm::SmallVector<llvm::Use*> cutUses() const {
-    llvm::SmallVector<llvm::Use*> uses;
-    for (unsigned index = 0; index < order_.size(); ++index) {
-      for (Instruction& instruction : *order_.block(index)) {
-        for (llvm::Use& use : instruction.operands()) {
-          if (isCut(use)) {
-            uses.push_back(&use);
-          }
-        }
-      }
-    }
-    return uses;
-  }
-
-  /// The instruction before which a cut use needs its value: outside any loop that never suspends.
-  Instruction* placeOf(const llvm::Use& use) const {
-    auto* place = llvm::cast<Instruction>(use.getUser());
-    if (const auto* phi = llvm::dyn_cast<llvm::PHINode>(place)) {
-      place = phi->getIncomingBlock(use)->getTerminator();
-    }
-    for (const llvm::Loop* loop = order_.loops().getLoopFor(place->getParent());
-         loop != nullptr && !suspendingLoops_.contains(loop) && loop->getLoopPreheader() != nullptr;
-         loop = loop->getParentLoop()) {
-      place = loop->getLoopPreheader()->getTerminator();
-    }
-    return place;
-  }
-
-  void findSavedValues() {
-    llvm::DenseMap<const Instruction*, unsigned> positions;
-    llvm::DenseMap<const llvm::Loop*, unsigned> loopEnds;
-    for (unsigned index = 0; index < order_.size(); ++index) {
-      for (const Instruction& instruction : *order_.block(index)) {
-        positions.try_emplace(&instruction, positions.size());
-      }
-      for (const llvm::Loop* loop = order_.loops().getLoopFor(order_.block(index)); loop != nullptr;
-           loop = loop->getParentLoop()) {
-        loopEnds[loop] = positions.size();
-      }
-    }
-    for (llvm::Use* use : cutUses()) {
-      auto* value = llvm::cast<Instruction>(use->get());
-      const Instruction* place = placeOf(*use);
-      SavedValue& saved = saved_[value];
-      saved.value = value;
-      saved.uses.push_back(use);
-      saved.begin = positions.at(value);
-      saved.end = std::max(saved.end, positions.at(place));
-      for (const llvm::Loop* loop = order_.loops().getLoopFor(place->getParent());
-           loop != nullptr && !loop->contains(value); loop = loop->getParentLoop()) {
-        saved.end = std::max(saved.end, loopEnds.at(loop));
-      }
-    }
-    for (SavedValue& saved : llvm::make_second_range(saved_)) {
-      const auto* phi = llvm::dyn_cast<llvm::PHINode>(saved.value);
-      saved.onEdges = phi != nullptr && phi->hasNUses(saved.uses.size());
-      for (unsigned i = 0; saved.onEdges && i < phi->getNumIncomingValues(); ++i) {
-        saved.begin =
-            std::min(saved.begin, positions.at(phi->getIncomingBlock(i)->getTerminator()));
-      }
-    }
-  }
-
-  /// A mask is kept as an integer, which LLVM moves without unpacking it.
-  llvm::Type* slotType(const Value* value) {
-    llvm::Type* type = value->getType();
-    return type->isVectorTy() && type->isIntOrIntVectorTy(1)
-               ? ir_.getIntNTy(type->getPrimitiveSizeInBits())
-               : type;
-  }
-
-  uint64_t slotBytes(const Value* value) {
-    return llvm::PowerOf2Ceil(function_.getDataLayout().getTypeAllocSize(slotType(value)));
-  }
-
-  llvm::Align slotAlignment(const Value* value) {
-    return llvm::Align(std::min(slotBytes(value), kLargestSlotAlignment));
-  }
-
-  /// The saved values that this one is copied from or to by a phi.
-  llvm::SmallVector<Value*> relatives(const SavedValue& saved) const {
-    llvm::SmallVector<Value*> values;
-    if (saved.onEdges) {
-      llvm::append_range(values, saved.value->operand_values());
-    }
-    for (const llvm::Use* use : saved.uses) {
-      if (llvm::isa<llvm::PHINode>(use->getUser())) {
-        values.push_back(use->getUser());
-      }
-    }
-    return values;
-  }
-
-  /// Linear scan. A small frame keeps all of a block's warps in the first-level cache.
-  void assignSlots(bool share) {
-    auto byBegin = llvm::to_vector(llvm::make_pointer_range(llvm::make_second_range(saved_)));
-    std::ranges::stable_sort(byBegin, {}, &SavedValue::begin);
-    std::multimap<unsigned, const SavedValue*> occupied;
-    std::map<uint64_t, llvm::SmallSetVector<uint64_t, 16>> freeBySize;
-    llvm::DenseMap<const Value*, uint64_t> assigned;
-    for (SavedValue* saved : byBegin) {
-      while (share && !occupied.empty() && occupied.begin()->first <= saved->begin) {
-        const SavedValue* ended = occupied.extract(occupied.begin()).mapped();
-        freeBySize[slotBytes(ended->value)].insert(ended->offset);
-      }
-      auto& free = freeBySize[slotBytes(saved->value)];
-      const auto kin = relatives(*saved);
-      const auto* relative = llvm::find_if(kin, [&](const Value* value) {
-        return assigned.contains(value) && free.contains(assigned.at(value));
-      });
-      if (relative != kin.end()) {
-        saved->offset = assigned.at(*relative);
-        free.remove(saved->offset);
-      } else if (!free.empty()) {
-        saved->offset = free.pop_back_val();
-      } else {
-        saved->offset = llvm::alignTo(usedBytes_, slotAlignment(saved->value));
-        usedBytes_ = saved->offset + slotBytes(saved->value);
-      }
-      assigned[saved->value] = saved->offset;
-      occupied.emplace(saved->end, saved);
-    }
-  }
-
-  void reload(const SavedValue& saved) {
-    llvm::DenseMap<BasicBlock*, Instruction*> copies;
-    for (llvm::Use* use : saved.uses) {
-      Instruction* place = placeOf(*use);
-      Instruction*& copy = copies[place->getParent()];
-      if (copy == nullptr || !copy->comesBefore(place)) {
-        ir_.SetInsertPoint(place);
-        Value* bits = ir_.CreateAlignedLoad(
-            slotType(saved.value), warpStateField(ir_, saved.offset), slotAlignment(saved.value));
-        copy = llvm::cast<Instruction>(ir_.CreateBitCast(bits, saved.value->getType()));
-        loadedFrom_[copy] = saved.offset;
-      }
-      use->set(copy);
-    }
-  }
-
-  void store(const SavedValue& saved) {
-    const auto storeHere = [&](Value* value) {
-      ir_.CreateAlignedStore(ir_.CreateBitCast(value, slotType(value)),
-                             warpStateField(ir_, saved.offset), slotAlignment(value));
-    };
-    if (!saved.onEdges) {
-      ir_.SetInsertPoint(*saved.value->getInsertionPointAfterDef());
-      storeHere(saved.value);
-      return;
-    }
-    const auto* phi = llvm::cast<llvm::PHINode>(saved.value);
-    for (const auto [block, incoming] : llvm::zip_equal(phi->blocks(), phi->incoming_values())) {
-      const auto source = loadedFrom_.find(incoming);
-      const bool inPlace = source != loadedFrom_.end() && source->second == saved.offset;
-      if (!inPlace && !llvm::isa<llvm::UndefValue>(incoming)) {
-        ir_.SetInsertPoint(block->getTerminator());
-        storeHere(incoming);
-      }
-    }
-  }
-
-  llvm::Function& function_;
-  const BlockOrder& order_;
-  llvm::DominatorTree dominators_;
-  llvm::IRBuilder<> ir_;
-  uint64_t usedBytes_;
-  llvm::SmallPtrSet<const llvm::Loop*, 8> suspendingLoops_;
-  llvm::MapVector<Value*, SavedValue> saved_;
-  llvm::DenseMap<const Value*, uint64_t> loadedFrom_;
-};
+}
 
 }  // namespace
 
-uint32_t saveValues(const Pipeline& pipeline, llvm::Function& function, const BlockOrder& order,
-                    uint32_t usedBytes) {
-  Saver saver(function, order, usedBytes);
-  if (pipeline.enabled("recompute")) {
-    saver.recomputeCheapValues();
+CutUses::CutUses(llvm::Function& function, const BlockOrder& order)
+    : order_(order), dominators_(function) {
+  for (llvm::CallInst* suspend : callsTo(function, Intrinsic::Suspend)) {
+    for (const llvm::Loop* loop = order.loops().getLoopFor(suspend->getParent()); loop != nullptr;
+         loop = loop->getParentLoop()) {
+      suspendingLoops_.insert(loop);
+    }
   }
-  return saver.saveTheRest(pipeline.enabled("share-slots"));
+}
+
+bool CutUses::isCut(const llvm::Use& use) const {
+  return llvm::isa<Instruction>(use.get()) && !dominators_.dominates(use.get(), use);
+}
+
+llvm::SmallVector<llvm::Use*> CutUses::all() const {
+  llvm::SmallVector<llvm::Use*> uses;
+  for (unsigned index = 0; index < order_.size(); ++index) {
+    for (Instruction& instruction : *order_.block(index)) {
+      for (llvm::Use& use : instruction.operands()) {
+        if (isCut(use)) {
+          uses.push_back(&use);
+        }
+      }
+    }
+  }
+  return uses;
+}
+
+Instruction* CutUses::placeOf(const llvm::Use& use) const {
+  auto* place = llvm::cast<Instruction>(use.getUser());
+  if (const auto* phi = llvm::dyn_cast<llvm::PHINode>(place)) {
+    place = phi->getIncomingBlock(use)->getTerminator();
+  }
+  for (const llvm::Loop* loop = order_.loops().getLoopFor(place->getParent());
+       loop != nullptr && !suspendingLoops_.contains(loop) && loop->getLoopPreheader() != nullptr;
+       loop = loop->getParentLoop()) {
+    place = loop->getLoopPreheader()->getTerminator();
+  }
+  return place;
+}
+
+void recomputeCheapValues(llvm::Function& function, const BlockOrder& order,
+                          const WarpUniformity& uniformity, bool keepCommon) {
+  const CutUses cuts(function, order);
+  const auto free = [&](const Value* value) {
+    return keepCommon && isCommonScalar(value, uniformity);
+  };
+  llvm::SmallVector<llvm::Use*> work = cuts.all();
+  llvm::SmallVector<llvm::WeakTrackingVH> replaced;
+  llvm::DenseMap<std::pair<Value*, BasicBlock*>, Instruction*> copies;
+  for (size_t i = 0; i < work.size(); ++i) {
+    auto* value = llvm::cast<Instruction>(work[i]->get());
+    unsigned budget = kRecomputeBudget;
+    // A common scalar is only worth computing again from what needs no keeping at all.
+    const auto freeForValue = [&](const Value* source) { return !free(value) && free(source); };
+    if (!isCheap(*value, freeForValue, budget)) {
+      continue;
+    }
+    Instruction* place = cuts.placeOf(*work[i]);
+    Instruction*& copy = copies[{value, place->getParent()}];
+    if (copy == nullptr || !copy->comesBefore(place)) {
+      copy = value->clone();
+      copy->insertBefore(place->getIterator());
+      for (llvm::Use& operand : copy->operands()) {
+        if (cuts.isCut(operand)) {
+          work.push_back(&operand);
+        }
+      }
+    }
+    work[i]->set(copy);
+    replaced.emplace_back(value);
+  }
+  llvm::RecursivelyDeleteTriviallyDeadInstructionsPermissive(replaced);
+}
+
+llvm::SmallVector<llvm::Type*> carryCommonValues(llvm::Function& function, const BlockOrder& order,
+                                                 const WarpUniformity& uniformity) {
+  llvm::SetVector<Instruction*> values;
+  for (const llvm::Use* use : CutUses(function, order).all()) {
+    const llvm::Type* type = use->get()->getType();
+    if (isCommonScalar(use->get(), uniformity) && type->isSingleValueType() &&
+        type->getScalarSizeInBits() <= 8 * kCommonValueBytes && values.size() < kMostCommonValues) {
+      values.insert(llvm::cast<Instruction>(use->get()));
+    }
+  }
+  llvm::SmallVector<llvm::Type*> types;
+  for (Instruction* value : values) {
+    llvm::SmallVector<llvm::CallInst*> suspends = callsTo(function, Intrinsic::Suspend);
+    llvm::erase_if(suspends, [&](const llvm::CallInst* suspend) {
+      return !order.dominators().dominates(value, suspend);
+    });
+    carry(*value, types.size(), suspends);
+    types.push_back(value->getType());
+  }
+  return types;
 }
 
 }  // namespace anywarp::compiler

@@ -1,15 +1,41 @@
+// Once a function's entry has edges to its resume points, some uses are *cut off*: their definition
+// no longer dominates them. Each of these repairs some of them, and the last repairs all the rest.
+//
+// `order` is from before the entry got those edges. No edge is critical.
 #pragma once
 
-#include "compiler/ir/pipeline.h"
-#include "compiler/passes/block_order.h"
+#include "compiler/cpu/warp_uniformity.h"
 
 namespace anywarp::compiler {
 
-/// Repairs the uses that a resume point has cut off from their definitions: cheap values are
-/// computed again, and the rest are kept in the frame, from `usedBytes` on. Returns the bytes used.
-///
-/// `order` is from before the entry got its edges to the resume points. No edge is critical.
-uint32_t saveValues(const Pipeline& pipeline, llvm::Function& function, const BlockOrder& order,
-                    uint32_t usedBytes);
+/// Computes values again where that is cheaper than keeping them. With `keepCommon`, a common
+/// operand counts as free.
+void recomputeCheapValues(llvm::Function& function, const BlockOrder& order,
+                          const WarpUniformity& uniformity, bool keepCommon);
+
+/// Passes common scalars through ResumableKernel::commonValues, and returns their types.
+llvm::SmallVector<llvm::Type*> carryCommonValues(llvm::Function& function, const BlockOrder& order,
+                                                 const WarpUniformity& uniformity);
+
+/// Keeps values in the warp's frame, from `usedBytes` on. Returns the bytes used.
+uint32_t saveInFrame(llvm::Function& function, const BlockOrder& order, uint32_t usedBytes,
+                     bool shareSlots);
+
+/// The uses that are cut off, and where to repair them.
+class CutUses {
+ public:
+  CutUses(llvm::Function& function, const BlockOrder& order);
+
+  bool isCut(const llvm::Use& use) const;
+  llvm::SmallVector<llvm::Use*> all() const;
+
+  /// The instruction before which a use needs its value: outside any loop that never suspends.
+  llvm::Instruction* placeOf(const llvm::Use& use) const;
+
+ private:
+  const BlockOrder& order_;
+  llvm::DominatorTree dominators_;
+  llvm::SmallPtrSet<const llvm::Loop*, 8> suspendingLoops_;
+};
 
 }  // namespace anywarp::compiler

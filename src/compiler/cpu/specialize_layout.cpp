@@ -46,17 +46,21 @@ class Indices {
     for (uint32_t axis = 0; axis < 3; ++axis) {
       llvm::CallInst* call = callIntrinsic(ir_, Intrinsic::BlockSize, ir_.getInt32(axis));
       setRange(call, 1, kMaxThreads);
-      size[axis] = axis > 0 && layout.oneRow ? static_cast<Value*>(ir_.getInt32(1)) : call;
+      const bool isOne = (axis == 1 && layout.oneRow) || (axis == 2 && layout.onePlane);
+      size[axis] = isOne ? static_cast<Value*>(ir_.getInt32(1)) : call;
     }
-    if (layout.rowLanes == kWarpSize && layout.fullWarps) {
-      size[0] = ir_.CreateAnd(size[0], ~(kWarpSize - 1));
-    } else if (layout.rowLanes != kWarpSize && layout.rowLanes != 0) {
+    if (layout.exactWidth) {
       size[0] = ir_.getInt32(layout.rowLanes);
+    } else if (layout.rowLanes == kWarpSize && layout.fullWarps) {
+      size[0] = ir_.CreateAnd(size[0], ~(kWarpSize - 1));
     }
   }
 
   std::array<Value*, 3> split(Value* linear) {
     const auto [row, x] = divide(linear, size[0]);
+    if (llvm::isa<llvm::Constant>(size[2])) {
+      return {x, row, ir_.getInt32(0)};
+    }
     const auto [z, y] = divide(row, size[1]);
     return {x, y, z};
   }

@@ -2,12 +2,11 @@
 // values that they bring to its phis, are kept in variables, which then become SSA.
 #include "compiler/cpu/vectorize.h"
 
-#include <llvm/Transforms/Utils/PromoteMemToReg.h>
-
 #include "compiler/cpu/block_context.h"
 #include "compiler/cpu/widen.h"
 #include "compiler/ir/verify.h"
 #include "compiler/passes/forward_progress.h"
+#include "compiler/passes/trace_locals.h"
 
 namespace anywarp::compiler {
 namespace {
@@ -41,7 +40,8 @@ class Vectorizer {
       widenBody(index);
       leaveBlock(index);
     }
-    promoteVariables();
+    llvm::EliminateUnreachableBlocks(function_);
+    promoteVariables(function_);
   }
 
  private:
@@ -228,7 +228,7 @@ class Vectorizer {
     } else if (llvm::isa<llvm::UnreachableInst>(end)) {
       ir_.CreateUnreachable();
     } else if (isKernel()) {
-      ir_.CreateRet(ir_.getInt32(static_cast<uint32_t>(cpu::Suspension::Exit)));
+      ir_.CreateRet(ir_.getInt32(0));
     } else {
       ir_.CreateRet(end->getNumOperands() == 0 ? nullptr : warp_.values.vector(end->getOperand(0)));
     }
@@ -288,19 +288,6 @@ class Vectorizer {
     ir_.CreateBr(next);
   }
 
-  void promoteVariables() {
-    llvm::EliminateUnreachableBlocks(function_);
-    llvm::SmallVector<llvm::AllocaInst*> variables;
-    for (Instruction& instruction : function_.getEntryBlock()) {
-      auto* variable = llvm::dyn_cast<llvm::AllocaInst>(&instruction);
-      if (variable != nullptr && llvm::isAllocaPromotable(variable)) {
-        variables.push_back(variable);
-      }
-    }
-    llvm::DominatorTree dominators(function_);
-    llvm::PromoteMemToReg(variables, dominators);
-  }
-
   llvm::Function& original_;
   llvm::Function& function_;
   const WarpFunctions& functions_;
@@ -317,7 +304,9 @@ class Vectorizer {
 llvm::Function* declareWarpFunction(llvm::Function& original, bool isKernel) {
   llvm::IRBuilder<> ir(original.getContext());
   llvm::SmallVector<llvm::Type*> arguments{ir.getPtrTy(), ir.getPtrTy(), ir.getInt32Ty()};
-  if (!isKernel) {
+  if (isKernel) {
+    arguments.append({ir.getInt32Ty(), ir.getPtrTy(), ir.getPtrTy()});
+  } else {
     arguments.push_back(maskType(ir.getContext()));
     llvm::append_range(arguments, llvm::map_range(original.getFunctionType()->params(), warpType));
   }

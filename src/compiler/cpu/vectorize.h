@@ -15,9 +15,9 @@ struct VectorizeOptions {
 
 using Analyses = llvm::MapVector<llvm::Function*, std::unique_ptr<LaneAnalysis>>;
 
-/// Replaces every function with one that runs a warp, and returns the kernel's. It is a
-/// cpu::WarpEntry that still calls Suspend, and the intrinsics for the block's constants.
-/// Any other function takes the same arguments, then a mask, then its own as vectors.
+/// Replaces every function with one that runs a warp, and returns the kernel's. They still call
+/// Suspend, and the intrinsics for the block's constants. After the WarpArguments, the kernel takes
+/// the KernelArguments; any other function takes a mask, and then its own arguments as vectors.
 llvm::Function* vectorize(const Pipeline& pipeline, llvm::Function& kernel, Analyses analyses,
                           const Target& target, const VectorizeOptions& options);
 

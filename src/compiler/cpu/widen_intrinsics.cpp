@@ -123,6 +123,15 @@ Value* service(WarpBuilder& warp, llvm::CallInst& call) {
   })[0];
 }
 
+void defineGroupFirst(WarpBuilder& warp, llvm::CallInst& call) {
+  Value* values = warp.values.vector(call.getOperand(0));
+  LaneValues::Parts bases;
+  for (uint64_t lane = 0; lane < kWarpSize; lane += constantOperand(call, 1)) {
+    bases.push_back(warp.ir.CreateFreeze(warp.ir.CreateExtractElement(values, lane)));
+  }
+  warp.values.define(&call, bases);
+}
+
 Value* localBase(WarpBuilder& warp, llvm::CallInst& call) {
   llvm::IRBuilderBase& ir = warp.ir;
   // Only the kernel can be suspended, so any other function's locals can be on the stack.
@@ -156,13 +165,17 @@ Value* widen(WarpBuilder& warp, llvm::CallInst& call, Intrinsic intrinsic, bool 
     case Intrinsic::Yield:
       suspend(warp.ir, Suspension::Poll);
       return nullptr;
+    case Intrinsic::LaneConstant:
     case Intrinsic::Sleep:
     case Intrinsic::WarpSync:
       return nullptr;
     case Intrinsic::ActiveMask:
       return warp.bitsOf(warp.mask);
-    case Intrinsic::FirstLane:
-      return firstLane(warp, call.getOperand(0));
+    case Intrinsic::AnyLane:
+      return warp.ir.CreateIsNotNull(votes(warp, call.getOperand(0)));
+    case Intrinsic::GroupFirst:
+      defineGroupFirst(warp, call);
+      return nullptr;
     case Intrinsic::Shuffle:
       return shuffle(warp, call);
     case Intrinsic::Ballot:

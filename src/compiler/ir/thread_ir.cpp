@@ -56,7 +56,9 @@ constexpr std::array kIntrinsics = std::to_array<IntrinsicInfo>({
     {Intrinsic::Trap, "trap", "vi", Effect::Ends},
     {Intrinsic::DeviceValue, "device.value", "li", Effect::None},
     {Intrinsic::LocalBase, "local.base", "li", Effect::None},
-    {Intrinsic::FirstLane, "first.lane", "ll", Effect::Lanes},
+    {Intrinsic::LaneConstant, "lane.constant", "lllllllllllllllllllllllllllllllll", Effect::None},
+    {Intrinsic::GroupFirst, "group.first", "lli", Effect::Lanes},
+    {Intrinsic::AnyLane, "any.lane", "bb", Effect::Lanes},
     {Intrinsic::Suspend, "suspend", "vi", Effect::Memory},
 });
 

@@ -75,10 +75,12 @@ enum class Intrinsic {
   Trap,     // void (i32 trap): ends the kernel, and does not return
 
   // Only back ends insert these.
-  DeviceValue,  // i64 (i32 key): a constant of the block, whose key the back end defines
-  LocalBase,    // i64 (i32 bytes): the warp's local memory for this call of the function
-  FirstLane,    // i64 (i64 value): the value in the lowest active lane
-  Suspend,      // void (i32 reason): the warp gives control back, and later resumes here
+  DeviceValue,   // i64 (i32 key): a constant of the block, whose key the back end defines
+  LocalBase,     // i64 (i32 bytes): the warp's local memory for this call of the function
+  LaneConstant,  // i64 (i64 x kWarpSize): the running lane's operand, all of which are constants
+  GroupFirst,    // i64 (i64 value, i32 lanes): the value in the first lane of each run of `lanes`
+  AnyLane,       // i1 (i1): whether it holds in any active lane
+  Suspend,       // void (i32 reason): the warp gives control back, and later resumes here
 };
 
 llvm::CallInst* callIntrinsic(llvm::IRBuilderBase& builder, Intrinsic intrinsic,

@@ -8,6 +8,7 @@ anywarp_compiler_layer(passes SOURCES
   normalize_control_flow.cpp
   polling.cpp
   shape.cpp
+  shape_guesses.cpp
   shape_rules.cpp
   simplify.cpp
   trace_locals.cpp)

@@ -136,6 +136,15 @@ Shape LaneAnalysis::shapeOfIntrinsic(const Instruction& call, Intrinsic intrinsi
       std::iota(lanes.begin(), lanes.end(), 0);
       return strides_ ? Shape::constant(lanes) : kVarying;
     }
+    case Intrinsic::LaneConstant: {
+      LaneOffsets values;
+      for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+        values[lane] = shape(call.getOperand(lane)).offsets[0];
+      }
+      return Shape::constant(values);
+    }
+    case Intrinsic::GroupFirst:
+      return {constantOperand(call, 1)};
     case Intrinsic::ThreadIndex:
     case Intrinsic::MatchAny:
       return kVarying;

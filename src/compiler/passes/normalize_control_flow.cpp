@@ -89,8 +89,14 @@ void normalizeControlFlow(llvm::Function& kernel) {
     trapWhereUnreachable(*function);
     separateSharedHeaders(*function);
   }
+  normalizeLoops(module);
+}
+
+void normalizeLoops(llvm::Module& module) {
   // fix-irreducible miscompiles graphs that have critical edges.
-  runLlvmPasses(module, "mergereturn,break-crit-edges,fix-irreducible,loop-simplify,lcssa");
+  runLlvmPasses(module,
+                "lower-switch,mergereturn,break-crit-edges,fix-irreducible,loop-simplify,break-"
+                "crit-edges,lcssa");
 }
 
 }  // namespace anywarp::compiler

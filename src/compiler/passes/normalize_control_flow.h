@@ -9,4 +9,7 @@ namespace anywarp::compiler {
 /// return. Every `unreachable` follows a call that does not return.
 void normalizeControlFlow(llvm::Function& kernel);
 
+/// Restores that form after other passes. It also leaves no critical edge.
+void normalizeLoops(llvm::Module& module);
+
 }  // namespace anywarp::compiler

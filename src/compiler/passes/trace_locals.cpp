@@ -1,5 +1,7 @@
 #include "compiler/passes/trace_locals.h"
 
+#include <llvm/Transforms/Utils/PromoteMemToReg.h>
+
 namespace anywarp::compiler {
 namespace {
 
@@ -118,6 +120,13 @@ llvm::SmallVector<llvm::AllocaInst*> localVariables(llvm::Function& function) {
     }
   }
   return variables;
+}
+
+void promoteVariables(llvm::Function& function) {
+  llvm::SmallVector<llvm::AllocaInst*> variables = localVariables(function);
+  llvm::erase_if(variables, std::not_fn(llvm::isAllocaPromotable));
+  llvm::DominatorTree dominators(function);
+  llvm::PromoteMemToReg(variables, dominators);
 }
 
 bool recoverLocalPointers(llvm::Function& function) {

@@ -24,6 +24,9 @@ void redirectAccesses(const TracedLocal& local,
 
 llvm::SmallVector<llvm::AllocaInst*> localVariables(llvm::Function& function);
 
+/// Turns the variables that are only loaded and stored whole into SSA values.
+void promoteVariables(llvm::Function& function);
+
 /// Rewrites accesses to traced locals as offsets from their alloca, so that SROA can promote them.
 /// Returns whether there were any.
 bool recoverLocalPointers(llvm::Function& function);

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "compiler/ir/thread_ir.h"
+
+namespace anywarp::compiler {
+
+/// Puts a Yield at the top of each grid-stride loop, so that a block's warps take its iterations in
+/// turns. One warp alone would touch two cache lines and then leap, which no prefetcher follows.
+/// Returns the calls. Needs normalized control flow.
+llvm::SmallVector<llvm::CallInst*> stepThroughGridTogether(llvm::Function& kernel);
+
+}  // namespace anywarp::compiler
