@@ -48,6 +48,7 @@ TEST(Refusal, NothingIsIgnored) {
       {"mov.b32 r0, %pm0;", "%pm0 is not supported"},
       {"@r0 ret;", "r0 cannot hold a .pred"},
       {"bra nowhere;", "nowhere is not declared"},
+      {"mov.b32 1, r0;", "expected a name"},
       {"a: a:", "a is declared twice"},
       {"ld.v2.b32 {r0, r1, r2}, [d];", "a destination of 2 elements"},
       {"ld.shared.b32 r0, [x];", "x is in another state space"},

@@ -29,6 +29,12 @@ llvm::SmallVector<Word> wordsOf(const ptx::Variable& parameter) {
                               parameter.name, ptx::kMaxParameterBytes),
                     Status::UnsupportedPtx);
   }
+  if (bytes == 0) {
+    ptx::failAtLine(
+        parameter.line,
+        formatted("the parameter {} has no size, which is not supported", parameter.name),
+        Status::UnsupportedPtx);
+  }
   if (parameter.type == ptx::Type::Pred) {
     return {{0, 1}};
   }

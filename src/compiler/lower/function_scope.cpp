@@ -8,6 +8,7 @@ namespace {
 
 // Twice what a GPU allows a thread.
 constexpr uint64_t kMaxLocalBytes = 1 << 20;
+constexpr size_t kMaxRangeDigits = 10;
 
 }  // namespace
 
@@ -115,9 +116,12 @@ Binding FunctionScope::findIn(Scope& scope, llvm::StringRef name) {
     return found->second;
   }
   // A range's registers are made on first use. Its prefix may itself end in digits.
-  for (size_t cut = name.size() - 1; cut > 0 && llvm::isDigit(name[cut]); --cut) {
-    const ptx::Variable* range = scope.ranges.lookup(name.take_front(cut));
-    const llvm::StringRef digits = name.drop_front(cut);
+  for (size_t count = 1; count < name.size() && count <= kMaxRangeDigits; ++count) {
+    const llvm::StringRef digits = name.take_back(count);
+    if (!llvm::isDigit(digits[0])) {
+      break;
+    }
+    const ptx::Variable* range = scope.ranges.lookup(name.drop_back(count));
     uint32_t number = 0;
     if (range != nullptr && (digits[0] != '0' || digits.size() == 1) &&
         !digits.getAsInteger(10, number) && number < *range->range) {
