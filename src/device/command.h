@@ -9,6 +9,7 @@
 namespace anywarp {
 
 class Kernel;
+class KernelHost;
 class Queue;
 
 /// A pointer as the program sees it. Only the device knows whether the host can follow it.
@@ -33,6 +34,7 @@ struct Launch {
   uint32_t dynamicSharedBytes = 0;
   bool cooperative = false;
   std::vector<std::byte> parameters;
+  std::shared_ptr<const KernelHost> host;
 };
 
 /// A box of bytes.

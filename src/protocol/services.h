@@ -21,6 +21,8 @@ enum class Service : uint32_t {
   FetchTexture,         // (texture, TextureAccess, address of a TextureFetch)
   QueryTexture,         // (texture or surface, TextureProperty, level) -> its value
   LocateSurface,  // (surface, x in bytes, y, z or layer, bytes, SurfaceBounds) -> where to access
+  CallRuntime,    // (RuntimeCall, address of its arguments) -> its result
+  GridId,         // () -> %gridid
 };
 
 /// Why a kernel stopped itself.

@@ -3,7 +3,8 @@ anywarp_layer(runtime
   SOURCES
     context.cpp event.cpp interprocess_event.cpp platform.cpp process_file.cpp stream.cpp
     thread_state.cpp
-    code/device_functions.cpp code/launch.cpp code/library.cpp code/module.cpp code/registry.cpp
+    code/device_functions.cpp code/launch.cpp code/library.cpp code/module.cpp code/module_host.cpp
+    code/registry.cpp
     graph/capture.cpp graph/dot.cpp graph/executable.cpp graph/graph.cpp graph/graph_memory.cpp
     graph/plan.cpp
     memory/allocation.cpp memory/array.cpp memory/interprocess.cpp memory/mapping.cpp

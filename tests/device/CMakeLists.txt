@@ -6,11 +6,12 @@ anywarp_test(device
     arena_test.cpp
     fault_test.cpp
     host_test.cpp
+    kernel_cache_test.cpp
     kernel_object_test.cpp
     print_test.cpp
     queue_test.cpp
     scheduling_test.cpp
-  USES anywarp_device)
+  USES anywarp_compilation anywarp_device)
 add_dependencies(device_test device_test_kernel)
 set_source_files_properties(kernel_object_test.cpp PROPERTIES
   COMPILE_DEFINITIONS "TEST_KERNEL=\"${CMAKE_CURRENT_BINARY_DIR}/libdevice_test_kernel.so\"")

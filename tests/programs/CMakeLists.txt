@@ -1,0 +1,43 @@
+# Whole programs, built by stock nvcc and run under the anywarp command.
+set(programs "")
+
+macro(program name)
+  anywarp_nvcc(${name} ${ARGN} DEPENDS cuda/check.cuh cuda/tour_scale.cu)
+  list(APPEND programs ${name})
+endmacro()
+
+foreach(cuda 12 13)
+  foreach(runtime static shared)
+    program(tour_${cuda}_${runtime} CUDA ${cuda} SOURCES cuda/tour.cu OPTIONS -cudart ${runtime})
+    program(tour_${cuda}_${runtime}_rdc CUDA ${cuda} SOURCES cuda/tour.cu cuda/tour_scale.cu
+      OPTIONS -cudart ${runtime} -rdc=true)
+  endforeach()
+  program(nested_launches_${cuda} CUDA ${cuda} SOURCES cuda/nested_launches.cu
+    OPTIONS -arch=sm_80 -rdc=true)
+endforeach()
+program(tour_debug SOURCES cuda/tour.cu OPTIONS -G -default-stream per-thread)
+foreach(sanitizer address thread)
+  program(tour_${sanitizer} SOURCES cuda/tour.cu OPTIONS -Xcompiler -fsanitize=${sanitizer})
+endforeach()
+program(plugin.so SOURCES cuda/plugin.cu OPTIONS -shared -Xcompiler -fPIC)
+program(progress SOURCES cuda/progress.cu)
+program(textures SOURCES cuda/textures.cu OPTIONS --extended-lambda)
+program(mistakes SOURCES cuda/mistakes.cu OPTIONS -arch=compute_90a)
+program(mistakes_stripped SOURCES cuda/mistakes.cu OPTIONS -Xlinker -s)
+program(mistakes_without_ptx SOURCES cuda/mistakes.cu OPTIONS -gencode arch=compute_80,code=sm_80)
+
+add_custom_target(test_programs DEPENDS ${programs})
+add_dependencies(tests test_programs bench examples)
+
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+foreach(name bad_input cache command programs)
+  add_test(NAME programs_${name}
+    COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py")
+  set_tests_properties(programs_${name} PROPERTIES ENVIRONMENT "BUILD_FOLDER=${PROJECT_BINARY_DIR}")
+endforeach()
+
+add_test(NAME bench_results
+  COMMAND Python3::Interpreter -B "${PROJECT_SOURCE_DIR}/bench/compare.py"
+          --build "${PROJECT_BINARY_DIR}" --peers none --rounds 0)
+set_tests_properties(bench_results PROPERTIES
+  ENVIRONMENT "ANYWARP_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache;ANYWARP_ENGINE=warp")

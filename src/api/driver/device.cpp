@@ -6,6 +6,7 @@
 #include "api/objects.h"
 #include "protocol/services.h"
 #include "runtime/code/launch.h"
+#include "runtime/code/module_host.h"
 #include "runtime/memory/array.h"
 #include "support/settings.h"
 
@@ -156,6 +157,14 @@ uint32_t attributeOf(const VisibleDevice& device, CUdevice_attribute attribute) 
       const auto* constant = std::ranges::find(kConstants, attribute, &Constant::attribute);
       return constant == kConstants.end() ? 0 : constant->value;
   }
+}
+
+/// Kernels ask for attributes too.
+[[gnu::constructor]] void offerAttributes() {
+  readDeviceAttribute = [](int device, int attribute) {
+    expect(attribute > 0 && attribute < CU_DEVICE_ATTRIBUTE_MAX);
+    return attributeOf(visibleDevice(device), static_cast<CUdevice_attribute>(attribute));
+  };
 }
 
 }  // namespace

@@ -27,6 +27,7 @@ anywarp_compiler_layer(lower
     families/memory_order.cpp
     families/mma.cpp
     families/move.cpp
+    families/texture.cpp
     families/video.cpp
     families/warp.cpp
     families/wmma.cpp

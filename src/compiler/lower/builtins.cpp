@@ -2,7 +2,9 @@
 
 #include <array>
 
+#include "compiler/lower/address.h"
 #include "compiler/lower/operation.h"
+#include "protocol/device_runtime.h"
 
 namespace anywarp::compiler::lowering {
 namespace {
@@ -52,15 +54,42 @@ const Builtin* builtinNamed(std::string_view name) {
   return found != kBuiltins.end() ? found : nullptr;
 }
 
+const RuntimeFunction* runtimeFunctionNamed(llvm::StringRef name) {
+  name.consume_back(kPerThreadSuffix);
+  if (!name.consume_front(kRuntimePrefix)) {
+    return nullptr;
+  }
+  const auto* found =
+      std::ranges::find(kRuntimeFunctions, std::string_view(name), &RuntimeFunction::name);
+  return found != kRuntimeFunctions.end() ? found : nullptr;
+}
+
+Expr callRuntime(llvm::IRBuilderBase& builder, RuntimeCall call, const Exprs& words) {
+  llvm::AllocaInst* memory =
+      builder.CreateAlloca(llvm::ArrayType::get(builder.getInt64Ty(), words.size() + 1));
+  const Address arguments(Expr(builder, memory), kLocalSpace);
+  for (size_t index = 0; index < words.size(); ++index) {
+    (arguments + 8 * index).store(words[index].resized(64));
+  }
+  return emit(
+      builder, Service::CallRuntime,
+      {integer(builder, 32, static_cast<uint32_t>(call)), arguments.in(kGenericSpace).number()});
+}
+
 }  // namespace
 
-bool isBuiltin(std::string_view name) { return builtinNamed(name) != nullptr; }
+bool isBuiltin(std::string_view name) {
+  return builtinNamed(name) != nullptr || runtimeFunctionNamed(name) != nullptr;
+}
 
 void defineBuiltin(const ptx::Function& declaration, llvm::Function& function) {
   const Builtin* builtin = builtinNamed(declaration.name);
-  require(builtin != nullptr, "only a builtin is called without a definition");
+  const RuntimeFunction* runtime = runtimeFunctionNamed(declaration.name);
+  require(builtin != nullptr || runtime != nullptr,
+          "only a builtin is called without a definition");
   llvm::Type* resultType = function.getReturnType();
-  if (function.arg_size() != builtin->words || resultType->isStructTy()) {
+  if (function.arg_size() != (builtin != nullptr ? builtin->words : runtime->words) ||
+      resultType->isStructTy()) {
     ptx::failAtLine(declaration.line,
                     formatted("{} is declared with the wrong parameters", declaration.name));
   }
@@ -69,7 +98,8 @@ void defineBuiltin(const ptx::Function& declaration, llvm::Function& function) {
   for (llvm::Argument& argument : function.args()) {
     words.emplace_back(builder, &argument);
   }
-  const Expr result = builtin->body(builder, words);
+  const Expr result = builtin != nullptr ? builtin->body(builder, words)
+                                         : callRuntime(builder, runtime->call, words);
   if (builder.GetInsertBlock()->getTerminator() == nullptr) {
     emitReturn(builder, resultType->isVoidTy()
                             ? Exprs()

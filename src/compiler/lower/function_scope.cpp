@@ -2,6 +2,7 @@
 
 #include "compiler/lower/calling_convention.h"
 #include "compiler/lower/operation.h"
+#include "protocol/texture.h"
 
 namespace anywarp::compiler::lowering {
 namespace {
@@ -200,6 +201,13 @@ Address FunctionScope::addressOf(const Storage& storage) {
   const Address global(emit(builder_, Intrinsic::Variable, {integer(builder_, 32, storage.place)}),
                        kGlobalSpace);
   return {global.number(), spaceOf(storage.variable->space)};
+}
+
+llvm::AllocaInst* FunctionScope::textureFetch() {
+  if (textureFetch_ == nullptr) {
+    textureFetch_ = allocate(sizeof(TextureFetch), alignof(TextureFetch));
+  }
+  return textureFetch_;
 }
 
 Cell& FunctionScope::carry() {

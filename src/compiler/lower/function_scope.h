@@ -58,6 +58,9 @@ class FunctionScope {
   /// The carry flag, CC.CF.
   Cell& carry();
 
+  /// The TextureFetch that all of the function's fetches use.
+  llvm::AllocaInst* textureFetch();
+
   /// Where the alloca instruction takes its memory from, and how much of that is in use.
   struct DynamicStack {
     static constexpr uint32_t kBytes = 4096;
@@ -96,6 +99,7 @@ class FunctionScope {
   std::deque<Register> registers_;
   std::vector<Binding> results_;
   Cell carry_;
+  llvm::AllocaInst* textureFetch_ = nullptr;
   DynamicStack dynamicStack_;
   uint64_t localBytes_ = 0;
 };

@@ -7,8 +7,8 @@ constexpr std::array kFamilies = {
     asyncCopyInstructions, atomicInstructions,     barrierInstructions,     bitInstructions,
     callInstructions,      comparisonInstructions, controlFlowInstructions, conversionInstructions,
     floatInstructions,     integerInstructions,    mbarrierInstructions,    memoryInstructions,
-    mmaInstructions,       moveInstructions,       videoInstructions,       warpInstructions,
-    wmmaInstructions,
+    mmaInstructions,       moveInstructions,       textureInstructions,     videoInstructions,
+    warpInstructions,      wmmaInstructions,
 };
 
 /// Instructions of sm_90 and later that have no meaning here yet.

@@ -40,6 +40,7 @@ Family mbarrierInstructions();
 Family memoryInstructions();
 Family mmaInstructions();
 Family moveInstructions();
+Family textureInstructions();
 Family videoInstructions();
 Family warpInstructions();
 Family wmmaInstructions();

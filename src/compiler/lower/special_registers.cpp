@@ -117,7 +117,10 @@ std::optional<Expr> readSpecialRegister(Site& site, const Operand& name) {
   if (rest.consume_front("%envreg") && !rest.getAsInteger(10, number) && number < 32) {
     return emit(site.builder(), Service::EnvironmentRegister, {site.constant(number)}).resized(32);
   }
-  if (name.name == "%gridid" || name.name.starts_with("%pm")) {
+  if (name.name == "%gridid") {
+    return emit(site.builder(), Service::GridId);
+  }
+  if (name.name.starts_with("%pm")) {
     site.unsupported(formatted("the special register {} is not supported", name.name));
   }
   return std::nullopt;

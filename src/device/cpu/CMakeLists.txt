@@ -2,6 +2,7 @@ anywarp_layer(device_cpu
   SOURCES
     arena.cpp
     cpu_device.cpp
+    device_runtime.cpp
     fault_handler.cpp
     fiber_warp.cpp
     host.cpp

@@ -11,6 +11,7 @@
 #include "device/cpu/pool.h"
 #include "device/cpu/resident_block.h"
 #include "device/cpu/services.h"
+#include "device/cpu/transfer_job.h"
 
 namespace anywarp::cpu {
 namespace {
@@ -41,9 +42,23 @@ class LaunchJob : public Job {
   LaunchJob(Launch launch, std::shared_ptr<StickyFault> fault)
       : Job(launch.grid.count(), std::move(fault)),
         launch_(std::move(launch)),
-        kernel_(static_cast<const CpuKernel&>(*launch_.kernel)) {
-    grid_.cooperative = launch_.cooperative;
+        kernel_(static_cast<const CpuKernel&>(*launch_.kernel)),
+        grid_(launch_) {
     alignParameters();
+  }
+
+  std::vector<std::unique_ptr<Job>> takeSuccessors() override {
+    std::vector<std::unique_ptr<Job>> children;
+    for (Command& command : grid_.runtime.takeWork()) {
+      if (auto* launch = std::get_if<Launch>(&command)) {
+        children.push_back(makeLaunchJob(std::move(*launch), stickyFault()));
+      } else if (auto* copy = std::get_if<Copy>(&command)) {
+        children.push_back(makeCopyJob(std::move(*copy), stickyFault()));
+      } else {
+        children.push_back(makeFillJob(std::get<Fill>(command), stickyFault()));
+      }
+    }
+    return children;
   }
 
  private:

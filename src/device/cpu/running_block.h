@@ -1,8 +1,9 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 
-#include "device/command.h"
+#include "device/cpu/device_runtime.h"
 #include "device/cpu/worker.h"
 #include "protocol/cpu_abi.h"
 
@@ -18,8 +19,13 @@ struct GridState {
     uint32_t barrier = 0;
   };
 
+  explicit GridState(const Launch& launch)
+      : cooperative(launch.cooperative), runtime(launch.host.get()) {}
+
   Workspace workspace;
-  bool cooperative = false;
+  bool cooperative;
+  std::atomic<uint64_t> id;  // 0 until a thread asks for it
+  DeviceRuntime runtime;
 };
 
 /// The device's side of the Block that kernel code passes to its callbacks.

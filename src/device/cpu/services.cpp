@@ -14,7 +14,6 @@
 namespace anywarp::cpu {
 namespace {
 
-/// What malloc() in kernels draws on.
 Arena& kernelHeap() {
   static auto* const heap = new Arena(usableMemoryBytes() / 2, 16);
   return *heap;
@@ -48,6 +47,20 @@ uint64_t environmentRegister(GridState& grid, uint64_t number) {
   return number == 2 ? static_cast<uint32_t>(workspace) : 0;
 }
 
+uint64_t idOf(GridState& grid) {
+  static std::atomic<uint64_t> last;
+  if (uint64_t unset = 0; grid.id == unset) {
+    grid.id.compare_exchange_strong(unset, ++last);
+  }
+  return grid.id;
+}
+
+uint64_t numberInGrid(const Block& block, uint32_t thread) {
+  const auto [x, y, z] = block.index;
+  return ((uint64_t{z} * block.gridSize[1] + y) * block.gridSize[0] + x) * block.threadCount +
+         thread;
+}
+
 uint64_t serve(RunningBlock& block, uint32_t thread, Service service, const uint64_t* arguments) {
   switch (service) {
     case Service::Print:
@@ -56,17 +69,17 @@ uint64_t serve(RunningBlock& block, uint32_t thread, Service service, const uint
     case Service::AssertFail:
       reportAssertion(block, thread, arguments);
       return 0;
-    case Service::Malloc: {
-      const uint64_t alignment = std::max<uint64_t>(arguments[1], 1);
-      return std::has_single_bit(alignment) ? kernelHeap().allocate(arguments[0], alignment) : 0;
-    }
+    case Service::Malloc:
+      return allocateForKernel(arguments[0], arguments[1]);
     case Service::Free:
-      if (arguments[0] != 0 && !kernelHeap().free(arguments[0])) {
-        fail(Status::IllegalAddress,
-             "it frees {:#x}, which is already free or did not come from malloc in a kernel",
-             arguments[0]);
-      }
+      freeForKernel(arguments[0]);
       return 0;
+    case Service::CallRuntime:
+      return block.grid->runtime.call(static_cast<RuntimeCall>(arguments[0]),
+                                      reinterpret_cast<const uint64_t*>(arguments[1]),
+                                      numberInGrid(block, thread));
+    case Service::GridId:
+      return idOf(*block.grid);
     case Service::Nanoseconds:
       return monotonicNanoseconds();
     case Service::EnvironmentRegister:
@@ -142,6 +155,17 @@ ANYWARP_KERNEL_FRAME void leaveKernel(const RunningBlock& block) {
 }
 
 }  // namespace
+
+uint64_t allocateForKernel(uint64_t bytes, uint64_t alignment) {
+  return std::popcount(alignment) <= 1 ? kernelHeap().allocate(bytes, alignment) : 0;
+}
+
+void freeForKernel(uint64_t address) {
+  if (address != 0 && !kernelHeap().free(address)) {
+    fail(Status::IllegalAddress,
+         "it frees {:#x}, which is already free or did not come from malloc in a kernel", address);
+  }
+}
 
 ANYWARP_KERNEL_FRAME uint64_t serveKernel(Block* block, uint32_t thread, Service service,
                                           const uint64_t* arguments) {

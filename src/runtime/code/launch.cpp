@@ -79,7 +79,8 @@ Launch prepareLaunch(Function& function, const LaunchShape& shape,
           .block = shape.block,
           .dynamicSharedBytes = static_cast<uint32_t>(shape.dynamicSharedBytes),
           .cooperative = shape.cooperative,
-          .parameters = std::move(parameters)};
+          .parameters = std::move(parameters),
+          .host = std::move(code.host)};
 }
 
 uint32_t maxBlockThreads(const Function& function) {

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <utility>
 
+#include "runtime/code/module_host.h"
 #include "runtime/context.h"
 #include "runtime/handles.h"
 #include "runtime/memory/allocation.h"
@@ -51,7 +52,8 @@ Function::Code Function::codeFor(Dim3 grid, Dim3 block) {
       }
     }
   }
-  Code code{.variant = kernel_->variant(context_.device(), block, smallGrid)};
+  Code code{.variant = kernel_->variant(context_.device(), block, smallGrid),
+            .host = hostFor(module_)};
   if (!kernel_->variableSlots().empty()) {
     const std::shared_ptr<Module> owner = module();
     auto addresses = std::make_shared<std::vector<Address>>();

@@ -17,6 +17,7 @@ class Function {
   struct Code {
     KernelVariant variant;
     std::shared_ptr<const std::vector<Address>> variables;
+    std::shared_ptr<const KernelHost> host;
   };
 
   Function(Context& context, std::weak_ptr<Module> module, std::shared_ptr<LibraryKernel> kernel);

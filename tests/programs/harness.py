@@ -1,0 +1,54 @@
+"""Runs the anywarp command as a user would, each test with a home folder of its own."""
+
+import os
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+BUILD = Path(os.environ["BUILD_FOLDER"])
+ANYWARP = BUILD / "bin/anywarp"
+PROGRAMS = BUILD / "tests/programs"
+TOUR = PROGRAMS / "tour_13_static"
+TOUR_OUTPUT = "host\nkernel 6 0.5 text\ndone\n"
+
+
+class ProgramTest(unittest.TestCase):
+    def setUp(self):
+        self.home = Path(self.enterContext(tempfile.TemporaryDirectory(prefix="anywarp tést ")))
+        self.cache = self.home / ".cache/anywarp"
+
+    def start(self, *arguments, command=ANYWARP, **variables):
+        return subprocess.Popen(
+            [command, *arguments],
+            cwd=self.home,
+            env={"HOME": str(self.home), "PATH": "/usr/bin:/bin"} | variables,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            encoding="utf-8",
+        )
+
+    def finish(self, process, status=0, given=""):
+        """Returns standard output and standard error."""
+        try:
+            output, errors = process.communicate(given, timeout=200)
+        finally:
+            process.kill()
+        self.assertEqual(process.returncode, status, output + errors)
+        return output, errors
+
+    def anywarp(self, *arguments, status=0, given="", **variables):
+        return self.finish(self.start(*arguments, **variables), status, given)
+
+    def tour(self, *options, program=TOUR, **variables):
+        """Returns the log."""
+        output, errors = self.anywarp("run", *options, "--", program, **variables)
+        self.assertEqual(output, TOUR_OUTPUT)
+        return errors
+
+    def write_program(self, name, contents):
+        path = self.home / name
+        path.write_bytes(contents)
+        path.chmod(0o755)
+        return path
