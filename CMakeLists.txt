@@ -15,6 +15,7 @@ set(CMAKE_LINKER_TYPE LLD)
 include(cmake/layers.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/nvcc.cmake)
+include(cmake/sanitizers.cmake)
 
 add_subdirectory(src)
 add_subdirectory(examples EXCLUDE_FROM_ALL)

@@ -22,7 +22,7 @@ endforeach()
 program(plugin.so SOURCES cuda/plugin.cu OPTIONS -shared -Xcompiler -fPIC)
 program(progress SOURCES cuda/progress.cu)
 program(textures SOURCES cuda/textures.cu OPTIONS --extended-lambda)
-program(mistakes SOURCES cuda/mistakes.cu OPTIONS -arch=compute_90a)
+program(mistakes SOURCES cuda/mistakes.cu OPTIONS -gencode arch=compute_90a,code=compute_90a)
 program(mistakes_stripped SOURCES cuda/mistakes.cu OPTIONS -Xlinker -s)
 program(mistakes_without_ptx SOURCES cuda/mistakes.cu OPTIONS -gencode arch=compute_80,code=sm_80)
 
@@ -33,7 +33,8 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 foreach(name bad_input cache command programs)
   add_test(NAME programs_${name}
     COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py")
-  set_tests_properties(programs_${name} PROPERTIES ENVIRONMENT "BUILD_FOLDER=${PROJECT_BINARY_DIR}")
+  set_tests_properties(programs_${name} PROPERTIES ENVIRONMENT
+    "BUILD_FOLDER=${PROJECT_BINARY_DIR};SANITIZER_RUNTIME=${ANYWARP_SANITIZER_RUNTIME}")
 endforeach()
 
 add_test(NAME bench_results

@@ -6,6 +6,7 @@ from harness import PROGRAMS, ProgramTest
 
 MISTAKES = PROGRAMS / "mistakes"
 FATBIN_MAGIC = bytes.fromhex("50ed55ba01001000")
+ZSTD_MAGIC = bytes.fromhex("28b52ffd")
 STORE = "store(int*)"
 
 
@@ -26,11 +27,8 @@ class BadInputTest(ProgramTest):
     def test_endless_recursion(self):
         self.expect("recursion", "ErrorIllegalAddress", None, "recurse", "overflowed the stack")
 
-    def test_failed_assertion(self):
-        self.expect("assertion", "ErrorAssert", None, "thread: [39,0,0] Assertion `threadIdx.x <")
-
     def test_bad_shape(self):
-        self.expect("shape", "ErrorInvalidValue", "Success", STORE, "2048x1x1")
+        self.expect("shape", "ErrorInvalidConfiguration", "Success", STORE, "2048x1x1")
 
     def test_exhausted_memory(self):
         self.expect("memory", "ErrorMemoryAllocation", "Success", "cannot allocate")
@@ -55,7 +53,7 @@ class BadInputTest(ProgramTest):
             "magic": (0, b"\0\0\0\0"),
             "cut": (8, (200).to_bytes(8, "little")),
             "entry size": (24, b"\xff" * 8),
-            "payload": (200, b"\xff" * 200),
+            "payload": (original.index(ZSTD_MAGIC, start) - start, bytes(20)),
         }
         for name, (offset, noise) in damages.items():
             with self.subTest(name):

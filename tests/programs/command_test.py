@@ -4,7 +4,7 @@ import signal
 import unittest
 from pathlib import Path
 
-from harness import BUILD, TOUR, TOUR_OUTPUT, ProgramTest
+from harness import BUILD, SANITIZER, TOUR, TOUR_OUTPUT, ProgramTest
 
 SOURCE = """#include <cstdio>
 #include "answer.h"
@@ -67,6 +67,7 @@ class CommandTest(ProgramTest):
     def test_closed_standard_streams(self):
         self.anywarp("run", "sh", "-c", '"$0" <&- >&- 2>&-', TOUR)
 
+    @unittest.skipIf(SANITIZER, "sanitizers reserve terabytes")
     def test_limited_address_space(self):
         output, _ = self.anywarp(
             "run", "--threads", "2", "sh", "-c", 'ulimit -v 4000000; "$0"', TOUR

@@ -12,6 +12,19 @@ PROGRAMS = BUILD / "tests/programs"
 TOUR = PROGRAMS / "tour_13_static"
 TOUR_OUTPUT = "host\nkernel 6 0.5 text\ndone\n"
 
+# In a sanitizer's build, programs need its runtime before they can load our libraries.
+SANITIZER = os.environ.get("SANITIZER_RUNTIME")
+INHERITED = (
+    {
+        "LD_PRELOAD": SANITIZER,
+        # The shell, Python and nvcc run under it too, and they leak.
+        "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0",
+        "TSAN_OPTIONS": os.environ.get("TSAN_OPTIONS", ""),
+    }
+    if SANITIZER
+    else {}
+)
+
 
 class ProgramTest(unittest.TestCase):
     def setUp(self):
@@ -22,7 +35,7 @@ class ProgramTest(unittest.TestCase):
         return subprocess.Popen(
             [command, *arguments],
             cwd=self.home,
-            env={"HOME": str(self.home), "PATH": "/usr/bin:/bin"} | variables,
+            env={"HOME": str(self.home), "PATH": "/usr/bin:/bin"} | INHERITED | variables,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,

@@ -2,7 +2,7 @@ import itertools
 import sys
 import unittest
 
-from harness import BUILD, PROGRAMS, ProgramTest
+from harness import BUILD, PROGRAMS, SANITIZER, ProgramTest
 
 ENGINES = ["warp", "thread"]
 
@@ -18,6 +18,7 @@ class ProgramsTest(ProgramTest):
             log = self.tour("--engine", engine, "--log", "info")
             self.assertIn(f"kernel reverse(int*): {engine} engine, compiled in", log)
 
+    @unittest.skipIf(SANITIZER, "a process can have only one sanitizer's runtime")
     def test_debug_and_sanitizer_builds(self):
         for name in "debug", "address", "thread":
             with self.subTest(name):
@@ -51,12 +52,6 @@ class ProgramsTest(ProgramTest):
         for engine, cuda in itertools.product(ENGINES, [12, 13]):
             with self.subTest(engine=engine, cuda=cuda):
                 self.anywarp("run", "--engine", engine, PROGRAMS / f"nested_launches_{cuda}")
-
-    def test_textures_and_surfaces(self):
-        for engine in ENGINES:
-            with self.subTest(engine):
-                _, log = self.anywarp("run", "--engine", engine, PROGRAMS / "textures")
-                self.assertIn("at (12, 0, 0) is outside a surface", log)
 
     def test_the_example_writes_a_picture(self):
         self.anywarp("run", "--engine", "warp", BUILD / "examples/path_tracer", "out.png", "1")

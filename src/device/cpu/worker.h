@@ -6,10 +6,7 @@
 
 #include "device/cpu/fault_handler.h"
 #include "device/cpu/reservation.h"
-
-/// Marks a function whose frame is on the kernel stack when control leaves that stack. Such frames
-/// are moved and dropped, which a sanitizer's records of them would not survive.
-#define ANYWARP_KERNEL_FRAME [[clang::disable_sanitizer_instrumentation]]
+#include "device/cpu/stack_announcer.h"
 
 namespace anywarp::cpu {
 
@@ -36,12 +33,14 @@ class Worker {
 
   /// Runs `function` on the kernel stack until it returns or suspends. A fault is thrown as Error.
   void start(void (*function)(void*), void* argument) {
+    leaveHome();
     anywarpCallOnStack(&recovery_.home, stackTop(), function, argument);
     arriveHome();
   }
 
   /// Like start(), for code that suspended. Its part of the stack must be as it left it.
   void resume(Context suspended) {
+    leaveHome();
     anywarpSwitchContext(&recovery_.home, suspended);
     arriveHome();
   }
@@ -64,7 +63,10 @@ class Worker {
   std::byte* sharedMemory(uint32_t slot, uint64_t bytes);
 
  private:
+  void leaveHome() { sanitizer_.enter(local_->begin(), stackBytes_); }
+
   void arriveHome() {
+    sanitizer_.leave();
     recovery_.home = nullptr;
     if (recovery_.signal != 0 || failure_) [[unlikely]] {
       throwFailure();
@@ -76,6 +78,7 @@ class Worker {
 
   uint32_t multiprocessor_;
   Recovery recovery_;
+  StackAnnouncer sanitizer_;
   std::exception_ptr failure_;
   std::optional<Reservation> local_;
   std::optional<Reservation> shared_;

@@ -62,6 +62,7 @@ int main() {
   reverse<<<kBlocks, kThreads, kThreads * sizeof(int), stream>>>(onDevice);
   SUCCEED(cudaGetLastError());
   std::puts("host");
+  SUCCEED(cudaStreamSynchronize(stream));
   SUCCEED(cudaMemcpy(values, onDevice, sizeof values, cudaMemcpyDeviceToHost));
   finishKernels();
   for (int i = 0; i < kBlocks * kThreads; ++i) {
