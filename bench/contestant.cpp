@@ -97,8 +97,9 @@ class Contestant {
   double time(double budget) {
     constexpr size_t kMany = 1000;
     std::vector<double> times;
-    for (double spent = 0; times.size() < 2 || spent < budget; spent += times.back()) {
+    while (times.size() < 2 || budget > 0) {
       times.push_back(secondsFor([&] { runner_->run(); }));
+      budget -= times.back();
     }
     std::ranges::sort(times);
     return times[times.size() > kMany ? times.size() / 2 : 0];

@@ -91,7 +91,7 @@ class Workload {
 
   /// After one launch, each result must be `expected(index)`.
   template <typename T>
-  void expect(std::span<T> results, auto expected, Tolerance tolerance = {}) {
+  void expect(std::span<T> results, const auto& expected, Tolerance tolerance = {}) {
     checks_.emplace_back([=] {
       return compare(
           results.size(), [=](size_t i) { return static_cast<double>(results[i]); },

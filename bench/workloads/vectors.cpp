@@ -1,3 +1,4 @@
+#include <numbers>
 #include <numeric>
 
 #include "workload.h"
@@ -49,7 +50,7 @@ void blackScholes(Workload& work) {
   work.cover({kCount});
   const auto discounted = [=](size_t i) { return strikes[i] * std::exp(-kRate * years[i]); };
   const auto call = [=](size_t i) {
-    const auto normal = [](double d) { return std::erfc(-d / std::sqrt(2.0)) / 2; };
+    const auto normal = [](double d) { return std::erfc(-d / std::numbers::sqrt2) / 2; };
     const double spread = kVolatility * std::sqrt(years[i]);
     const double d1 = std::log(prices[i] / discounted(i)) / spread + spread / 2;
     return prices[i] * normal(d1) - discounted(i) * normal(d1 - spread);

@@ -2,6 +2,7 @@
 
 #include <getopt.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <filesystem>
@@ -54,7 +55,7 @@ Invocation applyOptions(std::span<char*> arguments) {
   known.emplace_back();
 
   for (;;) {
-    const char* given = arguments.data()[optind];
+    const char* given = arguments[std::min<size_t>(optind, arguments.size() - 1)];
     // "+" stops at the program's name; ":" leaves the messages to us.
     const int code = getopt_long(arguments.size(), arguments.data(), "+:h", known.data(), nullptr);
     if (code == -1) {

@@ -192,7 +192,9 @@ bool explainUnreplacedRuntime(const link_map& object) {
   const SymbolTable table = file.symbols(SHT_SYMTAB);
   // The runtime's own text for an error code, beside the name of the driver's entry that only the
   // runtime has a use for.
-  const auto holds = [&](std::string_view text) { return file.bytes().find(text) != text.npos; };
+  const auto holds = [&](std::string_view text) {
+    return file.bytes().find(text) != std::string_view::npos;
+  };
   const bool unreplaced = versionOf(table) == kVersions.size() && holds("cuGetExportTable") &&
                           holds("CUDA driver version is insufficient for CUDA runtime version");
   if (unreplaced) {

@@ -43,7 +43,8 @@ class Text {
 };
 
 constexpr std::string_view prefixOf(std::string_view text, size_t count) {
-  return {text.data(), std::min(count, text.size())};
+  text.remove_suffix(text.size() - std::min(count, text.size()));
+  return text;
 }
 
 constexpr std::string_view withoutPrefix(std::string_view text, size_t count) {

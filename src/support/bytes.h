@@ -65,7 +65,9 @@ class ByteReader {
  private:
   std::string_view take(size_t count);
 
-  void read(Scalar auto& value) { std::memcpy(&value, take(sizeof value).data(), sizeof value); }
+  void read(Scalar auto& value) {
+    take(sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
+  }
 
   void read(std::string& text) {
     size_t size = 0;

@@ -175,13 +175,16 @@ void FiberWarp::releaseEarliestActiveMask() {
 
 /// No lane can run. A warp arrives at a barrier once all of its remaining lanes have.
 Suspension FiberWarp::arriveAtBarrier() {
-  const auto& [x, y, z] = block_.index;
+  const auto place = [this] {
+    return formatted("warp {} of block ({}, {}, {})", warp_, block_.index[0], block_.index[1],
+                     block_.index[2]);
+  };
   if (const LaneMask stuck = lanesWaitingFor(Wait::Operation); stuck != 0) {
     const Request& request = lanes_[std::countr_zero(stuck)].request;
     fail(Status::LaunchFailed,
-         "deadlock in warp {} of block ({}, {}, {}): a warp operation with the member mask "
+         "deadlock in {}: a warp operation with the member mask "
          "{:#010x} waits for the lanes {:#010x}, which wait elsewhere",
-         warp_, x, y, z, request.key, request.key & live_ & ~lanesLike(request));
+         place(), request.key, request.key & live_ & ~lanesLike(request));
   }
   const Request& first = lanes_[std::countr_zero(live_)].request;
   state_.barrierId = first.key;
@@ -190,9 +193,8 @@ Suspension FiberWarp::arriveAtBarrier() {
   forEachLane(live_, [&](uint32_t lane) {
     const Request& request = lanes_[lane].request;
     if (request.key != first.key) {
-      fail(Status::LaunchFailed,
-           "deadlock in warp {} of block ({}, {}, {}): its lanes wait at the barriers {} and {}",
-           warp_, x, y, z, first.key, request.key);
+      fail(Status::LaunchFailed, "deadlock in {}: its lanes wait at the barriers {} and {}",
+           place(), first.key, request.key);
     }
     state_.barrierVotes += request.value != 0 ? 1 : 0;
   });

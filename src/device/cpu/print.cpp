@@ -82,7 +82,9 @@ bool convert(std::string_view& rest, PackedArguments& arguments, std::string& te
   }
   const char type = rest.front();
   rest.remove_prefix(1);
-  const auto isOneOf = [&](std::string_view types) { return types.find(type) != types.npos; };
+  const auto isOneOf = [&](std::string_view types) {
+    return types.find(type) != std::string_view::npos;
+  };
 
   if (isOneOf("diouxX") && !size.empty() && size.front() != 'h') {
     append(text, specification + "ll" + type, arguments.next<long long>());

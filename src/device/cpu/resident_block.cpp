@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace anywarp::cpu {
 
@@ -95,7 +96,7 @@ void ResidentBlock::noteSuspension(uint32_t warp, Suspension suspension) {
 
 void ResidentBlock::releaseIfComplete(Barrier& barrier) {
   const bool complete = barrier.threadsExpected == 0
-                            ? barrier.arrivedWarps >= static_cast<uint32_t>(std::popcount(live_))
+                            ? std::cmp_greater_equal(barrier.arrivedWarps, std::popcount(live_))
                             : barrier.arrivedWarps * kWarpSize >= barrier.threadsExpected;
   if (!complete) {
     return;
