@@ -7,8 +7,9 @@ file(GLOB cudart_sources CONFIGURE_DEPENDS cudart/*.cpp)
 file(GLOB generator_sources CONFIGURE_DEPENDS generator/*.py)
 
 set(generated "${CMAKE_CURRENT_BINARY_DIR}/generated")
-set(generated_files cuda/driver_api.h cuda/driver_errors.inc cuda/procedures.inc)
-foreach(library cuda cudart12 cudart13)
+set(generated_files cuda/driver_api.h cuda/driver_errors.inc cuda/procedures.inc
+    nvidia_ml/nvml_api.h coverage.md)
+foreach(library cuda cudart12 cudart13 nvidia_ml)
   list(APPEND generated_files ${library}/entries.cpp ${library}/jumps.c)
 endforeach()
 foreach(library cudart12 cudart13)
@@ -25,21 +26,24 @@ add_custom_command(
   COMMAND "${CMAKE_COMMAND}" -E touch "${generated}/stamp"
   DEPENDS ${generator_sources} ${driver_sources} ${cudart_sources}
           driver/prototypes.h cudart/prototypes.h cudart/forwards.txt
+          nvml/nvml.cpp nvml/prototypes.h
   COMMENT "Generating the API's entry points"
   VERBATIM)
 add_custom_target(anywarp_api_sources DEPENDS "${generated}/stamp")
 
+set(guest_link_options
+  -static-libstdc++ -static-libgcc LINKER:--gc-sections,--as-needed,-z,defs,-z,nodelete)
+
 add_library(anywarp_core SHARED
-  call.cpp error_codes.cpp objects.cpp ${driver_sources} "${generated}/cuda/entries.cpp")
+  call.cpp error_codes.cpp identity.cpp objects.cpp ${driver_sources} nvml/nvml.cpp
+  "${generated}/cuda/entries.cpp" "${generated}/nvidia_ml/entries.cpp")
 add_dependencies(anywarp_core anywarp_api_sources)
 anywarp_expose_headers(anywarp_core PRIVATE)
 target_include_directories(anywarp_core SYSTEM PRIVATE
-  "${generated}/cuda" "${ANYWARP_CUDA13_INCLUDE}")
+  "${generated}/cuda" "${generated}/nvidia_ml" "${ANYWARP_CUDA13_INCLUDE}")
 target_link_libraries(anywarp_core PRIVATE anywarp_runtime)
-target_link_options(anywarp_core PRIVATE
-  -static-libstdc++ -static-libgcc
-  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/core.map"
-  "LINKER:--gc-sections,--as-needed,-z,defs,-z,nodelete")
+target_link_options(anywarp_core PRIVATE ${guest_link_options}
+  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/core.map")
 set_target_properties(anywarp_core PROPERTIES
   OUTPUT_NAME anywarp LIBRARY_OUTPUT_DIRECTORY "${ANYWARP_LIB_DIR}")
 
@@ -64,14 +68,17 @@ function(anywarp_unversioned_name key name)
 endfunction()
 
 # As with NVIDIA's, the symbols of a toolkit library carry its soname as their version.
-function(anywarp_version_symbols key)
+function(anywarp_version_symbols key exports)
   target_link_options(anywarp_${key} PRIVATE
     "LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/${key}.map")
-  file(GENERATE OUTPUT ${key}.map CONTENT "$<TARGET_FILE_NAME:anywarp_${key}> { global: *; };\n")
+  file(GENERATE OUTPUT ${key}.map
+       CONTENT "$<TARGET_FILE_NAME:anywarp_${key}> { global: ${exports} local: *; };\n")
 endfunction()
 
 anywarp_replaced_library(cuda cuda 1 "${ANYWARP_CUDA13_INCLUDE}")
 anywarp_unversioned_name(cuda cuda)
+anywarp_replaced_library(nvidia_ml nvidia-ml 1 "${ANYWARP_CUDA12_INCLUDE}")
+anywarp_unversioned_name(nvidia_ml nvidia-ml)
 
 foreach(version 12 13)
   set(key cudart${version})
@@ -86,9 +93,40 @@ foreach(version 12 13)
   target_link_libraries(anywarp_core PRIVATE ${key}_objects)
 
   anywarp_replaced_library(${key} cudart ${version} "${ANYWARP_CUDA${version}_INCLUDE}")
-  anywarp_version_symbols(${key})
+  anywarp_version_symbols(${key} "cuda*; __cuda*;")
 endforeach()
 anywarp_unversioned_name(cudart13 cudart)
 
 add_custom_target(anywarp_libraries)
-add_dependencies(anywarp_libraries anywarp_cuda anywarp_cudart12 anywarp_cudart13)
+add_dependencies(anywarp_libraries anywarp_cuda anywarp_cudart12 anywarp_cudart13 anywarp_nvidia_ml)
+
+# These two hold no state of ours, and stand apart from the core.
+foreach(name nvrtc nvJitLink)
+  string(TOLOWER ${name} stem)
+  foreach(version 12 13)
+    set(key ${stem}${version})
+    add_library(anywarp_${key} SHARED forwarding/${stem}.cpp forwarding/original.cpp)
+    anywarp_expose_headers(anywarp_${key} PRIVATE)
+    target_include_directories(anywarp_${key} SYSTEM PUBLIC "${ANYWARP_CUDA13_INCLUDE}")
+    target_compile_definitions(anywarp_${key} PRIVATE
+      ANYWARP_MAJOR=${version} ANYWARP_SONAME="lib${name}.so.${version}")
+    target_link_libraries(anywarp_${key} PRIVATE anywarp_image anywarp_protocol ${CMAKE_DL_LIBS})
+    target_link_options(anywarp_${key} PRIVATE ${guest_link_options})
+    set_target_properties(anywarp_${key} PROPERTIES
+      OUTPUT_NAME ${name} SUFFIX .so.${version} LIBRARY_OUTPUT_DIRECTORY "${ANYWARP_LIB_DIR}")
+    anywarp_version_symbols(${key} "nv*; __nv*; anywarp_library_request;")
+    add_dependencies(anywarp_libraries anywarp_${key})
+  endforeach()
+endforeach()
+
+# Laid out as a toolkit is, for frameworks that take its folder.
+add_executable(anywarp_ptxas ptxas/main.cpp)
+target_link_libraries(anywarp_ptxas PRIVATE anywarp_image)
+target_link_options(anywarp_ptxas PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections)
+set_target_properties(anywarp_ptxas PROPERTIES
+  OUTPUT_NAME ptxas RUNTIME_OUTPUT_DIRECTORY "${ANYWARP_LIB_DIR}/toolkit/bin")
+
+add_custom_target(update_coverage
+  COMMAND "${CMAKE_COMMAND}" -E copy "${generated}/coverage.md" "${PROJECT_SOURCE_DIR}/docs"
+  DEPENDS anywarp_api_sources
+  VERBATIM)

@@ -7,6 +7,7 @@
 #include "api/error_codes.h"
 #include "runtime/platform.h"
 #include "runtime/process_wide.h"
+#include "runtime/rejection.h"
 #include "support/log.h"
 
 namespace anywarp::api {
@@ -92,6 +93,8 @@ int failure(Api api, const char* function) noexcept {
 
 int refuse(Api api, const char* function) noexcept {
   try {
+    // NVIDIA's own NVML answers so for much, and programs expect it.
+    expect(api != Api::Management, Status::NotSupported);
     fail(Status::NotSupported, "{} is not supported. docs/coverage.md lists what is.", function);
   } catch (...) {
     return failure(api, function);

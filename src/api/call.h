@@ -3,7 +3,7 @@
 
 namespace anywarp::api {
 
-enum class Api { Driver, Runtime };
+enum class Api { Driver, Runtime, Management };
 /// What the null stream means. Each function that takes a stream has an entry point for each.
 enum class DefaultStream { Legacy, PerThread };
 

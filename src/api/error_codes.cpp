@@ -9,6 +9,7 @@
 #include <mutex>
 #include <string>
 
+#include "api/nvml/error_codes.h"
 #include "driver_api.h"
 #include "runtime/process_wide.h"
 
@@ -45,7 +46,6 @@ constexpr std::array kCodes{
     Codes{Status::InvalidChannelFormat, CUDA_ERROR_INVALID_VALUE,
           cudaErrorInvalidChannelDescriptor},
     Codes{Status::InvalidFilter, CUDA_ERROR_INVALID_VALUE, cudaErrorInvalidFilterSetting},
-    Codes{Status::InvalidNormalization, CUDA_ERROR_INVALID_VALUE, cudaErrorInvalidNormSetting},
     Codes{Status::UnsupportedLimit, CUDA_ERROR_UNSUPPORTED_LIMIT},
     Codes{Status::PeerAlreadyEnabled, CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED},
     Codes{Status::PeerNotEnabled, CUDA_ERROR_PEER_ACCESS_NOT_ENABLED},
@@ -135,6 +135,9 @@ struct DerivedDescriptions {
 }  // namespace
 
 int errorCode(Api api, Status status) {
+  if (api == Api::Management) {
+    return managementCode(status);
+  }
   const auto* codes = std::ranges::find(kCodes, status, &Codes::status);
   require(codes != kCodes.end(), "every status has a code");
   const bool differs = api == Api::Runtime && codes->runtime != cudaSuccess;

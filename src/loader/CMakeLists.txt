@@ -3,6 +3,7 @@ add_library(anywarp_loader MODULE
   audit.cpp elf_file.cpp process.cpp redirection.cpp static_runtime.cpp static_tls.cpp
   string_functions.cpp system_${CMAKE_SYSTEM_PROCESSOR}.cpp)
 anywarp_expose_headers(anywarp_loader PRIVATE)
+target_include_directories(anywarp_loader PRIVATE "${PROJECT_BINARY_DIR}/layers/protocol")
 target_compile_options(anywarp_loader PRIVATE
   -fno-exceptions -fno-rtti -fno-stack-protector -fno-sanitize=all -U_FORTIFY_SOURCE)
 set_source_files_properties(string_functions.cpp PROPERTIES COMPILE_OPTIONS -fno-builtin)

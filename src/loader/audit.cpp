@@ -42,7 +42,11 @@ extern "C" {
 
 [[gnu::visibility("default")]] unsigned la_objopen(link_map* object, Lmid_t space,
                                                    uintptr_t* /*cookie*/) {
-  if (space != LM_ID_BASE || loader::isOurs(*object)) {
+  if (space != LM_ID_BASE) {
+    return 0;
+  }
+  if (loader::isOurs(*object)) {
+    loader::passRequestTo(*object);
     return 0;
   }
   loader::ElfFile file = loader::ElfFile::open(loader::pathOf(*object));

@@ -3,14 +3,17 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "loader/elf_file.h"
 #include "loader/process.h"
 #include "loader/system.h"
+#include "protocol/library_request.h"
 
 namespace anywarp::loader {
 namespace {
 
 // The dynamic loader holds its lock while it searches.
 Text candidate;
+Text lastRequest;
 bool usesCuda12 = false;
 
 bool haveLibrary(std::string_view stem, std::string_view version) {
@@ -34,6 +37,7 @@ const char* replacementFor(std::string_view requested) {
       !(startsWith(name, "libcu") || startsWith(name, "libnv") || startsWith(name, "libnccl"))) {
     return nullptr;
   }
+  lastRequest = {requested};
   const std::string_view stem = withoutHash(prefixOf(name, extension));
   const std::string_view version = withoutPrefix(name, extension + 3);
   const std::string_view major = prefixOf(version, version.find('.', 1));
@@ -46,6 +50,16 @@ const char* replacementFor(std::string_view requested) {
       haveLibrary(stem, ".1") ||
       (major.empty() && (haveLibrary(stem, usesCuda12 ? ".12" : ".13") || haveLibrary(stem, "")));
   return found ? candidate.terminated() : nullptr;
+}
+
+void passRequestTo(const link_map& ours) {
+  ElfFile file = ElfFile::open(pathOf(ours));
+  if (const Elf64_Sym* symbol = file.findExport(kLibraryRequestSymbol)) {
+    auto& request = *reinterpret_cast<LibraryRequest*>(ours.l_addr + symbol->st_value);
+    const std::string_view name = prefixOf(lastRequest.view(), request.name.size() - 1);
+    __builtin_memcpy(request.name.data(), name.data(), name.size());
+  }
+  file.close();
 }
 
 }  // namespace anywarp::loader

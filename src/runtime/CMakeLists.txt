@@ -8,5 +8,5 @@ anywarp_layer(runtime
     graph/capture.cpp graph/dot.cpp graph/executable.cpp graph/graph.cpp graph/graph_memory.cpp
     graph/plan.cpp
     memory/allocation.cpp memory/array.cpp memory/interprocess.cpp memory/mapping.cpp
-    memory/pool.cpp memory/transfer.cpp
+    memory/pool.cpp memory/texture.cpp memory/transfer.cpp
   USES anywarp_compilation anywarp_device anywarp_image anywarp_ptx ${CMAKE_DL_LIBS})

@@ -3,7 +3,6 @@
 #include <memory>
 #include <mutex>
 #include <unordered_map>
-#include <vector>
 
 #include "runtime/process_wide.h"
 #include "runtime/rejection.h"
@@ -17,9 +16,14 @@ class Handles {
  public:
   T* add(std::shared_ptr<T> object) {
     T* handle = object.get();
+    add(handle, std::move(object));
+    return handle;
+  }
+
+  /// For a handle that has to be something else.
+  void add(const void* handle, std::shared_ptr<T> object) {
     const std::scoped_lock lock(mutex_);
     objects_.emplace(handle, std::move(object));
-    return handle;
   }
 
   std::shared_ptr<T> find(const void* handle) const {
@@ -39,15 +43,6 @@ class Handles {
     const std::scoped_lock lock(mutex_);
     auto node = objects_.extract(handle);
     return node ? std::move(node.mapped()) : nullptr;
-  }
-
-  std::vector<std::shared_ptr<T>> removeIf(auto predicate) {
-    std::vector<std::shared_ptr<T>> removed;
-    const std::scoped_lock lock(mutex_);
-    std::erase_if(objects_, [&](const auto& entry) {
-      return predicate(*entry.second) && removed.emplace_back(entry.second) != nullptr;
-    });
-    return removed;
   }
 
  private:

@@ -35,7 +35,6 @@ enum class Status : uint32_t {
   InvalidDirection,
   InvalidChannelFormat,
   InvalidFilter,
-  InvalidNormalization,
   UnsupportedLimit,
   PeerAlreadyEnabled,
   PeerNotEnabled,

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <array>
-#include <cstdio>
-#include <cstring>
+#include <bit>
 
+#include "api/identity.h"
 #include "api/objects.h"
 #include "protocol/services.h"
 #include "runtime/code/launch.h"
@@ -121,9 +121,6 @@ constexpr std::array kConstants{
 
 #undef ATTRIBUTE
 
-/// Made up, so that programs can tell devices apart and match them with NVML's.
-int pciBus(const VisibleDevice& device) { return device.physicalIndex() + 1; }
-
 uint32_t attributeOf(const VisibleDevice& device, CUdevice_attribute attribute) {
   const DeviceProperties& properties = device.properties();
   switch (attribute) {
@@ -149,7 +146,7 @@ uint32_t attributeOf(const VisibleDevice& device, CUdevice_attribute attribute) 
     case CU_DEVICE_ATTRIBUTE_MEMPOOL_SUPPORTED_HANDLE_TYPES:  // a file descriptor's bit is 1
       return device.device().virtualMemory() != nullptr;
     case CU_DEVICE_ATTRIBUTE_PCI_BUS_ID:
-      return pciBus(device);
+      return pciBusOf(device.physicalIndex());
     case CU_DEVICE_ATTRIBUTE_MULTI_GPU_BOARD_GROUP_ID:
       return device.physicalIndex();
     default:
@@ -180,8 +177,7 @@ void driver::cuDeviceGetName(char* name, int capacity, CUdevice device) {
 }
 
 void driver::cuDeviceGetUuid_v2(CUuuid* uuid, CUdevice device) {
-  pointee(uuid) = {"anywarp"};
-  uuid->bytes[15] = static_cast<char>(visibleDevice(device).physicalIndex());
+  pointee(uuid) = std::bit_cast<CUuuid>(uuidOf(visibleDevice(device).physicalIndex()));
 }
 
 void driver::cuDeviceTotalMem_v2(size_t* bytes, CUdevice device) {
@@ -210,18 +206,13 @@ void driver::cuDeviceGetExecAffinitySupport(int* supported, CUexecAffinityType /
 }
 
 void driver::cuDeviceGetPCIBusId(char* text, int capacity, CUdevice device) {
-  storeText(text, capacity, formatted("0000:{:02X}:00.0", pciBus(visibleDevice(device))));
+  storeText(text, capacity, pciAddressOf(visibleDevice(device).physicalIndex()));
 }
 
 void driver::cuDeviceGetByPCIBusId(CUdevice* device, const char* text) {
-  // The forms are [domain:]bus:device[.function].
-  expect(text != nullptr);
-  const std::string_view id = text;
-  const size_t busEnd = id.rfind(':');
-  expect(busEnd != std::string_view::npos && busEnd > 0);
-  const long bus = std::strtol(text + (id.rfind(':', busEnd - 1) + 1), nullptr, 16);
+  const int index = indexAtPciAddress(text);
   for (int ordinal = 0; ordinal < deviceCount(); ++ordinal) {
-    if (pciBus(visibleDevice(ordinal)) == bus) {
+    if (visibleDevice(ordinal).physicalIndex() == index) {
       pointee(device) = ordinal;
       return;
     }

@@ -23,6 +23,7 @@ _WITHOUT_DEVICES = (
     "cudaGetLastError",
     "cudaPeekAtLastError",
     "cudaRuntimeGetVersion",
+    "nvml",
 )
 _STATUS_TYPES = ("CUresult", "cudaError_t", "nvmlReturn_t")
 

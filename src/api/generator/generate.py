@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+import coverage_page
 import emit
 import headers
 from library import Library
@@ -60,6 +61,14 @@ class Generator:
         self.write(f"{library.key}/cudart_errors.inc", emit.error_names(codes))
         return library
 
+    def management(self, include: Path) -> Library:
+        text = headers.preprocess(self.compiler, API / "nvml/prototypes.h", include)
+        library = Library("nvidia_ml", "libnvidia-ml.so.1", "nvml", headers.prototypes(text, "nvml"))
+        library.scan(sorted((API / "nvml").glob("*.cpp")))
+        preamble = f'#define NVML_NO_UNVERSIONED_FUNC_DEFS\n#include "{include}/nvml.h"'
+        self.write_library(library, "nvml_api.h", preamble, "Management")
+        return library
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
@@ -70,8 +79,12 @@ def main() -> None:
 
     generator = Generator(options.compiler, options.output)
     driver = generator.driver(options.cuda13)
-    generator.runtime("12", options.cuda12, driver)
-    generator.runtime("13", options.cuda13, driver)
+    runtimes = [
+        generator.runtime("12", options.cuda12, driver),
+        generator.runtime("13", options.cuda13, driver),
+    ]
+    management = generator.management(options.cuda12)
+    generator.write("coverage.md", coverage_page.text([runtimes, [driver], [management]]))
 
 
 if __name__ == "__main__":

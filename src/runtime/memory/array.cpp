@@ -9,8 +9,6 @@
 namespace anywarp {
 namespace {
 
-constexpr uint64_t kCubeFaces = 6;
-
 Extent checkedExtent(const ArrayShape& shape) {
   expect(shape.width > 0 && shape.width <= kMaxArrayWidth && shape.height <= kMaxArrayHeight &&
          shape.depth <= kMaxArrayDepth);

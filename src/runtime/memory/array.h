@@ -4,19 +4,10 @@
 #include <memory>
 #include <vector>
 
+#include "protocol/texture.h"
 #include "runtime/memory/allocation.h"
 
 namespace anywarp {
-
-enum class ChannelKind { Unsigned, Signed, Float, UnsignedNormalized, SignedNormalized };
-
-struct TexelFormat {
-  ChannelKind kind = ChannelKind::Unsigned;
-  uint32_t channelBytes = 0;
-  uint32_t channels = 0;
-
-  uint32_t bytes() const { return channelBytes * channels; }
-};
 
 struct ArrayShape {
   TexelFormat format;
@@ -28,6 +19,7 @@ struct ArrayShape {
   unsigned flags = 0;  // as the program gave them
 };
 
+inline constexpr uint32_t kCubeFaces = 6;
 inline constexpr uint64_t kMaxArrayWidth = 131072;
 inline constexpr uint64_t kMaxArrayHeight = 65536;
 inline constexpr uint64_t kMaxArrayDepth = 16384;

@@ -1,0 +1,123 @@
+#include "api/forwarding/original.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "protocol/library_request.h"
+#include "support/log.h"
+
+extern "C" {
+[[gnu::visibility("default")]] constinit anywarp::LibraryRequest anywarp_library_request{};
+}
+
+namespace anywarp::api {
+namespace {
+
+/// Opens a library unless it is one of ours.
+void* openOriginal(const std::string& path) {
+  void* library =
+      access(path.c_str(), R_OK) == 0 ? dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL) : nullptr;
+  if (library != nullptr && dlsym(library, kLibraryRequestSymbol) != nullptr) {
+    dlclose(library);
+    return nullptr;
+  }
+  return library;
+}
+
+bool needsUs(const link_map& object, std::string_view name) {
+  uintptr_t strings = 0;
+  for (const ElfW(Dyn)* entry = object.l_ld; entry->d_tag != DT_NULL; ++entry) {
+    strings = entry->d_tag == DT_STRTAB ? entry->d_un.d_ptr : strings;
+  }
+  // The dynamic loader relocates the entry, unless the section is read-only.
+  strings += strings < object.l_addr ? object.l_addr : 0;
+  for (const ElfW(Dyn)* entry = object.l_ld; entry->d_tag != DT_NULL; ++entry) {
+    if (entry->d_tag == DT_NEEDED &&
+        reinterpret_cast<const char*>(strings + entry->d_un.d_val) == name) {
+      return true;
+    }
+  }
+  return false;
+}
+
+void appendSearchPath(link_map* object, std::vector<std::string>& folders) {
+  Dl_serinfo size{};
+  if (dlinfo(object, RTLD_DI_SERINFOSIZE, &size) != 0) {
+    return;
+  }
+  std::vector<Dl_serinfo> buffer(size.dls_size / sizeof size + 1, size);
+  if (dlinfo(object, RTLD_DI_SERINFO, buffer.data()) == 0) {
+    const Dl_serpath* paths = buffer.front().dls_serpath;
+    for (unsigned index = 0; index < size.dls_cnt; ++index) {
+      folders.emplace_back(paths[index].dls_name);
+    }
+  }
+}
+
+/// Where the program's objects look for libraries. Those that are linked to this one come first.
+std::vector<std::string> searchedFolders(std::string_view name) {
+  link_map* first = nullptr;
+  dlinfo(dlopen(nullptr, RTLD_LAZY), RTLD_DI_LINKMAP, static_cast<void*>(&first));
+  std::vector<std::string> folders;
+  for (const bool linked : {true, false}) {
+    for (link_map* object = first; object != nullptr; object = object->l_next) {
+      if (object->l_ld != nullptr && needsUs(*object, name) == linked) {
+        appendSearchPath(object, folders);
+      }
+    }
+  }
+  return folders;
+}
+
+/// In our namespace the name means us. A fresh one gets the system's answer, from ld.so.cache.
+std::string systemPath(const std::string& name) {
+  void* probe = dlmopen(LM_ID_NEWLM, name.c_str(), RTLD_LAZY);
+  if (probe == nullptr) {
+    return {};
+  }
+  link_map* object = nullptr;
+  std::string path =
+      dlinfo(probe, RTLD_DI_LINKMAP, static_cast<void*>(&object)) == 0 ? object->l_name : "";
+  dlclose(probe);
+  return path;
+}
+
+void* findOriginal() {
+  const char* requested = anywarp_library_request.name.data();
+  const std::string name = *requested != '\0' ? requested : ANYWARP_SONAME;
+  void* library = nullptr;
+  if (name.find('/') != std::string::npos) {
+    library = openOriginal(name);
+  } else {
+    for (const std::string& folder : searchedFolders(name)) {
+      library = library != nullptr ? library : openOriginal(formatted("{}/{}", folder, name));
+    }
+    library = library != nullptr ? library : openOriginal(systemPath(name));
+  }
+  if (library == nullptr) {
+    logLine(LogLevel::Error,
+            "the program needs NVIDIA's {}, which anywarp does not replace, and it cannot be "
+            "loaded. Install it, or add its folder to LD_LIBRARY_PATH.",
+            name);
+  }
+  return library;
+}
+
+}  // namespace
+
+void* originalFunction(const char* name) noexcept {
+  static void* const library = findOriginal();
+  void* function = library != nullptr ? dlsym(library, name) : nullptr;
+  if (library != nullptr && function == nullptr) {
+    logLine(LogLevel::Error, "NVIDIA's {} has no function {}. Install a newer one.", ANYWARP_SONAME,
+            name);
+  }
+  return function;
+}
+
+}  // namespace anywarp::api

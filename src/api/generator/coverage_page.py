@@ -1,0 +1,52 @@
+"""The text of docs/coverage.md."""
+
+import textwrap
+
+from library import Coverage, Library, base_name
+
+_INTRODUCTION = """\
+# API coverage
+
+Generated from the code by `./dev build update_coverage`; a test checks that it is current.
+[The CUDA APIs](api.md) says how these functions behave, and covers NVRTC and nvJitLink.
+
+Each library exports every function of its headers. A name stands for its newest version and its
+per-thread forms (`_v2`, `_ptsz`, `_ptds`).
+
+- **Implemented** functions do their job.
+- **Accepted** ones check their arguments and return success, but tune hardware that is not there.
+  They do not count as implemented.
+- **Refused** ones return "not supported". Outside NVML they also print their name, once.
+"""
+
+_HEADINGS = {
+    Coverage.WORKS: "Implemented",
+    Coverage.NO_EFFECT: "Accepted",
+    Coverage.REFUSED: "Refused",
+}
+
+
+def _classify(libraries: list[Library]) -> dict[Coverage, list[str]]:
+    newest: dict[str, Coverage] = {}
+    for library in libraries:
+        for name in library.exports():  # sorted, so a later version comes later
+            definition = library.served_by(name)
+            if not name.startswith("__"):
+                newest[base_name(name)] = definition.coverage if definition else Coverage.REFUSED
+    return {kind: sorted(n for n, found in newest.items() if found == kind) for kind in _HEADINGS}
+
+
+def text(groups: list[list[Library]]) -> str:
+    """A group is the releases of one library."""
+    table = ["| Library | " + " | ".join(_HEADINGS.values()) + " |", "|---|---|---|---|"]
+    sections = []
+    for libraries in groups:
+        title = ", ".join(library.soname for library in libraries)
+        names = _classify(libraries)
+        table.append(f"| {title} | " + " | ".join(str(len(n)) for n in names.values()) + " |")
+        sections.append(f"## {title}")
+        for kind, heading in _HEADINGS.items():
+            if names[kind]:
+                listed = ", ".join(f"`{name}`" for name in names[kind])
+                sections += [f"### {heading}", textwrap.fill(listed, 100)]
+    return "\n\n".join([_INTRODUCTION.rstrip(), "\n".join(table), *sections]) + "\n"

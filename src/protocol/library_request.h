@@ -1,0 +1,15 @@
+// How the loader tells one of our forwarding libraries which of NVIDIA's it has displaced.
+#pragma once
+
+#include <array>
+
+namespace anywarp {
+
+struct LibraryRequest {
+  std::array<char, 4096> name;  // or path, as the program asked for it; empty without the loader
+};
+
+/// A library that wants to know exports a LibraryRequest under this name.
+inline constexpr const char* kLibraryRequestSymbol = "anywarp_library_request";
+
+}  // namespace anywarp
