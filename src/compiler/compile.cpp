@@ -1,11 +1,13 @@
 #include "compiler/compile.h"
 
 #include "compiler/cpu/backend.h"
+#include "compiler/ir/llvm_passes.h"
 
 namespace anywarp::compiler {
 
 CompileResponse compile(const CompileRequest& request) {
   try {
+    setLlvmOptions();
     require(request.target.backend == "cpu", "the request names a known back end");
     return {.succeeded = true, .kernel = compileForCpu(request)};
   } catch (const Error& error) {

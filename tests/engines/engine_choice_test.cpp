@@ -96,6 +96,34 @@ TEST(EngineChoice, LanePollsForAnotherLaneOfItsWarp) {
   }
 }
 
+/// Each thread waits for the word `distance` before its own, and stores that plus one.
+TestKernel chainOfThreads(uint32_t distance) {
+  return kernelOf(formatted(R"(
+    mad.wide.s32 %d0, %global, 4, %out;
+    mov.u32 %r0, 0;
+    setp.lt.u32 %p0, %global, {0};
+    @%p0 bra publish;
+    sub.u32 %r1, %global, {0};
+    mad.wide.s32 %d1, %r1, 4, %out;
+    poll: ld.volatile.global.u32 %r0, [%d1];
+    setp.eq.u32 %p1, %r0, 0;
+    @%p1 bra poll;
+    publish: add.u32 %r0, %r0, 1;
+    st.volatile.global.u32 [%d0], %r0;)",
+                            distance),
+                  {4}, {64}, 256);
+}
+
+TEST(EngineChoice, LookBackInWhichEachLaneHasItsOwnColumnStaysOnWarps) {
+  EXPECT_EQ(engineOf(chainOfThreads(64)), "warp");
+  EXPECT_EQ(runKernel(chainOfThreads(64), {}).back(), 4U);
+}
+
+TEST(EngineChoice, LookBackAtANeighbourFallsBack) {
+  EXPECT_EQ(engineOf(chainOfThreads(16)), "thread");
+  EXPECT_EQ(runKernel(chainOfThreads(16), {}).back(), 16U);
+}
+
 TEST(EngineChoice, BlockPollsThroughSharedMemory) {
   const TestKernel kernel = kernelOf(R"(
     .shared .u32 seen;
@@ -144,6 +172,27 @@ TEST(EngineChoice, AbsentLaneThatOnlyShowsAtRunTimeIsANamedError) {
   const TestKernel kernel = kernelOf(swapOnOppositeArms("%r3"), {1}, {32}, 32);
   EXPECT_THAT([&] { runKernel(kernel, {}); }, ThrowsMessage<Error>(HasSubstr("--engine thread")));
   EXPECT_THAT(runKernel(kernel, {.engine = EngineChoice::Thread}), Each(5));
+}
+
+TEST(EngineChoice, OneLaneThatTrapsEndsTheKernelWhereverItIs) {
+  for (const char* body : {
+           "@%p0 bra fail; ret; fail: trap;",
+           "@!%p0 bra end; trap; end:",
+           "@!%p0 bra end; setp.eq.u32 %p1, %lane, 0; @%p1 bra end; trap; end:",
+           "wait: @%p0 trap; ld.volatile.global.u32 %r0, [%out]; setp.eq.u32 %p1, %r0, 0; @%p1 bra "
+           "wait;",
+           "@!%p0 bra end; mov.u32 %r0, %lane; more: red.global.add.u32 [%out], 1; sub.u32 %r0, "
+           "%r0, 1;"
+           "setp.ne.u32 %p1, %r0, 0; @%p1 bra more; trap; end:",
+       }) {
+    const TestKernel kernel =
+        kernelOf(std::string("setp.eq.u32 %p0, %thread, 7;") + body, {1}, {32}, 1);
+    for (const EngineChoice engine : {EngineChoice::Warp, EngineChoice::Thread}) {
+      EXPECT_THAT([&] { runKernel(kernel, {.engine = engine}); },
+                  ThrowsMessage<Error>(HasSubstr("trap")))
+          << body;
+    }
+  }
 }
 
 TEST(EngineChoice, BarrierSeesWritesOfThreadsThatExit) {

@@ -12,7 +12,9 @@ anywarp_compiler_layer(cpu_backend
     interleave_warps.cpp
     lane_values.cpp
     make_resumable.cpp
+    optimistic_step.cpp
     place_locals.cpp
+    prefetch.cpp
     save_values.cpp
     specialize_layout.cpp
     speculate_shapes.cpp
@@ -20,6 +22,7 @@ anywarp_compiler_layer(cpu_backend
     thread_form.cpp
     vectorize.cpp
     warp_builder.cpp
+    warp_cost.cpp
     warp_uniformity.cpp
     widen_arithmetic.cpp
     widen_atomics.cpp

@@ -67,7 +67,11 @@ std::vector<AccessGroup> groupAccesses(llvm::BasicBlock& block, const LaneAnalys
   size_t firstOpen = 0;
   for (llvm::Instruction& instruction : block) {
     if (!llvm::isa<llvm::LoadInst, llvm::StoreInst>(instruction)) {
-      firstOpen = instruction.mayReadOrWriteMemory() ? groups.size() : firstOpen;
+      const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+      if (instruction.mayReadOrWriteMemory() &&
+          (call == nullptr || !call->onlyAccessesInaccessibleMemory())) {
+        firstOpen = groups.size();
+      }
       continue;
     }
     AccessGroup access = groupOfOne(instruction);

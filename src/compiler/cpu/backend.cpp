@@ -8,6 +8,7 @@
 #include "compiler/cpu/flatten_addresses.h"
 #include "compiler/cpu/make_resumable.h"
 #include "compiler/cpu/place_locals.h"
+#include "compiler/cpu/prefetch.h"
 #include "compiler/cpu/specialize_layout.h"
 #include "compiler/cpu/speculate_shapes.h"
 #include "compiler/cpu/step_together.h"
@@ -58,6 +59,11 @@ class Compilation {
       return reason;
     }
     pipeline_.optimize("speculate-shapes", [&] { speculate(analyses); });
+    pipeline_.optimize("prefetch", [&] {
+      if (addPrefetches(*entry_, *analyses[entry_])) {
+        analyses[entry_] = analyze(*entry_);
+      }
+    });
     const bool scheduled =
         needsScheduler(*entry_) || !fitsBlockLoops(*entry_) || !pipeline_.enabled("block-loops");
     if (!scheduled) {
@@ -157,11 +163,14 @@ class Compilation {
     descriptor_.recursive = isRecursive(*entry_);
   }
 
+  std::unique_ptr<LaneAnalysis> analyze(Function& function) const {
+    return std::make_unique<LaneAnalysis>(function, pipeline_.enabled("strides"));
+  }
+
   Analyses analyzeLanes() {
     Analyses analyses;
-    runOnEach("analyze-lanes", [&](Function& function) {
-      analyses[&function] = std::make_unique<LaneAnalysis>(function, pipeline_.enabled("strides"));
-    });
+    runOnEach("analyze-lanes",
+              [&](Function& function) { analyses[&function] = analyze(function); });
     return analyses;
   }
 

@@ -1,7 +1,7 @@
 #include "compiler/cpu/block_loop.h"
 
 #include "compiler/cpu/block_context.h"
-#include "compiler/cpu/interleave_warps.h"
+#include "compiler/cpu/optimistic_step.h"
 
 namespace anywarp::compiler {
 namespace {
@@ -137,13 +137,16 @@ class BlockLoops {
       ir_.CreateStore(word(0), arrived_[successor]);
     }
     BasicBlock* finished = newBlock("finished");
-    if (pipeline_.enabled("interleave-warps")) {
-      if (const auto together = interleaveWarps(*kernel_.step, point, vectorBytes_)) {
-        loopOverWarps(point, *together->step, together->warps, finished);
-      }
+    BasicBlock* alone = newBlock("warp");
+    BasicBlock* next = alone;
+    if (const auto fast = makeOptimisticStep(pipeline_, *kernel_.step, point, vectorBytes_)) {
+      next = runOptimistically(point, *fast, alone, finished);
     }
-    loopOverWarps(point, *kernel_.step, 1, finished);
-    ir_.CreateUnreachable();
+    ir_.CreateBr(next);
+    ir_.SetInsertPoint(alone);
+    const auto [destination, rest] = callStep(point, *kernel_.step, 1);
+    noteArrival(point, destination, rest);
+    ir_.CreateCondBr(ir_.CreateIsNull(rest), finished, alone);
 
     ir_.SetInsertPoint(finished);
     if (!successors.empty()) {
@@ -157,23 +160,30 @@ class BlockLoops {
     leavePoint(successors);
   }
 
-  /// Runs the warps in `running_`, `count` at a time. Goes on at the insertion point that it leaves
-  /// if fewer than that remain.
-  void loopOverWarps(uint32_t point, llvm::Function& step, unsigned count, BasicBlock* finished) {
-    BasicBlock* test = newBlock("warps");
-    BasicBlock* body = newBlock("warp");
-    BasicBlock* tooFew = newBlock("rest");
-    ir_.CreateBr(test);
+  /// Returns the start of a loop that goes on to `alone` with the warps that it cannot take.
+  BasicBlock* runOptimistically(uint32_t point, const OptimisticStep& fast, BasicBlock* alone,
+                                BasicBlock* finished) {
+    const llvm::IRBuilderBase::InsertPointGuard guard(ir_);
+    BasicBlock* test = newBlock("enough");
+    BasicBlock* attempt = newBlock("optimistic");
+    BasicBlock* agreed = newBlock("agreed");
     ir_.SetInsertPoint(test);
-    Value* warps = load(running_);
-    Value* enough =
-        ir_.CreateICmpUGE(ir_.CreateUnaryIntrinsic(llvm::Intrinsic::ctpop, warps), word(count));
-    ir_.CreateCondBr(count == 1 ? ir_.getTrue() : enough, body, tooFew);
+    Value* count = ir_.CreateUnaryIntrinsic(llvm::Intrinsic::ctpop, load(running_));
+    ir_.CreateCondBr(ir_.CreateICmpUGE(count, word(fast.warps)), attempt, alone);
+    ir_.SetInsertPoint(attempt);
+    const auto [destination, rest] = callStep(point, *fast.step, fast.warps);
+    ir_.CreateCondBr(ir_.CreateICmpEQ(destination, word(kAssumptionFailed)), alone, agreed);
+    ir_.SetInsertPoint(agreed);
+    noteArrival(point, destination, rest);
+    ir_.CreateCondBr(ir_.CreateIsNull(rest), finished, test);
+    return test;
+  }
 
-    ir_.SetInsertPoint(body);
+  /// Runs the first `count` running warps. Returns where they stop, and the other warps.
+  std::pair<Value*, Value*> callStep(uint32_t point, llvm::Function& step, unsigned count) {
     llvm::SmallVector<Value*> arguments{
         entry_->getArg(kBlockArgument), nullptr, nullptr, word(point), commonIn_, commonOut_};
-    Value* rest = warps;
+    Value* rest = load(running_);
     for (unsigned i = 0; i < count; ++i) {
       Value* warp = ir_.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, rest, ir_.getTrue());
       rest = ir_.CreateAnd(rest, ir_.CreateSub(rest, word(1)));
@@ -188,14 +198,22 @@ class BlockLoops {
       arguments.push_back(llvm::PoisonValue::get(unused));
     }
     calls_.push_back(ir_.CreateCall(&step, arguments));
+    return {calls_.back(), rest};
+  }
+
+  void noteArrival(uint32_t point, Value* destination, Value* rest) {
     const llvm::ArrayRef<uint32_t> successors = kernel_.points[point].successors;
+    Value* moved = ir_.CreateXor(load(running_), rest);
     for (const uint32_t successor : successors.drop_back(!successors.empty())) {
-      addTo(arrived_[successor], ir_.CreateSelect(ir_.CreateICmpEQ(calls_.back(), word(successor)),
-                                                  ir_.CreateXor(warps, rest), word(0)));
+      Value* arrives = ir_.CreateICmpEQ(destination, word(successor));
+      if (kernel_.exitTogether) {
+        // Only the last warp's answer counts, so LLVM moves this out of the loop.
+        ir_.CreateStore(ir_.CreateSelect(arrives, load(live_), word(0)), arrived_[successor]);
+      } else {
+        addTo(arrived_[successor], ir_.CreateSelect(arrives, moved, word(0)));
+      }
     }
     ir_.CreateStore(rest, running_);
-    ir_.CreateCondBr(ir_.CreateIsNull(rest), finished, test);
-    ir_.SetInsertPoint(tooFew);
   }
 
   Value* frameOf(Value* warp, unsigned atOnce) {

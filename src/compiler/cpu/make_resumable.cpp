@@ -54,6 +54,7 @@ ResumableKernel makeResumable(const Pipeline& pipeline, llvm::Function& function
   const BlockOrder order(function);
   const WarpUniformity uniformity(order);
   kernel.suspendTogether = keepCommon && uniformity.suspendTogether();
+  kernel.exitTogether = kernel.suspendTogether && uniformity.exitTogether();
   addDispatch(function, starts);
 
   if (pipeline.enabled("recompute")) {

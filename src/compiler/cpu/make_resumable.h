@@ -18,7 +18,8 @@ struct ResumableKernel {
   llvm::Function* step = nullptr;
   std::vector<ResumePoint> points;
   uint32_t frameBytes = 0;
-  bool suspendTogether = false;  // see WarpUniformity
+  bool suspendTogether = false;  // see WarpUniformity, for this and the next
+  bool exitTogether = false;
   /// Values that all warps of a block hold in common. A step reads them from an array at
   /// kCommonInArgument, and leaves them in another at kCommonOutArgument.
   llvm::SmallVector<llvm::Type*> commonValues;

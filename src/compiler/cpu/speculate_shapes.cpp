@@ -240,8 +240,10 @@ void copyRegion(const Region& region, llvm::ValueToValueMapTy& map, Value* misma
       }
     }
   }
-  llvm::ReplaceInstWithInst(region.before->getTerminator(),
-                            llvm::BranchInst::Create(region.blocks[0], copies[0], mismatch));
+  region.before->getTerminator()->eraseFromParent();
+  llvm::IRBuilder<> ir(region.before);
+  ir.CreateCondBr(mismatch, region.blocks[0], copies[0],
+                  llvm::MDBuilder(ir.getContext()).createUnlikelyBranchWeights());
 }
 
 /// The test and the shaped values, for a region whose own instructions have not moved since.

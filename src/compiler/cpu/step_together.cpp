@@ -39,20 +39,29 @@ bool accessesGlobalMemoryAlone(const llvm::Loop& loop) {
 
 }  // namespace
 
-llvm::SmallVector<llvm::CallInst*> stepThroughGridTogether(llvm::Function& kernel) {
+llvm::SmallVector<const llvm::Loop*> gridStrideLoops(llvm::Function& kernel,
+                                                     const llvm::LoopInfo& loops) {
   const auto strides = multiplesOfGridSize(kernel);
-  const llvm::DominatorTree dominators(kernel);
-  const llvm::LoopInfo loops(dominators);
-  llvm::SmallVector<llvm::CallInst*> yields;
+  llvm::SmallVector<const llvm::Loop*> found;
   for (const llvm::Loop* loop : loops.getLoopsInPreorder()) {
     const auto advancesByGrid = [&](const llvm::PHINode& phi) {
       return strides.contains(phi.getIncomingValueForBlock(loop->getLoopLatch()));
     };
     if (loop->isInnermost() && llvm::any_of(loop->getHeader()->phis(), advancesByGrid) &&
         accessesGlobalMemoryAlone(*loop)) {
-      llvm::IRBuilder<> ir(loop->getHeader(), loop->getHeader()->getFirstInsertionPt());
-      yields.push_back(callIntrinsic(ir, Intrinsic::Yield));
+      found.push_back(loop);
     }
+  }
+  return found;
+}
+
+llvm::SmallVector<llvm::CallInst*> stepThroughGridTogether(llvm::Function& kernel) {
+  const llvm::DominatorTree dominators(kernel);
+  const llvm::LoopInfo loops(dominators);
+  llvm::SmallVector<llvm::CallInst*> yields;
+  for (const llvm::Loop* loop : gridStrideLoops(kernel, loops)) {
+    llvm::IRBuilder<> ir(loop->getHeader(), loop->getHeader()->getFirstInsertionPt());
+    yields.push_back(callIntrinsic(ir, Intrinsic::Yield));
   }
   return yields;
 }

@@ -4,6 +4,10 @@
 
 namespace anywarp::compiler {
 
+/// The innermost loops that go through global memory in steps of the grid's size, with no barrier.
+llvm::SmallVector<const llvm::Loop*> gridStrideLoops(llvm::Function& kernel,
+                                                     const llvm::LoopInfo& loops);
+
 /// Puts a Yield at the top of each grid-stride loop, so that a block's warps take its iterations in
 /// turns. One warp alone would touch two cache lines and then leap, which no prefetcher follows.
 /// Returns the calls. Needs normalized control flow.

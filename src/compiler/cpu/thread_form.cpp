@@ -158,6 +158,8 @@ class ThreadLowering {
         return ir_.CreateURem(thread, ir_.getInt32(kWarpSize));
       case Intrinsic::Warp:
         return ir_.CreateUDiv(thread, ir_.getInt32(kWarpSize));
+      case Intrinsic::AnyLane:
+        return call.getOperand(0);
       case Intrinsic::ActiveMask:
         return callDevice(ir_, offsetof(Callbacks, activeMask), ir_.getInt32Ty(),
                           {ir_.getInt32(sites_++)});

@@ -225,8 +225,6 @@ class Vectorizer {
       } else {
         branchTogether(index, *branch);
       }
-    } else if (llvm::isa<llvm::UnreachableInst>(end)) {
-      ir_.CreateUnreachable();
     } else if (isKernel()) {
       ir_.CreateRet(ir_.getInt32(0));
     } else {
@@ -248,7 +246,9 @@ class Vectorizer {
       }
       for (const auto [part, variable] :
            llvm::zip_equal(warp_.values.parts(incoming, shape), phiVariables_.at(&phi))) {
-        ir_.CreateStore(othersWait ? warp_.blend(lanes, part, load(variable)) : part, variable);
+        // Running lanes that do not take this edge get their value later, if they come at all.
+        ir_.CreateStore(othersWait ? warp_.blend(warp_.mask, part, load(variable)) : part,
+                        variable);
       }
     }
   }
@@ -264,7 +264,7 @@ class Vectorizer {
                        ? ir_.CreateFreeze(warp_.values.scalar(condition))
                        : warp_.any(warp_.activeAnd(warp_.values.vector(condition)));
     const std::array edges{warp_.newBlock("then"), warp_.newBlock("else")};
-    ir_.CreateCondBr(taken, edges[0], edges[1]);
+    ir_.CreateCondBr(taken, edges[0], edges[1], &branch);
     for (unsigned i = 0; i < edges.size(); ++i) {
       ir_.SetInsertPoint(edges[i]);
       jump(index, branch.getSuccessor(i));

@@ -44,6 +44,12 @@ bool WarpUniformity::suspendTogether() const {
   });
 }
 
+bool WarpUniformity::exitTogether() const {
+  return llvm::all_of(llvm::seq(order_.size()), [&](unsigned index) {
+    return schedule_.parked(index).empty() || llvm::none_of(*order_.block(index), isSuspend);
+  });
+}
+
 bool WarpUniformity::differs(const llvm::Instruction& instruction, unsigned block) const {
   // Warps take turns, so even a load from one address may see another warp's store.
   const bool readsMemory = instruction.mayReadOrWriteMemory() &&

@@ -18,6 +18,9 @@ class WarpUniformity {
   /// iteration of every loop.
   bool suspendTogether() const;
 
+  /// Whether, beyond that, no warp exits while another goes on to a suspension.
+  bool exitTogether() const;
+
  private:
   bool differs(const llvm::Instruction& instruction, unsigned block) const;
 

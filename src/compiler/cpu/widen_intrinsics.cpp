@@ -1,6 +1,7 @@
 #include <llvm/Transforms/Utils/LoopUtils.h>
 
 #include "compiler/cpu/block_context.h"
+#include "compiler/cpu/prefetch.h"
 #include "compiler/cpu/widen.h"
 
 namespace anywarp::compiler {
@@ -132,6 +133,18 @@ void defineGroupFirst(WarpBuilder& warp, llvm::CallInst& call) {
   warp.values.define(&call, bases);
 }
 
+void prefetch(WarpBuilder& warp, Value* address) {
+  constexpr uint32_t kSecondLevel = 2;
+  llvm::IRBuilderBase& ir = warp.ir;
+  const Shape& shape = warp.values.shape(address);
+  for (const auto [lane, offset] : cacheLinesOf(shape)) {
+    Value* base = ir.CreateIntToPtr(warp.values.base(address, shape, lane), ir.getPtrTy());
+    ir.CreateIntrinsic(llvm::Intrinsic::prefetch, ir.getPtrTy(),
+                       {ir.CreatePtrAdd(base, ir.getInt64(offset)), /*write=*/ir.getInt32(0),
+                        ir.getInt32(kSecondLevel), /*data=*/ir.getInt32(1)});
+  }
+}
+
 Value* localBase(WarpBuilder& warp, llvm::CallInst& call) {
   llvm::IRBuilderBase& ir = warp.ir;
   // Only the kernel can be suspended, so any other function's locals can be on the stack.
@@ -173,6 +186,9 @@ Value* widen(WarpBuilder& warp, llvm::CallInst& call, Intrinsic intrinsic, bool 
       return warp.bitsOf(warp.mask);
     case Intrinsic::AnyLane:
       return warp.ir.CreateIsNotNull(votes(warp, call.getOperand(0)));
+    case Intrinsic::Prefetch:
+      prefetch(warp, call.getOperand(0));
+      return nullptr;
     case Intrinsic::GroupFirst:
       defineGroupFirst(warp, call);
       return nullptr;

@@ -247,9 +247,23 @@ Value* valueOfOneLane(WarpBuilder& warp, Value* value) {
                                       warp.lowestLane(warp.bitsOf(warp.mask)));
 }
 
+Value* uniformPointer(WarpBuilder& warp, llvm::Instruction& access) {
+  using namespace llvm::PatternMatch;
+  Value* pointer = llvm::getLoadStorePointerOperand(&access);
+  // A parameter is addressed as such, so that later passes can tell that it is always there.
+  Value* base = pointer;
+  uint64_t offset = 0;
+  match(pointer, m_IntToPtr(m_Add(m_PtrToInt(m_Value(base)), m_ConstantInt(offset))));
+  if (intrinsicOf(*base) == Intrinsic::Parameters && (base == pointer || offset != 0)) {
+    return warp.ir.CreateInBoundsPtrAdd(
+        loadBlockField(warp.ir, warp.ir.getPtrTy(), offsetof(cpu::Block, parameters)),
+        warp.ir.getInt64(offset));
+  }
+  return hostPointer(warp.ir, warp.values.scalar(pointer), llvm::getLoadStoreAddressSpace(&access));
+}
+
 void accessUniform(WarpBuilder& warp, llvm::Instruction& access) {
-  Value* address = warp.values.scalar(llvm::getLoadStorePointerOperand(&access));
-  Value* pointer = hostPointer(warp.ir, address, llvm::getLoadStoreAddressSpace(&access));
+  Value* pointer = uniformPointer(warp, access);
   if (const auto* store = llvm::dyn_cast<llvm::StoreInst>(&access)) {
     warp.ir
         .CreateAlignedStore(valueOfOneLane(warp, access.getOperand(0)), pointer, store->getAlign())

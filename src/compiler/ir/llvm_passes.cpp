@@ -2,17 +2,22 @@
 
 #include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/Passes/PassBuilder.h>
+#include <llvm/Support/CommandLine.h>
+
+#include "compiler/ir/pipeline.h"
 
 namespace anywarp::compiler {
+namespace {
 
-void runLlvmPasses(llvm::Module& module, llvm::StringRef passes, llvm::TargetMachine* machine) {
+void runOn(llvm::ArrayRef<llvm::Function*> targets, llvm::StringRef passes,
+           llvm::TargetMachine* machine) {
   llvm::LoopAnalysisManager loops;
   llvm::FunctionAnalysisManager functions;
   llvm::CGSCCAnalysisManager components;
   llvm::ModuleAnalysisManager modules;
 
   // A kernel imports nothing, so no pass may introduce a library call.
-  llvm::TargetLibraryInfoImpl library(module.getTargetTriple());
+  llvm::TargetLibraryInfoImpl library(targets.front()->getParent()->getTargetTriple());
   library.disableAllFunctions();
   functions.registerPass([&] { return llvm::TargetLibraryAnalysis(library); });
 
@@ -23,11 +28,36 @@ void runLlvmPasses(llvm::Module& module, llvm::StringRef passes, llvm::TargetMac
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, components, modules);
 
-  llvm::ModulePassManager manager;
-  if (llvm::Error error = builder.parsePassPipeline(manager, ("function(" + passes + ")").str())) {
+  llvm::FunctionPassManager manager;
+  if (llvm::Error error = builder.parsePassPipeline(manager, passes)) {
     throw InternalError(llvm::toString(std::move(error)));
   }
-  manager.run(module, modules);
+  for (llvm::Function* function : targets) {
+    manager.run(*function, functions);
+  }
+}
+
+}  // namespace
+
+void setLlvmOptions() {
+  constexpr std::array kOptions{
+      "anywarp",
+      // Sinking a sum to its use keeps all of its terms in registers until then.
+      "-instcombine-code-sinking=false",
+      "-disable-machine-sink",
+  };
+  // The linker resets LLVM's options each time it runs, so this is not done just once.
+  llvm::cl::ResetAllOptionOccurrences();
+  llvm::cl::ParseCommandLineOptions(kOptions.size(), kOptions.data(), "", nullptr, nullptr,
+                                    "XXLLVM");
+}
+
+void runLlvmPasses(llvm::Module& module, llvm::StringRef passes, llvm::TargetMachine* machine) {
+  runOn(definedFunctions(module), passes, machine);
+}
+
+void runLlvmPasses(llvm::Function& function, llvm::StringRef passes) {
+  runOn(&function, passes, nullptr);
 }
 
 }  // namespace anywarp::compiler

@@ -8,9 +8,14 @@ class TargetMachine;
 
 namespace anywarp::compiler {
 
+/// Call it before each compilation.
+void setLlvmOptions();
+
 /// Runs LLVM's function passes, spelled as for `opt -passes=`, on every function.
 /// Without a `machine` they assume nothing about the target.
 void runLlvmPasses(llvm::Module& module, llvm::StringRef passes,
                    llvm::TargetMachine* machine = nullptr);
+
+void runLlvmPasses(llvm::Function& function, llvm::StringRef passes);
 
 }  // namespace anywarp::compiler

@@ -9,6 +9,7 @@ namespace {
 enum class Effect {
   None,    // depends only on the thread and the operands
   Lanes,   // depends on other lanes, and touches no memory
+  Hint,    // must stay, but changes nothing
   Memory,  // orders or touches any memory
   Ends,
 };
@@ -59,6 +60,7 @@ constexpr std::array kIntrinsics = std::to_array<IntrinsicInfo>({
     {Intrinsic::LaneConstant, "lane.constant", "lllllllllllllllllllllllllllllllll", Effect::None},
     {Intrinsic::GroupFirst, "group.first", "lli", Effect::Lanes},
     {Intrinsic::AnyLane, "any.lane", "bb", Effect::Lanes},
+    {Intrinsic::Prefetch, "prefetch", "vl", Effect::Hint},
     {Intrinsic::Suspend, "suspend", "vi", Effect::Memory},
 });
 
@@ -104,7 +106,7 @@ void describeEffect(llvm::Function& function, Effect effect) {
     function.setConvergent();
     function.addFnAttr(llvm::Attribute::NoMerge);
   }
-  if (effect == Effect::Lanes) {
+  if (effect == Effect::Lanes || effect == Effect::Hint) {
     // Not memory(none), or equal calls under different masks would be merged.
     function.setOnlyAccessesInaccessibleMemory();
   }

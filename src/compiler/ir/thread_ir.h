@@ -74,12 +74,13 @@ enum class Intrinsic {
   Exit,     // void (): ends the thread, and does not return
   Trap,     // void (i32 trap): ends the kernel, and does not return
 
-  // Only back ends insert these.
+  // Only passes and back ends insert these.
   DeviceValue,   // i64 (i32 key): a constant of the block, whose key the back end defines
   LocalBase,     // i64 (i32 bytes): the warp's local memory for this call of the function
   LaneConstant,  // i64 (i64 x kWarpSize): the running lane's operand, all of which are constants
   GroupFirst,    // i64 (i64 value, i32 lanes): the value in the first lane of each run of `lanes`
   AnyLane,       // i1 (i1): whether it holds in any active lane
+  Prefetch,      // void (i64 address): global memory that will be wanted soon
   Suspend,       // void (i32 reason): the warp gives control back, and later resumes here
 };
 

@@ -4,6 +4,7 @@ anywarp_compiler_layer(passes SOURCES
   forward_progress.cpp
   inline_calls.cpp
   lane_analysis.cpp
+  lane_columns.cpp
   lane_schedule.cpp
   normalize_control_flow.cpp
   polling.cpp

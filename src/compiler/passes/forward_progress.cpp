@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/BitVector.h>
 
+#include "compiler/passes/lane_columns.h"
 #include "compiler/passes/polling.h"
 
 namespace anywarp::compiler {
@@ -12,6 +13,16 @@ using llvm::Instruction;
 
 bool waitsForLanes(const Instruction& instruction) { return mayMeet(instruction, instruction); }
 
+/// Whether a write by one lane can be what another lane of its warp reads in the loop. In a
+/// look-back over blocks it cannot: each lane keeps to its own column of a table.
+bool mayRelease(const Instruction& write, const llvm::Loop& loop, const LaneAnalysis& analysis) {
+  return llvm::any_of(loop.blocks(), [&](const BasicBlock* block) {
+    return llvm::any_of(*block, [&](const Instruction& read) {
+      return read.isAtomic() && !read.use_empty() && !staysInOwnLane(read, write, analysis);
+    });
+  });
+}
+
 /// Whether lanes parked while the loop spins could go on to the write that it waits for.
 bool parkedLanesMayRelease(const llvm::Loop& loop, const LaneAnalysis& analysis) {
   const BlockOrder& order = analysis.order();
@@ -20,9 +31,10 @@ bool parkedLanesMayRelease(const llvm::Loop& loop, const LaneAnalysis& analysis)
     reached.insert(order.block(target));
   }
   for (size_t i = 0; i < reached.size(); ++i) {
-    const auto stop = llvm::find_if(*reached[i], [](const Instruction& instruction) {
+    const auto stop = llvm::find_if(*reached[i], [&](const Instruction& instruction) {
       return waitsForLanes(instruction) ||
-             (instruction.isAtomic() && !llvm::isa<llvm::LoadInst, llvm::FenceInst>(instruction));
+             (instruction.isAtomic() && !llvm::isa<llvm::LoadInst, llvm::FenceInst>(instruction) &&
+              mayRelease(instruction, loop, analysis));
     });
     if (stop == reached[i]->end()) {
       reached.insert_range(llvm::successors(reached[i]));

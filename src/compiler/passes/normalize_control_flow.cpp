@@ -7,6 +7,7 @@ namespace anywarp::compiler {
 namespace {
 
 using llvm::BasicBlock;
+using llvm::Value;
 
 void returnInsteadOfExit(llvm::Function& kernel) {
   for (llvm::CallInst* exit : llvm::reverse(callsTo(kernel, Intrinsic::Exit))) {
@@ -17,17 +18,63 @@ void returnInsteadOfExit(llvm::Function& kernel) {
   }
 }
 
-/// Running off the end must not run whatever code comes next.
-void trapWhereUnreachable(llvm::Function& function) {
+/// The blocks from which every path ends the kernel.
+llvm::SetVector<BasicBlock*> doomedBlocks(llvm::Function& function) {
+  llvm::SetVector<BasicBlock*> doomed;
   for (BasicBlock& block : function) {
-    if (!llvm::isa<llvm::UnreachableInst>(block.getTerminator())) {
-      continue;
+    if (llvm::isa<llvm::UnreachableInst>(block.getTerminator())) {
+      doomed.insert(&block);
     }
-    const auto* last = llvm::dyn_cast_or_null<llvm::CallInst>(block.getTerminator()->getPrevNode());
-    if (last == nullptr || !last->doesNotReturn()) {
-      llvm::IRBuilder<> builder(block.getTerminator());
-      callIntrinsic(builder, Intrinsic::Trap,
-                    builder.getInt32(static_cast<uint32_t>(Trap::Instruction)));
+  }
+  for (size_t i = 0; i < doomed.size(); ++i) {
+    for (BasicBlock* source : llvm::predecessors(doomed[i])) {
+      if (llvm::all_of(llvm::successors(source),
+                       [&](BasicBlock* next) { return doomed.contains(next); })) {
+        doomed.insert(source);
+      }
+    }
+  }
+  return doomed;
+}
+
+void appendReturn(BasicBlock* block) {
+  llvm::Type* type = block->getParent()->getReturnType();
+  llvm::IRBuilder<>(block).CreateRet(type->isVoidTy() ? nullptr : llvm::PoisonValue::get(type));
+}
+
+/// Once one lane fails an assertion the others need not go on, so the test need not split the warp.
+void failTogether(llvm::BranchInst& branch, unsigned failingArm) {
+  BasicBlock* block = branch.getParent();
+  BasicBlock* failing = branch.getSuccessor(failingArm);
+  BasicBlock* passing = branch.getSuccessor(1 - failingArm);
+  llvm::IRBuilder<> ir(&branch);
+  Value* fails = failingArm == 0 ? branch.getCondition() : ir.CreateNot(branch.getCondition());
+  BasicBlock* sort = BasicBlock::Create(ir.getContext(), "some.fail", block->getParent());
+  BasicBlock* stop = BasicBlock::Create(ir.getContext(), "others.stop", block->getParent());
+  ir.CreateCondBr(callIntrinsic(ir, Intrinsic::AnyLane, fails), sort, passing,
+                  llvm::MDBuilder(ir.getContext()).createUnlikelyBranchWeights());
+  branch.eraseFromParent();
+  failing->replacePhiUsesWith(block, sort);
+  llvm::IRBuilder<>(sort).CreateCondBr(fails, failing, stop);
+  appendReturn(stop);
+}
+
+/// Paths that trap get an edge to the return, which makes it the last block that a warp runs.
+void leadTrapsToReturn(llvm::Function& function) {
+  const auto doomed = doomedBlocks(function);
+  for (BasicBlock* block : llvm::to_vector(llvm::make_pointer_range(function))) {
+    auto* branch = llvm::dyn_cast<llvm::BranchInst>(block->getTerminator());
+    if (branch != nullptr && branch->isConditional() &&
+        doomed.contains(branch->getSuccessor(0)) != doomed.contains(branch->getSuccessor(1))) {
+      failTogether(*branch, doomed.contains(branch->getSuccessor(0)) ? 0 : 1);
+    } else if (llvm::isa<llvm::UnreachableInst>(block->getTerminator())) {
+      block->getTerminator()->eraseFromParent();
+      const auto* last = block->empty() ? nullptr : llvm::dyn_cast<llvm::CallInst>(&block->back());
+      if (last == nullptr || !last->doesNotReturn()) {
+        llvm::IRBuilder<> ir(block);
+        callIntrinsic(ir, Intrinsic::Trap, ir.getInt32(static_cast<uint32_t>(Trap::Instruction)));
+      }
+      appendReturn(block);
     }
   }
 }
@@ -86,7 +133,7 @@ void normalizeControlFlow(llvm::Function& kernel) {
   runLlvmPasses(module, "lower-switch");
   for (llvm::Function* function : definedFunctions(module)) {
     llvm::EliminateUnreachableBlocks(*function);
-    trapWhereUnreachable(*function);
+    leadTrapsToReturn(*function);
     separateSharedHeaders(*function);
   }
   normalizeLoops(module);

@@ -6,7 +6,7 @@ namespace anywarp::compiler {
 
 /// Leaves every function with only two-way branches, at most one return, and reducible loops in
 /// LCSSA form, each with a preheader, one latch and exits of its own. In the kernel, Exit becomes a
-/// return. Every `unreachable` follows a call that does not return.
+/// return. No block ends in `unreachable`: it traps, and then returns.
 void normalizeControlFlow(llvm::Function& kernel);
 
 /// Restores that form after other passes. It also leaves no critical edge.

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "compiler/passes/lane_analysis.h"
+
+namespace anywarp::compiler {
+
+/// A GPU hides the latency of memory behind other warps; a CPU must ask early. For each contiguous
+/// global access this asks for what it will touch a few blocks on, or in the next iteration of a
+/// grid-stride loop. Returns whether it added any, which `analysis` then does not cover.
+bool addPrefetches(llvm::Function& kernel, const LaneAnalysis& analysis);
+
+/// The distances from `shape`'s bases at which its lanes touch a new cache line, as (lane, offset).
+llvm::SmallVector<std::pair<unsigned, int64_t>> cacheLinesOf(const Shape& shape);
+
+}  // namespace anywarp::compiler
