@@ -117,7 +117,7 @@ ProgramVariable LinkedUnits::describe(Symbol& symbol) const {
   for (const AddressUse& use : value.addresses) {
     const Symbol* target = resolve(symbol.unit, use.name);
     if (target != nullptr && target->kind != Symbol::Kind::Variable) {
-      const uint64_t address = withoutAlias(*target).id + static_cast<uint64_t>(use.addend);
+      const uint64_t address = withoutAlias(target)->id + static_cast<uint64_t>(use.addend);
       value.write(use.offset, address >> use.shift, use.size);
     } else if (target != nullptr && target->isAllocated()) {
       variable.relocations.push_back({use.offset, target->id, use.addend, use.size, use.shift});
@@ -139,16 +139,16 @@ const Symbol* LinkedUnits::resolve(uint32_t unit, std::string_view name) const {
   return found != names.end() ? found->second : nullptr;
 }
 
-const Symbol& LinkedUnits::withoutAlias(const Symbol& symbol) const {
-  if (symbol.aliasOf.empty()) {
+const Symbol* LinkedUnits::withoutAlias(const Symbol* symbol) const {
+  if (symbol->aliasOf.empty()) {
     return symbol;
   }
-  const Symbol* target = resolve(symbol.unit, symbol.aliasOf);
+  const Symbol* target = resolve(symbol->unit, symbol->aliasOf);
   if (target == nullptr || target->kind != Symbol::Kind::Function || !target->aliasOf.empty()) {
-    failAtLine(symbol.line, formatted("{} is an alias of {}, which is not a function", symbol.name,
-                                      symbol.aliasOf));
+    failAtLine(symbol->line, formatted("{} is an alias of {}, which is not a function",
+                                       symbol->name, symbol->aliasOf));
   }
-  return *target;
+  return target;
 }
 
 Lexer LinkedUnits::lexerAt(const Symbol& function) const {

@@ -22,7 +22,7 @@ class LinkedUnits {
   const Symbol* resolve(uint32_t unit, std::string_view name) const;
 
   /// The function that an alias stands for; any other symbol itself.
-  const Symbol& withoutAlias(const Symbol& symbol) const;
+  const Symbol* withoutAlias(const Symbol* symbol) const;
 
   /// In the order of the text, without the definitions that lost to another.
   std::span<const Symbol* const> symbols() const { return symbols_; }

@@ -40,7 +40,7 @@ void checkVersion(Lexer& lexer) {
   }
 }
 
-uint32_t parseTarget(Lexer& lexer) {
+uint32_t parseTarget(Lexer& lexer, std::string_view module) {
   const uint32_t line = lexer.peek().line;
   lexer.expect(".target");
   std::optional<uint32_t> target;
@@ -49,6 +49,11 @@ uint32_t parseTarget(Lexer& lexer) {
     if (word.starts_with("sm_") || word.starts_with("compute_")) {
       std::string_view number = word.substr(word.find('_') + 1);
       target = takeDigits(number);
+    } else if (word == "map_f64_to_f32") {
+      if (module.find(".f64") != std::string_view::npos) {
+        failAtLine(line, "doubles cannot be mapped to floats. Build for sm_80.",
+                   Status::UnsupportedPtx);
+      }
     } else if (word != "debug" && word != "texmode_unified" && word != "texmode_independent") {
       failAtLine(line, formatted("the target {} is not supported", word), Status::UnsupportedPtx);
     }
@@ -73,10 +78,10 @@ class Outliner {
 
   Outline run() {
     checkVersion(lexer_);
-    outline_.target = parseTarget(lexer_);
+    outline_.target = parseTarget(lexer_, text_);
     while (!lexer_.at(TokenKind::End)) {
       if (lexer_.at(".target")) {
-        outline_.target = std::max(outline_.target, parseTarget(lexer_));
+        outline_.target = std::max(outline_.target, parseTarget(lexer_, text_));
       } else if (lexer_.accept(".address_size")) {
         checkAddressSize();
       } else if (lexer_.at(".alias")) {
@@ -85,7 +90,7 @@ class Outliner {
         addDeclaration();
       }
     }
-    if (text_.find_first_not_of('\0', offsetOf(lexer_.peek().text.data())) != std::string::npos) {
+    if (text_.find_first_not_of('\0', nextOffset()) != std::string::npos) {
       lexer_.fail("a null byte in the middle of the text");
     }
     return std::move(outline_);
@@ -93,6 +98,7 @@ class Outliner {
 
  private:
   size_t offsetOf(const char* place) const { return place - text_.data(); }
+  size_t nextOffset() const { return offsetOf(std::to_address(lexer_.peek().text.begin())); }
 
   void checkAddressSize() {
     if (!lexer_.accept("64")) {
@@ -114,7 +120,7 @@ class Outliner {
   }
 
   void addDeclaration() {
-    Symbol symbol{.line = lexer_.peek().line, .begin = offsetOf(lexer_.peek().text.data())};
+    Symbol symbol{.line = lexer_.peek().line, .begin = nextOffset()};
     symbol.linkage = parseLinkage(lexer_);
     if (lexer_.at(".entry") || lexer_.at(".func")) {
       addFunction(std::move(symbol));

@@ -44,7 +44,7 @@ class Reached {
   explicit Reached(const LinkedUnits& units) : units_(units) {}
 
   void add(const Symbol& symbol) {
-    for (const Symbol* each : {&symbol, &units_.withoutAlias(symbol)}) {
+    for (const Symbol* each : {&symbol, units_.withoutAlias(&symbol)}) {
       if (seen_.insert(each).second) {
         order_.push_back(each);
       }
@@ -53,7 +53,7 @@ class Reached {
 
   void addAddressed(const Symbol& function) {
     add(function);
-    addressed_.insert(&units_.withoutAlias(function));
+    addressed_.insert(units_.withoutAlias(&function));
   }
 
   const std::vector<const Symbol*>& order() const { return order_; }

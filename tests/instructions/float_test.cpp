@@ -186,7 +186,7 @@ void addExtrema(Forms& forms, Format format, unsigned count) {
 TEST(Float, SignsAndExtrema) {
   for (const Format format : {kF16, kBf16, kF32, kF64}) {
     Forms forms;
-    for (unsigned count = 1; count <= (format.width() == 16 ? 2 : 1); ++count) {
+    for (unsigned count = 1; count <= (format.width() == 16 ? 2U : 1U); ++count) {
       addForm(forms, "abs", format, count, 1,
               [](double x, double, double) { return std::fabs(x); });
       addForm(forms, format.width() == 32 ? "neg.ftz" : "neg", format, count, 1,

@@ -115,12 +115,17 @@ TEST(Program, ReadsTextAsUsersSaveIt) {
   EXPECT_EQ(program.slice(0).source.pieces[0].line, 6);
 }
 
+TEST(Program, MappingDoublesIsHarmlessWithoutAny) {
+  EXPECT_EQ(Program({".version 1.4 .target sm_20, map_f64_to_f32 .entry k {}"}).kernelCount(), 1);
+}
+
 TEST(Program, BadModulesAreNamedErrors) {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"", "'.version'"},
       {".version 9.2 .target sm_80", "newer than 9.1"},
       {".version 8.0 .target sm_130", "newer than sm_121"},
       {".version 8.0 .target sm_80 .address_size 32", "64-bit"},
+      {".version 1.4 .target sm_20, map_f64_to_f32 .global .f64 x;", "doubles cannot be mapped"},
       {unit(".entry k() { ret;"), "line 4: this '{' is never closed"},
       {unit(".entry k(.param"), "cut short"},
       {unit(".entry k {} .entry k {}"), "defined twice"},

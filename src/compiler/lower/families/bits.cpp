@@ -55,7 +55,7 @@ Expr lookUp(llvm::ArrayRef<Expr> inputs, uint64_t table, Expr model) {
     return model.like(table != 0 ? -1 : 0);
   }
   const unsigned half = 1U << (inputs.size() - 1);
-  const uint64_t mask = llvm::maskTrailingOnes<uint64_t>(half);
+  const auto mask = llvm::maskTrailingOnes<uint64_t>(half);
   const uint64_t whenClear = table & mask;
   const uint64_t whenSet = table >> half;
   const Expr x = inputs.front();

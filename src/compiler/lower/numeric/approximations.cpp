@@ -2,6 +2,7 @@
 // rounding.
 #include "compiler/lower/numeric/approximations.h"
 
+#include <bit>
 #include <numbers>
 
 namespace anywarp::compiler::lowering {
@@ -39,7 +40,10 @@ ReducedAngle reduceAngle(Expr x) {
   const Expr anchored = fusedMultiplyAdd(x, std::numbers::inv_pi, kIntegerAnchor);
   const Expr n = anchored - kIntegerAnchor;
   // Both parts of pi are positive, so that -0 stays -0.
-  const Expr rest = fusedMultiplyAdd(n, -0x1.4442d2p-23, fusedMultiplyAdd(n, -0x1.921fb4p+1, x));
+  constexpr double kHigh =
+      std::bit_cast<float>(std::bit_cast<uint32_t>(std::numbers::pi_v<float>) - 1);
+  constexpr double kLow = std::numbers::pi - kHigh;
+  const Expr rest = fusedMultiplyAdd(n, -kLow, fusedMultiplyAdd(n, -kHigh, x));
   // The reduction fails for huge angles, where the result need only be in range.
   return {clamp(rest, -1.6, 1.6), anchored.bits() << 31};
 }
@@ -53,7 +57,7 @@ Expr approximateExp2(Expr x) {
   const Expr anchored = bounded + kIntegerAnchor;
   const Expr fraction = bounded - (anchored - kIntegerAnchor);
   const Expr power = polynomial(fraction, {0.00015353362, 0.0013398875, 0.00961843692, 0.0555033237,
-                                           0.240226477, 0.693147182, 1});
+                                           0.240226477, std::numbers::ln2, 1});
   // In two steps, as the exponent may lie outside that of a normal number.
   const Expr exponent = anchored.bits() - x.like(kIntegerAnchor).bits();
   const Expr half = shiftRight(exponent, 1, true);
@@ -70,7 +74,7 @@ Expr approximateLog2(Expr x) {
       x.with(x.builder().CreateSIToFP(select(subnormal, exponent - 24, exponent).get(), x.type()));
   const Expr slope =
       polynomial(t, {0.129264206, -0.208933771, 0.215212271, -0.238675684, 0.287939101,
-                     -0.360716254, 0.480910271, -0.721347213, 1.44269502});
+                     -0.360716254, 0.480910271, -0.721347213, std::numbers::log2e});
   const Expr finite = select(x < kInfinity, fusedMultiplyAdd(t, slope, whole), x);
   return select(x > 0, finite,
                 select(x == 0, x.like(-kInfinity), std::numeric_limits<double>::quiet_NaN()));
