@@ -36,7 +36,7 @@ extern "C" {
   }
   // NVIDIA's runtime cannot work over our driver. Without one, its calls return an error.
   const bool refused = programHasStarted && name == std::string_view("libcuda.so.1") &&
-                       loader::explainUnreplacedRuntime(requester);
+                       loader::holdsUnreplacedRuntime(requester);
   return refused ? nullptr : const_cast<char*>(ours);
 }
 
@@ -49,14 +49,8 @@ extern "C" {
     loader::passRequestTo(*object);
     return 0;
   }
-  loader::ElfFile file = loader::ElfFile::open(loader::pathOf(*object));
-  // Not so if the file has been replaced, or if the program was started as `ld.so PROGRAM`.
-  const Elf64_Phdr* dynamic = file.segment(PT_DYNAMIC);
-  if (dynamic == nullptr ||
-      object->l_addr + dynamic->p_vaddr != reinterpret_cast<uintptr_t>(object->l_ld)) {
-    file.close();
-  }
-  if (!programHasStarted && object->l_prev != nullptr) {
+  loader::ElfFile file = loader::fileOf(*object);
+  if (!programHasStarted && object->l_prev != nullptr && !loader::startedThroughInterpreter()) {
     loader::makeRoomForStaticTls(file);
   }
   loader::replaceStaticRuntime(*object, file);

@@ -44,6 +44,7 @@ ElfFile ElfFile::open(const char* path) {
   if (!header.empty() && startsWith(file.bytes_, ELFMAG)) {
     file.segments_ = file.arrayAt<Elf64_Phdr>(header[0].e_phoff, header[0].e_phnum);
     file.sections_ = file.arrayAt<Elf64_Shdr>(header[0].e_shoff, header[0].e_shnum);
+    file.sectionNames_ = header[0].e_shstrndx;
   }
   return file;
 }
@@ -65,6 +66,15 @@ const Elf64_Shdr* ElfFile::section(uint32_t type) const {
 
 std::span<const Elf64_Dyn> ElfFile::dynamicEntries() const {
   return contentsOf<Elf64_Dyn>(section(SHT_DYNAMIC));
+}
+
+bool ElfFile::hasSection(std::string_view name) const {
+  const auto names =
+      contentsOf<char>(sectionNames_ < sections_.size() ? &sections_[sectionNames_] : nullptr);
+  return std::ranges::any_of(sections_, [&](const Elf64_Shdr& each) {
+    const std::string_view rest = withoutPrefix({names.data(), names.size()}, each.sh_name);
+    return prefixOf(rest, rest.find('\0')) == name;
+  });
 }
 
 SymbolTable ElfFile::symbols(uint32_t type) const {

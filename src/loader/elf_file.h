@@ -28,6 +28,7 @@ class ElfFile {
   std::string_view bytes() const { return bytes_; }
   const Elf64_Phdr* segment(uint32_t type) const;
   std::span<const Elf64_Dyn> dynamicEntries() const;
+  bool hasSection(std::string_view name) const;
 
   /// `type` is SHT_SYMTAB or SHT_DYNSYM.
   SymbolTable symbols(uint32_t type) const;
@@ -44,6 +45,7 @@ class ElfFile {
   std::string_view bytes_;
   std::span<const Elf64_Phdr> segments_;
   std::span<const Elf64_Shdr> sections_;
+  size_t sectionNames_ = 0;  // an index into sections_
 };
 
 }  // namespace anywarp::loader

@@ -12,6 +12,21 @@ constexpr std::string_view kOwnName = "libanywarp-loader.so";
 char** arguments;
 char** environment;
 Text folder;
+bool throughInterpreter = false;
+
+bool isProgram(const link_map& object) {
+  return object.l_name == nullptr || *object.l_name == '\0';
+}
+
+ElfFile openIfLoaded(const link_map& object, const char* path) {
+  ElfFile file = ElfFile::open(path);
+  const Elf64_Phdr* dynamic = file.segment(PT_DYNAMIC);
+  if (dynamic == nullptr ||
+      object.l_addr + dynamic->p_vaddr != reinterpret_cast<uintptr_t>(object.l_ld)) {
+    file.close();
+  }
+  return file;
+}
 
 /// glibc passes main's arguments to constructors.
 [[gnu::constructor]] void noteProcess(int /*count*/, char** givenArguments,
@@ -41,10 +56,23 @@ std::string_view environmentVariable(std::string_view name) {
 std::string_view libraryFolder() { return folder.view(); }
 
 const char* pathOf(const link_map& object) {
-  return object.l_name != nullptr && *object.l_name != '\0' ? object.l_name : "/proc/self/exe";
+  return isProgram(object) ? arguments[0] : object.l_name;
 }
 
-bool isOurs(const link_map& object) { return startsWith(pathOf(object), libraryFolder()); }
+ElfFile fileOf(const link_map& object) {
+  ElfFile file = openIfLoaded(object, isProgram(object) ? "/proc/self/exe" : object.l_name);
+  if (isProgram(object) && file.bytes().empty()) {
+    throughInterpreter = true;
+    file = openIfLoaded(object, arguments[0]);
+  }
+  return file;
+}
+
+bool startedThroughInterpreter() { return throughInterpreter; }
+
+bool isOurs(const link_map& object) {
+  return !isProgram(object) && startsWith(object.l_name, libraryFolder());
+}
 
 void complain(std::initializer_list<std::string_view> message) {
   Text line{"anywarp: "};

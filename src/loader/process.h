@@ -3,6 +3,7 @@
 
 #include <link.h>
 
+#include "loader/elf_file.h"
 #include "loader/text.h"
 
 namespace anywarp::loader {
@@ -17,6 +18,10 @@ std::string_view environmentVariable(std::string_view name);
 std::string_view libraryFolder();
 
 const char* pathOf(const link_map& object);
+/// Has no parts if the file cannot be found, or is no longer the one that was loaded.
+ElfFile fileOf(const link_map& object);
+/// Whether the program was started as `ld.so PROGRAM`. Known once fileOf() has seen the program.
+bool startedThroughInterpreter();
 bool isOurs(const link_map& object);
 
 /// Writes "anywarp: MESSAGE" to standard error.

@@ -30,11 +30,16 @@ std::string_view withoutHash(std::string_view stem) {
 
 }  // namespace
 
+bool hasCudaName(std::string_view library) {
+  const std::string_view name = withoutPrefix(library, library.rfind('/') + 1);
+  const auto starts = [&](std::string_view prefix) { return startsWith(name, prefix); };
+  return starts("libcu") || starts("libnv") || starts("libnccl") || starts("libnpp");
+}
+
 const char* replacementFor(std::string_view requested) {
   const std::string_view name = withoutPrefix(requested, requested.rfind('/') + 1);
   const size_t extension = name.find(".so");
-  if (extension == std::string_view::npos ||
-      !(startsWith(name, "libcu") || startsWith(name, "libnv") || startsWith(name, "libnccl"))) {
+  if (extension == std::string_view::npos || !hasCudaName(name)) {
     return nullptr;
   }
   lastRequest = {requested};

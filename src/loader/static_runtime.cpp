@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "loader/process.h"
+#include "loader/redirection.h"
 #include "loader/system.h"
 
 namespace anywarp::loader {
@@ -13,6 +14,7 @@ namespace {
 
 constexpr uint64_t kPageBytes = 4096;
 constexpr size_t kMostExports = 2048;
+constexpr std::string_view kRegistration = "__cudaRegisterFatBinary";
 
 struct Version {
   std::string_view library;
@@ -43,7 +45,7 @@ const link_map* mainProgram;
 template <typename Function>
 Function* programFunction(std::string_view name) {
   for (const link_map* object = mainProgram; object != nullptr; object = object->l_next) {
-    ElfFile file = ElfFile::open(pathOf(*object));
+    ElfFile file = fileOf(*object);
     // Sanitizers wrap the other functions, but not this one.
     const Elf64_Sym* symbol =
         file.findExport("dlmopen") != nullptr ? file.findExport(name) : nullptr;
@@ -88,11 +90,10 @@ bool hasRuntimeName(const char* name) {
   return name[0] == 'c' && startsWith(name, "cuda");
 }
 
-/// Far quicker than a search of the full symbol table, and rules out most libraries.
-bool importsDlopen(const ElfFile& file) {
+bool imports(const ElfFile& file, std::string_view function) {
   const SymbolTable table = file.symbols(SHT_DYNSYM);
   return std::ranges::any_of(table.symbols, [&](const Elf64_Sym& symbol) {
-    return symbol.st_shndx == SHN_UNDEF && table.nameOf(symbol) == std::string_view("dlopen");
+    return symbol.st_shndx == SHN_UNDEF && table.nameOf(symbol) == function;
   });
 }
 
@@ -105,7 +106,7 @@ bool defines(const SymbolTable& table, std::string_view function) {
 
 /// An index into kVersions, or its size.
 size_t versionOf(const SymbolTable& table) {
-  if (!defines(table, "__cudaRegisterFatBinary")) {
+  if (!defines(table, kRegistration)) {
     return kVersions.size();
   }
   const auto matches = [&](const Version& version) { return defines(table, version.marker); };
@@ -172,42 +173,59 @@ void patch(const link_map& object, const SymbolTable& table, const Replacement& 
   protect(PROT_READ | PROT_EXEC);
 }
 
+/// The user's kernels, with no shared runtime to register them. Their object may never look for the
+/// driver, as it may be loaded already.
+bool hasStrandedKernels(const link_map& object, const ElfFile& file) {
+  return file.hasSection(".nvFatBinSegment") && !imports(file, kRegistration) &&
+         (&object == mainProgram || !hasCudaName(pathOf(object)));
+}
+
+void explainUnreplaced(const link_map& object, const SymbolTable& table) {
+  if (&object != mainProgram && hasCudaName(pathOf(object))) {
+    complain({pathOf(object),
+              " works only with NVIDIA's driver, and anywarp has no replacement for it."});
+  } else if (defines(table, kRegistration)) {
+    complain({pathOf(object),
+              " holds a static CUDA runtime older than version 12, which is not supported. Build "
+              "it with CUDA 12 or 13."});
+  } else {
+    complain({pathOf(object),
+              " holds a static CUDA runtime whose symbols were stripped, so it cannot be replaced. "
+              "Link it with `nvcc -cudart shared`, or do not strip it."});
+  }
+}
+
 }  // namespace
 
 void replaceStaticRuntime(const link_map& object, const ElfFile& file) {
+  // A search of the imports is far quicker than one of all symbols, and rules out most libraries.
   // A sanitizer in the main program defines dlopen instead of importing it.
   if (mainProgram == nullptr) {
     mainProgram = &object;
-  } else if (!importsDlopen(file)) {
+  } else if (!imports(file, "dlopen")) {
     return;
   }
   const SymbolTable table = file.symbols(SHT_SYMTAB);
   if (const size_t version = versionOf(table); version < kVersions.size()) {
     patch(object, table, openReplacement(version));
+  } else if (hasStrandedKernels(object, file)) {
+    explainUnreplaced(object, table);
   }
 }
 
-bool explainUnreplacedRuntime(const link_map& object) {
-  ElfFile file = ElfFile::open(pathOf(object));
+bool holdsUnreplacedRuntime(const link_map& object) {
+  ElfFile file = fileOf(object);
   const SymbolTable table = file.symbols(SHT_SYMTAB);
   // The runtime's own text for an error code, beside the name of the driver's entry that only the
   // runtime has a use for.
   const auto holds = [&](std::string_view text) {
     return file.bytes().find(text) != std::string_view::npos;
   };
-  const bool unreplaced = versionOf(table) == kVersions.size() && holds("cuGetExportTable") &&
+  const bool unreplaced = versionOf(table) == kVersions.size() && !imports(file, kRegistration) &&
+                          holds("cuGetExportTable") &&
                           holds("CUDA driver version is insufficient for CUDA runtime version");
-  if (unreplaced) {
-    const std::string_view name = &object == mainProgram ? programArguments()[0] : pathOf(object);
-    if (defines(table, "__cudaRegisterFatBinary")) {
-      complain({name,
-                " holds a static CUDA runtime older than version 12, which is not supported. "
-                "Build it with CUDA 12 or 13."});
-    } else {
-      complain({name,
-                " holds a static CUDA runtime whose symbols were stripped, so it cannot be "
-                "replaced. Link it with `nvcc -cudart shared`, or do not strip it."});
-    }
+  if (unreplaced && !hasStrandedKernels(object, file)) {
+    explainUnreplaced(object, table);
   }
   file.close();
   return unreplaced;

@@ -11,8 +11,8 @@ namespace anywarp::loader {
 /// Patches the object if it holds a static runtime. None of its code may have run.
 void replaceStaticRuntime(const link_map& object, const ElfFile& file);
 
-/// If the object holds a static runtime that could not be patched, says why and returns true.
-/// Slow: it is for when the object looks for the driver.
-bool explainUnreplacedRuntime(const link_map& object);
+/// Whether the object holds a static runtime that could not be patched. If so, the user has been
+/// told why. Slow: it is for when the object looks for the driver.
+bool holdsUnreplacedRuntime(const link_map& object);
 
 }  // namespace anywarp::loader

@@ -24,6 +24,8 @@ program(progress SOURCES cuda/progress.cu)
 program(textures SOURCES cuda/textures.cu OPTIONS --extended-lambda)
 program(mistakes SOURCES cuda/mistakes.cu OPTIONS -gencode arch=compute_90a,code=compute_90a)
 program(mistakes_stripped SOURCES cuda/mistakes.cu OPTIONS -Xlinker -s)
+program(mistakes_stripped_with_driver SOURCES cuda/mistakes.cu
+  OPTIONS -Xlinker -s,--no-as-needed -lcuda)
 program(mistakes_without_ptx SOURCES cuda/mistakes.cu OPTIONS -gencode arch=compute_80,code=sm_80)
 
 add_custom_target(test_programs DEPENDS ${programs})

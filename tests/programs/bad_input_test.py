@@ -45,6 +45,8 @@ class BadInputTest(ProgramTest):
         program = PROGRAMS / "mistakes_stripped"
         phrases = "stripped", "-cudart shared"
         self.expect("none", "ErrorInsufficientDriver", None, *phrases, program=program)
+        program = PROGRAMS / "mistakes_stripped_with_driver"
+        self.expect("none", "ErrorNotSupported", None, *phrases, program=program)
 
     def test_damaged_fatbin(self):
         original = MISTAKES.read_bytes()

@@ -64,6 +64,10 @@ class CommandTest(ProgramTest):
         )
         self.assertEqual(output, 2 * TOUR_OUTPUT)
 
+    def test_a_program_started_through_its_interpreter(self):
+        output, _ = self.anywarp("run", "/lib64/ld-linux-x86-64.so.2", TOUR)
+        self.assertEqual(output, TOUR_OUTPUT)
+
     def test_closed_standard_streams(self):
         self.anywarp("run", "sh", "-c", '"$0" <&- >&- 2>&-', TOUR)
 
