@@ -27,6 +27,9 @@ class BadInputTest(ProgramTest):
     def test_endless_recursion(self):
         self.expect("recursion", "ErrorIllegalAddress", None, "recurse", "overflowed the stack")
 
+    def test_failed_assertion(self):
+        self.expect("assertion", "ErrorAssert", None, "thread: [39,0,0] Assertion `threadIdx.x <")
+
     def test_bad_shape(self):
         self.expect("shape", "ErrorInvalidConfiguration", "Success", STORE, "2048x1x1")
 

@@ -53,6 +53,12 @@ class ProgramsTest(ProgramTest):
             with self.subTest(engine=engine, cuda=cuda):
                 self.anywarp("run", "--engine", engine, PROGRAMS / f"nested_launches_{cuda}")
 
+    def test_textures_and_surfaces(self):
+        for engine in ENGINES:
+            with self.subTest(engine):
+                _, log = self.anywarp("run", "--engine", engine, PROGRAMS / "textures")
+                self.assertIn("at (12, 0, 0) is outside a surface", log)
+
     def test_the_example_writes_a_picture(self):
         self.anywarp("run", "--engine", "warp", BUILD / "examples/path_tracer", "out.png", "1")
         picture = (self.home / "out.png").read_bytes()
