@@ -76,7 +76,7 @@ class Corpus {
       fail(Status::FileNotFound, "cannot read {}: {}", path, file.getError().message());
     }
     std::string_view rest = (*file)->getBuffer();
-    if (path.ends_with(".ptx")) {
+    if (!rest.starts_with("\177ELF")) {
       addModule(std::string(rest));
       return;
     }
