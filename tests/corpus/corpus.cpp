@@ -107,7 +107,8 @@ class Corpus {
       if (shown.empty()) {
         addKernel(program, kernel);
       } else if (name.find(shown) != std::string_view::npos) {
-        for (const ptx::SourcePiece& piece : llvm::reverse(program.slice(kernel).source.pieces)) {
+        const ptx::KernelSlice slice = program.slice(kernel);
+        for (const ptx::SourcePiece& piece : llvm::reverse(slice.source.pieces)) {
           llvm::outs() << piece.text << "\n";
         }
       }

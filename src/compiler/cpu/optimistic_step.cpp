@@ -82,7 +82,8 @@ class Assumptions {
 
   /// A test that involves the block's index is a test of bounds, which most blocks pass whole.
   void assumeTypicalMasks() {
-    for (Instruction* instruction : instructionsOfEachWarp(region_)) {
+    for (Instruction* instruction :
+         llvm::to_vector(llvm::make_pointer_range(llvm::instructions(region_)))) {
       if (instruction->getType() != maskType(ir_.getContext()) ||
           !llvm::isa<llvm::ICmpInst>(instruction)) {
         continue;

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "compiler/cpu/interleave_warps.h"
+#include "protocol/services.h"
 
 namespace anywarp::compiler {
 namespace {
@@ -19,43 +20,78 @@ constexpr double kShortestChain = 48;
 constexpr double kVectorPorts = 2;
 constexpr double kScalarPorts = 4;
 constexpr double kLoopWeight = 16;
+constexpr double kGatherLatency = 32;
+constexpr double kGatherLanesInACycle = 2;
 
 /// Whether it only names registers differently.
 bool isFree(const Instruction& instruction) {
   int index = 0;
   if (const auto* shuffle = llvm::dyn_cast<llvm::ShuffleVectorInst>(&instruction)) {
-    return shuffle->isConcat() || shuffle->isExtractSubvectorMask(index) ||
-           shuffle->isZeroEltSplat();
+    return shuffle->isConcat() || shuffle->isExtractSubvectorMask(index) || shuffle->isIdentity() ||
+           llvm::all_equal(shuffle->getShuffleMask());
   }
   return llvm::isa<llvm::PHINode, llvm::InsertElementInst, llvm::BitCastInst, llvm::FreezeInst,
                    llvm::IntToPtrInst, llvm::GetElementPtrInst>(instruction);
 }
 
+bool isGather(const Instruction& instruction) {
+  using namespace llvm::PatternMatch;
+  return match(&instruction, m_Intrinsic<llvm::Intrinsic::masked_gather>());
+}
+
 bool computes(const Instruction& instruction) {
+  if (isGather(instruction)) {
+    return true;
+  }
   return instruction.getType()->isVectorTy() && !instruction.mayReadOrWriteMemory() &&
          !isFree(instruction);
 }
 
-/// In a loop, only a chain from one iteration to the next holds the processor up.
-double longestChain(const BasicBlock& block, bool inLoop) {
-  llvm::DenseMap<const Value*, double> finish;
-  double longest = 0;
-  for (const Instruction& instruction : block) {
-    const bool isPhi = llvm::isa<llvm::PHINode>(instruction);
-    std::optional<double> start = !inLoop || isPhi ? std::optional(0.0) : std::nullopt;
+double weightOf(const llvm::Loop* loop) {
+  return std::pow(kLoopWeight, loop != nullptr ? loop->getLoopDepth() : 0);
+}
+
+double latencyOf(const Instruction& instruction) {
+  if (isGather(instruction)) {
+    return kGatherLatency;
+  }
+  if (!computes(instruction)) {
+    return 0;
+  }
+  return instruction.getType()->isFPOrFPVectorTy() ? 4 : 1;
+}
+
+/// The longest chain of dependent operations in each loop, and outside all of them. In a loop, only
+/// a chain from one iteration to the next holds the processor up.
+class Chains {
+ public:
+  void add(const Instruction& instruction, const llvm::Loop* loop) {
+    const bool carried = loop != nullptr && llvm::isa<llvm::PHINode>(instruction) &&
+                         instruction.getParent() == loop->getHeader();
+    std::optional<double> start = loop == nullptr || carried ? std::optional(0.0) : std::nullopt;
     for (const Value* operand : instruction.operand_values()) {
-      if (!isPhi && finish.contains(operand)) {
-        start = std::max(start.value_or(0), finish.at(operand));
+      if (const auto known = finish_.find({operand, loop}); known != finish_.end()) {
+        start = std::max(start.value_or(0), known->second);
       }
     }
     if (start) {
-      const double latency = instruction.getType()->isFPOrFPVectorTy() ? 4 : 1;
-      finish[&instruction] = *start + (computes(instruction) ? latency : 0);
-      longest = std::max(longest, finish[&instruction]);
+      const double finish = finish_[{&instruction, loop}] = *start + latencyOf(instruction);
+      longest_[loop] = std::max(longest_[loop], finish);
     }
   }
-  return longest;
-}
+
+  double total() const {
+    double sum = 0;
+    for (const auto& [loop, length] : longest_) {
+      sum += weightOf(loop) * length;
+    }
+    return sum;
+  }
+
+ private:
+  llvm::DenseMap<std::pair<const Value*, const llvm::Loop*>, double> finish_;
+  llvm::MapVector<const llvm::Loop*, double> longest_;
+};
 
 /// The blocks that can run without taking a branch that is marked as rare.
 llvm::SetVector<const BasicBlock*> usualBlocks(const llvm::Function& function) {
@@ -74,6 +110,15 @@ llvm::SetVector<const BasicBlock*> usualBlocks(const llvm::Function& function) {
   return blocks;
 }
 
+/// Whether LLVM will move the instruction out of its loop, given those that it will move already.
+bool isHoisted(const Instruction& instruction, const llvm::Loop* loop,
+               const llvm::SmallPtrSetImpl<const Value*>& hoisted) {
+  return loop != nullptr && llvm::isSafeToSpeculativelyExecute(&instruction) &&
+         llvm::all_of(instruction.operand_values(), [&](const Value* operand) {
+           return loop->isLoopInvariant(operand) || hoisted.contains(operand);
+         });
+}
+
 class Estimator {
  public:
   explicit Estimator(unsigned vectorBytes) : vectorBytes_(vectorBytes) {}
@@ -83,15 +128,26 @@ class Estimator {
     const llvm::LoopInfo loops(dominators);
     WarpCost cost;
     unsigned registers = 1;
-    for (const BasicBlock* block : usualBlocks(function)) {
-      const double weight = std::pow(kLoopWeight, loops.getLoopDepth(block));
-      cost.latency += weight * longestChain(*block, loops.getLoopDepth(block) > 0);
+    llvm::SmallPtrSet<const Value*, 32> hoisted;
+    Chains chains;
+    const auto usual = usualBlocks(function);
+    for (const BasicBlock* block : llvm::ReversePostOrderTraversal(&function)) {
+      if (!usual.contains(block)) {
+        continue;
+      }
+      const llvm::Loop* loop = loops.getLoopFor(block);
       for (const Instruction& instruction : *block) {
-        cost.vectorWork += computes(instruction) ? weight * workOf(instruction) : 0;
-        cost.work += weight * workOf(instruction);
+        if (isHoisted(instruction, loop, hoisted)) {
+          hoisted.insert(&instruction);
+          continue;
+        }
+        chains.add(instruction, loop);
+        cost.vectorWork += computes(instruction) ? weightOf(loop) * workOf(instruction) : 0;
+        cost.work += weightOf(loop) * workOf(instruction);
       }
       registers = std::max(registers, mostLiveRegisters(*block));
     }
+    cost.latency = chains.total();
     cost.warpsInRegisters = (hasMaskRegisters() ? 32 : 16) / registers;
     return cost;
   }
@@ -111,8 +167,8 @@ class Estimator {
     for (const Value* operand : instruction.operand_values()) {
       registers = std::max(registers, registersOf(operand->getType()));
     }
-    if (isFree(instruction)) {
-      return 0;
+    if (isFree(instruction) || isGather(instruction)) {
+      return isGather(instruction) ? kWarpSize / kGatherLanesInACycle : 0;
     }
     const bool isMasked =
         instruction.mayReadOrWriteMemory() && llvm::isa<llvm::CallInst>(instruction);
@@ -126,7 +182,7 @@ class Estimator {
     unsigned most = 0;
     const auto need = [&](const Value* value) {
       if (llvm::isa<Instruction>(value) && !llvm::isSplatValue(value) &&
-          live.insert(value).second) {
+          !value->getType()->isPtrOrPtrVectorTy() && live.insert(value).second) {
         count += registersOf(value->getType());
       }
     };

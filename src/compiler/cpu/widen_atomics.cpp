@@ -98,11 +98,15 @@ void widenUpdate(WarpBuilder& warp, AtomicRMWInst& update) {
       return;
     }
   }
-  const Results results =
-      warp.forEachLane({warp.values.vector(pointer), operands}, [&](llvm::ArrayRef<Value*> lane) {
-        Value* old = updateOnce(ir, update, lane[0], lane[1]);
-        return update.use_empty() ? Results{} : Results{old};
-      });
+  Results inputs{warp.values.vector(pointer), operands};
+  Value* common = warp.values.isUniform(update.getValOperand())
+                      ? warp.values.scalar(update.getValOperand())
+                      : nullptr;
+  inputs.truncate(common != nullptr ? 1 : 2);
+  const Results results = warp.forEachLane(inputs, [&](llvm::ArrayRef<Value*> lane) {
+    Value* old = updateOnce(ir, update, lane[0], common != nullptr ? common : lane[1]);
+    return update.use_empty() ? Results{} : Results{old};
+  });
   warp.values.define(&update, {results.begin(), results.end()});
 }
 

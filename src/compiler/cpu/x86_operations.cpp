@@ -24,17 +24,18 @@ Value* unmasked(Builder& ir, x86::ID id, Operands operands, Operands after = {})
   return ir.CreateIntrinsic(id, all);
 }
 
-/// At 0 and infinity the estimate is exact, and the correction is a NaN.
-Value* refinedOrEstimate(Builder& ir, Value* refined, Value* estimate) {
-  return ir.CreateSelect(ir.CreateFCmpORD(refined, refined), refined, estimate);
-}
-
 /// One Newton step from 14 bits.
 Value* reciprocalRoot(Builder& ir, Operands in) {
   Value* estimate = unmasked(ir, x86::x86_avx512_rsqrt14_ps_512, in);
   Value* error = ir.CreateFMA(ir.CreateFMul(in[0], estimate), estimate, real(estimate, -1));
   Value* refined = ir.CreateFMA(ir.CreateFMul(estimate, real(estimate, -0.5)), error, estimate);
-  return refinedOrEstimate(ir, refined, estimate);
+  // At 0 and infinity the estimate is exact, and the correction is a NaN. This takes the estimate
+  // for each class of number but the positive finite ones.
+  constexpr uint32_t kClassesThatKeepTheEstimate = 0x00110111;
+  return ir.CreateIntrinsic(
+      x86::x86_avx512_mask_fixupimm_ps_512,
+      {refined, estimate, ir.CreateVectorSplat(16, ir.getInt32(kClassesThatKeepTheEstimate)),
+       ir.getInt32(0), ir.getInt16(0xffff), ir.getInt32(kCurrentRounding)});
 }
 
 Value* exp2(Builder& ir, Operands in) {
@@ -82,6 +83,25 @@ X86Operation byteProduct(const char* features, unsigned vectorBytes, bool aSigne
           }};
 }
 
+/// Without VNNI: the even bytes as 16-bit numbers, and then the odd ones.
+X86Operation byteProductByHalves(const char* features, unsigned vectorBytes, bool aSigned,
+                                 bool bSigned) {
+  const x86::ID id = vectorBytes == 64 ? x86::x86_avx512_pmaddw_d_512 : x86::x86_avx2_pmadd_wd;
+  return {features, vectorBytes, [=](Builder& ir, Operands in) {
+            const auto bytes = [&](Value* word, unsigned raise, bool isSigned) {
+              auto* halves = llvm::FixedVectorType::get(ir.getInt16Ty(), vectorBytes / 2);
+              Value* raised = ir.CreateShl(ir.CreateBitCast(word, halves), raise);
+              return isSigned ? ir.CreateAShr(raised, 8) : ir.CreateLShr(raised, 8);
+            };
+            Value* sum = in[2];
+            for (const unsigned raise : {8, 0}) {
+              sum = ir.CreateAdd(sum, ir.CreateIntrinsic(id, {bytes(in[0], raise, aSigned),
+                                                              bytes(in[1], raise, bSigned)}));
+            }
+            return sum;
+          }};
+}
+
 using Table = llvm::StringMap<llvm::SmallVector<X86Operation, 1>>;
 
 void addDirectedRounding(Table& table) {
@@ -124,7 +144,9 @@ Table makeTable() {
     for (const bool bSigned : {false, true}) {
       table[formatted("dp4a.{}32.{}32", aSigned ? 's' : 'u', bSigned ? 's' : 'u')] = {
           byteProduct("+avx512vnni,+avx512vl,+avx512dq,+avx512bw", 64, aSigned, bSigned),
-          byteProduct("+avxvnni", 32, aSigned, bSigned)};
+          byteProductByHalves(kAvx512, 64, aSigned, bSigned),
+          byteProduct("+avxvnni", 32, aSigned, bSigned),
+          byteProductByHalves("+avx2", 32, aSigned, bSigned)};
     }
   }
   return table;

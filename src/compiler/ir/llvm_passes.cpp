@@ -48,8 +48,7 @@ void setLlvmOptions() {
   };
   // The linker resets LLVM's options each time it runs, so this is not done just once.
   llvm::cl::ResetAllOptionOccurrences();
-  llvm::cl::ParseCommandLineOptions(kOptions.size(), kOptions.data(), "", nullptr, nullptr,
-                                    "XXLLVM");
+  llvm::cl::ParseCommandLineOptions(kOptions.size(), kOptions.data());
 }
 
 void runLlvmPasses(llvm::Module& module, llvm::StringRef passes, llvm::TargetMachine* machine) {

@@ -17,6 +17,12 @@ bool observesOtherThreads(const Instruction& instruction) {
   return instruction.isAtomic() && !instruction.use_empty();
 }
 
+/// Warps that wait for a time to pass should wait side by side.
+bool readsClock(const Instruction& instruction) {
+  return intrinsicOf(instruction) == Intrinsic::Service &&
+         static_cast<Service>(constantOperand(instruction, 0)) == Service::Nanoseconds;
+}
+
 bool mayAlias(unsigned first, unsigned second) {
   return first == second || first == kGenericSpace || second == kGenericSpace;
 }
@@ -29,6 +35,7 @@ class ExitDependence {
 
   bool exists() {
     taintIf(observesOtherThreads);
+    taintIf(readsClock);
     for (size_t i = 0; i < tainted_.size(); ++i) {
       Instruction* instruction = tainted_[i];
       if (instruction->isTerminator()) {

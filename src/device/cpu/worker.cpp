@@ -50,7 +50,13 @@ std::byte* Worker::frames(uint32_t slot, uint64_t bytes) {
 std::byte* Worker::sharedMemory(uint32_t slot, uint64_t bytes) {
   const uint64_t stride = roundUp(bytes, kSharedAlignment) + kSharedPadding;
   const uint64_t offset = kSharedPadding + slot * stride;
-  return shared_->commit(offset + stride) ? shared_->begin() + offset : nullptr;
+  if (!shared_->commit(offset + stride)) {
+    return nullptr;
+  }
+  // A masked load that overhangs onto an untouched page takes hundreds of cycles, every time.
+  std::byte* memory = shared_->begin() + offset;
+  memory[-1] = memory[bytes + kSharedAlignment] = std::byte{0};
+  return memory;
 }
 
 void Worker::throwFailure() {
