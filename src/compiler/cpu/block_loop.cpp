@@ -11,6 +11,8 @@ using llvm::Value;
 
 /// How many instructions the copies may add, on top of half of the kernel's.
 constexpr size_t kCopyAllowance = 400;
+/// In a larger kernel the scheduler costs nothing beside the work, and the copies cost seconds.
+constexpr size_t kLargestKernel = 8000;
 
 bool suspends(const llvm::Instruction& instruction) {
   const auto intrinsic = intrinsicOf(instruction);
@@ -313,7 +315,8 @@ bool needsScheduler(llvm::Function& kernel) {
 }
 
 bool fitsBlockLoops(llvm::Function& kernel) {
-  const size_t limit = size_t{kernel.getInstructionCount()} * 3 / 2 + kCopyAllowance;
+  const size_t limit =
+      std::min(size_t{kernel.getInstructionCount()} * 3 / 2 + kCopyAllowance, kLargestKernel);
   size_t size = regionSize(kernel.getEntryBlock().front());
   for (llvm::Instruction& instruction : llvm::instructions(kernel)) {
     if (size <= limit && suspends(instruction)) {
