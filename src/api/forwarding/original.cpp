@@ -91,8 +91,9 @@ void* findOriginal() {
   const char* requested = anywarp_library_request.name.data();
   const std::string name = *requested != '\0' ? requested : ANYWARP_SONAME;
   void* library = nullptr;
-  if (name.find('/') != std::string::npos) {
-    library = openOriginal(name);
+  if (const size_t slash = name.rfind('/'); slash != std::string::npos) {
+    // The dynamic loader has taken the program's spelling of the path as a name of ours.
+    library = openOriginal(std::string(name).insert(slash, "/."));
   } else {
     for (const std::string& folder : searchedFolders(name)) {
       library = library != nullptr ? library : openOriginal(formatted("{}/{}", folder, name));
