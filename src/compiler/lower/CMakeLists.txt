@@ -20,6 +20,7 @@ anywarp_compiler_layer(lower
     families/comparison.cpp
     families/control_flow.cpp
     families/conversion.cpp
+    families/direct_fetch.cpp
     families/float.cpp
     families/integer.cpp
     families/mbarrier.cpp

@@ -12,7 +12,7 @@ __global__ void evaluate(Function function, float* result) {
 
 template <typename Function>
 float onDevice(Function function) {
-  static float* const result = managed<float>(1);
+  static auto* const result = managed<float>(1);
   evaluate<<<1, 1>>>(function, result);
   finishKernels();
   return *result;
@@ -32,7 +32,7 @@ void upload(cudaArray_t array, cudaExtent size, std::vector<Texel> texels) {
 }
 
 template <typename Texel = float>
-cudaResourceDesc arrayOf(cudaExtent size, std::vector<Texel> texels, unsigned flags = 0,
+cudaResourceDesc arrayOf(cudaExtent size, const std::vector<Texel>& texels, unsigned flags = 0,
                          cudaChannelFormatDesc format = cudaCreateChannelDesc<Texel>()) {
   cudaResourceDesc resource{.resType = cudaResourceTypeArray};
   SUCCEED(cudaMalloc3DArray(&resource.res.array.array, &format, size, flags));
@@ -82,6 +82,8 @@ void formats() {
   const auto scaled = textureOf(bytes, normalized);
   EXPECT(ON_DEVICE(tex1D<char2>(raw, 0).x) == -128);
   EXPECT(ON_DEVICE(tex1D<float2>(scaled, 0).x) == -1 && ON_DEVICE(tex1D<float2>(scaled, 0).y) == 1);
+  const auto packed = textureOf(arrayOf<uchar2>({3}, {{1, 2}, {3, 4}, {5, 6}}));
+  EXPECT(ON_DEVICE(tex1D<uchar2>(packed, 1).y) == 4 && ON_DEVICE(tex1D<uchar2>(packed, 9).x) == 5);
   const auto words = textureOf(arrayOf<ushort4>({1}, {{0, 0, 0, 13107}}), normalized);
   EXPECT(ON_DEVICE(tex1D<float4>(words, 0).w) == 0.2f);
   const auto halves =

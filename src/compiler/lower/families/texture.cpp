@@ -3,6 +3,7 @@
 
 #include <bit>
 
+#include "compiler/lower/families/direct_fetch.h"
 #include "compiler/lower/instruction_set.h"
 
 namespace anywarp::compiler::lowering {
@@ -134,13 +135,7 @@ void storeOptions(Site& site, TextureAccess& access, const Address& fetch, Type 
   }
 }
 
-void lowerFetch(Site& site, TextureAccess access) {
-  const Type type = site.type({Type::U32, Type::S32, Type::F32, Type::F16, Type::F16x2});
-  const Type coordinateType = site.type({Type::S32, Type::F32});
-  site.expect(type == Type::F16x2 ? "v2" : "v4");
-  access.integerCoordinates = coordinateType == Type::S32;
-
-  const Place place = readPlace(site, 1, access, coordinateType);
+Exprs askDevice(Site& site, TextureAccess access, const Place& place, Type coordinateType) {
   const Address fetch(place.object.with(site.function().textureFetch()), kLocalSpace);
   storeAll(fetch + offsetof(TextureFetch, coordinates), place.coordinates);
   if (place.layer) {
@@ -150,12 +145,18 @@ void lowerFetch(Site& site, TextureAccess access) {
   emit(site.builder(), Service::FetchTexture,
        {place.object, site.constant(std::bit_cast<uint64_t>(access), 64),
         fetch.in(kGenericSpace).number()});
-
   Exprs channels;
   for (size_t channel = 0; channel < 4; ++channel) {
-    const Expr bits = (fetch + (offsetof(TextureFetch, result) + 4 * channel)).load(32);
-    channels.push_back(ptx::elementOf(type) == Type::F16 ? bits.asFloat().converted(16).bits()
-                                                         : bits);
+    channels.push_back((fetch + (offsetof(TextureFetch, result) + 4 * channel)).load(32));
+  }
+  return channels;
+}
+
+void writeTexel(Site& site, Exprs channels, Type type) {
+  if (ptx::elementOf(type) == Type::F16) {
+    for (Expr& channel : channels) {
+      channel = channel.asFloat().converted(16).bits();
+    }
   }
   const Operand& destination = site.operand(0);
   const bool asksResidency = destination.kind == Kind::Pair;
@@ -164,6 +165,25 @@ void lowerFetch(Site& site, TextureAccess access) {
   if (asksResidency) {
     site.write(destination.elements[1], site.constant(1, 1));
   }
+}
+
+void lowerFetch(Site& site, TextureAccess access) {
+  const Type type = site.type({Type::U32, Type::S32, Type::F32, Type::F16, Type::F16x2});
+  const Type coordinateType = site.type({Type::S32, Type::F32});
+  site.expect(type == Type::F16x2 ? "v2" : "v4");
+  access.integerCoordinates = coordinateType == Type::S32;
+  const Place place = readPlace(site, 1, access, coordinateType);
+  const auto throughDevice = [&] {
+    writeTexel(site, askDevice(site, access, place, coordinateType), type);
+  };
+  if (site.operandCount() > 2 || access.level != Level::Base || access.cubemap ||
+      access.gatheredChannel != TextureAccess::kNoGather) {
+    throughDevice();
+    return;
+  }
+  const DirectFetch direct(place.object, access, place.layer, place.coordinates);
+  emitIf(direct.applies(), [&] { writeTexel(site, direct.read(), type); });
+  emitIf(~direct.applies(), throughDevice);
 }
 
 void lowerTexture(Site& site) {

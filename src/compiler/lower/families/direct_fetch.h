@@ -1,0 +1,37 @@
+#pragma once
+
+#include "compiler/lower/address.h"
+#include "protocol/texture.h"
+
+namespace anywarp::compiler::lowering {
+
+/// The commonest fetch, done without the device's help so that it can be vectorized: one texel of
+/// level 0, inside the texture, whose channels are unsigned or have 32 bits.
+class DirectFetch {
+ public:
+  /// `coordinates` are bits, as in a TextureFetch.
+  DirectFetch(Expr texture, const TextureAccess& access, std::optional<Expr> layer,
+              const Exprs& coordinates);
+
+  /// Whether this fetch is of that kind.
+  Expr applies() const { return applies_; }
+  /// The four channels. Only where applies() holds.
+  Exprs read() const;
+
+ private:
+  Expr field(size_t offset, unsigned width = 32) const {
+    return (descriptor_ + offset).load(width);
+  }
+  Expr levelField(size_t offset, unsigned width = 32) const;
+  Expr flag(size_t offset) const { return field(offset, 8) != 0; }
+  Expr hasKind(ChannelKind kind) const;
+  Expr indexOf(Expr coordinate, Expr size, bool isInteger);
+
+  Address descriptor_;
+  Expr applies_;
+  Expr channelBytes_;
+  Expr channels_;
+  Expr address_;
+};
+
+}  // namespace anywarp::compiler::lowering
