@@ -146,8 +146,8 @@ __global__ void render(uchar4* pixels, int samples) {
   Random random{(seed ^ seed >> 16) * 2246822519u};
   Vector light{0, 0, 0};
   for (int sample = 0; sample < samples; ++sample) {
-    const float right = (x + random.next() - kWidth / 2) / kWidth;
-    const float up = (kHeight / 2 - y - random.next()) / kWidth;
+    const float right = (x + random.next() - 0.5f * kWidth) / kWidth;
+    const float up = (0.5f * kHeight - y - random.next()) / kWidth;
     light = light + trace({0, 1.9f, 7.5f}, unit({right, up - 0.15f, -1}), random);
   }
   light = light * (1.0f / samples);
@@ -170,7 +170,7 @@ double secondsToRender(uchar4* pixels, int samples) {
 }
 
 int main(int argc, char** argv) {
-  const int samples = argc > 2 ? std::atoi(argv[2]) : 256;
+  const int samples = argc > 2 ? std::strtol(argv[2], nullptr, 10) : 256;
   if (argc < 2 || samples < 1) {
     std::fprintf(stderr, "usage: path_tracer OUTPUT.png [SAMPLES]\n");
     return 2;

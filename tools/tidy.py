@@ -1,4 +1,4 @@
-"""Runs clang-tidy on each source file that has been rebuilt since it last passed.
+"""Runs clang-tidy on the CUDA files, and on each other that was rebuilt since it last passed.
 
 Usage: tidy.py BUILD_FOLDER
 """
@@ -12,6 +12,13 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 
+# Kernels index C arrays, write through inline PTX and call cooperative groups' static members. The
+# benchmark's are also compiled as OpenCL C.
+CUDA_CHECKS = (
+    "--checks=-modernize-avoid-c-arrays,-modernize-loop-convert,-modernize-macro-to-enum,"
+    "-readability-non-const-parameter,-readability-static-accessed-through-instance"
+)
+
 
 def objects_by_source(build: Path) -> dict[Path, Path]:
     """Our own sources: generated ones are left out."""
@@ -23,28 +30,58 @@ def objects_by_source(build: Path) -> dict[Path, Path]:
     }
 
 
-def passes(build: Path, source: Path, built: Path) -> bool:
-    # The object is rebuilt whenever anything that the source includes has changed.
-    receipt = built.with_suffix(".tidy")
-    inputs = [built, ROOT / ".clang-tidy"]
-    passed_at = receipt.stat().st_mtime if receipt.exists() else 0
-    if all(path.exists() and path.stat().st_mtime <= passed_at for path in inputs):
-        return True
+def cuda_flags(build: Path) -> list[str]:
+    """nvcc builds these files, so the build has no command that clang could use."""
+    prefix = Path(os.environ["CONDA_PREFIX"])
+    toolkit = prefix / "targets/x86_64-linux"
+    # clang's CUDA headers include one of cuRAND's, which nothing here uses.
+    stand_ins = build / "tidy-headers"
+    stand_ins.mkdir(exist_ok=True)
+    (stand_ins / "curand_mtgp32_kernel.h").touch()
+    folders = [stand_ins, toolkit / "include", toolkit / "include/cccl", prefix / "include"]
+    return [
+        *("-xcuda", "-std=c++20", "--cuda-host-only", "-fgpu-rdc", "-nocudalib"),
+        *(f"--cuda-path={toolkit}", "-Wno-unknown-cuda-version", f"-I{ROOT / 'tests'}"),
+        *(f"-isystem{folder}" for folder in folders),
+    ]
+
+
+def passes(source: Path, *options: str | Path) -> bool:
     result = subprocess.run(
-        ["clang-tidy", "--quiet", "-p", build, source], capture_output=True, text=True, check=False
+        ["clang-tidy", "--quiet", source, *options], capture_output=True, text=True, check=False
     )
     if result.returncode != 0:
         print(result.stdout or result.stderr, flush=True)
-    elif built.exists():
-        receipt.touch()
     return result.returncode == 0
+
+
+def still_passes(build: Path, source: Path, built: Path) -> bool:
+    # The object is rebuilt whenever anything that the source includes has changed.
+    receipt = built.with_suffix(".tidy")
+    passed_at = receipt.stat().st_mtime if receipt.exists() else 0
+    inputs = [built, ROOT / ".clang-tidy"]
+    if all(path.exists() and path.stat().st_mtime <= passed_at for path in inputs):
+        return True
+    clean = passes(source, "-p", build)
+    if clean and built.exists():
+        receipt.touch()
+    return clean
 
 
 def main() -> int:
     build = Path(sys.argv[1]).resolve()
-    sources = objects_by_source(build)
+    flags = cuda_flags(build)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        results = list(pool.map(lambda source: passes(build, source, sources[source]), sources))
+        runs = [
+            pool.submit(still_passes, build, source, built)
+            for source, built in objects_by_source(build).items()
+        ]
+        runs += [
+            pool.submit(passes, source, CUDA_CHECKS, "--", *flags)
+            for folder in ("bench", "examples", "tests")
+            for source in (ROOT / folder).rglob("*.cu")
+        ]
+    results = [run.result() for run in runs]
     print(f"clang-tidy: {sum(results)} of {len(results)} files are clean")
     return 0 if all(results) else 1
 

@@ -67,7 +67,7 @@ __global__ void ask(int* answers) {
     cudaFuncAttributes attributes;
     cudaFuncGetAttributes(&attributes, branch);
     answers[5] = attributes.ptxVersion;
-    answers[6] = cudaGetErrorName(cudaSuccess)[4];
+    answers[6] = static_cast<unsigned char>(cudaGetErrorName(cudaSuccess)[4]);
   }
 }
 

@@ -25,7 +25,7 @@ void synchronizeAGrid() {
   SUCCEED(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, 0));
   blocks *= multiprocessors;
   int* values = managed<int>(blocks * kThreads);
-  void* arguments[] = {&values};
+  void* arguments[] = {static_cast<void*>(&values)};
   SUCCEED(cudaLaunchCooperativeKernel(rotate, blocks, kThreads, arguments));
   finishKernels();
   for (int i = 0; i < blocks * kThreads; ++i) {
