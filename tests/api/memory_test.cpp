@@ -81,7 +81,7 @@ TEST_F(Memory, MipmapLevelsHalveDownToOneTexel) {
   CUmipmappedArray mipmap = nullptr;
   check(cuMipmappedArrayCreate(&mipmap, &shape, 99));
   CUarray level = nullptr;
-  CUDA_ARRAY_DESCRIPTOR got{};
+  CUDA_ARRAY_DESCRIPTOR got{.Format = CU_AD_FORMAT_FLOAT};
   check(cuMipmappedArrayGetLevel(&level, mipmap, 2));
   check(cuArrayGetDescriptor(&got, level));
   EXPECT_EQ(got.Width, 2);
