@@ -35,7 +35,7 @@ set(guest_link_options
   -static-libstdc++ -static-libgcc LINKER:--gc-sections,--as-needed,-z,defs,-z,nodelete)
 
 add_library(anywarp_core SHARED
-  call.cpp error_codes.cpp identity.cpp objects.cpp ${driver_sources} nvml/nvml.cpp
+  call.cpp error_codes.cpp identity.cpp library_services.cpp objects.cpp ${driver_sources} nvml/nvml.cpp
   "${generated}/cuda/entries.cpp" "${generated}/nvidia_ml/entries.cpp")
 add_dependencies(anywarp_core anywarp_api_sources)
 anywarp_expose_headers(anywarp_core PRIVATE)

@@ -11,6 +11,7 @@ namespace anywarp {
 class Kernel;
 class KernelHost;
 class Queue;
+class Workplace;
 
 /// A pointer as the program sees it. Only the device knows whether the host can follow it.
 using Address = uint64_t;
@@ -70,6 +71,14 @@ struct HostCall {
   std::function<void()> function;
 };
 
+/// Our own computation on the host's cores, such as a math library's. Like a launch, it is skipped
+/// after a fault. It must not throw.
+struct HostWork {
+  const char* name = nullptr;  // for messages
+  bool parallel = false;       // whether it is worth more than one thread
+  std::function<void(Workplace&)> function;
+};
+
 /// Holds back the queue until another has finished a ticket.
 struct WaitFor {
   std::shared_ptr<Queue> queue;
@@ -81,6 +90,6 @@ struct Timestamp {
   std::shared_ptr<uint64_t> nanoseconds;
 };
 
-using Command = std::variant<Launch, Copy, Fill, HostCall, WaitFor, Timestamp>;
+using Command = std::variant<Launch, Copy, Fill, HostCall, HostWork, WaitFor, Timestamp>;
 
 }  // namespace anywarp

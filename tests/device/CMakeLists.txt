@@ -6,6 +6,7 @@ anywarp_test(device
     arena_test.cpp
     fault_test.cpp
     host_test.cpp
+    host_work_test.cpp
     kernel_cache_test.cpp
     kernel_object_test.cpp
     print_test.cpp

@@ -6,6 +6,7 @@ anywarp_layer(device_cpu
     fault_handler.cpp
     fiber_warp.cpp
     host.cpp
+    host_work_job.cpp
     job.cpp
     kernel_object.cpp
     launch_job.cpp

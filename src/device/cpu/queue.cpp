@@ -5,6 +5,7 @@
 
 #include "device/cpu/futex.h"
 #include "device/cpu/host.h"
+#include "device/cpu/host_work_job.h"
 #include "device/cpu/launch_job.h"
 #include "device/cpu/pool.h"
 #include "device/cpu/print.h"
@@ -36,6 +37,7 @@ using Work = std::variant<std::unique_ptr<Job>, WaitFor, Timestamp>;
 
 struct WorkMaker {
   const std::shared_ptr<StickyFault>& fault;
+  const Copier& copier;
 
   Work operator()(Launch& launch) const { return makeLaunchJob(std::move(launch), fault); }
   Work operator()(Copy& copy) const { return makeCopyJob(std::move(copy), fault); }
@@ -43,6 +45,7 @@ struct WorkMaker {
   Work operator()(HostCall& call) const {
     return std::make_unique<HostCallJob>(std::move(call), fault);
   }
+  Work operator()(HostWork& work) const { return makeHostWorkJob(std::move(work), fault, copier); }
   Work operator()(WaitFor& wait) const { return std::move(wait); }
   Work operator()(Timestamp& stamp) const { return std::move(stamp); }
 };
@@ -50,10 +53,11 @@ struct WorkMaker {
 /// A queue with work outstanding is kept alive by the pool, or by the queue that it waits for.
 class CpuQueue : public Queue, public JobOwner, public std::enable_shared_from_this<CpuQueue> {
  public:
-  explicit CpuQueue(std::shared_ptr<StickyFault> fault) : fault_(std::move(fault)) {}
+  explicit CpuQueue(std::shared_ptr<StickyFault> fault, Copier copier = nullptr)
+      : fault_(std::move(fault)), copier_(std::move(copier)) {}
 
   Ticket submit(Command command) override {
-    Work work = std::visit(WorkMaker{fault_}, command);
+    Work work = std::visit(WorkMaker{fault_, copier_}, command);
     const Pool::Lock lock = pool_.lock();
     steps_.push_back({std::move(work)});
     const Ticket ticket = submitted_.load(std::memory_order_relaxed) + 1;
@@ -196,6 +200,7 @@ class CpuQueue : public Queue, public JobOwner, public std::enable_shared_from_t
 
   Pool& pool_ = Pool::instance();
   std::shared_ptr<StickyFault> fault_;
+  Copier copier_;
   std::atomic<Ticket> submitted_;
   std::atomic<Ticket> finished_;
   std::atomic<uint32_t> wakeUps_;
@@ -218,5 +223,12 @@ class CpuQueueGroup : public QueueGroup {
 }  // namespace
 
 std::shared_ptr<QueueGroup> createQueueGroup() { return std::make_shared<CpuQueueGroup>(); }
+
+std::optional<Error> runStaged(HostWork work, std::function<void(const Copy&)> copier) {
+  const auto fault = std::make_shared<StickyFault>();
+  const auto queue = std::make_shared<CpuQueue>(fault, std::move(copier));
+  queue->wait(queue->submit(std::move(work)));
+  return fault->error();
+}
 
 }  // namespace anywarp::cpu

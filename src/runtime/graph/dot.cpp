@@ -20,7 +20,8 @@ constexpr std::array<std::string_view, std::variant_size_v<Operation>> kKindName
     "allocate",
     "free",
     "memory operations",
-    "conditional"};
+    "conditional",
+    "library call"};
 
 std::string label(const Operation& operation) {
   std::string text(kKindNames[operation.index()]);

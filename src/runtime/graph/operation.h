@@ -87,6 +87,6 @@ struct ConditionalOperation {
 using Operation =
     std::variant<EmptyOperation, KernelOperation, CopyOperation, Fill, HostOperation,
                  ChildGraphOperation, WaitEventOperation, RecordEventOperation, AllocateOperation,
-                 FreeOperation, ValueOperation, ConditionalOperation>;
+                 FreeOperation, ValueOperation, ConditionalOperation, HostWork>;
 
 }  // namespace anywarp

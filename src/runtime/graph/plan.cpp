@@ -59,6 +59,7 @@ struct Submitter {
   void operator()(const ChildGraphOperation& /*flattened*/) const {}
   void operator()(const CopyOperation& copy) const { queue->submit(copy.command()); }
   void operator()(const Fill& fill) const { queue->submit(fill); }
+  void operator()(const HostWork& work) const { queue->submit(work); }
   void operator()(const WaitEventOperation& wait) const { wait.event->delay(queue); }
   void operator()(const RecordEventOperation& record) const { record.event->record(queue); }
   void operator()(const AllocateOperation& allocation) const { allocation.memory->markAllocated(); }
