@@ -1,3 +1,6 @@
+# A later package finds this flag anyway. Unless it is asked for here, the second configuration adds
+# it to every command and rebuilds everything.
+set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
 
 # Static, because the runtime is a guest in processes that have their own copies.
