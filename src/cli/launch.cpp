@@ -48,7 +48,8 @@ void installLoader() {
 
 int launch(std::span<char*> command) {
   const std::string_view program = command.front();
-  const File built = program.ends_with(".cu") ? buildSourceProgram(command.front()) : File();
+  const bool isSource = program.ends_with(".cu") || program.ends_with(".CU");
+  const File built = isSource ? buildSourceProgram(command.front()) : File();
   installLoader();
   if (built) {
     fexecve(built.descriptor(), command.data(), environ);

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdio>
@@ -85,12 +86,24 @@ Units ptxInObject(std::string_view bytes, uint32_t capability) {
   return ptxInFatbins(fatbins, capability);
 }
 
+bool isUtf16(std::string_view bytes) {
+  return bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
+}
+
+bool isObject(std::string_view bytes) {
+  return bytes.starts_with(kElfMagic) || bytes.starts_with(kArchiveMagic);
+}
+
+bool isText(std::string_view bytes) {
+  return !bytes.starts_with(kFatbinMagicText) && !isObject(bytes) && !isUtf16(bytes);
+}
+
 Units ptxInText(std::string_view text) {
   text = text.substr(0, text.find('\0'));
   if (text.starts_with(kByteOrderMark)) {
     text.remove_prefix(kByteOrderMark.size());
   }
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
+  if (isUtf16(text)) {
     fail(Status::InvalidImage, "it is UTF-16 text. Save it as UTF-8.");
   }
   if (text.find(".version") == std::string_view::npos) {
@@ -107,6 +120,10 @@ Units ptxInText(std::string_view text) {
     text.remove_prefix(end + kUnitSeparator.size());
   }
   units.emplace_back(text);
+  // Where lines end in carriage returns alone, the first comment would swallow the rest.
+  if (text.find('\n') == std::string_view::npos) {
+    std::ranges::replace(units.back(), '\r', '\n');
+  }
   return units;
 }
 
@@ -146,7 +163,7 @@ Units ptxInBytes(std::string_view bytes, uint32_t capability) {
   if (bytes.starts_with(kFatbinMagicText)) {
     return ptxInFatbins({&bytes, 1}, capability);
   }
-  if (bytes.starts_with(kElfMagic) || bytes.starts_with(kArchiveMagic)) {
+  if (isObject(bytes)) {
     return ptxInObject(bytes, capability);
   }
   return ptxInText(bytes);
@@ -174,6 +191,11 @@ Units ptxInFile(const std::string& path, uint32_t capability) {
   }
   if (!file || std::ferror(file.get()) != 0) {
     fail(Status::FileNotFound, "it cannot be read: {}", std::strerror(errno));
+  }
+  // In memory a zero ends the text, whatever follows. In a file it would hide the rest.
+  const size_t zero = bytes.find('\0');
+  if (bytes.find_first_not_of('\0', zero) != std::string::npos && isText(bytes)) {
+    fail(Status::InvalidImage, "it is no fatbin, and as PTX it has a zero byte at offset {}", zero);
   }
   return ptxInBytes(bytes, capability);
 }

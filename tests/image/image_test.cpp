@@ -122,6 +122,17 @@ TEST(Image, TextLosesItsByteOrderMarkAndTerminator) {
   failureOf(Status::InvalidImage, "");
 }
 
+TEST(Image, LinesMayEndInCarriageReturnsAlone) {
+  EXPECT_THAT(ptxInBytes("// a\r.version 8.0\r", 80), ElementsAre("// a\n.version 8.0\n"));
+}
+
+TEST(Image, AZeroInAFileHidesNoText) {
+  const TemporaryFolder folder;
+  EXPECT_THAT(ptxInFile(folder.write("ends.ptx", kText + '\0' + '\0'), 80), ElementsAre(kText));
+  const std::string cut = folder.write("cut.ptx", kText + '\0' + ".entry k {}");
+  EXPECT_THAT(failure(Status::InvalidImage, [&] { ptxInFile(cut, 80); }), HasSubstr("zero byte"));
+}
+
 TEST(Image, ABundleComesApartAgain) {
   const Units units{kText, ".version 7.0", kText};
   EXPECT_EQ(ptxInMemory(bundle(units).c_str(), 80), units);

@@ -85,7 +85,7 @@ class CommandTest(ProgramTest):
         self.tour(command=self.home / "link", program=shutil.copy(TOUR, self.home / "a tour"))
 
     def test_a_source_file_as_windows_saves_it_under_an_awkward_name(self):
-        name = "it's $(touch made) `é`.cu"
+        name = "it's $(touch made) `é`.CU"
         (self.home / "answer.h").write_text("constexpr int kAnswer = 42;\n")
         (self.home / name).write_text(SOURCE, encoding="utf-8-sig", newline="\r\n")
         self.assertEqual(self.anywarp("run", name, "-x", status=3), ("42\n-x\n", ""))
