@@ -15,18 +15,18 @@ ROOT = Path(__file__).resolve().parent.parent
 # Kernels index C arrays, write through inline PTX and call cooperative groups' static members. The
 # benchmark's are also compiled as OpenCL C.
 CUDA_CHECKS = (
-    "--checks=-modernize-avoid-c-arrays,-modernize-loop-convert,-modernize-macro-to-enum,"
+    "--checks=-modernize-avoid-c-arrays,-modernize-loop-convert,"
     "-readability-non-const-parameter,-readability-static-accessed-through-instance"
 )
 
 
 def objects_by_source(build: Path) -> dict[Path, Path]:
-    """Our own sources: generated ones are left out."""
+    """Our own sources, and the units that the build joins them into. Generated ones are left out."""
     entries = json.loads((build / "compile_commands.json").read_text())
     return {
         Path(entry["file"]): build / entry["output"]
         for entry in entries
-        if not Path(entry["file"]).is_relative_to(build)
+        if not Path(entry["file"]).is_relative_to(build) or "Unity" in Path(entry["file"]).parts
     }
 
 

@@ -108,7 +108,7 @@ void grayscale(Workload& work) {
   });
 }
 
-constexpr std::array kMakers = std::to_array<WorkloadMaker>({
+constexpr std::array kImageMakers = std::to_array<WorkloadMaker>({
     {"transpose", transpose},
     {"stencil", stencil},
     {"mandelbrot", mandelbrot},
@@ -119,6 +119,6 @@ constexpr std::array kMakers = std::to_array<WorkloadMaker>({
 
 }  // namespace
 
-std::span<const WorkloadMaker> imageWorkloads() { return kMakers; }
+std::span<const WorkloadMaker> imageWorkloads() { return kImageMakers; }
 
 }  // namespace bench

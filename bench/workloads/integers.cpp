@@ -94,7 +94,7 @@ void bitonicSort(Workload& work) {
   work.expect(out, [sorted](size_t i) { return sorted[i]; });
 }
 
-constexpr std::array kMakers = std::to_array<WorkloadMaker>({
+constexpr std::array kIntegerMakers = std::to_array<WorkloadMaker>({
     {"histogram", histogram},
     {"block_scan", blockScan},
     {"crc_table", crcTable},
@@ -104,6 +104,6 @@ constexpr std::array kMakers = std::to_array<WorkloadMaker>({
 
 }  // namespace
 
-std::span<const WorkloadMaker> integerWorkloads() { return kMakers; }
+std::span<const WorkloadMaker> integerWorkloads() { return kIntegerMakers; }
 
 }  // namespace bench

@@ -142,7 +142,7 @@ void matvecDp4a(Workload& work) {
   work.expect(y, expected, {1e-5, 7});
 }
 
-constexpr std::array kMakers = std::to_array<WorkloadMaker>({
+constexpr std::array kMatrixMakers = std::to_array<WorkloadMaker>({
     {"sgemm_tiled", sgemmTiled},
     {"sgemm_16x16", sgemm16x16},
     {"sgemm_registers", sgemmRegisters},
@@ -155,6 +155,6 @@ constexpr std::array kMakers = std::to_array<WorkloadMaker>({
 
 }  // namespace
 
-std::span<const WorkloadMaker> matrixWorkloads() { return kMakers; }
+std::span<const WorkloadMaker> matrixWorkloads() { return kMatrixMakers; }
 
 }  // namespace bench

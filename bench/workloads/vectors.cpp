@@ -127,7 +127,7 @@ void siluHalf(Workload& work) {
   work.expect(out, expected, {1e-3, 7});
 }
 
-constexpr std::array kMakers = std::to_array<WorkloadMaker>({
+constexpr std::array kVectorMakers = std::to_array<WorkloadMaker>({
     {"empty", empty},
     {"saxpy", saxpy},
     {"saxpy_grid_stride", saxpyGridStride},
@@ -140,6 +140,6 @@ constexpr std::array kMakers = std::to_array<WorkloadMaker>({
 
 }  // namespace
 
-std::span<const WorkloadMaker> vectorWorkloads() { return kMakers; }
+std::span<const WorkloadMaker> vectorWorkloads() { return kVectorMakers; }
 
 }  // namespace bench

@@ -16,6 +16,7 @@ foreach(library cudart12 cudart13)
   list(APPEND generated_files ${library}/cudart_api.h ${library}/cudart_errors.inc)
 endforeach()
 list(TRANSFORM generated_files PREPEND "${generated}/")
+set_source_files_properties(${generated_files} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_custom_command(
   OUTPUT "${generated}/stamp"

@@ -4,15 +4,13 @@
 namespace anywarp::ptx {
 namespace {
 
-using Kind = Operand::Kind;
-
 Operand parseOperand(Lexer& lexer);
 
-Operand parseGroup(Lexer& lexer, Kind kind, std::string_view close) {
+Operand parseGroup(Lexer& lexer, Operand::Kind kind, std::string_view close) {
   const Lexer::Nesting nesting(lexer);
   Operand group{.kind = kind};
   lexer.take();
-  if (kind != Kind::List || !lexer.at(close)) {
+  if (kind != Operand::Kind::List || !lexer.at(close)) {
     do {
       group.elements.push_back(parseOperand(lexer));
     } while (lexer.accept(","));
@@ -28,7 +26,7 @@ bool atVariableName(const Lexer& lexer) {
 Operand parseName(Lexer& lexer) {
   Operand operand{.name = lexer.take().text};
   if (operand.name == "_") {
-    return {.kind = Kind::Sink};
+    return {.kind = Operand::Kind::Sink};
   }
   if (lexer.at(TokenKind::Directive)) {
     operand.selector = lexer.take().text.substr(1);
@@ -48,10 +46,10 @@ Operand parseSingleOperand(Lexer& lexer) {
     return parseName(lexer);
   }
   if (lexer.at("[")) {
-    return parseGroup(lexer, Kind::Address, "]");
+    return parseGroup(lexer, Operand::Kind::Address, "]");
   }
   if (lexer.at("{")) {
-    return parseGroup(lexer, Kind::Vector, "}");
+    return parseGroup(lexer, Operand::Kind::Vector, "}");
   }
   if (lexer.at("!") || lexer.at("-")) {
     Lexer ahead = lexer;
@@ -67,7 +65,7 @@ Operand parseSingleOperand(Lexer& lexer) {
   if (lexer.at(",") || lexer.at(";")) {
     lexer.failExpected("an operand");
   }
-  return {.kind = Kind::Constant, .constant = parseConstant(lexer)};
+  return {.kind = Operand::Kind::Constant, .constant = parseConstant(lexer)};
 }
 
 Operand parseOperand(Lexer& lexer) {
@@ -75,7 +73,7 @@ Operand parseOperand(Lexer& lexer) {
   if (!lexer.accept("|")) {
     return first;
   }
-  return {.kind = Kind::Pair, .elements = {std::move(first), parseSingleOperand(lexer)}};
+  return {.kind = Operand::Kind::Pair, .elements = {std::move(first), parseSingleOperand(lexer)}};
 }
 
 /// What follows the opcode.
@@ -91,7 +89,8 @@ void finishInstruction(Lexer& lexer, Instruction& instruction) {
   do {
     // Anywhere else, a parenthesis starts a constant expression.
     const bool list = lexer.at("(") && instruction.opcode == "call";
-    instruction.operands.push_back(list ? parseGroup(lexer, Kind::List, ")") : parseOperand(lexer));
+    instruction.operands.push_back(list ? parseGroup(lexer, Operand::Kind::List, ")")
+                                        : parseOperand(lexer));
   } while (lexer.accept(","));
   lexer.expect(";");
 }

@@ -206,9 +206,7 @@ class Compilation {
 
   static bool suspendsOrExits(const Function& function) {
     return llvm::any_of(llvm::instructions(function), [](const llvm::Instruction& instruction) {
-      const auto intrinsic = intrinsicOf(instruction);
-      return intrinsic && (isBarrier(*intrinsic) || intrinsic == Intrinsic::Yield ||
-                           intrinsic == Intrinsic::Exit);
+      return suspends(instruction) || intrinsicOf(instruction) == Intrinsic::Exit;
     });
   }
 

@@ -2,6 +2,7 @@
 
 #include "compiler/cpu/block_context.h"
 #include "compiler/cpu/optimistic_step.h"
+#include "compiler/passes/polling.h"
 
 namespace anywarp::compiler {
 namespace {
@@ -10,14 +11,9 @@ using llvm::BasicBlock;
 using llvm::Value;
 
 /// How many instructions the copies may add, on top of half of the kernel's.
-constexpr size_t kCopyAllowance = 400;
+constexpr size_t kLoopCopyAllowance = 400;
 /// In a larger kernel the scheduler costs nothing beside the work, and the copies cost seconds.
 constexpr size_t kLargestKernel = 8000;
-
-bool suspends(const llvm::Instruction& instruction) {
-  const auto intrinsic = intrinsicOf(instruction);
-  return intrinsic && (isBarrier(*intrinsic) || intrinsic == Intrinsic::Yield);
-}
 
 /// How many instructions can run from `start` on before a suspension.
 size_t regionSize(llvm::Instruction& start) {
@@ -316,7 +312,7 @@ bool needsScheduler(llvm::Function& kernel) {
 
 bool fitsBlockLoops(llvm::Function& kernel) {
   const size_t limit =
-      std::min(size_t{kernel.getInstructionCount()} * 3 / 2 + kCopyAllowance, kLargestKernel);
+      std::min(size_t{kernel.getInstructionCount()} * 3 / 2 + kLoopCopyAllowance, kLargestKernel);
   size_t size = regionSize(kernel.getEntryBlock().front());
   for (llvm::Instruction& instruction : llvm::instructions(kernel)) {
     if (size <= limit && suspends(instruction)) {

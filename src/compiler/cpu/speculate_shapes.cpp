@@ -1,5 +1,6 @@
 #include "compiler/cpu/speculate_shapes.h"
 
+#include "compiler/passes/polling.h"
 #include "compiler/passes/shape_guesses.h"
 
 namespace anywarp::compiler {
@@ -14,11 +15,6 @@ constexpr size_t kLargestCopy = 1200;
 constexpr size_t kCopyAllowance = 1200;
 /// Beyond this distance between neighbours, whole vectors are no cheaper than a gather.
 constexpr int64_t kWidestStride = 32;
-
-bool suspends(const Instruction& instruction) {
-  const auto intrinsic = intrinsicOf(instruction);
-  return intrinsic && (isBarrier(*intrinsic) || intrinsic == Intrinsic::Yield);
-}
 
 /// Code to copy: a loop, or the instructions of one block from `first` to `last`.
 struct Scope {

@@ -162,4 +162,9 @@ void insertYields(llvm::Function& function) {
   }
 }
 
+bool suspends(const llvm::Instruction& instruction) {
+  const auto intrinsic = intrinsicOf(instruction);
+  return intrinsic && (isBarrier(*intrinsic) || intrinsic == Intrinsic::Yield);
+}
+
 }  // namespace anywarp::compiler

@@ -14,4 +14,7 @@ bool spins(const llvm::Loop& loop, const llvm::DominatorTree& dominators);
 /// Puts a Yield on the back edge of every loop that polls. Needs normalized control flow.
 void insertYields(llvm::Function& function);
 
+/// Whether it is a barrier or a Yield.
+bool suspends(const llvm::Instruction& instruction);
+
 }  // namespace anywarp::compiler

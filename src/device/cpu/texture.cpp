@@ -7,8 +7,6 @@
 namespace anywarp::cpu {
 namespace {
 
-constexpr uint32_t kCubeFaces = 6;
-
 struct alignas(32) Scratch {
   std::array<std::byte, 32> bytes;
 };

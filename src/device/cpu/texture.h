@@ -5,6 +5,8 @@
 
 namespace anywarp::cpu {
 
+inline constexpr uint32_t kCubeFaces = 6;
+
 /// Sets `fetch.result`, by the rules of the CUDA C++ Programming Guide's "Texture Fetching".
 void fetchTexture(const TextureDescriptor& texture, TextureAccess access, TextureFetch& fetch);
 

@@ -13,8 +13,6 @@ using Texel = std::array<uint32_t, 4>;
 using Point = std::array<float, 3>;
 using Indices = std::array<int64_t, 3>;
 
-constexpr uint32_t kCubeFaces = 6;
-
 /// A filter's weights have eight bits of fraction.
 constexpr int64_t kWeightOne = 256;
 

@@ -71,7 +71,7 @@ void lowerCopy(Site& site) {
 }
 
 /// Without .noinc the barrier is first told to expect this arrival, so the two cancel.
-void lowerArrive(Site& site) {
+void lowerArriveAfterCopies(Site& site) {
   site.expect("arrive");
   site.type({Type::B64});
   const Address barrier = site.sharedAddress(0);
@@ -83,7 +83,7 @@ void lowerArrive(Site& site) {
 void lowerAsync(Site& site) {
   site.expect("async");
   if (site.take("mbarrier")) {
-    lowerArrive(site);
+    lowerArriveAfterCopies(site);
   } else if (site.take("wait_group")) {
     site.immediate(0);
   } else if (site.takeAny({"commit_group", "wait_all"}).empty()) {
@@ -91,11 +91,11 @@ void lowerAsync(Site& site) {
   }
 }
 
-constexpr std::array kForms =
+constexpr std::array kAsyncCopyForms =
     std::to_array<InstructionForm>({{"cp", lowerAsync, Guarding::Branch}});
 
 }  // namespace
 
-Family asyncCopyInstructions() { return kForms; }
+Family asyncCopyInstructions() { return kAsyncCopyForms; }
 
 }  // namespace anywarp::compiler::lowering

@@ -140,13 +140,13 @@ void lowerAtomic(Site& site) {
   }
 }
 
-constexpr std::array kForms = std::to_array<InstructionForm>({
+constexpr std::array kAtomicForms = std::to_array<InstructionForm>({
     {"atom", lowerAtomic<true>, Guarding::Branch},
     {"red", lowerAtomic<false>, Guarding::Branch},
 });
 
 }  // namespace
 
-Family atomicInstructions() { return kForms; }
+Family atomicInstructions() { return kAtomicForms; }
 
 }  // namespace anywarp::compiler::lowering

@@ -59,13 +59,13 @@ void lowerBarrier(Site& site) {
   }
 }
 
-constexpr std::array kForms = std::to_array<InstructionForm>({
+constexpr std::array kBarrierForms = std::to_array<InstructionForm>({
     {"bar", lowerBarrier, Guarding::Branch},
     {"barrier", lowerBarrier, Guarding::Branch},
 });
 
 }  // namespace
 
-Family barrierInstructions() { return kForms; }
+Family barrierInstructions() { return kBarrierForms; }
 
 }  // namespace anywarp::compiler::lowering

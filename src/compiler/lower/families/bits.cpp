@@ -226,7 +226,7 @@ void lowerPermute(Site& site) {
                                        : callOperation("prmt.b32", operands, permuteBytes));
 }
 
-constexpr std::array kForms = std::to_array<InstructionForm>({
+constexpr std::array kBitForms = std::to_array<InstructionForm>({
     {"and", lowerLogic<operator&>},
     {"or", lowerLogic<operator| >},
     {"xor", lowerLogic<operator^ >},
@@ -250,6 +250,6 @@ constexpr std::array kForms = std::to_array<InstructionForm>({
 
 }  // namespace
 
-Family bitInstructions() { return kForms; }
+Family bitInstructions() { return kBitForms; }
 
 }  // namespace anywarp::compiler::lowering

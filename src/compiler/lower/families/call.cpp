@@ -143,11 +143,11 @@ void lowerCall(Site& site) {
   emitDirectCall(site, operands, callee);
 }
 
-constexpr std::array kForms =
+constexpr std::array kCallForms =
     std::to_array<InstructionForm>({{"call", lowerCall, Guarding::Branch}});
 
 }  // namespace
 
-Family callInstructions() { return kForms; }
+Family callInstructions() { return kCallForms; }
 
 }  // namespace anywarp::compiler::lowering

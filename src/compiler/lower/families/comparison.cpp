@@ -123,7 +123,7 @@ void lowerSelectBySign(Site& site) {
                  (tested == Type::F32 && site.take("ftz") ? flushSubnormal(c, tested) : c) >= 0);
 }
 
-constexpr std::array kForms = std::to_array<InstructionForm>({
+constexpr std::array kComparisonForms = std::to_array<InstructionForm>({
     {"setp", lowerSetPredicate},
     {"set", lowerSet},
     {"selp", lowerSelect},
@@ -140,6 +140,6 @@ Predicate takeComparison(Site& site, Type type) {
   return ptx::isSigned(type) ? predicate : llvm::ICmpInst::getUnsignedPredicate(predicate);
 }
 
-Family comparisonInstructions() { return kForms; }
+Family comparisonInstructions() { return kComparisonForms; }
 
 }  // namespace anywarp::compiler::lowering

@@ -73,7 +73,7 @@ void lowerRegisterBudget(Site& site) {
   site.immediate(0);
 }
 
-constexpr std::array kForms = std::to_array<InstructionForm>({
+constexpr std::array kControlFlowForms = std::to_array<InstructionForm>({
     {"bra", lowerBranch, Guarding::Itself},
     {"brx", lowerIndexedBranch, Guarding::Branch},
     {"ret", lowerReturn, Guarding::Branch},
@@ -88,6 +88,6 @@ constexpr std::array kForms = std::to_array<InstructionForm>({
 
 }  // namespace
 
-Family controlFlowInstructions() { return kForms; }
+Family controlFlowInstructions() { return kControlFlowForms; }
 
 }  // namespace anywarp::compiler::lowering

@@ -194,10 +194,10 @@ void lowerConvert(Site& site) {
   site.write(0, !isSpecial(to) && site.take("sat") ? saturate(result, to) : result);
 }
 
-constexpr std::array kForms = std::to_array<InstructionForm>({{"cvt", lowerConvert}});
+constexpr std::array kConversionForms = std::to_array<InstructionForm>({{"cvt", lowerConvert}});
 
 }  // namespace
 
-Family conversionInstructions() { return kForms; }
+Family conversionInstructions() { return kConversionForms; }
 
 }  // namespace anywarp::compiler::lowering

@@ -93,7 +93,7 @@ class Elementwise {
 };
 
 template <bool kSubtracts>
-void lowerAdd(Site& site) {
+void lowerFloatAdd(Site& site) {
   Elementwise form(site, site.type(kArithmeticTypes));
   form.allowSaturation();
   form.allowMixedPrecision();
@@ -102,7 +102,7 @@ void lowerAdd(Site& site) {
       2, [&](const Exprs& in) { return roundedAdd(in[0], kSubtracts ? -in[1] : in[1], rounding); });
 }
 
-void lowerMultiply(Site& site) {
+void lowerFloatMultiply(Site& site) {
   Elementwise form(site, site.type(kArithmeticTypes));
   form.allowSaturation();
   const Rounding rounding = form.rounding();
@@ -207,13 +207,13 @@ void lowerTranscendental(Site& site) {
   lowerApproximate(site, form, 1, [](const Exprs& in) { return kFunction(in[0]); });
 }
 
-void lowerAbsolute(Site& site) {
+void lowerFloatAbsolute(Site& site) {
   Elementwise(site, site.type(kArithmeticTypes)).lower(1, [](const Exprs& in) {
     return in[0].isFloat() ? magnitude(in[0]) : in[0] & 0x7FFF;
   });
 }
 
-void lowerNegate(Site& site) {
+void lowerFloatNegate(Site& site) {
   Elementwise(site, site.type(kArithmeticTypes)).lower(1, [](const Exprs& in) {
     return in[0].isFloat() ? -in[0] : in[0] ^ 0x8000;
   });
@@ -253,7 +253,7 @@ Expr isSubnormal(Expr x) {
   return small & (x != 0);
 }
 
-constexpr std::array kProperties = std::to_array<Choice<Expr (*)(Expr)>>({
+constexpr std::array kFloatClasses = std::to_array<Choice<Expr (*)(Expr)>>({
     {"finite", isFinite},
     {"infinite", [](Expr x) { return magnitude(x) == std::numeric_limits<double>::infinity(); }},
     {"number", [](Expr x) { return ~isNan(x); }},
@@ -262,8 +262,8 @@ constexpr std::array kProperties = std::to_array<Choice<Expr (*)(Expr)>>({
     {"subnormal", isSubnormal},
 });
 
-void lowerTest(Site& site) {
-  const auto test = site.expectRow(kProperties, "a property to test").value;
+void lowerTestClass(Site& site) {
+  const auto test = site.expectRow(kFloatClasses, "a property to test").value;
   site.write(0, test(site.read(1, site.type({Type::F32, Type::F64}))));
 }
 
@@ -271,10 +271,10 @@ constexpr InstructionForm floating(std::string_view opcode, void (*lower)(Site&)
   return {opcode, lower, Guarding::Select, Domain::Float};
 }
 
-constexpr std::array kForms = {
-    floating("add", lowerAdd<false>),
-    floating("sub", lowerAdd<true>),
-    floating("mul", lowerMultiply),
+constexpr std::array kFloatForms = {
+    floating("add", lowerFloatAdd<false>),
+    floating("sub", lowerFloatAdd<true>),
+    floating("mul", lowerFloatMultiply),
     floating("fma", lowerFma),
     floating("mad", lowerFma),
     floating("div", lowerDivide),
@@ -286,16 +286,16 @@ constexpr std::array kForms = {
     floating("lg2", lowerTranscendental<approximateLog2>),
     floating("ex2", lowerTranscendental<approximateExp2, true>),
     floating("tanh", lowerTranscendental<approximateTanh, true>),
-    floating("abs", lowerAbsolute),
-    floating("neg", lowerNegate),
+    floating("abs", lowerFloatAbsolute),
+    floating("neg", lowerFloatNegate),
     floating("copysign", lowerCopySign),
     floating("min", lowerExtremum<llvm::Intrinsic::minimumnum>),
     floating("max", lowerExtremum<llvm::Intrinsic::maximumnum>),
-    floating("testp", lowerTest),
+    floating("testp", lowerTestClass),
 };
 
 }  // namespace
 
-Family floatInstructions() { return kForms; }
+Family floatInstructions() { return kFloatForms; }
 
 }  // namespace anywarp::compiler::lowering

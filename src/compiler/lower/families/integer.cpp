@@ -172,7 +172,7 @@ constexpr InstructionForm integral(std::string_view opcode, void (*lower)(Site&)
   return {opcode, lower, Guarding::Select, Domain::Integer};
 }
 
-constexpr std::array kForms = {
+constexpr std::array kIntegerForms = {
     integral("add", lowerAdd<false>),
     integral("addc", lowerAdd<false>),
     integral("sub", lowerAdd<true>),
@@ -195,6 +195,6 @@ constexpr std::array kForms = {
 
 }  // namespace
 
-Family integerInstructions() { return kForms; }
+Family integerInstructions() { return kIntegerForms; }
 
 }  // namespace anywarp::compiler::lowering

@@ -115,7 +115,7 @@ void lowerMbarrier(Site& site) {
   site.expectRow(kActions, "an action").value(site);
 }
 
-constexpr std::array kForms =
+constexpr std::array kMbarrierForms =
     std::to_array<InstructionForm>({{"mbarrier", lowerMbarrier, Guarding::Branch}});
 
 }  // namespace
@@ -124,6 +124,6 @@ void arriveAtMbarrier(const Address& barrier) {
   update(barrier, integer(barrier.builder(), 64, -1));
 }
 
-Family mbarrierInstructions() { return kForms; }
+Family mbarrierInstructions() { return kMbarrierForms; }
 
 }  // namespace anywarp::compiler::lowering

@@ -162,7 +162,7 @@ void lowerFence(Site& site) {
                              takeScope(site, betweenProxies ? kSharedSpace : kGenericSpace));
 }
 
-constexpr std::array kForms = std::to_array<InstructionForm>({
+constexpr std::array kMemoryForms = std::to_array<InstructionForm>({
     {"ld", lowerLoad, Guarding::Branch},
     {"ldu", lowerLoad, Guarding::Branch},
     {"st", lowerStore, Guarding::Branch},
@@ -177,6 +177,6 @@ constexpr std::array kForms = std::to_array<InstructionForm>({
 
 }  // namespace
 
-Family memoryInstructions() { return kForms; }
+Family memoryInstructions() { return kMemoryForms; }
 
 }  // namespace anywarp::compiler::lowering

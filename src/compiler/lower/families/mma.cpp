@@ -98,7 +98,7 @@ uint32_t takeSparsitySelector(Site& site, const MatrixProduct& product) {
   return selector;
 }
 
-void lowerMultiply(Site& site) {
+void lowerMatrixMultiply(Site& site) {
   const MatrixShape shape =
       takeShape(site, {"m8n8k4", "m8n8k16", "m8n8k32", "m8n8k128", "m16n8k4", "m16n8k8", "m16n8k16",
                        "m16n8k32", "m16n8k64", "m16n8k128", "m16n8k256"});
@@ -186,8 +186,8 @@ void lowerTranspose(Site& site) {
   site.write(0, transpose(site.read(1, Type::B32), quad));
 }
 
-constexpr std::array kForms = std::to_array<InstructionForm>({
-    {"mma", lowerMultiply, Guarding::Branch},
+constexpr std::array kMmaForms = std::to_array<InstructionForm>({
+    {"mma", lowerMatrixMultiply, Guarding::Branch},
     {"ldmatrix", lowerLoadTiles, Guarding::Branch},
     {"stmatrix", lowerStoreTiles, Guarding::Branch},
     {"movmatrix", lowerTranspose, Guarding::Branch},
@@ -195,6 +195,6 @@ constexpr std::array kForms = std::to_array<InstructionForm>({
 
 }  // namespace
 
-Family mmaInstructions() { return kForms; }
+Family mmaInstructions() { return kMmaForms; }
 
 }  // namespace anywarp::compiler::lowering

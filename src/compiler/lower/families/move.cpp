@@ -127,7 +127,7 @@ void lowerAllocate(Site& site) {
   site.write(0, (Address(bytes.with(stack.memory), kLocalSpace) + start).number());
 }
 
-constexpr std::array kForms = std::to_array<InstructionForm>({
+constexpr std::array kMoveForms = std::to_array<InstructionForm>({
     {"mov", lowerMove},
     {"cvta", lowerConvertAddress},
     {"isspacep", lowerIsSpace},
@@ -140,6 +140,6 @@ constexpr std::array kForms = std::to_array<InstructionForm>({
 
 }  // namespace
 
-Family moveInstructions() { return kForms; }
+Family moveInstructions() { return kMoveForms; }
 
 }  // namespace anywarp::compiler::lowering

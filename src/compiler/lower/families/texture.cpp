@@ -45,13 +45,13 @@ constexpr std::array kProperties = std::to_array<Choice<TextureProperty>>({
 
 using Update = llvm::AtomicRMWInst::BinOp;
 
-struct Reduction {
+struct SurfaceUpdate {
   std::string_view name;
   Update ofUnsigned;
   Update ofSigned;
 };
 
-constexpr std::array kReductions = std::to_array<Reduction>({
+constexpr std::array kSurfaceUpdates = std::to_array<SurfaceUpdate>({
     {"add", Update::Add, Update::Add},
     {"min", Update::UMin, Update::Min},
     {"max", Update::UMax, Update::Max},
@@ -259,7 +259,7 @@ void lowerSurfaceStore(Site& site) {
 }
 
 void lowerSurfaceReduction(Site& site) {
-  const Reduction& reduction = site.expectRow(kReductions, "an operation");
+  const SurfaceUpdate& reduction = site.expectRow(kSurfaceUpdates, "an operation");
   const Type type = site.type({Type::U32, Type::S32, Type::B32, Type::U64, Type::S64});
   const Expr value = site.read(1, type);
   const Address place = locate(site, 0, value.width() / 8, SurfaceBounds::DropWrite);
@@ -268,7 +268,7 @@ void lowerSurfaceReduction(Site& site) {
                                  llvm::AtomicOrdering::Monotonic);
 }
 
-constexpr std::array kForms = std::to_array<InstructionForm>({
+constexpr std::array kTextureForms = std::to_array<InstructionForm>({
     {"tex", lowerTexture, Guarding::Branch},
     {"tld4", lowerGather, Guarding::Branch},
     {"txq", lowerQuery, Guarding::Branch},
@@ -280,6 +280,6 @@ constexpr std::array kForms = std::to_array<InstructionForm>({
 
 }  // namespace
 
-Family textureInstructions() { return kForms; }
+Family textureInstructions() { return kTextureForms; }
 
 }  // namespace anywarp::compiler::lowering

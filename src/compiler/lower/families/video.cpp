@@ -6,7 +6,7 @@
 namespace anywarp::compiler::lowering {
 namespace {
 
-constexpr std::array kWords = {Type::U32, Type::S32};
+constexpr std::array kVideoTypes = {Type::U32, Type::S32};
 
 // Operations on signed values that are wide enough not to overflow.
 using Operation = Expr (*)(Site& site, Expr a, Expr b);
@@ -39,9 +39,9 @@ class Computation {
  public:
   /// Without an `operation` it is vset, whose result is unsigned.
   Computation(Site& site, Operation operation)
-      : resultIsSigned(operation != nullptr && ptx::isSigned(site.type(kWords))),
-        aIsSigned(ptx::isSigned(site.type(kWords))),
-        bIsSigned(ptx::isSigned(site.type(kWords))),
+      : resultIsSigned(operation != nullptr && ptx::isSigned(site.type(kVideoTypes))),
+        aIsSigned(ptx::isSigned(site.type(kVideoTypes))),
+        bIsSigned(ptx::isSigned(site.type(kVideoTypes))),
         site_(site),
         operation_(operation),
         comparison_(operation == nullptr ? takeComparison(site, Type::S32)
@@ -138,9 +138,9 @@ void lowerScalar(Site& site, Operation operation) {
 
 /// 64 bits hold every result but the signed one of two unsigned words, which can only saturate.
 void lowerMultiplyAdd(Site& site) {
-  site.type(kWords);
-  const bool aIsSigned = ptx::isSigned(site.type(kWords));
-  const bool bIsSigned = ptx::isSigned(site.type(kWords));
+  site.type(kVideoTypes);
+  const bool aIsSigned = ptx::isSigned(site.type(kVideoTypes));
+  const bool bIsSigned = ptx::isSigned(site.type(kVideoTypes));
   const bool negatesProduct = site.operand(1).negated != site.operand(2).negated;
   const bool negatesAddend = site.operand(3).negated;
   const bool isSigned = aIsSigned || bIsSigned || negatesProduct || negatesAddend;
@@ -209,7 +209,7 @@ void simd(Site& site) {
   lowerSimd(site, kOperation);
 }
 
-constexpr std::array kForms = std::to_array<InstructionForm>({
+constexpr std::array kVideoForms = std::to_array<InstructionForm>({
     {"vadd", scalar<sum>},          {"vsub", scalar<difference>},  {"vabsdiff", scalar<distance>},
     {"vmin", scalar<least>},        {"vmax", scalar<greatest>},    {"vshl", scalar<shiftedLeft>},
     {"vshr", scalar<shiftedRight>}, {"vset", scalar<nullptr>},     {"vmad", lowerMultiplyAdd},
@@ -222,6 +222,6 @@ constexpr std::array kForms = std::to_array<InstructionForm>({
 
 }  // namespace
 
-Family videoInstructions() { return kForms; }
+Family videoInstructions() { return kVideoForms; }
 
 }  // namespace anywarp::compiler::lowering

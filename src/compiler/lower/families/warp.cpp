@@ -123,7 +123,7 @@ void lowerActiveMask(Site& site) {
   site.write(0, emit(site.builder(), Intrinsic::ActiveMask));
 }
 
-constexpr std::array kForms = std::to_array<InstructionForm>({
+constexpr std::array kWarpForms = std::to_array<InstructionForm>({
     {"shfl", lowerShuffle, Guarding::Branch},
     {"vote", lowerVote, Guarding::Branch},
     {"match", lowerMatch, Guarding::Branch},
@@ -134,6 +134,6 @@ constexpr std::array kForms = std::to_array<InstructionForm>({
 
 }  // namespace
 
-Family warpInstructions() { return kForms; }
+Family warpInstructions() { return kWarpForms; }
 
 }  // namespace anywarp::compiler::lowering

@@ -130,7 +130,7 @@ void lowerStore(Site& site, MatrixShape shape) {
                      [&](uint32_t index, const Address& place) { place.store(elements[index]); });
 }
 
-void lowerMultiply(Site& site, MatrixShape shape) {
+void lowerFragmentMultiply(Site& site, MatrixShape shape) {
   site.expectAny({"row", "col"});
   site.expectAny({"row", "col"});
   const MatrixProduct product = MatrixProduct::take(site, shape, true);
@@ -148,7 +148,7 @@ void lowerMultiply(Site& site, MatrixShape shape) {
 constexpr std::array kActions = std::to_array<Choice<void (*)(Site&, MatrixShape)>>({
     {"load", lowerLoad},
     {"store", lowerStore},
-    {"mma", lowerMultiply},
+    {"mma", lowerFragmentMultiply},
 });
 
 void lowerWmma(Site& site) {
@@ -157,11 +157,11 @@ void lowerWmma(Site& site) {
   site.expectRow(kActions, ".load, .store or .mma").value(site, shape);
 }
 
-constexpr std::array kForms =
+constexpr std::array kWmmaForms =
     std::to_array<InstructionForm>({{"wmma", lowerWmma, Guarding::Branch}});
 
 }  // namespace
 
-Family wmmaInstructions() { return kForms; }
+Family wmmaInstructions() { return kWmmaForms; }
 
 }  // namespace anywarp::compiler::lowering
