@@ -15,6 +15,13 @@ function(anywarp_expose_headers target scope)
   target_include_directories(${target} ${scope} "${root}")
 endfunction()
 
+# anywarp_precompile(TARGET headers...) makes a precompiled header that other targets can reuse.
+function(anywarp_precompile target)
+  target_precompile_headers(${target} PRIVATE ${ARGN})
+  # It holds absolute paths, so ccache must not hand it to another checkout.
+  set_target_properties(${target} PROPERTIES CXX_COMPILER_LAUNCHER "")
+endfunction()
+
 # anywarp_layer(NAME SOURCES files... [USES targets...]) defines the static library anywarp_NAME.
 function(anywarp_layer name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")

@@ -9,7 +9,7 @@ add_compile_options(-O0)
 add_library(test_main STATIC main.cpp)
 target_link_libraries(test_main PUBLIC GTest::gtest GTest::gmock)
 target_include_directories(test_main PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
-target_precompile_headers(test_main PRIVATE <gmock/gmock.h> <gtest/gtest.h>)
+anywarp_precompile(test_main <gmock/gmock.h> <gtest/gtest.h>)
 
 # anywarp_test(NAME SOURCES files... [USES targets...]) defines NAME_test and registers it.
 function(anywarp_test name)

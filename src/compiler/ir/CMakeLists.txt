@@ -1,3 +1,3 @@
 anywarp_layer(ir SOURCES llvm_passes.cpp pipeline.cpp thread_ir.cpp verify.cpp USES anywarp_protocol LLVM)
 target_include_directories(anywarp_ir SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
-target_precompile_headers(anywarp_ir PRIVATE llvm.h)
+anywarp_precompile(anywarp_ir llvm.h)
