@@ -5,9 +5,9 @@
 namespace anywarp::compiler::lowering {
 namespace {
 
-constexpr std::array kFactorTypes = {Type::F16, Type::Bf16, Type::Tf32, Type::F64, Type::U8,
-                                     Type::S8,  Type::U4,   Type::S4,   Type::B1};
-constexpr std::array kSumTypes = {Type::F16, Type::F32, Type::F64, Type::S32};
+constexpr std::array kWmmaFactorTypes = {Type::F16, Type::Bf16, Type::Tf32, Type::F64, Type::U8,
+                                         Type::S8,  Type::U4,   Type::S4,   Type::B1};
+constexpr std::array kWmmaSumTypes = {Type::F16, Type::F32, Type::F64, Type::S32};
 
 // A fragment of halves has this many registers whatever its shape, so its tiles repeat.
 constexpr size_t kHalfRegisters = 8;
@@ -55,7 +55,7 @@ class StoredMatrix {
 };
 
 void lowerLoadFactor(Site& site, MatrixShape shape, bool isA) {
-  const Type type = site.type(kFactorTypes);
+  const Type type = site.type(kWmmaFactorTypes);
   checkDepth(site, shape, type);
   const StoredMatrix matrix(site, 1, type, isA ? shape.m : shape.k, isA ? shape.k : shape.n);
   const unsigned registerWidth = MatrixShape::registerWidth(type);
@@ -113,7 +113,7 @@ void lowerLoad(Site& site, MatrixShape shape) {
     lowerLoadFactor(site, shape, which == "a");
     return;
   }
-  const Type type = site.type(kSumTypes);
+  const Type type = site.type(kWmmaSumTypes);
   Exprs elements;
   forEachAccumulator(site, 1, shape, type, [&](uint32_t /*index*/, const Address& place) {
     elements.push_back(place.load(site.llvmType(type)));
@@ -123,7 +123,7 @@ void lowerLoad(Site& site, MatrixShape shape) {
 
 void lowerStore(Site& site, MatrixShape shape) {
   site.expect("d");
-  const Type type = site.type(kSumTypes);
+  const Type type = site.type(kWmmaSumTypes);
   const Exprs registers = readFragment(site, 1, type, shape.accumulators());
   const Exprs elements = type == Type::F16 ? regroup(registers, 16) : registers;
   forEachAccumulator(site, 0, shape, type,
