@@ -21,3 +21,10 @@ set(ANYWARP_CUDA12_HEADERS_ROOT "${environment}/../cuda12-headers"
     CACHE PATH "Prefix with CUDA 12's headers")
 set(ANYWARP_CUDA13_INCLUDE "${ANYWARP_CUDA13_ROOT}/targets/x86_64-linux/include")
 set(ANYWARP_CUDA12_INCLUDE "${ANYWARP_CUDA12_HEADERS_ROOT}/targets/x86_64-linux/include")
+
+# The math libraries are built once ./dev has installed what they need, which the demo does not.
+set(ANYWARP_MATH_ROOT "${environment}/../math"
+    CACHE PATH "Prefix with OpenBLAS and the headers of CUDA 13's math libraries")
+set(ANYWARP_MATH12_HEADERS_ROOT "${environment}/../math12-headers"
+    CACHE PATH "Prefix with the headers of CUDA 12's math libraries")
+file(GLOB ANYWARP_HAS_MATH CONFIGURE_DEPENDS "${ANYWARP_MATH_ROOT}/lib/libopenblas.a")

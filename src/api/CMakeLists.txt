@@ -131,3 +131,7 @@ add_custom_target(update_coverage
   COMMAND "${CMAKE_COMMAND}" -E copy "${generated}/coverage.md" "${PROJECT_SOURCE_DIR}/docs"
   DEPENDS anywarp_api_sources
   VERBATIM)
+
+if(ANYWARP_HAS_MATH)
+  add_subdirectory(math EXCLUDE_FROM_ALL)
+endif()

@@ -44,21 +44,27 @@ class Exports(unittest.TestCase):
                 self.assertEqual(wanted - exports(OURS / name), set())
 
     def test_nothing_else_is_exported_and_no_cxx_library_is_needed(self):
-        libraries = [*OURS.glob("libcu*.so.*"), *OURS.glob("libnv*.so.*"), OURS / "libanywarp.so"]
+        libraries = [
+            *OURS.glob("libcu*.so.*"),
+            *OURS.glob("libnv*.so.*"),
+            OURS / "libanywarp.so",
+            OURS / "libanywarp-math.so",
+        ]
         for library in libraries:
             with self.subTest(library.name):
                 foreign = [s for s in exports(library) if not re.match(r"(__)?(cu|nv)|anywarp_", s)]
                 self.assertEqual(foreign, [])
                 needed = run("llvm-readelf", "--needed-libs", library).stdout
                 self.assertIn("libc.so.6", needed)
-                self.assertNotRegex(needed, "stdc|gcc_s|zstd|lz4|LLVM")
+                self.assertNotRegex(needed, "stdc|gcc_s|zstd|lz4|LLVM|openblas|fortran")
 
-    def test_the_coverage_page_is_current(self):
-        page = Path(__file__).resolve().parents[2] / "docs/coverage.md"
-        generated = BUILD / "src/api/generated/coverage.md"
-        self.assertTrue(
-            page.read_text() == generated.read_text(), "run ./dev build update_coverage"
-        )
+    def test_the_coverage_pages_are_current(self):
+        for name in ("generated/coverage.md", "math/generated/math-coverage.md"):
+            generated = BUILD / "src/api" / name
+            page = Path(__file__).resolve().parents[2] / "docs" / generated.name
+            self.assertTrue(
+                page.read_text() == generated.read_text(), "run ./dev build update_coverage"
+            )
 
 
 class Forwarding(unittest.TestCase):

@@ -19,6 +19,16 @@ per-thread forms (`_v2`, `_ptsz`, `_ptds`).
 - **Refused** ones return "not supported". Outside NVML they also print their name, once.
 """
 
+_MATH_INTRODUCTION = """\
+# Coverage of the math libraries
+
+Generated from the code by `./dev build update_coverage`; a test checks that it is current.
+[The math libraries](math.md) says how these functions behave, and [API coverage](coverage.md)
+explains the three kinds. A name also stands for its `_64` form and its `_bufferSize` query.
+
+All of them run on the host's cores. On a GPU, their operands are staged through the host.
+"""
+
 _HEADINGS = {
     Coverage.WORKS: "Implemented",
     Coverage.NO_EFFECT: "Accepted",
@@ -26,27 +36,35 @@ _HEADINGS = {
 }
 
 
-def _classify(libraries: list[Library]) -> dict[Coverage, list[str]]:
+def _newest(libraries: list[Library]) -> dict[str, Coverage]:
     newest: dict[str, Coverage] = {}
     for library in libraries:
         for name in library.exports():  # sorted, so a later version comes later
             definition = library.served_by(name)
             if not name.startswith("__"):
                 newest[base_name(name)] = definition.coverage if definition else Coverage.REFUSED
-    return {kind: sorted(n for n, found in newest.items() if found == kind) for kind in _HEADINGS}
+    return newest
 
 
-def text(groups: list[list[Library]]) -> str:
-    """A group is the releases of one library."""
+def _page(introduction: str, libraries: dict[str, dict[str, Coverage]]) -> str:
     table = ["| Library | " + " | ".join(_HEADINGS.values()) + " |", "|---|---|---|---|"]
     sections = []
-    for libraries in groups:
-        title = ", ".join(library.soname for library in libraries)
-        names = _classify(libraries)
+    for title, functions in libraries.items():
+        names = {k: sorted(n for n, found in functions.items() if found == k) for k in _HEADINGS}
         table.append(f"| {title} | " + " | ".join(str(len(n)) for n in names.values()) + " |")
         sections.append(f"## {title}")
         for kind, heading in _HEADINGS.items():
             if names[kind]:
                 listed = ", ".join(f"`{name}`" for name in names[kind])
                 sections += [f"### {heading}", textwrap.fill(listed, 100)]
-    return "\n\n".join([_INTRODUCTION.rstrip(), "\n".join(table), *sections]) + "\n"
+    return "\n\n".join([introduction.rstrip(), "\n".join(table), *sections]) + "\n"
+
+
+def text(groups: list[list[Library]]) -> str:
+    """A group is the releases of one library."""
+    titled = {", ".join(library.soname for library in group): _newest(group) for group in groups}
+    return _page(_INTRODUCTION, titled)
+
+
+def math_text(libraries: dict[str, dict[str, Coverage]]) -> str:
+    return _page(_MATH_INTRODUCTION, libraries)

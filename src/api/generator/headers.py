@@ -2,7 +2,7 @@
 
 import re
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 _ATTRIBUTE = re.compile(r"__attribute__\s*\(\((?:[^()]|\([^()]*\))*\)\)")
@@ -15,6 +15,7 @@ class Prototype:
     name: str
     result: str
     parameters: tuple[str, ...]  # their types
+    names: tuple[str, ...] = field(default=(), compare=False)
 
     def declared(self) -> str:
         return ", ".join(f"{kind} a{index}" for index, kind in enumerate(self.parameters))
@@ -31,29 +32,40 @@ def preprocess(compiler: str, header: Path, include: Path) -> str:
     return " ".join(_ATTRIBUTE.sub("", text).split())
 
 
+def preprocess_cxx(compiler: str, source: str, includes: list[Path]) -> str:
+    """Without the headers of the 16-bit types, which are long and declare no entry point."""
+    command = [compiler, "-E", "-P", "-w", "-x", "c++", "-D__CUDA_FP16_H__", "-D__CUDA_BF16_H__"]
+    command += [f"-I{include}" for include in includes]
+    run = subprocess.run(
+        [*command, "-"], input=source, check=True, stdout=subprocess.PIPE, text=True
+    )
+    return " ".join(re.sub(r"\[\[.*?\]\]", "", _ATTRIBUTE.sub("", run.stdout)).split())
+
+
 def _tidy_type(text: str) -> str:
     """Without `struct` and `enum`, which could declare a new type inside our namespace."""
     text = re.sub(r"\b(struct|enum|extern)\b", "", text)
     return re.sub(r"\s*\*", "*", " ".join(text.split()))
 
 
-def _parameter_types(text: str) -> tuple[str, ...]:
-    types = []
-    for parameter in (part.strip() for part in text.split(",")):
-        name = _PARAMETER_NAME.search(parameter)
-        if parameter not in ("", "void"):
-            named = name and name[0] not in _TYPE_WORDS
-            types.append(_tidy_type(_PARAMETER_NAME.sub("", parameter) if named else parameter))
-    return tuple(types)
+def _parameter(text: str) -> tuple[str, str]:
+    """Its type and its name. An array is a pointer."""
+    text, bracket, _ = text.partition("=")[0].strip().partition("[")
+    name = _PARAMETER_NAME.search(text)
+    if not name or name[0] in _TYPE_WORDS:
+        return _tidy_type(text), ""
+    return _tidy_type(text[: name.start()] + ("*" if bracket else "")), name[0]
 
 
 def prototypes(text: str, prefix: str) -> dict[str, Prototype]:
     pattern = re.compile(rf"([\w *]+?[ *])({prefix}\w+) ?\(([^()]*)\)")
     found = {}
     for statement in re.split(r"[;{}]", text):
-        match = pattern.fullmatch(statement.strip())
-        if match and not match[1].startswith(("typedef", "return")):
-            found[match[2]] = Prototype(match[2], _tidy_type(match[1]), _parameter_types(match[3]))
+        match = pattern.fullmatch(statement.strip().removeprefix('extern "C" '))
+        if match and not match[1].startswith(("typedef", "return", "static")):
+            listed = [_parameter(p) for p in match[3].split(",") if p.strip() not in ("", "void")]
+            types, names = tuple(p[0] for p in listed), tuple(p[1] for p in listed)
+            found[match[2]] = Prototype(match[2], _tidy_type(match[1]), types, names)
     return found
 
 

@@ -1,0 +1,86 @@
+// The batched factorizations. An `info` on the host is for the arguments alone.
+#include "math/solver/factorizations.h"
+
+#include "api/cublas/arguments.h"
+
+namespace anywarp::math::cublas {
+namespace {
+
+struct Condition {
+  bool holds;
+  int argument;  // counted from 1, without the handle
+};
+
+void checkArguments(int* info, std::initializer_list<Condition> conditions) {
+  for (const auto [holds, argument] : conditions) {
+    if (!holds) {
+      storeIfWanted(info, -argument);
+      fail(Status::InvalidValue, "argument {} after the handle is not valid", argument);
+    }
+  }
+  pointee(info) = 0;
+}
+
+Vector infoArray(Integers info, int64_t count) {
+  expectSizes({count});
+  return info.vector(count);
+}
+
+}  // namespace
+
+/// Serves cublas<S,D,C,Z>getrfBatched
+void getrf(Type type, Handle& handle, int64_t n, const void* a, int64_t lda, Integers pivots,
+           Integers info, int64_t count) {
+  factorLu(handle.stream, listed(square(type, a, n, lda)), pivots.vector(n * count), count,
+           infoArray(info, count));
+}
+
+/// Serves cublas<S,D,C,Z>getrsBatched
+void getrs(Type type, Handle& handle, Transpose op, int n, int nrhs, const void* a, int lda,
+           Integers pivots, const void* b, int ldb, int* info, int64_t count) {
+  checkArguments(info, {{n >= 0, 2},
+                        {nrhs >= 0, 3},
+                        {lda >= std::max(n, 1), 5},
+                        {ldb >= std::max(n, 1), 8},
+                        {count >= 0, 10}});
+  solveWithLu(handle.stream, op, listed(square(type, a, n, lda)), pivots.vector(n * count),
+              listed(matrix(type, b, n, nrhs, ldb)), count, {});
+}
+
+/// Serves cublas<S,D,C,Z>getriBatched
+void getri(Type type, Handle& handle, int64_t n, const void* a, int64_t lda, Integers pivots,
+           const void* c, int64_t ldc, Integers info, int64_t count) {
+  invertWithLu(handle.stream, listed(square(type, a, n, lda)), pivots.vector(n * count),
+               listed(square(type, c, n, ldc)), count, infoArray(info, count));
+}
+
+/// Serves cublas<S,D,C,Z>matinvBatched
+void matinv(Type type, Handle& handle, int64_t n, const void* a, int64_t lda, const void* c,
+            int64_t ldc, Integers info, int64_t count) {
+  invert(handle.stream, listed(square(type, a, n, lda)), listed(square(type, c, n, ldc)), count,
+         infoArray(info, count));
+}
+
+/// Serves cublas<S,D,C,Z>geqrfBatched
+void geqrf(Type type, Handle& handle, int m, int n, const void* a, int lda, const void* tau,
+           int* info, int64_t count) {
+  checkArguments(info, {{m >= 0, 1}, {n >= 0, 2}, {lda >= std::max(m, 1), 4}, {count >= 0, 7}});
+  factorQr(handle.stream, listed(matrix(type, a, m, n, lda)),
+           listed(matrix(type, tau, std::min(m, n), 1, lda)), count, {});
+}
+
+/// Serves cublas<S,D,C,Z>gelsBatched
+void gels(Type type, Handle& handle, Transpose op, int m, int n, int nrhs, const void* a, int lda,
+          const void* c, int ldc, int* info, Integers results, int64_t count) {
+  checkArguments(info, {{m >= 0, 2},
+                        {n >= 0, 3},
+                        {nrhs >= 0, 4},
+                        {lda >= std::max(m, 1), 6},
+                        {ldc >= std::max(m, 1), 8},
+                        {count >= 0, 11}});
+  expect(op == Transpose::No && m >= n, Status::NotSupported);
+  solveLeastSquares(handle.stream, listed(matrix(type, a, m, n, lda)),
+                    listed(matrix(type, c, m, nrhs, ldc)), count, results.vector(count));
+}
+
+}  // namespace anywarp::math::cublas

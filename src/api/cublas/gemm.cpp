@@ -1,0 +1,197 @@
+#include "math/blas/gemm.h"
+
+#include "api/cublas/arguments.h"
+
+namespace anywarp::math::cublas {
+namespace {
+
+struct GivenMatrix {
+  const void* data;
+  Type type;
+  int64_t leading;
+  int64_t stride = 0;
+};
+
+struct GivenProduct {
+  Transpose opA = Transpose::No;
+  Transpose opB = Transpose::No;
+  int64_t m;
+  int64_t n;
+  int64_t k;
+  const void* alpha;
+  GivenMatrix a;
+  GivenMatrix b;
+  const void* beta;
+  GivenMatrix c;
+  int64_t count = 1;
+  bool listed = false;
+};
+
+void submit(const Handle& handle, Type scale, const GivenProduct& given) {
+  expectSizes({given.count});
+  const auto checked = [&](Transpose op, const GivenMatrix& it, int64_t rows, int64_t columns) {
+    Operand result = operand(op, it.type, it.data, rows, columns, it.leading);
+    result.matrices.stride = it.stride;
+    result.matrices.listed = given.listed;
+    return result;
+  };
+  const Operand c = checked(Transpose::No, given.c, given.m, given.n);
+  math::gemm(handle.stream, {checked(given.opA, given.a, given.m, given.k),
+                             checked(given.opB, given.b, given.k, given.n), c, c, given.count,
+                             handle.scalar(scale, given.alpha), handle.scalar(scale, given.beta)});
+}
+
+void submitMixed(const Handle& handle, cublasComputeType_t compute, const GivenProduct& given) {
+  submit(handle, scaleTypeOf(compute, given.a.type, given.b.type, given.c.type), given);
+}
+
+/// The arrays of a grouped product, which have an element for each group.
+struct Groups {
+  const cublasOperation_t* opA;
+  const cublasOperation_t* opB;
+  std::array<Integers, 7> sizes;  // m, n, k, lda, ldb, ldc and the count
+  int64_t count;
+};
+
+/// `first` has the types, and the starts of the arrays of factors and addresses.
+void submitGroups(const Handle& handle, Type scale, const Groups& groups, GivenProduct first) {
+  expectSizes({groups.count});
+  expect(handle.pointerMode == CUBLAS_POINTER_MODE_HOST, Status::NotSupported);
+  const auto advance = [](const void*& pointer, int64_t bytes) {
+    pointer = static_cast<const char*>(pointer) + bytes;
+  };
+  for (int64_t group = 0; group < groups.count; ++group) {
+    const std::array fields{&first.m,         &first.n,         &first.k,    &first.a.leading,
+                            &first.b.leading, &first.c.leading, &first.count};
+    for (size_t field = 0; field < fields.size(); ++field) {
+      const auto& [type, data] = groups.sizes[field];
+      expect(data != nullptr);
+      *fields[field] = type == Type::I32 ? static_cast<const int*>(data)[group]
+                                         : static_cast<const int64_t*>(data)[group];
+    }
+    expect(groups.opA != nullptr && groups.opB != nullptr);
+    first.opA = decode(groups.opA[group]);
+    first.opB = decode(groups.opB[group]);
+    submit(handle, scale, first);
+    for (GivenMatrix* given : {&first.a, &first.b, &first.c}) {
+      advance(given->data, first.count * sizeof(void*));
+    }
+    advance(first.alpha, sizeOf(scale));
+    advance(first.beta, sizeOf(scale));
+  }
+}
+
+}  // namespace
+
+/// Serves cublas<S,D,C,Z>gemm_v2 cublas<H>gemm cublas<C,Z>gemm3m cublasXt<S,D,C,Z>gemm
+void gemm(Type type, Handle& handle, Transpose opA, Transpose opB, int64_t m, int64_t n, int64_t k,
+          const void* alpha, const void* a, int64_t lda, const void* b, int64_t ldb,
+          const void* beta, void* c, int64_t ldc) {
+  submit(handle, type,
+         {opA, opB, m, n, k, alpha, {a, type, lda}, {b, type, ldb}, beta, {c, type, ldc}});
+}
+
+/// Serves cublas<S,D,C,Z,H>gemmBatched cublas<C>gemm3mBatched
+void gemmBatched(Type type, Handle& handle, Transpose opA, Transpose opB, int64_t m, int64_t n,
+                 int64_t k, const void* alpha, const void* a, int64_t lda, const void* b,
+                 int64_t ldb, const void* beta, const void* c, int64_t ldc, int64_t count) {
+  submit(handle, type,
+         {opA,
+          opB,
+          m,
+          n,
+          k,
+          alpha,
+          {a, type, lda},
+          {b, type, ldb},
+          beta,
+          {c, type, ldc},
+          count,
+          true});
+}
+
+/// Serves cublas<S,D,C,Z,H>gemmStridedBatched cublas<C>gemm3mStridedBatched
+void gemmStrided(Type type, Handle& handle, Transpose opA, Transpose opB, int64_t m, int64_t n,
+                 int64_t k, const void* alpha, const void* a, int64_t lda, int64_t strideA,
+                 const void* b, int64_t ldb, int64_t strideB, const void* beta, void* c,
+                 int64_t ldc, int64_t strideC, int64_t count) {
+  const GivenMatrix left{a, type, lda, strideA};
+  const GivenMatrix right{b, type, ldb, strideB};
+  submit(handle, type,
+         {opA, opB, m, n, k, alpha, left, right, beta, {c, type, ldc, strideC}, count});
+}
+
+/// Serves cublas<S,C>gemmEx cublas<C>gemm3mEx
+void gemmInFloat(Type scale, Handle& handle, Transpose opA, Transpose opB, int64_t m, int64_t n,
+                 int64_t k, const void* alpha, const void* a, Type aType, int64_t lda,
+                 const void* b, Type bType, int64_t ldb, const void* beta, void* c, Type cType,
+                 int64_t ldc) {
+  expect(scaleTypeOf(CUBLAS_COMPUTE_32F, aType, bType, cType) == scale, Status::NotSupported);
+  submit(handle, scale,
+         {opA, opB, m, n, k, alpha, {a, aType, lda}, {b, bType, ldb}, beta, {c, cType, ldc}});
+}
+
+/// Serves cublasGemmEx
+void gemmEx(Handle& handle, Transpose opA, Transpose opB, int64_t m, int64_t n, int64_t k,
+            const void* alpha, const void* a, Type aType, int64_t lda, const void* b, Type bType,
+            int64_t ldb, const void* beta, void* c, Type cType, int64_t ldc,
+            cublasComputeType_t compute, cublasGemmAlgo_t /*algorithm*/) {
+  submitMixed(handle, compute,
+              {opA, opB, m, n, k, alpha, {a, aType, lda}, {b, bType, ldb}, beta, {c, cType, ldc}});
+}
+
+/// Serves cublasGemmBatchedEx
+void gemmBatchedEx(Handle& handle, Transpose opA, Transpose opB, int64_t m, int64_t n, int64_t k,
+                   const void* alpha, const void* a, Type aType, int64_t lda, const void* b,
+                   Type bType, int64_t ldb, const void* beta, const void* c, Type cType,
+                   int64_t ldc, int64_t count, cublasComputeType_t compute,
+                   cublasGemmAlgo_t /*algorithm*/) {
+  const GivenMatrix left{a, aType, lda};
+  const GivenMatrix right{b, bType, ldb};
+  submitMixed(handle, compute,
+              {opA, opB, m, n, k, alpha, left, right, beta, {c, cType, ldc}, count, true});
+}
+
+/// Serves cublasGemmStridedBatchedEx
+void gemmStridedEx(Handle& handle, Transpose opA, Transpose opB, int64_t m, int64_t n, int64_t k,
+                   const void* alpha, const void* a, Type aType, int64_t lda, int64_t strideA,
+                   const void* b, Type bType, int64_t ldb, int64_t strideB, const void* beta,
+                   void* c, Type cType, int64_t ldc, int64_t strideC, int64_t count,
+                   cublasComputeType_t compute, cublasGemmAlgo_t /*algorithm*/) {
+  const GivenMatrix left{a, aType, lda, strideA};
+  const GivenMatrix right{b, bType, ldb, strideB};
+  submitMixed(handle, compute,
+              {opA, opB, m, n, k, alpha, left, right, beta, {c, cType, ldc, strideC}, count});
+}
+
+/// Serves cublas<S,D>gemmGroupedBatched
+void gemmGrouped(Type type, Handle& handle, const cublasOperation_t* opA,
+                 const cublasOperation_t* opB, Integers m, Integers n, Integers k,
+                 const void* alphas, const void* a, Integers lda, const void* b, Integers ldb,
+                 const void* betas, const void* c, Integers ldc, int64_t groups, Integers counts) {
+  submitGroups(handle, type, {opA, opB, {m, n, k, lda, ldb, ldc, counts}, groups},
+               {.alpha = alphas,
+                .a = {a, type},
+                .b = {b, type},
+                .beta = betas,
+                .c = {c, type},
+                .listed = true});
+}
+
+/// Serves cublasGemmGroupedBatchedEx
+void gemmGroupedEx(Handle& handle, const cublasOperation_t* opA, const cublasOperation_t* opB,
+                   Integers m, Integers n, Integers k, const void* alphas, const void* a,
+                   Type aType, Integers lda, const void* b, Type bType, Integers ldb,
+                   const void* betas, const void* c, Type cType, Integers ldc, int64_t groups,
+                   Integers counts, cublasComputeType_t compute) {
+  submitGroups(handle, scaleTypeOf(compute, aType, bType, cType),
+               {opA, opB, {m, n, k, lda, ldb, ldc, counts}, groups},
+               {.alpha = alphas,
+                .a = {a, aType},
+                .b = {b, bType},
+                .beta = betas,
+                .c = {c, cType},
+                .listed = true});
+}
+
+}  // namespace anywarp::math::cublas

@@ -1,0 +1,190 @@
+"""Generates the entry points of the math libraries, and their coverage page.
+
+CUDA 12 and 13 agree on every function that both have, which is checked here, so one table of entry
+points serves both releases of a library.
+"""
+
+import argparse
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import bindings
+import coverage_page
+import headers
+from emit import BANNER
+from generate import API, Generator
+from headers import Prototype
+from library import Coverage
+
+_WORKSPACE_QUERY = re.compile(r"(\w+?)_bufferSize(?:Ext)?")
+_WORKSPACE_SIZE = re.compile(r"lwork|workspaceInBytes|bufferSize", re.IGNORECASE)
+_QUERIED_ENDINGS = ("", "_solve", "_convert", "ByRow")
+_DIMENSIONS = {"m", "n", "k", "nrhs", "nnz", "lda", "ldb", "ldc", "batchSize"}
+
+
+@dataclass(frozen=True)
+class Description:
+    name: str
+    headers: tuple[str, ...]
+    version_macro: str
+    refused_header: str = ""  # an older API, whose declarations clash with the others
+
+    @property
+    def key(self) -> str:
+        """Names its folder and its namespace."""
+        return self.name.lower()
+
+
+LIBRARIES = [
+    Description("cublas", ("cublas_v2.h", "cublasXt.h"), "CUBLAS", "cublas.h"),
+    Description("cublasLt", ("cublasLt.h",), "CUBLAS"),
+    Description(
+        "cusolver",
+        ("cusolverDn.h", "cusolverSp.h", "cusolverSp_LOWLEVEL_PREVIEW.h", "cusolverRf.h"),
+        "CUSOLVER",
+    ),
+    Description("cufft", ("cufftXt.h",), "CUFFT"),
+    Description("curand", ("curand.h",), "CURAND"),
+    Description("cusparse", ("cusparse.h",), "CUSPARSE"),
+]
+
+
+@dataclass(frozen=True)
+class Release:
+    cuda: str
+    version: tuple[str, ...]  # major, minor and patch
+    prototypes: dict[str, Prototype]
+
+
+def read_release(compiler: str, library: Description, cuda: str, includes: list[Path]) -> Release:
+    def read(names: tuple[str, ...], trailer: str = "") -> str:
+        source = "".join(f"#include <{name}>\n" for name in names)
+        return headers.preprocess_cxx(compiler, source + trailer, includes)
+
+    macros = " ".join(f"{library.version_macro}_VER_{part}" for part in ("MAJOR", "MINOR", "PATCH"))
+    text = read(library.headers, macros)
+    older = read((library.refused_header,)) if library.refused_header else ""
+    return Release(cuda, tuple(text.split()[-3:]), headers.prototypes(older + text, library.name))
+
+
+class MathLibrary:
+    def __init__(self, description: Description, releases: list[Release]) -> None:
+        self.description = description
+        self.key = description.key
+        self.releases = releases
+        self.prototypes: dict[str, Prototype] = {}
+        for release in releases:
+            for name, prototype in release.prototypes.items():
+                if self.prototypes.setdefault(name, prototype) != prototype:
+                    raise ValueError(f"{name} differs between CUDA 12 and 13")
+        sources = sorted((API / self.key).glob("*.cpp"))
+        self.bindings = bindings.read(sources, set(self.prototypes))
+
+    def binding(self, name: str) -> bindings.Binding | None:
+        """We need no workspace from the program, so one function answers all queries for it."""
+        query = _WORKSPACE_QUERY.fullmatch(name)
+        if query and any(query[1] + ending in self.bindings for ending in _QUERIED_ENDINGS):
+            return bindings.Binding("reportWorkspace", "void", "", (), Coverage.WORKS)
+        return self.bindings.get(name)
+
+    def entry_name(self, name: str, release: Release) -> str:
+        binding = self.binding(name)
+        return (
+            f"entry_{name}_{release.cuda}"
+            if binding and binding.takes_version()
+            else f"entry_{name}"
+        )
+
+    def table(self) -> dict[str, tuple[str, Release]]:
+        return {
+            self.entry_name(name, release): (name, release)
+            for release in self.releases
+            for name in sorted(release.prototypes)
+        }
+
+    def _call(self, prototype: Prototype, binding: bindings.Binding, release: Release) -> str:
+        if binding.function == "reportWorkspace":
+            named = list(zip(prototype.names, prototype.arguments(), strict=True))
+            sizes = ", ".join(f"int64_t({a})" for name, a in named if name in _DIMENSIONS)
+            outputs = ", ".join(a for name, a in named if _WORKSPACE_SIZE.search(name))
+            return f"decode(a0), reportWorkspace({{{sizes}}}, {outputs})"
+        version = [f"Version{{{', '.join(release.version)}, {release.cuda}}}"]
+        arguments = [*(version if binding.takes_version() else []), *binding.leading]
+        # A version needs no valid handle.
+        decoded = "{}" if binding.takes_version() else "decode({})"
+        arguments += [decoded.format(argument) for argument in prototype.arguments()]
+        return f"{self.key}::{binding.function}({', '.join(arguments)})"
+
+    def _entry(self, entry: str, name: str, release: Release) -> str:
+        binding = self.binding(name)
+        if not binding:
+            return f'int {entry}() noexcept {{ return refuse(kStatusCodes, "{name}"); }}'
+        prototype = self.prototypes[name]
+        call = self._call(prototype, binding, release)
+        failure = f'failure(kStatusCodes, "{name}")'
+        if binding.result == "void":
+            body = f"try {{ {call}; return {{}}; }} catch (...) {{ return {prototype.result}({failure}); }}"
+        else:
+            body = f"try {{ return {call}; }} catch (...) {{ {failure}; return {{}}; }}"
+        return f"{prototype.result} {entry}({prototype.declared()}) noexcept {{\n  {body}\n}}"
+
+    def entries(self) -> str:
+        lines = [BANNER, f'#include "api/{self.key}/arguments.h"']
+        lines += [f"#include <{header}>" for header in self.description.headers]
+        lines.append(f"namespace anywarp::math::{self.key} {{")
+        lines += sorted({binding.declaration() for binding in self.bindings.values()})
+        lines.append("namespace {")
+        lines += [self._entry(entry, *served) for entry, served in self.table().items()]
+        lines += ["}", 'extern "C" [[gnu::visibility("default")]]']
+        lines.append(f"void* const anywarp_{self.key}_entries[] = {{")
+        lines += [f"  (void*){entry}," for entry in self.table()]
+        return "\n".join([*lines, "}; }", ""])
+
+    def jumps(self, release: Release) -> str:
+        index = {entry: position for position, entry in enumerate(self.table())}
+        lines = [BANNER, f"#define TABLE anywarp_{self.key}_entries", '#include "api/jump.h"']
+        lines += [f"JUMP({n}, {index[self.entry_name(n, release)]})" for n in release.prototypes]
+        return "\n".join([*lines, ""])
+
+    def sonames(self) -> str:
+        majors = sorted({release.version[0] for release in self.releases})
+        return ", ".join(f"lib{self.description.name}.so.{major}" for major in majors)
+
+    def coverage(self) -> dict[str, Coverage]:
+        """A function stands for its `_64` form, and for the query of its workspace."""
+        found = {}
+        for name in self.prototypes:
+            binding = self.binding(name)
+            if not name.endswith("_64") and not _WORKSPACE_QUERY.fullmatch(name):
+                found[name] = binding.coverage if binding else Coverage.REFUSED
+        return found
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--compiler", required=True, help="a C compiler, to preprocess with")
+    parser.add_argument("--output", required=True, type=Path)
+    for option in ("--cuda12", "--cuda13"):
+        parser.add_argument(option, required=True, type=Path, nargs="+", help="include folders")
+    options = parser.parse_args()
+
+    generator = Generator(options.compiler, options.output)
+    coverage = {}
+    for description in LIBRARIES:
+        if not (API / description.key).exists():
+            continue
+        releases = [
+            read_release(options.compiler, description, "12", options.cuda12),
+            read_release(options.compiler, description, "13", options.cuda13),
+        ]
+        library = MathLibrary(description, releases)
+        generator.write(f"{library.key}/entries.cpp", library.entries())
+        for release in releases:
+            generator.write(f"{library.key}{release.version[0]}/jumps.c", library.jumps(release))
+        coverage[library.sonames()] = library.coverage()
+    generator.write("math-coverage.md", coverage_page.math_text(coverage))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,70 @@
+# All math libraries are implemented in libanywarp-math.so, which only their users load. Each
+# replaced library is a table of jumps into it.
+
+# A library's name, and the version of its soname in CUDA 12 and in CUDA 13.
+set(libraries cublas:12:13)
+
+set(generated "${CMAKE_CURRENT_BINARY_DIR}/generated")
+set(generated_files "${generated}/math-coverage.md")
+set(math_include "${ANYWARP_MATH_ROOT}/targets/x86_64-linux/include")
+
+add_library(anywarp_math_core SHARED)
+anywarp_math_folder(anywarp_math_core "${CMAKE_CURRENT_SOURCE_DIR}")
+add_dependencies(anywarp_math_core anywarp_math_sources)
+anywarp_expose_headers(anywarp_math_core PRIVATE)
+target_include_directories(anywarp_math_core SYSTEM PRIVATE
+  "${math_include}" "${ANYWARP_CUDA13_INCLUDE}")
+# These files check arguments, which takes no time beside the work itself.
+target_compile_options(anywarp_math_core PRIVATE -O1 -Wno-deprecated-declarations)
+target_link_libraries(anywarp_math_core PRIVATE anywarp_math anywarp_core)
+target_link_options(anywarp_math_core PRIVATE ${guest_link_options}
+  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/../core.map")
+set_target_properties(anywarp_math_core PROPERTIES
+  OUTPUT_NAME anywarp-math LIBRARY_OUTPUT_DIRECTORY "${ANYWARP_LIB_DIR}"
+  BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN")
+
+add_custom_target(math)
+
+foreach(library IN LISTS libraries)
+  string(REPLACE ":" ";" versions ${library})
+  list(POP_FRONT versions name)
+  list(REMOVE_DUPLICATES versions)
+  string(TOLOWER ${name} key)
+  anywarp_math_folder(anywarp_math_core "${PROJECT_SOURCE_DIR}/src/api/${key}")
+  set(entries "${generated}/${key}/entries.cpp")
+  target_sources(anywarp_math_core PRIVATE "${entries}")
+  set_source_files_properties("${entries}" PROPERTIES COMPILE_OPTIONS "-O0;-g0")
+  list(APPEND generated_files "${entries}")
+  foreach(version IN LISTS versions)
+    list(APPEND generated_files "${generated}/${key}${version}/jumps.c")
+    anywarp_replaced_library(${key}${version} ${name} ${version}
+      "${math_include};${ANYWARP_CUDA13_INCLUDE}")
+    target_link_libraries(anywarp_${key}${version} PRIVATE anywarp_math_core)
+    anywarp_version_symbols(${key}${version} "${name}*;")
+    add_dependencies(math anywarp_${key}${version})
+  endforeach()
+  list(GET versions -1 newest)
+  anywarp_unversioned_name(${key}${newest} ${name})
+endforeach()
+
+get_target_property(bound_sources anywarp_math_core SOURCES)
+list(FILTER bound_sources EXCLUDE REGEX "/entries.cpp$")
+add_custom_command(
+  OUTPUT "${generated}/stamp"
+  BYPRODUCTS ${generated_files}
+  COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/../generator/generate_math.py"
+          --compiler "${CMAKE_C_COMPILER}" --output "${generated}"
+          --cuda12 "${ANYWARP_MATH12_HEADERS_ROOT}/targets/x86_64-linux/include"
+                   "${ANYWARP_CUDA12_INCLUDE}"
+          --cuda13 "${math_include}" "${ANYWARP_CUDA13_INCLUDE}"
+  COMMAND "${CMAKE_COMMAND}" -E touch "${generated}/stamp"
+  DEPENDS ${generator_sources} ${bound_sources}
+  COMMENT "Generating the math libraries' entry points"
+  VERBATIM)
+add_custom_target(anywarp_math_sources DEPENDS "${generated}/stamp")
+
+add_custom_target(update_math_coverage
+  COMMAND "${CMAKE_COMMAND}" -E copy "${generated}/math-coverage.md" "${PROJECT_SOURCE_DIR}/docs"
+  DEPENDS anywarp_math_sources
+  VERBATIM)
+add_dependencies(update_coverage update_math_coverage)

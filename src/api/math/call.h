@@ -1,0 +1,63 @@
+// What happens around every call into a math library. The generated entry points use it.
+#pragma once
+
+#include <library_types.h>
+
+#include <initializer_list>
+
+#include "math/type.h"
+#include "runtime/rejection.h"
+
+namespace anywarp::math {
+
+/// A library's codes for the failures that all libraries have.
+struct StatusCodes {
+  int invalidValue;
+  int invalidHandle;
+  int outOfMemory;
+  int notSupported;
+  int executionFailed;
+  int internalError;
+};
+
+/// Thrown for a code that only one library has.
+struct LibraryStatus {
+  int code;
+};
+
+/// Turns the exception being handled into a code, and prints its message if it is new.
+int failure(const StatusCodes& codes, const char* function) noexcept;
+/// Serves a function that we do not implement.
+int refuse(const StatusCodes& codes, const char* function) noexcept;
+
+/// Of the headers of the release that the program linked.
+struct Version {
+  int major;
+  int minor;
+  int patch;
+  int cuda;
+
+  int property(libraryPropertyType part) const;
+  /// As cudaRuntimeGetVersion gives it.
+  int runtime() const { return cuda == 12 ? 12090 : 13000; }
+};
+
+/// Every argument passes through decode(). Its overloads check options and handles, and give ours.
+template <typename T>
+T decode(T argument) {
+  return argument;
+}
+
+Type decode(cudaDataType type);
+cudaDataType encode(Type type);
+
+void expectSizes(std::initializer_list<int64_t> sizes);
+
+/// The least that is not zero, as programs allocate it and check that they got something.
+template <typename... Size>
+void reportWorkspace(std::initializer_list<int64_t> dimensions, Size*... sizes) {
+  expectSizes(dimensions);
+  ((pointee(sizes) = 16), ...);
+}
+
+}  // namespace anywarp::math

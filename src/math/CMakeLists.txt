@@ -1,0 +1,31 @@
+# The math libraries are a shared object apart from the runtime's, so they take its headers alone.
+add_library(anywarp_runtime_headers INTERFACE)
+target_include_directories(anywarp_runtime_headers INTERFACE
+  "$<TARGET_PROPERTY:anywarp_runtime,INTERFACE_INCLUDE_DIRECTORIES>")
+
+# Static, so that it stays apart from any BLAS that the program has.
+add_library(static_openblas STATIC IMPORTED GLOBAL)
+set(openblas_script "${CMAKE_CURRENT_SOURCE_DIR}/host/openblas.ld")
+set_target_properties(static_openblas PROPERTIES
+  IMPORTED_LOCATION "${ANYWARP_MATH_ROOT}/lib/libopenblas.a"
+  INTERFACE_INCLUDE_DIRECTORIES "${ANYWARP_MATH_ROOT}/include"
+  INTERFACE_LINK_DEPENDS "${openblas_script}"
+  INTERFACE_LINK_OPTIONS "LINKER:--wrap=openblas_num_threads_env;LINKER:-T,${openblas_script}")
+
+# anywarp_math_folder(TARGET FOLDER) adds a folder's files, which are compiled as one unit.
+function(anywarp_math_folder target folder)
+  file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.cpp")
+  target_sources(${target} PRIVATE ${sources})
+  cmake_path(GET folder FILENAME group)
+  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${group})
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+endfunction()
+
+anywarp_layer(math SOURCES stream.cpp USES anywarp_runtime_headers anywarp_support)
+set_source_files_properties(stream.cpp PROPERTIES UNITY_GROUP host)
+foreach(folder host blas solver)
+  anywarp_math_folder(anywarp_math ${folder})
+endforeach()
+target_link_libraries(anywarp_math PRIVATE static_openblas)
+# As BLAS does, a product of complex numbers does not try to recover an infinity from a NaN.
+target_compile_options(anywarp_math PRIVATE -fcx-fortran-rules -fno-math-errno)

@@ -1,0 +1,62 @@
+// Runs a loop in the processor's widest vectors, with the rest of the library built for any.
+#pragma once
+
+#include "support/settings.h"
+
+/// Marks the loop and all that it calls, so that they are compiled anew for each kind of vector.
+#define ANYWARP_INLINE __attribute__((always_inline))
+
+namespace anywarp::math {
+
+#ifdef __x86_64__
+
+enum class Vectors { None, Avx2, Avx512 };
+
+/// With ANYWARP_CPU set, it stays with AVX2.
+inline Vectors usableVectors() {
+  static const Vectors vectors = [] {
+    __builtin_cpu_init();
+    if (__builtin_cpu_supports("x86-64-v4") && settings().cpu == "native") {
+      return Vectors::Avx512;
+    }
+    return __builtin_cpu_supports("x86-64-v3") ? Vectors::Avx2 : Vectors::None;
+  }();
+  return vectors;
+}
+
+template <typename Loop>
+[[gnu::target("avx512f,avx512bw,avx512dq,avx512vl,fma,f16c"), clang::min_vector_width(512)]]
+void withAvx512(const Loop& loop) {
+  loop();
+}
+
+template <typename Loop>
+[[gnu::target("avx2,fma,f16c")]] void withAvx2(const Loop& loop) {
+  loop();
+}
+
+inline bool hasWideVectors() { return usableVectors() != Vectors::None; }
+
+/// Only if hasWideVectors(). It spares a third copy of a large loop that has another way to go.
+template <typename Loop>
+void withWideVectors(const Loop& loop) {
+  usableVectors() == Vectors::Avx512 ? withAvx512(loop) : withAvx2(loop);
+}
+
+#else
+
+inline bool hasWideVectors() { return true; }
+
+template <typename Loop>
+void withWideVectors(const Loop& loop) {
+  loop();
+}
+
+#endif
+
+template <typename Loop>
+void vectorized(const Loop& loop) {
+  hasWideVectors() ? withWideVectors(loop) : loop();
+}
+
+}  // namespace anywarp::math

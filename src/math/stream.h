@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+
+#include "math/operands.h"
+#include "runtime/memory/transfer.h"
+
+namespace anywarp::math {
+
+class Host;
+
+/// Gives the calling thread a device, and throws if there is none to be had.
+void openDevice();
+
+/// A stream of the program's, on which operations are ordered or captured.
+class Stream {
+ public:
+  Stream() = default;
+  explicit Stream(void* handle) : handle_(handle) {}
+
+  void* handle() const { return handle_; }
+
+  /// The same stream, for a caller that waits for what it submits.
+  Stream awaited(bool wanted = true) const {
+    Stream stream = *this;
+    stream.blocking_ = wanted ? Blocking::Synchronous : blocking_;
+    return stream;
+  }
+
+  /// Has the host compute an operation in its turn. `cost` is a rough count of the multiplications
+  /// or of the elements moved, and says whether it is worth several threads.
+  void run(const char* name, double cost, std::function<void(Host&)> operation) const;
+
+  void copy(const CopyOperation& copy) const;
+
+ private:
+  void* handle_ = nullptr;
+  Blocking blocking_ = Blocking::Asynchronous;
+};
+
+}  // namespace anywarp::math
