@@ -223,11 +223,12 @@ EXPORTED Result nvJitLinkGetInfoLog(void* handle, void* output) {
 // The header's inline functions call a name that holds its release: __nvJitLinkCreate_12_4.
 #define ALIAS(name, major, minor) \
   EXPORTED [[gnu::alias(#name)]] decltype(name) __##name##_##major##_##minor;
+// clang-format off
 #define ALIASES_FOR(name, major)                                                          \
-  ALIAS(name, major, 0)                                                                   \
-  ALIAS(name, major, 1)                                                                   \
-  ALIAS(name, major, 2) ALIAS(name, major, 3) ALIAS(name, major, 4) ALIAS(name, major, 5) \
-      ALIAS(name, major, 6) ALIAS(name, major, 7) ALIAS(name, major, 8) ALIAS(name, major, 9)
+  ALIAS(name, major, 0) ALIAS(name, major, 1) ALIAS(name, major, 2) ALIAS(name, major, 3) \
+  ALIAS(name, major, 4) ALIAS(name, major, 5) ALIAS(name, major, 6) ALIAS(name, major, 7) \
+  ALIAS(name, major, 8) ALIAS(name, major, 9)
+// clang-format on
 #define ALIASES(name) ALIASES_FOR(name, ANYWARP_MAJOR)
 
 // NOLINTBEGIN(bugprone-reserved-identifier)

@@ -63,7 +63,9 @@ class Generator:
 
     def management(self, include: Path) -> Library:
         text = headers.preprocess(self.compiler, API / "nvml/prototypes.h", include)
-        library = Library("nvidia_ml", "libnvidia-ml.so.1", "nvml", headers.prototypes(text, "nvml"))
+        library = Library(
+            "nvidia_ml", "libnvidia-ml.so.1", "nvml", headers.prototypes(text, "nvml")
+        )
         library.scan(sorted((API / "nvml").glob("*.cpp")))
         preamble = f'#define NVML_NO_UNVERSIONED_FUNC_DEFS\n#include "{include}/nvml.h"'
         self.write_library(library, "nvml_api.h", preamble, "Management")
