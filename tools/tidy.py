@@ -13,9 +13,9 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 
 # Kernels index C arrays, write through inline PTX and call cooperative groups' static members. The
-# benchmark's are also compiled as OpenCL C.
+# benchmark's are also compiled as OpenCL C. A launch's default stream is a 0 that nobody wrote.
 CUDA_CHECKS = (
-    "--checks=-modernize-avoid-c-arrays,-modernize-loop-convert,"
+    "--checks=-modernize-avoid-c-arrays,-modernize-loop-convert,-modernize-use-nullptr,"
     "-readability-non-const-parameter,-readability-static-accessed-through-instance"
 )
 
@@ -41,6 +41,7 @@ def cuda_flags(build: Path) -> list[str]:
     folders = [stand_ins, toolkit / "include", toolkit / "include/cccl", prefix / "include"]
     return [
         *("-xcuda", "-std=c++20", "--cuda-host-only", "-fgpu-rdc", "-nocudalib"),
+        "-DCUDA_FORCE_CDP1_IF_SUPPORTED",  # declares the device runtime in the host's pass too
         *(f"--cuda-path={toolkit}", "-Wno-unknown-cuda-version", f"-I{ROOT / 'tests'}"),
         *(f"-isystem{folder}" for folder in folders),
     ]

@@ -20,7 +20,7 @@ consteval bool sameLayout() {
 template <typename To, typename From>
 To abiCast(From value) {
   static_assert(sameLayout<To, From>());
-  return std::bit_cast<To>(value);
+  return std::bit_cast<To>(value);  // NOLINT(bugprone-bitwise-pointer-cast): checked above
 }
 
 }  // namespace anywarp::api

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstring>
 #include <tuple>
+#include <utility>
 
 #include "support/error.h"
 
@@ -68,7 +69,7 @@ std::string unpackLz4(std::string_view packed, uint64_t bytes) {
   std::string text(bytes, '\0');
   const int produced = LZ4_decompress_safe(
       packed.data(), text.data(), static_cast<int>(packed.size()), static_cast<int>(bytes));
-  if (produced < 0 || static_cast<uint64_t>(produced) != bytes) {
+  if (std::cmp_not_equal(produced, bytes)) {
     corrupt("its lz4 data does not unpack");
   }
   return text;

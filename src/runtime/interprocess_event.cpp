@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cerrno>
 #include <csignal>
+#include <utility>
 
 #include "runtime/context.h"
 #include "runtime/polling.h"
@@ -30,7 +31,7 @@ constexpr uint64_t kSlots = 1 << 18;
 constexpr uint64_t kTableBytes = kSlots * sizeof(Counters);
 
 std::shared_ptr<Counters> mapTable(const File& file) {
-  expect(lseek(file.descriptor(), 0, SEEK_END) == kTableBytes);
+  expect(std::cmp_equal(lseek(file.descriptor(), 0, SEEK_END), kTableBytes));
   void* table =
       mmap(nullptr, kTableBytes, PROT_READ | PROT_WRITE, MAP_SHARED, file.descriptor(), 0);
   expect(table != MAP_FAILED, Status::OutOfMemory);

@@ -8,7 +8,6 @@ namespace {
 using Toolchain = DriverTest;
 
 // From nvJitLink.h. Its inline functions call names like these.
-// NOLINTBEGIN(bugprone-reserved-identifier)
 extern "C" {
 int __nvJitLinkCreate_13_0(void** handle, uint32_t count, const char* const* options);
 int __nvJitLinkAddData_13_0(void* handle, int type, const void* data, size_t bytes,
@@ -18,7 +17,6 @@ int __nvJitLinkGetLinkedCubinSize_13_0(void* handle, size_t* bytes);
 int __nvJitLinkGetLinkedCubin_13_0(void* handle, void* image);
 int __nvJitLinkDestroy_13_0(void** handle);
 }
-// NOLINTEND(bugprone-reserved-identifier)
 
 constexpr const char* kCaller = R"(
   __device__ unsigned answer();

@@ -34,7 +34,6 @@ LaunchShape shapeOf(dim3 grid, dim3 block, size_t sharedBytes, bool cooperative 
 
 }  // namespace
 
-// NOLINTBEGIN(bugprone-reserved-identifier)
 unsigned cudart::__cudaPushCallConfiguration(dim3 grid, dim3 block, size_t sharedBytes,
                                              cudaStream_t stream) {
   // An argument that throws leaves its entry behind, so the oldest entries may be overwritten.
@@ -59,7 +58,6 @@ void cudart::__cudaLaunchKernel(cudaKernel_t kernel, dim3 grid, dim3 block, void
                                 size_t sharedBytes, cudaStream_t stream) {
   cudart::cudaLaunchKernel(kernel, grid, block, arguments, sharedBytes, stream);
 }
-// NOLINTEND(bugprone-reserved-identifier)
 
 void cudart::cudaLaunchKernel(const void* function, dim3 grid, dim3 block, void** arguments,
                               size_t sharedBytes, cudaStream_t stream) {

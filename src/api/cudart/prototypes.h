@@ -9,7 +9,6 @@ cudaError_t cudaProfilerStop();
 
 // What the code that nvcc and clang generate calls. crt/host_runtime.h and crt/device_functions.h
 // declare these, but compile only inside such code.
-// NOLINTBEGIN(bugprone-reserved-identifier)
 void** __cudaRegisterFatBinary(void* image);
 void __cudaRegisterFatBinaryEnd(void** library);
 void __cudaUnregisterFatBinary(void** library);
@@ -29,4 +28,3 @@ cudaError_t __cudaLaunchKernel(cudaKernel_t kernel, dim3 grid, dim3 block, void*
                                size_t sharedBytes, cudaStream_t stream);
 cudaError_t __cudaLaunchKernel_ptsz(cudaKernel_t kernel, dim3 grid, dim3 block, void** arguments,
                                     size_t sharedBytes, cudaStream_t stream);
-// NOLINTEND(bugprone-reserved-identifier)

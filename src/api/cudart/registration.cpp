@@ -3,7 +3,6 @@
 #include "cudart_api.h"
 #include "runtime/code/registry.h"
 
-// NOLINTBEGIN(bugprone-reserved-identifier)
 namespace anywarp {
 
 void** cudart::__cudaRegisterFatBinary(void* image) {
@@ -45,4 +44,3 @@ char cudart::__cudaInitModule(void** library) {
 }
 
 }  // namespace anywarp
-// NOLINTEND(bugprone-reserved-identifier)

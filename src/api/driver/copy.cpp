@@ -246,6 +246,7 @@ void driver::cuMemcpy3DPeerAsync(const CUDA_MEMCPY3D_PEER* copy, CUstream stream
   copyAsynchronously(boxCopy(pointee(copy)), stream);
 }
 
+// NOLINTNEXTLINE(readability-non-const-parameter): the header's signature
 void driver::cuMemcpyBatchAsync(CUdeviceptr* to, CUdeviceptr* from, size_t* sizes, size_t count,
                                 CUmemcpyAttributes* attributes, size_t* /*attributeIndices*/,
                                 size_t attributeCount, size_t* failed, CUstream stream) {

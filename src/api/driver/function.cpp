@@ -1,5 +1,6 @@
 // What can be asked of and set on functions and kernels, and their occupancy.
 #include <algorithm>
+#include <utility>
 
 #include "api/objects.h"
 #include "protocol/services.h"
@@ -51,7 +52,7 @@ void setAttribute(KernelLimits& limits, const DeviceProperties& device,
                   CUfunction_attribute attribute, int value) {
   switch (attribute) {
     case CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES:
-      expect(static_cast<unsigned>(value) <= device.maxSharedBytesPerBlock);
+      expect(value >= 0 && std::cmp_less_equal(value, device.maxSharedBytesPerBlock));
       limits.maxDynamicSharedBytes = value;
       return;
     case CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT:

@@ -8,6 +8,7 @@
 #include <bit>
 #include <cerrno>
 #include <cstring>
+#include <utility>
 
 #include "runtime/graph/dot.h"
 #include "runtime/graph/graph_memory.h"
@@ -226,8 +227,9 @@ void driver::cuUserObjectRetain(CUuserObject handle, unsigned count) {
 
 void driver::cuUserObjectRelease(CUuserObject handle, unsigned count) {
   const std::shared_ptr<UserObject> object = userObjectFor(handle, count);
-  expect(count <= object->references);
-  if ((object->references -= count) == 0) {
+  expect(std::cmp_less_equal(count, object->references.load()));
+  const int64_t left = object->references -= count;
+  if (left == 0) {
     handles<UserObject>().remove(handle);
   }
 }

@@ -4,7 +4,7 @@
 
 namespace anywarp::api {
 
-JitOptions::JitOptions(unsigned count, CUjit_option* options, void** values) {
+JitOptions::JitOptions(unsigned count, const CUjit_option* options, void** values) {
   expect(count == 0 || (options != nullptr && values != nullptr));
   for (unsigned index = 0; index < count; ++index) {
     const CUjit_option option = options[index];

@@ -11,7 +11,7 @@ namespace anywarp::api {
 /// tune NVIDIA's compiler. The program's arrays must outlive this.
 class JitOptions {
  public:
-  JitOptions(unsigned count, CUjit_option* options, void** values);
+  JitOptions(unsigned count, const CUjit_option* options, void** values);
 
   /// Runs `action`, and reports how it went through the options.
   auto report(auto action) const {

@@ -231,7 +231,6 @@ EXPORTED Result nvJitLinkGetInfoLog(void* handle, void* output) {
 // clang-format on
 #define ALIASES(name) ALIASES_FOR(name, ANYWARP_MAJOR)
 
-// NOLINTBEGIN(bugprone-reserved-identifier)
 ALIASES(nvJitLinkCreate)
 ALIASES(nvJitLinkDestroy)
 ALIASES(nvJitLinkAddData)
@@ -245,7 +244,6 @@ ALIASES(nvJitLinkGetErrorLogSize)
 ALIASES(nvJitLinkGetErrorLog)
 ALIASES(nvJitLinkGetInfoLogSize)
 ALIASES(nvJitLinkGetInfoLog)
-// NOLINTEND(bugprone-reserved-identifier)
 
 }  // extern "C"
 

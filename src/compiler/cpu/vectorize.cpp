@@ -206,13 +206,13 @@ class Vectorizer {
   }
 
   void trapIf(Value* condition, Trap trap) {
-    BasicBlock* next = warp_.newBlock("checked");
+    BasicBlock* passed = warp_.newBlock("checked");
     BasicBlock* failed = warp_.newBlock("failed");
-    ir_.CreateCondBr(condition, failed, next);
+    ir_.CreateCondBr(ir_.CreateNot(condition), passed, failed);
     ir_.SetInsertPoint(failed);
     callIntrinsic(ir_, Intrinsic::Trap, ir_.getInt32(static_cast<uint32_t>(trap)));
     ir_.CreateUnreachable();
-    ir_.SetInsertPoint(next);
+    ir_.SetInsertPoint(passed);
   }
 
   void leaveBlock(unsigned index) {

@@ -172,7 +172,8 @@ class Estimator {
     }
     const bool isMasked =
         instruction.mayReadOrWriteMemory() && llvm::isa<llvm::CallInst>(instruction);
-    const double factor = isMasked ? (hasMaskRegisters() ? 1.5 : 4) : 1;
+    const double maskedFactor = hasMaskRegisters() ? 1.5 : 4;
+    const double factor = isMasked ? maskedFactor : 1;
     return registers == 0 ? 1 / kScalarPorts : factor * registers / kVectorPorts;
   }
 

@@ -2,6 +2,8 @@
 
 #include <llvm/IR/IntrinsicsX86.h>
 
+#include <numbers>
+
 namespace anywarp::compiler {
 namespace {
 
@@ -45,7 +47,7 @@ Value* exp2(Builder& ir, Operands in) {
       unmasked(ir, x86::x86_avx512_mask_reduce_ps_512, {x, ir.getInt32(kNoExceptions)}, current);
   Value* power = real(x, 0.00015353362);
   for (const double coefficient :
-       {0.0013398875, 0.00961843692, 0.0555033237, 0.240226477, 0.693147182, 1.0}) {
+       {0.0013398875, 0.00961843692, 0.0555033237, 0.240226477, std::numbers::ln2, 1.0}) {
     power = ir.CreateFMA(power, fraction, real(x, coefficient));
   }
   // Masked off, a result that vanishes is spared the slow path of an underflow.

@@ -38,12 +38,17 @@ class Residues {
     const Value* right = nullptr;
     uint64_t constant = 0;
     const auto* cast = llvm::dyn_cast<llvm::CastInst>(value);
+    const auto addTerm = [&](const Value* term, uint64_t amount) {
+      sum[term] = (sum[term] + amount) % modulus_;
+    };
     if (match(value, m_ConstantInt(constant))) {
-      sum[nullptr] = (sum[nullptr] + factor * constant) % modulus_;
-    } else if (++depth > kDeepest) {
-      sum[value] = (sum[value] + factor) % modulus_;
-    } else if (match(value, m_AddLike(m_Value(left), m_Value(right))) ||
-               match(value, m_Sub(m_Value(left), m_Value(right)))) {
+      return addTerm(nullptr, factor * constant);
+    }
+    if (++depth > kDeepest) {
+      return addTerm(value, factor);
+    }
+    if (match(value, m_AddLike(m_Value(left), m_Value(right))) ||
+        match(value, m_Sub(m_Value(left), m_Value(right)))) {
       add(sum, left, factor, depth);
       add(sum, right, match(value, m_Sub(m_Value(), m_Value())) ? -factor : factor, depth);
     } else if (match(value, m_Mul(m_Value(left), m_ConstantInt(constant)))) {
@@ -56,7 +61,7 @@ class Residues {
     } else if (const Value* start = startOfSteps(value, factor)) {
       add(sum, start, factor, depth);
     } else {
-      sum[value] = (sum[value] + factor) % modulus_;
+      addTerm(value, factor);
     }
   }
 

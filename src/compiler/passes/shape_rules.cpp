@@ -220,8 +220,9 @@ class Rules {
   /// ~(base + offset) is ~base - offset.
   MaybeRule complement() const {
     const Shape value = regrouped(0);
-    ShapeRule rule = makeRule({value, *viewAs(*operands_[1], groupLanes_, {}, bits_)}, opcode_,
-                              [&](unsigned lane) { return 0 - uint64_t(value.offsets[lane]); });
+    ShapeRule rule =
+        makeRule({value, *viewAs(*operands_[1], groupLanes_, {}, bits_)}, opcode_,
+                 [&](unsigned lane) { return -static_cast<uint64_t>(value.offsets[lane]); });
     rule.result.wrap = scaled(value.wrap, -1);
     return rule;
   }

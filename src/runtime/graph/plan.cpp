@@ -36,7 +36,7 @@ bool passes(const ValueStep& step, uint64_t word) {
 
 /// Runs on a host thread, in the queue's turn.
 void runConditional(Context& context, const ConditionalOperation& operation,
-                    std::span<const std::shared_ptr<const Plan>> bodies) noexcept {
+                    std::span<const std::shared_ptr<const Plan>> bodies) {
   using Kind = ConditionalOperation::Kind;
   const std::shared_ptr<Queue> queue = context.queues().createQueue();
   do {

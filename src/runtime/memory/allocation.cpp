@@ -34,11 +34,11 @@ void AllocationTable::add(Allocation allocation) {
 
 std::shared_ptr<const Allocation> AllocationTable::find(Address address) const {
   const std::shared_lock lock(mutex_);
-  auto found = byBase_.upper_bound(address);
-  if (found == byBase_.begin() || !(--found)->second->contains(address, 1)) {
+  const auto after = byBase_.upper_bound(address);
+  if (after == byBase_.begin() || !std::prev(after)->second->contains(address, 1)) {
     return nullptr;
   }
-  return found->second;
+  return std::prev(after)->second;
 }
 
 std::shared_ptr<const Allocation> AllocationTable::remove(Address base) {

@@ -20,8 +20,8 @@ extern "C" __global__ void mathOfDoubles(const double* in, double* out) {
 
 extern "C" __global__ void k(const unsigned* in, uint4* out) {
   __shared__ unsigned staged[128];
-#pragma nv_diag_suppress static_var_with_dynamic_init
-  __shared__ cuda::barrier<cuda::thread_scope_block> barrier;
+  __shared__ uint64_t state;
+  auto& barrier = reinterpret_cast<cuda::barrier<cuda::thread_scope_block>&>(state);
   const cg::thread_block block = cg::this_thread_block();
   const unsigned own = threadIdx.x;
   if (own == 0) {
