@@ -41,7 +41,9 @@ def cuda_flags(build: Path) -> list[str]:
     folders = [stand_ins, toolkit / "include", toolkit / "include/cccl", prefix / "include"]
     return [
         *("-xcuda", "-std=c++20", "--cuda-host-only", "-fgpu-rdc", "-nocudalib"),
-        "-DCUDA_FORCE_CDP1_IF_SUPPORTED",  # declares the device runtime in the host's pass too
+        # The host's pass sees only the older device runtime, which lacks these two streams.
+        "-DCUDA_FORCE_CDP1_IF_SUPPORTED",
+        *(f"-DcudaStream{name}=nullptr" for name in ("TailLaunch", "FireAndForget")),
         *(f"--cuda-path={toolkit}", "-Wno-unknown-cuda-version", f"-I{ROOT / 'tests'}"),
         *(f"-isystem{folder}" for folder in folders),
     ]

@@ -47,10 +47,10 @@ __global__ void release(void* memory) { cudaFree(memory); }
 __global__ void moveBytes(char* text) {
   char* scratch;
   cudaMalloc(&scratch, 4);
-  cudaMemsetAsync(scratch, 'a', 4);
-  cudaMemcpyAsync(text, scratch, 4, cudaMemcpyDeviceToDevice);
-  cudaMemset2DAsync(text, 2, 'b', 1, 2);
-  cudaMemcpy2DAsync(text + 4, 1, text + 1, 2, 1, 2, cudaMemcpyDeviceToDevice);
+  cudaMemsetAsync(scratch, 'a', 4, nullptr);
+  cudaMemcpyAsync(text, scratch, 4, cudaMemcpyDeviceToDevice, nullptr);
+  cudaMemset2DAsync(text, 2, 'b', 1, 2, nullptr);
+  cudaMemcpy2DAsync(text + 4, 1, text + 1, 2, 1, 2, cudaMemcpyDeviceToDevice, nullptr);
   release<<<1, 1>>>(scratch);
 }
 
