@@ -7,6 +7,7 @@
 #include "device/cpu/host.h"
 #include "device/cpu/host_work_job.h"
 #include "device/cpu/launch_job.h"
+#include "device/cpu/order_announcer.h"
 #include "device/cpu/pool.h"
 #include "device/cpu/print.h"
 #include "device/cpu/transfer_job.h"
@@ -76,6 +77,7 @@ class CpuQueue : public Queue, public JobOwner, public std::enable_shared_from_t
     if (!reached(ticket)) {
       return false;
     }
+    announceAcquire(&pool_);
     flushKernelOutput();
     return true;
   }
@@ -84,6 +86,7 @@ class CpuQueue : public Queue, public JobOwner, public std::enable_shared_from_t
     if (!reached(ticket)) {
       workOrSleepUntil(ticket);
     }
+    announceAcquire(&pool_);
     flushKernelOutput();
   }
 
@@ -191,6 +194,7 @@ class CpuQueue : public Queue, public JobOwner, public std::enable_shared_from_t
 
   void finishStep() {
     if (steps_.front().endsTicket) {
+      announceRelease(&pool_);
       finished_.store(finished_.load(std::memory_order_relaxed) + 1, std::memory_order_release);
     }
     steps_.pop_front();

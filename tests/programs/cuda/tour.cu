@@ -69,6 +69,15 @@ int main() {
     EXPECT(values[i] == 3 * (i / kThreads * kThreads + kThreads - 1 - i % kThreads));
   }
   EXPECT(total == kBlocks * kThreads);
+
+  // Polling leaves the copy to another thread, which ThreadSanitizer must not take for a race.
+  int* pinned;
+  SUCCEED(cudaMallocHost(&pinned, sizeof values));
+  SUCCEED(cudaMemcpyAsync(pinned, onDevice, sizeof values, cudaMemcpyDeviceToHost, stream));
+  while (cudaStreamQuery(stream) == cudaErrorNotReady) {
+  }
+  EXPECT(pinned[0] == values[0]);
+  SUCCEED(cudaFreeHost(pinned));
   SUCCEED(cudaFree(onDevice));
 
   // The compiler is neither in this process nor its child.
