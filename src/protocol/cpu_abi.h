@@ -104,7 +104,7 @@ struct Block {
   uint32_t worker;              // %smid; below the device's multiprocessor count
   const std::byte* parameters;  // aligned to 64
   const uint64_t* variables;    // the address of each of the kernel source's variables
-  /// Aligned to 1024, and with kSharedPadding readable bytes on either side.
+  /// Aligned to 1024, and with kSharedPadding spare bytes on either side.
   std::byte* shared;
   uint64_t sharedBytes;  // static and dynamic
   /// Warp engine: KernelDescriptor::frameBytes for each warp, in a row, aligned to 128.
@@ -115,7 +115,7 @@ struct Block {
   const Callbacks* callbacks;
 };
 
-/// Vector code reads whole vectors around a valid shared address.
+/// Vector code reads and writes back whole vectors around a valid shared address.
 inline constexpr uint32_t kSharedPadding = 8192;
 
 /// Why a warp gave control back.

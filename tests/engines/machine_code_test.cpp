@@ -53,6 +53,31 @@ TEST(MachineCode, VectorAccessesAreWholeVectorsAndPermutes) {
   EXPECT_THAT(assembly, AllOf(HasSubstr("vperm"), kNoGather));
 }
 
+TEST(MachineCode, ScatteredStructsMoveWhole) {
+  const std::string assembly = assemblyOf(R"(
+    mad.wide.s32 %d0, %global, 4, %in;
+    ld.global.u32 %r0, [%d0];
+    mad.wide.u32 %d0, %r0, 16, %in;
+    mad.wide.u32 %d1, %r0, 16, %out;
+    ld.global.v4.f32 {%f0, %f1, %f2, %f3}, [%d0];
+    add.f32 %f0, %f0, %f1;
+    st.global.v4.f32 [%d1], {%f3, %f2, %f1, %f0};)",
+                                          "x86-64-v4");
+  EXPECT_THAT(assembly, kNoGather);
+}
+
+TEST(MachineCode, TableLookUpHasNarrowIndices) {
+  const std::string assembly = assemblyOf(R"(
+    mad.wide.s32 %d0, %global, 4, %in;
+    ld.global.u32 %r0, [%d0];
+    mad.wide.s32 %d0, %r0, 4, %in;
+    ld.global.f32 %f0, [%d0];
+    mad.wide.s32 %d1, %global, 4, %out;
+    st.global.f32 [%d1], %f0;)",
+                                          "x86-64-v4");
+  EXPECT_THAT(assembly, AllOf(ContainsRegex("gatherd"), Not(ContainsRegex("gatherq"))));
+}
+
 TEST(MachineCode, RowsOfSixteenLanesAreContiguous) {
   const std::string assembly = assemblyOf(R"(
     and.b32 %r0, %number, 0xffff;

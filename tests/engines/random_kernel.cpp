@@ -258,16 +258,37 @@ class Generator {
     const Name address =
         op("%d", {first == 0 ? pick({"mad.wide.u32", "mad.wide.s32"}) : "mad.wide.u32", index,
                   std::to_string(bytes), base});
-    const std::array parts{op("%t", {"mov.u32", "0"}), op("%t", {"mov.u32", "1"}), variable()};
-    if (bytes <= 4) {
-      emit("@{} ld.global.u{} {}, [{}];", inRange, 8 * bytes, parts[0], address);
-    } else if (bytes == 8) {
-      emit("@{} ld.global.v2.u32 {{{}, {}}}, [{}];", inRange, parts[0], parts[1], address);
-    } else {
-      emit("@{} ld.global.v4.u32 {{{}, {}, {}, {}}}, [{}];", inRange, parts[0], fresh("%t"),
-           parts[1], parts[2], address);
-    }
+    const std::array parts{op("%t", {"mov.u32", "0"}), op("%t", {"mov.u32", "1"}), fresh("%t"),
+                           variable()};
+    const auto [type, operand] = vectorOf(bytes, parts);
+    emit("@{} ld.global{} {}, [{}];", inRange, type, operand, address);
     mix(op("%t", {"xor.b32", parts[0], parts[1]}));
+  }
+
+  /// The type and the operand of an access of that size, which has one, two or four elements.
+  std::pair<Name, Name> vectorOf(uint32_t bytes, const std::array<Name, 4>& parts) {
+    const uint32_t count = std::clamp(1U << below(3), std::max(bytes / 4, 1U), bytes);
+    const Name type = formatted(".u{}", 8 * bytes / count);
+    if (count == 1) {
+      return {type, parts[0]};
+    }
+    const Name rest = count == 4 ? formatted(", {}, {}", parts[2], parts[3]) : "";
+    return {formatted(".v{}{}", count, type), formatted("{{{}, {}{}}}", parts[0], parts[1], rest)};
+  }
+
+  /// A different one for each thread: in order, reversed or scattered.
+  Name ownSlot() {
+    constexpr const char* kPrimeAboveAnyCount = "7919";
+    const uint32_t count = kBlocks * threads_;
+    switch (below(4)) {
+      case 0:
+        return op("%t", {"sub.u32", std::to_string(count - 1), "%global"});
+      case 1:
+        return op("%t", {"rem.u32", op("%t", {"mul.lo.u32", "%global", kPrimeAboveAnyCount}),
+                         std::to_string(count)});
+      default:
+        return "%global";
+    }
   }
 
   void storeGlobal() {
@@ -276,17 +297,11 @@ class Generator {
     }
     const uint32_t bytes = 1U << below(5);
     const uint32_t stride = std::max(bytes, 1U << below(5));
-    const Name last = std::to_string(kBlocks * threads_ - 1);
-    const Name slot = below(4) ? "%global" : op("%t", {"sub.u32", last, "%global"});
     const Name address =
-        formatted("[{}+{}]", op("%d", {"mad.wide.s32", slot, std::to_string(stride), "%out"}),
+        formatted("[{}+{}]", op("%d", {"mad.wide.s32", ownSlot(), std::to_string(stride), "%out"}),
                   4 * (kCounters + regions_++ * regionWords()));
-    if (bytes <= 4) {
-      emit("st.global.u{} {}, {};", 8 * bytes, address, variable());
-    } else {
-      emit("st.global.v{}.u32 {}, {{%v0, %v1{}}};", bytes / 4, address,
-           bytes == 8 ? "" : ", %v2, %x");
-    }
+    const auto [type, operand] = vectorOf(bytes, {variable(), "%v1", "%v2", "%x"});
+    emit("st.global{} {}, {};", type, address, operand);
   }
 
   void useLocal() {

@@ -1,3 +1,4 @@
+#include <bit>
 #include <cmath>
 
 #include "instructions/forms.h"
@@ -104,6 +105,24 @@ TEST(Float, FlushesThatMatterSurviveInChains) {
                     again: neg.ftz.f32 x32, t32; mov.b32 t32, b32;
                            add.u16 t16, t16, 1; setp.lt.u16 pt, t16, 2; @pt bra again; })",
                  kF32, 1, [=](In in) { return -b(in); });
+  forms.check(floatInputs(kF32));
+}
+
+// The compiler shortens these where it can prove that the addend outweighs the product.
+TEST(Float, DirectedFmaOfASaturatedNumber) {
+  Forms forms;
+  for (const RoundingMode mode : kRoundingModes) {
+    for (const auto [b, c] :
+         {std::pair(252.0F, 12582913.0F), std::pair(-0.3F, 1.0F), std::pair(0.5F, -1.0F),
+          std::pair(-3.0F, 1.0F), std::pair(0.0F, 0.0F)}) {
+      forms.addFloat(formatted("cvt.sat.f32.f32 t32, a32; fma.{}.f32 x32, t32, 0f{:08X}, 0f{:08X};",
+                               mode.name, std::bit_cast<uint32_t>(b), std::bit_cast<uint32_t>(c)),
+                     kF32, 1, [=](In in) {
+                       return kF32.compute(mpfr_fma, {saturated(kF32.decode(in.a)), b, c},
+                                           mode.mode);
+                     });
+    }
+  }
   forms.check(floatInputs(kF32));
 }
 

@@ -11,7 +11,9 @@ anywarp_compiler_layer(cpu_backend
     frame_slots.cpp
     interleave_warps.cpp
     lane_values.cpp
+    legalize_masks.cpp
     make_resumable.cpp
+    narrow_indices.cpp
     optimistic_step.cpp
     place_locals.cpp
     prefetch.cpp
@@ -29,6 +31,7 @@ anywarp_compiler_layer(cpu_backend
     widen_gather.cpp
     widen_intrinsics.cpp
     widen_memory.cpp
+    widen_records.cpp
     x86_operations.cpp
     x86_target.cpp
   USES anywarp_lower anywarp_passes lldELF lldCommon)

@@ -8,6 +8,7 @@ namespace {
 using namespace llvm::PatternMatch;
 
 constexpr size_t kMostOpenGroups = 16;
+constexpr uint64_t kLargestRecord = 64;
 constexpr int64_t kLargestDisplacement = int64_t{1} << 30;
 
 AccessGroup groupOfOne(llvm::Instruction& access) {
@@ -51,7 +52,8 @@ bool canJoin(const AccessGroup& group, const AccessGroup& access, const LaneAnal
   }
   const auto [least, greatest] = std::ranges::minmax(group.displacements);
   const uint64_t span = std::max(greatest, displacement) - std::min(least, displacement);
-  return span < strideOf(analysis.shape(group.root));
+  const Shape& shape = analysis.shape(group.root);
+  return span < (shape.isVarying() ? kLargestRecord : strideOf(shape));
 }
 
 }  // namespace

@@ -6,7 +6,9 @@
 #include "compiler/cpu/block_loop.h"
 #include "compiler/cpu/emit_object.h"
 #include "compiler/cpu/flatten_addresses.h"
+#include "compiler/cpu/legalize_masks.h"
 #include "compiler/cpu/make_resumable.h"
+#include "compiler/cpu/narrow_indices.h"
 #include "compiler/cpu/place_locals.h"
 #include "compiler/cpu/prefetch.h"
 #include "compiler/cpu/specialize_layout.h"
@@ -114,6 +116,11 @@ class Compilation {
     runLlvm("optimize",
             "sroa<preserve-cfg>,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm),early-"
             "cse,adce");
+    if (!target_.hasMaskRegisters()) {
+      optimizeEach("plain-stores", avoidMaskedStores);
+      optimizeEach("mask-words", carryMasksAsWords);
+    }
+    optimizeEach("narrow-indices", keepIndicesNarrow);
     return {.code = emitSharedObject(pipeline_, target_),
             .engine = descriptor_.form == cpu::KernelForm::Thread ? "thread" : "warp",
             .staticSharedBytes = thread_.staticSharedBytes,
@@ -132,6 +139,12 @@ class Compilation {
         pass(*function);
       }
     });
+  }
+
+  void optimizeEach(std::string_view name, llvm::function_ref<void(Function&)> pass) {
+    if (pipeline_.enabled(name)) {
+      runOnEach(name, pass);
+    }
   }
 
   void runLlvm(std::string_view name, llvm::StringRef passes) {

@@ -57,6 +57,8 @@ llvm::Function* createFunction(llvm::Module& module, llvm::FunctionType* type,
   function->addFnAttr(llvm::Attribute::NullPointerIsValid);
   function->addFnAttr("prefer-vector-width", "512");
   function->addFnAttr("min-legal-vector-width", "512");
+  // Otherwise LLVM may spill vectors across cache lines.
+  function->addFnAttr(llvm::Attribute::getWithStackAlignment(module.getContext(), llvm::Align(64)));
   // A large frame must not step over the stack's guard page.
   function->addFnAttr("probe-stack", "inline-asm");
   function->addDereferenceableParamAttr(kBlockArgument, sizeof(Block));

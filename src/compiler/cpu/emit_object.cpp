@@ -3,15 +3,30 @@
 #include <lld/Common/Driver.h>
 #include <llvm/ADT/ScopeExit.h>
 #include <llvm/IR/LegacyPassManager.h>
+#include <llvm/Support/CommandLine.h>
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Target/TargetMachine.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "compiler/cpu/warp_cost.h"
+
 LLD_HAS_DRIVER(elf)
 
 namespace anywarp::compiler {
 namespace {
+
+/// LLVM's scheduler saves registers by finishing one register's lanes before it starts the next's.
+/// In the order that we wrote, their chains overlap. Only a global option switches it off.
+void keepOrderOfLongChains(const Pipeline& pipeline) {
+  const bool keeps = pipeline.enabled("keep-order") &&
+                     llvm::any_of(definedFunctions(pipeline.module()),
+                                  [](const llvm::Function* each) { return hasLongChain(*each); });
+  llvm::cl::Option* schedules = llvm::cl::getRegisteredOptions().lookup("enable-misched");
+  require(schedules != nullptr, "LLVM has the option enable-misched");
+  schedules->reset();
+  schedules->addOccurrence(0, schedules->ArgStr, keeps ? "false" : "true");
+}
 
 std::string generate(llvm::Module& module, const Target& target, llvm::CodeGenFileType type) {
   llvm::SmallString<0> bytes;
@@ -88,6 +103,7 @@ void exportKernel(llvm::Function& entry, const cpu::KernelDescriptor& descriptor
 }
 
 std::string emitSharedObject(const Pipeline& pipeline, const Target& target) {
+  keepOrderOfLongChains(pipeline);
   if (pipeline.dumps("assembly")) {
     llvm::errs() << generate(*llvm::CloneModule(pipeline.module()), target,
                              llvm::CodeGenFileType::AssemblyFile);

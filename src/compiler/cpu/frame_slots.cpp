@@ -72,7 +72,9 @@ class FrameSlots {
     }
     for (SavedValue& saved : llvm::make_second_range(saved_)) {
       const auto* phi = llvm::dyn_cast<llvm::PHINode>(saved.value);
-      saved.onEdges = phi != nullptr && phi->hasNUses(saved.uses.size());
+      // A phi with one edge closes a loop, and that edge would be stored to in every iteration.
+      saved.onEdges =
+          phi != nullptr && phi->getNumIncomingValues() > 1 && phi->hasNUses(saved.uses.size());
       for (unsigned i = 0; saved.onEdges && i < phi->getNumIncomingValues(); ++i) {
         saved.begin =
             std::min(saved.begin, positions.at(phi->getIncomingBlock(i)->getTerminator()));

@@ -18,6 +18,9 @@ class Target {
 
   virtual llvm::TargetMachine& machine() const = 0;
   virtual unsigned vectorBytes() const = 0;
+  virtual bool hasMaskRegisters() const = 0;
+  /// Whether one instruction picks any elements out of two registers.
+  virtual bool hasTwoSourcePermute() const = 0;
   virtual bool hasMaskedAccess(unsigned elementBytes) const = 0;
   virtual bool hasScatter() const = 0;
 

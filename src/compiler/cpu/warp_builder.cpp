@@ -6,7 +6,8 @@ namespace {
 using llvm::BasicBlock;
 using llvm::Value;
 
-constexpr llvm::Align kScratchAlignment = llvm::Align::Constant<64>();
+/// Each costs as much compile time as a hundred other instructions.
+constexpr unsigned kMostUnrolledOperations = 32;
 
 /// In memory a vector of odd-sized integers is packed, so its elements have no addresses.
 llvm::Type* addressable(llvm::Type* type) {
@@ -160,6 +161,10 @@ Value* WarpBuilder::forEachKey(Value* keys, llvm::function_ref<Value*(Value*, Va
 
   ir.SetInsertPoint(after);
   return result;
+}
+
+bool WarpBuilder::mayUnroll(unsigned operations) const {
+  return unrolled_ + operations <= kMostUnrolledOperations;
 }
 
 Value* WarpBuilder::scratch() {

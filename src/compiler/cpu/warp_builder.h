@@ -6,6 +6,8 @@
 
 namespace anywarp::compiler {
 
+inline constexpr llvm::Align kScratchAlignment = llvm::Align::Constant<64>();
+
 /// Writes warp code: what the widening of every kind of instruction needs.
 ///
 /// Code only ever runs with at least one active lane, so a scalar load or division that stands for
@@ -52,6 +54,10 @@ class WarpBuilder {
   llvm::Value* forEachKey(llvm::Value* keys,
                           llvm::function_ref<llvm::Value*(llvm::Value*, llvm::Value*)> body);
 
+  /// Whether the function has room for so many more operations written out for each lane.
+  bool mayUnroll(unsigned operations) const;
+  void countUnrolled() { ++unrolled_; }
+
   /// Room for one vector on the stack. The next instruction's code reuses it.
   llvm::Value* scratch();
   void releaseScratch() { scratchInUse_ = 0; }
@@ -60,6 +66,7 @@ class WarpBuilder {
   llvm::Function& function_;
   llvm::SmallVector<llvm::AllocaInst*> scratch_;
   unsigned scratchInUse_ = 0;
+  unsigned unrolled_ = 0;
 };
 
 }  // namespace anywarp::compiler

@@ -17,6 +17,7 @@ using llvm::Value;
 
 /// The processor overlaps shorter chains by itself.
 constexpr double kShortestChain = 48;
+constexpr double kLongChain = 160;
 constexpr double kVectorPorts = 2;
 constexpr double kScalarPorts = 4;
 constexpr double kLoopWeight = 16;
@@ -214,6 +215,16 @@ unsigned WarpCost::warpsWanted() const {
   const auto useful =
       latency < kShortestChain ? 1U : static_cast<unsigned>(std::lround(latency / vectorWork));
   return llvm::bit_floor(std::clamp(std::min(useful, warpsInRegisters), 1U, kMostInterleavedWarps));
+}
+
+bool hasLongChain(const llvm::Function& function) {
+  return llvm::any_of(usualBlocks(function), [](const BasicBlock* block) {
+    Chains chains;
+    for (const Instruction& instruction : *block) {
+      chains.add(instruction, nullptr);
+    }
+    return chains.total() >= kLongChain;
+  });
 }
 
 WarpCost estimateWarpCost(llvm::Function& function, unsigned vectorBytes) {

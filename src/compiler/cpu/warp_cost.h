@@ -17,4 +17,7 @@ struct WarpCost {
 
 WarpCost estimateWarpCost(llvm::Function& function, unsigned vectorBytes);
 
+/// Whether some block has a chain of dependent operations too long for the processor to look past.
+bool hasLongChain(const llvm::Function& function);
+
 }  // namespace anywarp::compiler

@@ -20,10 +20,34 @@ void widenIntrinsic(WarpBuilder& warp, llvm::CallInst& call, Intrinsic intrinsic
 /// The host's pointer for an address in a space, or for a vector of them.
 llvm::Value* hostPointer(llvm::IRBuilderBase& ir, llvm::Value* address, unsigned space);
 
-/// Loads or stores at any addresses: `displacement` past each lane's value of the thread IR integer
-/// `root`. Returns the vector that a load gives.
-llvm::Value* accessScattered(WarpBuilder& warp, llvm::Instruction& access, llvm::Value* root,
-                             int64_t displacement);
+/// For each lane, `displacement` past its value of the thread IR integer `root`.
+struct LanePlace {
+  llvm::Value* root = nullptr;
+  int64_t displacement = 0;
+  unsigned space = 0;
+};
+
+llvm::Value* lanePointers(WarpBuilder& warp, const LanePlace& place);
+
+/// Loads or stores at any addresses. Returns the vector that a load gives.
+llvm::Value* accessScattered(WarpBuilder& warp, llvm::Instruction& access, const LanePlace& place);
+
+/// The same for a type that isVectorElement(), with no instruction behind it.
+llvm::Value* gather(WarpBuilder& warp, llvm::Type* element, const LanePlace& place,
+                    llvm::Align alignment);
+void scatter(WarpBuilder& warp, llvm::Value* stored, const LanePlace& place, llvm::Align alignment);
+
+enum class Occasion : uint8_t {
+  Regular,  // all lanes are active, and their addresses follow the shape
+  Usual,
+  Rare,  // it does not deserve instructions for each lane
+};
+
+/// The same for a whole group, whose loads' vectors it returns.
+WarpBuilder::Results accessRecords(WarpBuilder& warp, const AccessGroup& group, Occasion occasion);
+
+/// Whether accessRecords() would move all of the group 16 bytes at a time.
+bool movesAsQuads(const WarpBuilder& warp, const AccessGroup& group);
 
 /// Whether vector instructions can move the type to and from memory.
 bool isVectorElement(const llvm::Type* type);

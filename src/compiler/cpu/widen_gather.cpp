@@ -54,93 +54,72 @@ Value* indexedPointers(WarpBuilder& warp, Value* root, int64_t displacement) {
 }
 
 /// The same for one base with constant offsets, as in a column of a tile.
-Value* stridedPointers(WarpBuilder& warp, Value* root, int64_t displacement) {
-  const Shape& shape = warp.values.shape(root);
+Value* stridedPointers(WarpBuilder& warp, const LanePlace& place) {
+  const Shape& shape = warp.values.shape(place.root);
   if (shape.groupLanes != kWarpSize || shape.wrap ||
       !llvm::all_of(shape.offsets, llvm::isInt<32>)) {
     return nullptr;
   }
   llvm::IRBuilderBase& ir = warp.ir;
-  Value* base = ir.CreateAdd(warp.values.base(root, shape, 0), ir.getInt64(displacement));
-  return ir.CreateGEP(ir.getInt8Ty(), ir.CreateIntToPtr(base, ir.getPtrTy()),
+  Value* base = hostPointer(ir, warp.values.base(place.root, shape, 0), place.space);
+  return ir.CreateGEP(ir.getInt8Ty(), ir.CreatePtrAdd(base, ir.getInt64(place.displacement)),
                       constantVector(ir.getInt32Ty(), shape.offsets));
 }
 
-Value* laneAddresses(WarpBuilder& warp, Value* root, int64_t displacement) {
-  Value* roots = warp.values.vector(root);
-  return warp.ir.CreateAdd(roots, llvm::ConstantInt::getSigned(roots->getType(), displacement));
+Value* laneAddresses(WarpBuilder& warp, const LanePlace& place) {
+  Value* roots = warp.values.vector(place.root);
+  return warp.ir.CreateAdd(roots,
+                           llvm::ConstantInt::getSigned(roots->getType(), place.displacement));
 }
 
-Value* lanePointers(WarpBuilder& warp, Value* root, int64_t displacement, unsigned space) {
-  if (space == kSharedSpace) {
-    return warp.ir.CreateGEP(warp.ir.getInt8Ty(),
-                             sharedPointer(warp.ir, warp.ir.getInt64(displacement)),
-                             warp.values.vector(root));
-  }
-  if (warp.pipeline.enabled("narrow-indices")) {
-    for (const auto form : {stridedPointers, indexedPointers}) {
-      if (Value* pointers = form(warp, root, displacement)) {
-        return pointers;
-      }
-    }
-  }
-  return hostPointer(warp.ir, laneAddresses(warp, root, displacement), space);
-}
-
-Value* gather(WarpBuilder& warp, llvm::Type* type, Value* pointers, llvm::Align alignment) {
+Value* maskedGather(WarpBuilder& warp, llvm::Type* type, Value* pointers, llvm::Align alignment) {
   return warp.ir.CreateMaskedGather(type, pointers, alignment, warp.mask,
                                     llvm::Constant::getNullValue(type));
 }
 
-/// There is no gather of bytes or halves, but the aligned word around one is on the same page.
-Value* gatherFromWords(WarpBuilder& warp, llvm::Type* type, Value* addresses, unsigned space) {
+/// There is no gather of bytes or halves, but the aligned word around one is on the same page, and
+/// shared memory is padded.
+Value* gatherFromWords(WarpBuilder& warp, llvm::Type* element, const LanePlace& place) {
   llvm::IRBuilderBase& ir = warp.ir;
   llvm::Type* words = warpType(ir.getInt32Ty());
-  Value* aligned = ir.CreateAnd(addresses, llvm::ConstantInt::getSigned(addresses->getType(), -4));
-  Value* shifts = ir.CreateShl(ir.CreateAnd(ir.CreateTrunc(addresses, words), 3), 3);
-  Value* loaded = gather(warp, words, hostPointer(ir, aligned, space), llvm::Align(4));
-  Value* bits = ir.CreateTrunc(ir.CreateLShr(loaded, shifts),
-                               words->getWithNewBitWidth(type->getScalarSizeInBits()));
-  return ir.CreateBitCast(bits, type);
+  Value* loaded = nullptr;
+  if (place.space == kSharedSpace) {
+    loaded = maskedGather(warp, words, lanePointers(warp, place), llvm::Align(1));
+  } else {
+    Value* addresses = laneAddresses(warp, place);
+    Value* aligned =
+        ir.CreateAnd(addresses, llvm::ConstantInt::getSigned(addresses->getType(), -4));
+    Value* shifts = ir.CreateShl(ir.CreateAnd(ir.CreateTrunc(addresses, words), 3), 3);
+    loaded = ir.CreateLShr(
+        maskedGather(warp, words, hostPointer(ir, aligned, place.space), llvm::Align(4)), shifts);
+  }
+  Value* bits = ir.CreateTrunc(loaded, words->getWithNewBitWidth(element->getScalarSizeInBits()));
+  return ir.CreateBitCast(bits, warpType(element));
 }
 
-Value* loadScattered(WarpBuilder& warp, const llvm::LoadInst& load, Value* root,
-                     int64_t displacement) {
-  llvm::Type* element = laneType(load.getType());
-  const unsigned space = load.getPointerAddressSpace();
-  const unsigned bytes = element->getScalarSizeInBits() / 8;
-  if (isVectorElement(element) && bytes >= 4) {
-    return gather(warp, warpType(element), lanePointers(warp, root, displacement, space),
-                  load.getAlign());
-  }
-  Value* addresses = laneAddresses(warp, root, displacement);
-  if (isVectorElement(element) && load.getAlign() >= bytes) {
-    return gatherFromWords(warp, warpType(element), addresses, space);
-  }
-  return warp.forEachLane(addresses, [&](llvm::ArrayRef<Value*> lane) -> Results {
+/// `original` gives the ordering, if there is one.
+Value* loadEachLane(WarpBuilder& warp, llvm::Type* element, const LanePlace& place,
+                    llvm::Align alignment, const llvm::LoadInst* original = nullptr) {
+  return warp.forEachLane(laneAddresses(warp, place), [&](llvm::ArrayRef<Value*> lane) -> Results {
     llvm::LoadInst* one =
-        warp.ir.CreateAlignedLoad(element, hostPointer(warp.ir, lane[0], space), load.getAlign());
-    one->setAtomic(load.getOrdering(), load.getSyncScopeID());
+        warp.ir.CreateAlignedLoad(element, hostPointer(warp.ir, lane[0], place.space), alignment);
+    if (original != nullptr) {
+      one->setAtomic(original->getOrdering(), original->getSyncScopeID());
+    }
     return {one};
   })[0];
 }
 
-void storeScattered(WarpBuilder& warp, llvm::StoreInst& store, Value* root, int64_t displacement) {
-  Value* stored = warp.values.vector(store.getValueOperand());
-  llvm::Type* element = stored->getType()->getScalarType();
-  const unsigned space = store.getPointerAddressSpace();
-  if (warp.target.hasScatter() && isVectorElement(element) &&
-      element->getScalarSizeInBits() >= 32) {
-    warp.ir.CreateMaskedScatter(stored, lanePointers(warp, root, displacement, space),
-                                store.getAlign(), warp.mask);
-    return;
-  }
-  warp.forEachLane(
-      {laneAddresses(warp, root, displacement), stored}, [&](llvm::ArrayRef<Value*> lane) {
-        warp.ir.CreateAlignedStore(lane[1], hostPointer(warp.ir, lane[0], space), store.getAlign())
-            ->setAtomic(store.getOrdering(), store.getSyncScopeID());
-        return Results{};
-      });
+void storeEachLane(WarpBuilder& warp, Value* stored, const LanePlace& place, llvm::Align alignment,
+                   const llvm::StoreInst* original = nullptr) {
+  warp.forEachLane({laneAddresses(warp, place), stored}, [&](llvm::ArrayRef<Value*> lane) {
+    llvm::StoreInst* one =
+        warp.ir.CreateAlignedStore(lane[1], hostPointer(warp.ir, lane[0], place.space), alignment);
+    if (original != nullptr) {
+      one->setAtomic(original->getOrdering(), original->getSyncScopeID());
+    }
+    return Results{};
+  });
 }
 
 }  // namespace
@@ -152,12 +131,54 @@ Value* hostPointer(llvm::IRBuilderBase& ir, Value* address, unsigned space) {
   return ir.CreateIntToPtr(address, address->getType()->getWithNewType(ir.getPtrTy()));
 }
 
-Value* accessScattered(WarpBuilder& warp, llvm::Instruction& access, Value* root,
-                       int64_t displacement) {
-  if (const auto* load = llvm::dyn_cast<llvm::LoadInst>(&access)) {
-    return loadScattered(warp, *load, root, displacement);
+Value* lanePointers(WarpBuilder& warp, const LanePlace& place) {
+  const bool narrows = warp.pipeline.enabled("narrow-indices");
+  if (Value* pointers = narrows ? stridedPointers(warp, place) : nullptr) {
+    return pointers;
   }
-  storeScattered(warp, llvm::cast<llvm::StoreInst>(access), root, displacement);
+  if (place.space == kSharedSpace) {
+    return warp.ir.CreateGEP(warp.ir.getInt8Ty(),
+                             sharedPointer(warp.ir, warp.ir.getInt64(place.displacement)),
+                             warp.values.vector(place.root));
+  }
+  if (Value* pointers = narrows ? indexedPointers(warp, place.root, place.displacement) : nullptr) {
+    return pointers;
+  }
+  return hostPointer(warp.ir, laneAddresses(warp, place), place.space);
+}
+
+Value* gather(WarpBuilder& warp, llvm::Type* element, const LanePlace& place,
+              llvm::Align alignment) {
+  const unsigned bytes = element->getScalarSizeInBits() / 8;
+  if (bytes >= 4) {
+    return maskedGather(warp, warpType(element), lanePointers(warp, place), alignment);
+  }
+  return alignment >= bytes || place.space == kSharedSpace
+             ? gatherFromWords(warp, element, place)
+             : loadEachLane(warp, element, place, alignment);
+}
+
+void scatter(WarpBuilder& warp, Value* stored, const LanePlace& place, llvm::Align alignment) {
+  if (warp.target.hasScatter() && stored->getType()->getScalarSizeInBits() >= 32) {
+    warp.ir.CreateMaskedScatter(stored, lanePointers(warp, place), alignment, warp.mask);
+  } else {
+    storeEachLane(warp, stored, place, alignment);
+  }
+}
+
+Value* accessScattered(WarpBuilder& warp, llvm::Instruction& access, const LanePlace& place) {
+  llvm::Type* element = laneType(llvm::getLoadStoreType(&access));
+  const llvm::Align alignment = llvm::getLoadStoreAlignment(&access);
+  if (const auto* load = llvm::dyn_cast<llvm::LoadInst>(&access)) {
+    return isVectorElement(element) ? gather(warp, element, place, alignment)
+                                    : loadEachLane(warp, element, place, alignment, load);
+  }
+  Value* stored = warp.values.vector(access.getOperand(0));
+  if (isVectorElement(element)) {
+    scatter(warp, stored, place, alignment);
+  } else {
+    storeEachLane(warp, stored, place, alignment, llvm::cast<llvm::StoreInst>(&access));
+  }
   return nullptr;
 }
 

@@ -24,6 +24,21 @@ struct Window {
   bool isContiguous() const {
     return positions.size() == laneCount && llvm::equal(positions, llvm::seq<int>(laneCount));
   }
+
+  /// If it is an array of structs with a power of two of fields, of which most are used: how many.
+  std::optional<unsigned> fieldCount() const {
+    const unsigned fields = llvm::PowerOf2Ceil(elements) / laneCount;
+    if (fields < 2 || 2 * positions.size() <= size_t{fields} * laneCount) {
+      return std::nullopt;
+    }
+    for (const auto [index, position] : llvm::enumerate(positions)) {
+      const size_t lane = index % laneCount;
+      if (std::cmp_not_equal(position, positions[index - lane] % fields + lane * fields)) {
+        return std::nullopt;
+      }
+    }
+    return fields;
+  }
 };
 
 std::optional<Window> windowOver(const AccessGroup& group, const Shape& shape, unsigned firstLane,
@@ -55,7 +70,8 @@ std::optional<Window> windowOver(const AccessGroup& group, const Shape& shape, u
 std::vector<Window> planWindows(const AccessGroup& group, const Shape& shape,
                                 const Target& target) {
   std::vector<Window> best;
-  unsigned bestCost = group.members.size() * (group.stores() ? 40 : 20);
+  const size_t records = llvm::divideCeil(group.members.size() * group.elementBytes(), 16);
+  unsigned bestCost = records * (group.stores() ? 40 : 30) + 8 * (group.members.size() - 1);
   for (unsigned lanes = shape.groupLanes; lanes >= kFewestWindowLanes; lanes /= 2) {
     std::vector<Window> windows;
     unsigned cost = 0;
@@ -78,6 +94,38 @@ std::vector<Window> planWindows(const AccessGroup& group, const Shape& shape,
   return best;
 }
 
+/// Splits an array of structs into a vector for each field. Halving it again and again takes
+/// n log n permutes of two registers, where picking out each field would take n squared.
+Results unzip(llvm::IRBuilderBase& ir, Value* structs, unsigned fields) {
+  Results parts{structs};
+  while (parts.size() < fields) {
+    const unsigned half =
+        llvm::cast<llvm::FixedVectorType>(parts[0]->getType())->getNumElements() / 2;
+    Results halves;
+    for (const unsigned parity : {0, 1}) {
+      for (Value* part : parts) {
+        halves.push_back(ir.CreateShuffleVector(part, llvm::createStrideMask(parity, 2, half)));
+      }
+    }
+    parts = std::move(halves);
+  }
+  return parts;
+}
+
+/// The inverse of unzip().
+Value* zip(llvm::IRBuilderBase& ir, Results parts) {
+  while (parts.size() > 1) {
+    const size_t half = parts.size() / 2;
+    const auto pairs = llvm::createInterleaveMask(
+        llvm::cast<llvm::FixedVectorType>(parts[0]->getType())->getNumElements(), 2);
+    for (size_t i = 0; i < half; ++i) {
+      parts[i] = ir.CreateShuffleVector(parts[i], parts[half + i], pairs);
+    }
+    parts.truncate(half);
+  }
+  return parts[0];
+}
+
 class WindowAccess {
  public:
   WindowAccess(WarpBuilder& warp, const AccessGroup& group, Value* mask)
@@ -88,10 +136,11 @@ class WindowAccess {
         element_(laneType(llvm::getLoadStoreType(group.members[0]))),
         mask_(mask) {}
 
-  /// Some lane is active, and shared memory is padded, so all that lies near it can be read.
-  static bool mayReadAround(const AccessGroup& group, const Shape& shape) {
+  /// Some lane is active, and shared memory is padded, so all that lies near it can be read. It can
+  /// also be written back, as one processor thread runs the whole block.
+  static bool mayTouchAround(const AccessGroup& group, const Shape& shape) {
     const auto [least, greatest] = offsetRange(shape.offsets, 0, kWarpSize);
-    return !group.stores() && group.space() == kSharedSpace && shape.groupLanes == kWarpSize &&
+    return group.space() == kSharedSpace && shape.groupLanes == kWarpSize &&
            greatest - least < cpu::kSharedPadding / 2;
   }
 
@@ -99,10 +148,12 @@ class WindowAccess {
     llvm::SmallVector<Results, 4> pieces(group_.members.size());
     for (const Window& window : windows) {
       Value* loaded = loadWindow(window);
+      const auto count = window.fieldCount();
+      const Results fields = count ? unzip(ir_, loaded, *count) : Results{};
       for (const auto [member, piece] : llvm::enumerate(pieces)) {
-        piece.push_back(ir_.CreateShuffleVector(
-            loaded,
-            llvm::ArrayRef(window.positions).slice(member * window.laneCount, window.laneCount)));
+        const auto positions =
+            llvm::ArrayRef(window.positions).slice(member * window.laneCount, window.laneCount);
+        piece.push_back(count ? fields[positions[0]] : ir_.CreateShuffleVector(loaded, positions));
       }
     }
     Results results;
@@ -118,17 +169,14 @@ class WindowAccess {
       vectors.push_back(
           ir_.CreateBitCast(warp_.values.vector(member->getOperand(0)), warpType(element_)));
     }
-    Value* all = joinLanes(ir_, vectors);
     for (const Window& window : windows) {
-      llvm::SmallVector<int> sources(lengthOf(window), llvm::PoisonMaskElem);
-      for (const auto [index, position] : llvm::enumerate(window.positions)) {
-        sources[position] =
-            index / window.laneCount * kWarpSize + window.firstLane + index % window.laneCount;
-      }
-      Value* stored = ir_.CreateShuffleVector(all, sources);
+      Value* stored = arrange(window, vectors);
       Value* wanted = elementMask(window);
       if (isAllOnes(wanted)) {
         ir_.CreateAlignedStore(stored, pointerTo(window), alignment());
+      } else if (!warp_.target.hasMaskRegisters() && mayTouchAround(group_, shape_)) {
+        ir_.CreateAlignedStore(ir_.CreateSelect(wanted, stored, loadWindow(window)),
+                               pointerTo(window), alignment());
       } else {
         ir_.CreateMaskedStore(stored, pointerTo(window), alignment(), wanted);
       }
@@ -138,6 +186,25 @@ class WindowAccess {
  private:
   static bool isAllOnes(Value* lanes) {
     return llvm::PatternMatch::match(lanes, llvm::PatternMatch::m_AllOnes());
+  }
+
+  /// Puts the members' values in the order of the window's elements.
+  Value* arrange(const Window& window, llvm::ArrayRef<Value*> vectors) {
+    if (const auto count = window.fieldCount()) {
+      Results fields(
+          *count, llvm::PoisonValue::get(llvm::FixedVectorType::get(element_, window.laneCount)));
+      for (const auto [member, vector] : llvm::enumerate(vectors)) {
+        fields[window.positions[member * window.laneCount]] =
+            sliceLanes(ir_, vector, window.firstLane, window.laneCount);
+      }
+      return zip(ir_, fields);
+    }
+    llvm::SmallVector<int> sources(lengthOf(window), llvm::PoisonMaskElem);
+    for (const auto [index, position] : llvm::enumerate(window.positions)) {
+      sources[position] =
+          index / window.laneCount * kWarpSize + window.firstLane + index % window.laneCount;
+    }
+    return ir_.CreateShuffleVector(joinLanes(ir_, vectors), sources);
   }
 
   /// A base stands for a lane that may be inactive, but it is still a whole number of elements
@@ -158,7 +225,7 @@ class WindowAccess {
 
   Value* loadWindow(const Window& window) {
     auto* type = llvm::FixedVectorType::get(element_, lengthOf(window));
-    Value* wanted = mayReadAround(group_, shape_) ? nullptr : elementMask(window);
+    Value* wanted = mayTouchAround(group_, shape_) ? nullptr : elementMask(window);
     if (wanted == nullptr || isAllOnes(wanted)) {
       return ir_.CreateAlignedLoad(type, pointerTo(window), alignment());
     }
@@ -194,36 +261,31 @@ class WindowAccess {
   Value* mask_;
 };
 
-Results accessAllScattered(WarpBuilder& warp, const AccessGroup& group) {
-  Results results;
-  for (const auto [member, displacement] : llvm::zip_equal(group.members, group.displacements)) {
-    if (Value* loaded = accessScattered(warp, *member, group.root, displacement)) {
-      results.push_back(loaded);
-    }
-  }
-  return results;
-}
-
 Results accessVectors(WarpBuilder& warp, const AccessGroup& group) {
   const Shape& shape = warp.values.shape(group.root);
-  const std::vector<Window> windows =
-      isVectorElement(llvm::getLoadStoreType(group.members[0])) && warp.pipeline.enabled("windows")
-          ? planWindows(group, shape, warp.target)
-          : std::vector<Window>();
-  if (windows.empty()) {
-    return accessAllScattered(warp, group);
+  const bool plans =
+      isVectorElement(llvm::getLoadStoreType(group.members[0])) && warp.pipeline.enabled("windows");
+  const auto windows = plans ? planWindows(group, shape, warp.target) : std::vector<Window>();
+  const bool byQuads = plans && !shape.isVarying() && movesAsQuads(warp, group) &&
+                       (windows.empty() || !warp.target.hasTwoSourcePermute());
+  if (windows.empty() && !byQuads) {
+    return accessRecords(warp, group, Occasion::Usual);
   }
   Results conditions;
   Value* mask = warp.mask;
   if (shape.wrap) {
     conditions.push_back(warp.values.staysBelowWrap(group.root));
   }
-  if (!warp.allLanesActive() && !warp.target.hasMaskedAccess(group.elementBytes()) &&
-      !WindowAccess::mayReadAround(group, shape)) {
+  const bool takesMasks = !byQuads && (warp.target.hasMaskedAccess(group.elementBytes()) ||
+                                       WindowAccess::mayTouchAround(group, shape));
+  if (!warp.allLanesActive() && !takesMasks) {
     conditions.push_back(warp.all(mask));
     mask = llvm::Constant::getAllOnesValue(mask->getType());
   }
-  const auto byWindows = [&] {
+  const auto regular = [&] {
+    if (byQuads) {
+      return accessRecords(warp, group, Occasion::Regular);
+    }
     WindowAccess access(warp, group, mask);
     if (group.stores()) {
       access.store(windows);
@@ -232,10 +294,10 @@ Results accessVectors(WarpBuilder& warp, const AccessGroup& group) {
     return access.load(windows);
   };
   if (conditions.empty()) {
-    return byWindows();
+    return regular();
   }
-  return warp.branch(warp.ir.CreateAnd(conditions), byWindows,
-                     [&] { return accessAllScattered(warp, group); });
+  return warp.branch(warp.ir.CreateAnd(conditions), regular,
+                     [&] { return accessRecords(warp, group, Occasion::Rare); });
 }
 
 /// When lanes store to one address, any of them may win.

@@ -40,6 +40,7 @@ Value* reciprocalRoot(Builder& ir, Operands in) {
        ir.getInt32(0), ir.getInt16(0xffff), ir.getInt32(kCurrentRounding)});
 }
 
+template <int kLeastExponent>
 Value* exp2(Builder& ir, Operands in) {
   Value* x = in[0];
   Value* current = ir.getInt32(kCurrentRounding);
@@ -51,7 +52,7 @@ Value* exp2(Builder& ir, Operands in) {
     power = ir.CreateFMA(power, fraction, real(x, coefficient));
   }
   // Masked off, a result that vanishes is spared the slow path of an underflow.
-  Value* remains = ir.CreateBitCast(ir.CreateFCmpUGE(x, real(x, -150)), ir.getInt16Ty());
+  Value* remains = ir.CreateBitCast(ir.CreateFCmpUGE(x, real(x, kLeastExponent)), ir.getInt16Ty());
   return ir.CreateIntrinsic(x86::x86_avx512_mask_scalef_ps_512,
                             {power, ir.CreateFSub(x, fraction), real(x, 0), remains, current});
 }
@@ -138,7 +139,8 @@ void addDirectedRounding(Table& table) {
 Table makeTable() {
   Table table{
       {"rsqrt.approx.f32", {{kAvx512, 64, reciprocalRoot}}},
-      {"ex2.approx.f32", {{kAvx512, 64, exp2}}},
+      {"ex2.approx.f32", {{kAvx512, 64, exp2<-150>}}},
+      {"ex2.approx.ftz.f32", {{kAvx512, 64, exp2<-126>}}},
       {"ftz.f32", {{kAvx512, 64, flushSubnormal}}},
   };
   addDirectedRounding(table);

@@ -55,6 +55,8 @@ class X86Target : public Target {
 
   llvm::TargetMachine& machine() const override { return *machine_; }
   unsigned vectorBytes() const override { return avx512_ ? 64 : 32; }
+  bool hasMaskRegisters() const override { return avx512_; }
+  bool hasTwoSourcePermute() const override { return avx512_; }
   bool hasMaskedAccess(unsigned elementBytes) const override {
     return avx512_ || elementBytes >= 4;
   }

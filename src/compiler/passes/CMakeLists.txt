@@ -11,5 +11,6 @@ anywarp_compiler_layer(passes SOURCES
   shape.cpp
   shape_guesses.cpp
   shape_rules.cpp
+  shorten_roundings.cpp
   simplify.cpp
   trace_locals.cpp)

@@ -33,8 +33,8 @@ bool isNeverSubnormal(const Value& value) {
          llvm::is_contained({llvm::Intrinsic::sqrt, llvm::Intrinsic::roundeven,
                              llvm::Intrinsic::trunc, llvm::Intrinsic::floor, llvm::Intrinsic::ceil},
                             llvmIntrinsicOf(value)) ||
-         callsOperation(value,
-                        {"ftz.f32", "lg2.approx.f32", "sqrt.approx.f32", "rsqrt.approx.f32"});
+         callsOperation(value, {"ftz.f32", "ex2.approx.ftz.f32", "lg2.approx.f32",
+                                "sqrt.approx.f32", "rsqrt.approx.f32"});
 }
 
 /// The operands one of whose magnitudes the result has. Empty if it computes a new one.
@@ -89,7 +89,7 @@ llvm::DenseSet<const Value*> findMaybeSubnormal(llvm::Function& function) {
 
 bool ignoresSubnormals(const llvm::User* user) {
   return llvm::isa<llvm::FPTruncInst>(user) ||
-         callsOperation(*user, {"ex2.approx.f32", "cos.approx.f32"});
+         callsOperation(*user, {"ex2.approx.f32", "ex2.approx.ftz.f32", "cos.approx.f32"});
 }
 
 void bypass(Instruction& flush) {

@@ -3,6 +3,7 @@
 #include "compiler/ir/llvm_passes.h"
 #include "compiler/passes/drop_flushes.h"
 #include "compiler/passes/inline_calls.h"
+#include "compiler/passes/shorten_roundings.h"
 #include "compiler/passes/trace_locals.h"
 
 namespace anywarp::compiler {
@@ -13,6 +14,11 @@ void promoteAndInline(const Pipeline& pipeline, llvm::Function& kernel) {
   pipeline.optimize("drop-flushes", [&] {
     for (llvm::Function* function : definedFunctions(module)) {
       dropFlushes(*function);
+    }
+  });
+  pipeline.optimize("shorten-roundings", [&] {
+    for (llvm::Function* function : definedFunctions(module)) {
+      shortenRoundings(*function);
     }
   });
   pipeline.run("inline", [&] {

@@ -207,6 +207,16 @@ void lowerTranscendental(Site& site) {
   lowerApproximate(site, form, 1, [](const Exprs& in) { return kFunction(in[0]); });
 }
 
+void lowerPowerOfTwo(Site& site) {
+  if (site.peekType() != Type::F32 || !site.take("ftz")) {
+    lowerTranscendental<approximateExp2, true>(site);
+    return;
+  }
+  site.expect("approx");
+  site.write(0, callOperation("ex2.approx.ftz.f32", {site.read(1, site.type({Type::F32}))},
+                              [](const Exprs& in) { return approximateFlushedExp2(in[0]); }));
+}
+
 void lowerFloatAbsolute(Site& site) {
   Elementwise(site, site.type(kArithmeticTypes)).lower(1, [](const Exprs& in) {
     return in[0].isFloat() ? magnitude(in[0]) : in[0] & 0x7FFF;
@@ -284,7 +294,7 @@ constexpr std::array kFloatForms = {
     floating("sin", lowerTranscendental<approximateSine>),
     floating("cos", lowerTranscendental<approximateCosine>),
     floating("lg2", lowerTranscendental<approximateLog2>),
-    floating("ex2", lowerTranscendental<approximateExp2, true>),
+    floating("ex2", lowerPowerOfTwo),
     floating("tanh", lowerTranscendental<approximateTanh, true>),
     floating("abs", lowerFloatAbsolute),
     floating("neg", lowerFloatNegate),

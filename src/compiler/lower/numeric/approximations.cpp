@@ -65,6 +65,16 @@ Expr approximateExp2(Expr x) {
   return select(vanishes, 0, scaled * powerOfTwo(exponent - half));
 }
 
+Expr approximateFlushedExp2(Expr x) {
+  // The exponents at the two ends stand for 0 and for infinity.
+  const Expr bounded = clamp(x, -127, 128);
+  const Expr whole = apply(llvm::Intrinsic::floor, bounded);
+  constexpr double kFittedSlope = std::numbers::ln2 - 1.2e-7;
+  const Expr power = polynomial(bounded - whole, {0.000216129192, 0.00124678446, 0.00967545155,
+                                                  0.0554852821, 0.240229309, kFittedSlope, 1});
+  return power * ((whole + (kIntegerAnchor + 127)).bits() << 23).asFloat();
+}
+
 Expr approximateLog2(Expr x) {
   const Expr subnormal = x < 0x1p-126;
   const Expr normal = select(subnormal, x * 0x1p24, x).bits();

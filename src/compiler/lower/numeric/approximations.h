@@ -6,6 +6,7 @@
 namespace anywarp::compiler::lowering {
 
 Expr approximateExp2(Expr x);
+Expr approximateFlushedExp2(Expr x);
 Expr approximateLog2(Expr x);
 Expr approximateSine(Expr x);
 Expr approximateCosine(Expr x);

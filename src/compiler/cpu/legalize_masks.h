@@ -1,0 +1,17 @@
+#pragma once
+
+#include "compiler/ir/llvm.h"
+
+namespace anywarp::compiler {
+
+/// For a processor without mask registers, where a mask is a vector of words that are all ones or
+/// all zeros. LLVM would keep a <32 x i1> as 32 bytes, packing each comparison and unpacking it for
+/// each use; this carries masks as words instead. LLVM's passes would undo it, so it runs after
+/// them.
+void carryMasksAsWords(llvm::Function& function);
+
+/// Such processors store under a mask very slowly. A store whose mask turns out full becomes a
+/// plain one, and one with a constant mask becomes plain stores of its runs.
+void avoidMaskedStores(llvm::Function& function);
+
+}  // namespace anywarp::compiler

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "compiler/ir/llvm.h"
+
+namespace anywarp::compiler {
+
+/// A directed fma takes some forty operations where the target has none. If its result must lie
+/// near a constant addend, five are enough; that is how expf and its like round to an integer.
+/// Needs registers promoted, and operations not yet inlined.
+void shortenRoundings(llvm::Function& function);
+
+}  // namespace anywarp::compiler
