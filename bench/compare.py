@@ -6,6 +6,7 @@ ANYWARP_* variables apply as they do to any program.
 
 import argparse
 import json
+import os
 import sys
 from contextlib import ExitStack
 from dataclasses import asdict
@@ -28,8 +29,12 @@ def parse_arguments() -> argparse.Namespace:
     )
     parser.add_argument(
         "--peers",
-        default=",".join(PEERS),
-        help="none, or some of %(default)s; native is OpenMP loops and OpenBLAS",
+        help=f"none, or some of {','.join(PEERS)}; native is OpenMP loops and OpenBLAS",
+    )
+    parser.add_argument(
+        "--device",
+        default="cpu",
+        help="cpu, vulkan or vulkan:N; a Vulkan device's usual peer is anywarp on the CPU",
     )
     parser.add_argument(
         "--versus",
@@ -44,6 +49,10 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--environments", type=Path, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     arguments.names = arguments.names or kernels + OVERHEADS
+    if arguments.peers is None and arguments.device != "cpu":
+        arguments.peers = "none"
+        arguments.versus.append("ANYWARP_DEVICE=cpu")
+    arguments.peers = arguments.peers or ",".join(PEERS)
     arguments.peers = [] if arguments.peers == "none" else arguments.peers.split(",")
     for given, known in (arguments.names, kernels + OVERHEADS), (arguments.peers, PEERS):
         if unknown := set(given) - set(known):
@@ -106,6 +115,7 @@ def main() -> int:
     folder = arguments.build.resolve() / "bench"
     for path in KERNELS.glob("*.cu"):
         (folder / f"{path.stem}.cl").write_text(opencl_source(path.stem))
+    os.environ["ANYWARP_DEVICE"] = arguments.device
     entries = [Entry(OURS, "cuda", {})]
     entries += [peer(name, arguments.environments) for name in arguments.peers]
     for setting in arguments.versus:
@@ -117,7 +127,8 @@ def main() -> int:
 
     results = []
     if kernels := [name for name in arguments.names if name not in OVERHEADS]:
-        ceilings = measure_ceilings(folder) if arguments.rounds > 0 else None
+        timed_on_cpu = arguments.rounds > 0 and arguments.device == "cpu"
+        ceilings = measure_ceilings(folder) if timed_on_cpu else None
         print_heading("Kernel, ms", peers, ceilings is not None)
         for kernel in kernels:
             results.append(time_kernel(kernel, entries, folder, arguments.rounds))

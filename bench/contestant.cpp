@@ -6,6 +6,7 @@
 //   load KERNEL    checks the results -> float operations, bytes, whether there is native code
 //   time SECONDS   launches for about that long -> seconds for a launch
 //   cold KERNEL    -> seconds from its code to the end of its first launch, of one block
+//   block KERNEL   -> the three sizes of its block
 //   ceilings       -> float operations and bytes in a second
 #include <algorithm>
 #include <fstream>
@@ -65,6 +66,10 @@ class Contestant {
       workload_ = workloadFor(operand);
       workload_.grid = {1, 1, 1};
       return {firstLaunch(operand)};
+    }
+    if (command == "block") {
+      const auto block = workloadFor(operand).block;
+      return {block.begin(), block.end()};
     }
     if (command == "ceilings") {
       return {peakFloatOperationsPerSecond(), peakBytesPerSecond()};

@@ -22,6 +22,9 @@ set(ANYWARP_CUDA12_HEADERS_ROOT "${environment}/../cuda12-headers"
 set(ANYWARP_CUDA13_INCLUDE "${ANYWARP_CUDA13_ROOT}/targets/x86_64-linux/include")
 set(ANYWARP_CUDA12_INCLUDE "${ANYWARP_CUDA12_HEADERS_ROOT}/targets/x86_64-linux/include")
 
+set(ANYWARP_VULKAN_ROOT "${environment}/../vulkan"
+    CACHE PATH "Prefix with lavapipe and the Vulkan validators, for the tests")
+
 # The math libraries are built once ./dev has installed what they need, which the demo does not.
 set(ANYWARP_MATH_ROOT "${environment}/../math"
     CACHE PATH "Prefix with OpenBLAS and the headers of CUDA 13's math libraries")

@@ -8,3 +8,4 @@ set_source_files_properties(main.cpp PROPERTIES
 set_source_files_properties(source_program.cpp PROPERTIES
   COMPILE_DEFINITIONS "ANYWARP_BUILD_TOOLS=\"${ANYWARP_CUDA13_ROOT}/bin\"")
 add_dependencies(anywarp anywarp_loader)
+add_dependencies(anywarp anywarp-probe)

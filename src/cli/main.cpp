@@ -4,9 +4,9 @@
 
 #include "cli/launch.h"
 #include "cli/options.h"
-#include "device/device.h"
+#include "device/choice.h"
+#include "support/error.h"
 #include "support/log.h"
-#include "support/settings.h"
 
 namespace anywarp::cli {
 namespace {
@@ -19,23 +19,12 @@ void printHelp(std::FILE* stream) {
 Usage:
   anywarp run [OPTION...] [--] PROGRAM [ARGUMENT...]   run a program and its children
   anywarp run [OPTION...] FILE.cu [ARGUMENT...]        build with nvcc, then run
-  anywarp devices [OPTION...]                          list the devices that a program sees
+  anywarp devices [OPTION...]                          list the devices, and which a program sees
   anywarp --help | --version
 
 Each option sets a variable, which works without it too:
 %s)",
                describeOptions().c_str());
-}
-
-void listDevices() {
-  const uint32_t capability = settings().computeCapability;
-  for (int number = 0; const Device* device : openDevices()) {
-    const DeviceProperties& properties = device->properties();
-    std::puts(formatted("{}: {} ({}; {}; {} MiB; compute capability {}.{})", number++,
-                        properties.name, properties.backend, properties.details,
-                        properties.memoryBytes >> 20, capability / 10, capability % 10)
-                  .c_str());
-  }
 }
 
 int dispatch(std::span<char*> arguments) {
@@ -62,14 +51,14 @@ int dispatch(std::span<char*> arguments) {
       fail(Status::InvalidSetting, "`anywarp devices` takes only options, not '{}'.",
            invocation.operands.front());
     }
-    listDevices();
+    std::fputs(describeDevices().c_str(), stdout);
     return 0;
   }
   if (invocation.operands.empty()) {
     fail(Status::InvalidSetting,
          "name a program: anywarp run [OPTION...] -- PROGRAM [ARGUMENT...]");
   }
-  openDevices();  // a bad choice of device is better reported now than by the program
+  checkDeviceChoice();  // a bad choice of device is better reported now than by the program
   return launch(invocation.operands);
 }
 

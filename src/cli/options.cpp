@@ -22,7 +22,7 @@ struct Option {
 };
 
 constexpr std::array kOptions{
-    Option{"device", "KIND", "ANYWARP_DEVICE", "auto or cpu"},
+    Option{"device", "KIND", "ANYWARP_DEVICE", "auto, cpu, vulkan or vulkan:N"},
     Option{"devices", "N", "ANYWARP_DEVICES", "how many devices the program sees"},
     Option{"threads", "N", "ANYWARP_THREADS", "threads that run kernels (all usable cores)"},
     Option{"engine", "NAME", "ANYWARP_ENGINE", "auto, warp or thread"},

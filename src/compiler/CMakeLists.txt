@@ -15,8 +15,9 @@ endfunction()
 add_subdirectory(lower)
 add_subdirectory(passes)
 add_subdirectory(cpu)
+add_subdirectory(spirv)
 
-anywarp_compiler_layer(compiler SOURCES compile.cpp USES anywarp_cpu_backend)
+anywarp_compiler_layer(compiler SOURCES compile.cpp USES anywarp_cpu_backend anywarp_spirv_backend)
 
 add_executable(anywarp-compile main.cpp)
 target_link_libraries(anywarp-compile PRIVATE anywarp_compiler)

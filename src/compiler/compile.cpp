@@ -2,12 +2,16 @@
 
 #include "compiler/cpu/backend.h"
 #include "compiler/ir/llvm_passes.h"
+#include "compiler/spirv/backend.h"
 
 namespace anywarp::compiler {
 
 CompileResponse compile(const CompileRequest& request) {
   try {
     setLlvmOptions();
+    if (request.target.backend == "vulkan") {
+      return {.succeeded = true, .kernel = compileForVulkan(request)};
+    }
     require(request.target.backend == "cpu", "the request names a known back end");
     return {.succeeded = true, .kernel = compileForCpu(request)};
   } catch (const Error& error) {

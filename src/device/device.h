@@ -23,7 +23,12 @@ struct DeviceProperties {
   uint32_t clockKilohertz = 0;  // the rate of %clock
   uint32_t cacheBytes = 0;
   uint32_t maxSharedBytesPerBlock = 0;
+  uint32_t fastSharedBytes = 0;    // what programs are told that there is; a block may have more
   uint32_t maxResidentBlocks = 0;  // on each multiprocessor, for a cooperative launch
+  /// Kernels run beside each other and the host, so each can wait for any other.
+  bool runsSideBySide = false;
+  /// Kernels can use any of the host's addresses.
+  bool reachesHostMemory = false;
 };
 
 class VirtualMemory;

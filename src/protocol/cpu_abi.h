@@ -153,6 +153,7 @@ struct KernelDescriptor {
   uint32_t localBytes;  // thread engine: local variables on the stack, without recursion
   uint32_t recursive;   // not 0: the stack's depth has no bound
   uint32_t polls;       // not 0: it may wait for another block
+  uint32_t flushes;     // not 0: the processor must take subnormal operands and results for zero
 };
 
 inline constexpr const char* kDescriptorSymbol = "anywarp_kernel";

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <utility>
 
+#include "support/device_settings.h"
 #include "support/error.h"
 
 namespace anywarp {
@@ -39,22 +40,26 @@ void readNumber(const char* name, uint32_t least, uint32_t most, uint32_t& value
 }
 
 template <typename Choice>
-void readChoice(const char* name, std::initializer_list<std::pair<const char*, Choice>> choices,
-                Choice& value) {
-  const auto text = variable(name);
-  if (!text) {
-    return;
-  }
+using Choices = std::initializer_list<std::pair<const char*, Choice>>;
+
+template <typename Choice>
+Choice choiceOf(const char* name, std::string_view text, Choices<Choice> choices) {
   std::string known;
   for (const auto& [spelling, choice] : choices) {
-    if (*text == spelling) {
-      value = choice;
-      return;
+    if (text == spelling) {
+      return choice;
     }
     known += known.empty() ? "" : ", ";
     known += spelling;
   }
-  fail(Status::InvalidSetting, "{} is '{}'. Use one of: {}.", name, *text, known);
+  fail(Status::InvalidSetting, "{} is '{}'. Use one of: {}.", name, text, known);
+}
+
+template <typename Choice>
+void readChoice(const char* name, Choices<Choice> choices, Choice& value) {
+  if (const auto text = variable(name)) {
+    value = choiceOf(name, *text, choices);
+  }
 }
 
 }  // namespace
@@ -88,6 +93,44 @@ Settings readSettings() {
   readText("ANYWARP_DISABLE", result.disabled);
   readText("ANYWARP_DUMP", result.dump);
   return result;
+}
+
+DeviceSettings readDeviceSettings() {
+  DeviceSettings result;
+  const std::string device = readSettings().device;
+  constexpr std::string_view kNumbered = "vulkan:";
+  if (uint32_t number = 0; device.starts_with(kNumbered)) {
+    const char* last = device.data() + device.size();
+    const auto [end, problem] = std::from_chars(device.data() + kNumbered.size(), last, number);
+    result.vulkanNumber =
+        problem == std::errc{} && end == last ? std::optional(number) : std::nullopt;
+  }
+  if (device == "vulkan" || result.vulkanNumber) {
+    result.kind = DeviceKind::Vulkan;
+  } else if (device == "cpu") {
+    result.kind = DeviceKind::Cpu;
+  } else if (device != "auto") {
+    fail(Status::InvalidSetting, "ANYWARP_DEVICE is '{}'. Use one of: auto, cpu, vulkan, vulkan:N.",
+         device);
+  }
+  readText("ANYWARP_VULKAN_LOADER", result.vulkanLoader);
+  readChoice("ANYWARP_VULKAN_FMA", {{"exact", true}, {"fast", false}}, result.exactFma);
+  constexpr const char* kWithout = "ANYWARP_VULKAN_WITHOUT";
+  for (std::string_view rest = variable(kWithout).value_or(""); !rest.empty();) {
+    const std::string_view feature = rest.substr(0, rest.find(','));
+    *choiceOf<bool*>(kWithout, feature,
+                     {{"doubles", &result.withoutDoubles},
+                      {"halves", &result.withoutHalves},
+                      {"float-atomics", &result.withoutFloatAtomics},
+                      {"fma", &result.withoutFma}}) = true;
+    rest.remove_prefix(std::min(feature.size() + 1, rest.size()));
+  }
+  return result;
+}
+
+const DeviceSettings& deviceSettings() {
+  static const DeviceSettings* const instance = new DeviceSettings(readDeviceSettings());
+  return *instance;
 }
 
 const Settings& settings() {

@@ -6,12 +6,13 @@
 #include <map>
 #include <random>
 
+#include "compilation/kernel_compiler.h"
 #include "compiler/ir/verify.h"
 #include "compiler/lower/lower.h"
+#include "corpus/shader_target.h"
 #include "image/fatbin.h"
 #include "protocol/cpu_abi.h"
 #include "ptx/program.h"
-#include "runtime/compilation/kernel_compiler.h"
 #include "support/bytes.h"
 
 namespace anywarp {
@@ -27,6 +28,33 @@ cl::opt<double> leastLowered("least-lowered", cl::desc("Percentage to reach"), c
 cl::opt<double> leastOnWarps("least-on-warps", cl::desc("Percentage to reach"), cl::init(0));
 cl::opt<std::string> shown("show",
                            cl::desc("Only print the PTX of kernels with this in their name"));
+cl::opt<bool> forVulkan("vulkan",
+                        cl::desc("Compile for the first Vulkan device, and through its driver"));
+cl::opt<bool> printsStatistics("statistics",
+                               cl::desc("Print the driver's figures for each kernel"));
+cl::list<unsigned> blockSizes("block", cl::CommaSeparated, cl::desc("X,Y,Z (32,4,1)"));
+
+Dim3 block() {
+  return blockSizes.size() == 3 ? Dim3{blockSizes[0], blockSizes[1], blockSizes[2]}
+                                : Dim3{32, 4, 1};
+}
+
+/// Returns the engine, and why it is not the usual one.
+std::string compileForEngine(const ptx::KernelSource& source) {
+  if (forVulkan) {
+    const ShaderTarget& shaders = ShaderTarget::instance();
+    const std::string statistics =
+        shaders.build(compileKernel(source.kernel, encode(source), shaders.target(block())));
+    llvm::outs() << (printsStatistics ? statistics : "");
+    return "vulkan";
+  }
+  const cpu::CompileOptions options{
+      .processor = settings().cpu,
+      .layout = cpu::warpLayoutOf(block().x, block().y, block().z, /*smallGrid=*/true)};
+  const CompiledKernel kernel =
+      compileKernel(source.kernel, encode(source), {"cpu", encode(options)});
+  return kernel.engine + (kernel.fallbackReason.empty() ? "" : ": ") + kernel.fallbackReason;
+}
 
 /// Counts kernels by what became of them.
 class Tally {
@@ -35,7 +63,9 @@ class Tally {
     // Without its line, a message is the same for all kernels with one cause.
     const size_t line = outcome.find("PTX line");
     const llvm::StringRef cause =
-        line == llvm::StringRef::npos ? outcome : outcome.substr(line).split(": ").second;
+        line == llvm::StringRef::npos
+            ? outcome.substr(outcome.contains("it cannot") ? outcome.find("it cannot") : 0)
+            : outcome.substr(line).split(": ").second;
     Row& row = rows_[cause.str()];
     if (row.count++ == 0) {
       row.example = kernel;
@@ -76,6 +106,10 @@ class Corpus {
       fail(Status::FileNotFound, "cannot read {}: {}", path, file.getError().message());
     }
     std::string_view rest = (*file)->getBuffer();
+    if (path.ends_with(".spv")) {
+      llvm::outs() << ShaderTarget::instance().buildSpirv(rest);
+      return;
+    }
     if (!rest.starts_with("\177ELF")) {
       addModule(std::string(rest));
       return;
@@ -94,6 +128,9 @@ class Corpus {
   }
 
   bool report() {
+    if (files.front().ends_with(".spv")) {
+      return true;
+    }
     const bool compiled = sample_.empty() || compileSample();
     lowered_.print("Parsed, lowered and verified", "lowered");
     return compiled && lowered_.percentage("lowered") >= leastLowered;
@@ -145,8 +182,6 @@ class Corpus {
   }
 
   bool compileSample() const {
-    const cpu::CompileOptions options{.processor = settings().cpu,
-                                      .layout = cpu::warpLayoutOf(32, 4, 1, /*smallGrid=*/true)};
     Tally engines;
     bool allCompiled = true;
     std::multimap<double, std::string> seconds;
@@ -156,10 +191,7 @@ class Corpus {
       }
       const auto start = std::chrono::steady_clock::now();
       try {
-        const CompiledKernel kernel =
-            compileKernel(source->kernel, encode(*source), {"cpu", encode(options)});
-        engines.add(source->kernel, kernel.engine + (kernel.fallbackReason.empty() ? "" : ": ") +
-                                        kernel.fallbackReason);
+        engines.add(source->kernel, compileForEngine(*source));
       } catch (const Error& error) {
         engines.add(source->kernel, error.what());
         allCompiled = false;
@@ -168,13 +200,14 @@ class Corpus {
           std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count(),
           source->kernel);
     }
-    engines.print("Compiled to machine code, by engine", "warp");
+    const char* wanted = forVulkan ? "vulkan" : "warp";
+    engines.print("Compiled to machine code, by engine", wanted);
     if (!seconds.empty()) {
       llvm::outs() << formatted("Median {:.2f} s a kernel; the slowest {:.1f} s, {}\n",
                                 std::next(seconds.begin(), seconds.size() / 2)->first,
                                 seconds.rbegin()->first, seconds.rbegin()->second);
     }
-    return allCompiled && engines.percentage("warp") >= leastOnWarps;
+    return (allCompiled || forVulkan) && engines.percentage(wanted) >= leastOnWarps;
   }
 
   Tally lowered_;

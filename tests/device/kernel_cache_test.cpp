@@ -1,4 +1,4 @@
-#include "runtime/compilation/kernel_cache.h"
+#include "compilation/kernel_cache.h"
 
 #include <gmock/gmock.h>
 #include <sys/resource.h>

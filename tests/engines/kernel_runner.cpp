@@ -1,6 +1,9 @@
 #include "engines/kernel_runner.h"
 
-#include "compiler/compile.h"
+#include <cstdio>
+
+#include "compilation/compiler_process.h"
+#include "device/cpu/cpu_device.h"
 #include "protocol/cpu_abi.h"
 #include "ptx/program.h"
 #include "support/bytes.h"
@@ -10,24 +13,25 @@ namespace {
 
 class Words {
  public:
-  Words(Device& device, const std::vector<uint32_t>& values)
+  Words(Device& device, size_t count, MemoryKind kind)
       : device_(device),
-        count_(values.size()),
-        address_(device.allocate((count_ + 1) * sizeof(uint32_t), MemoryKind::Managed)) {
-    std::ranges::copy(values, data());
-  }
+        extent_{count * sizeof(uint32_t)},
+        address_(device.allocate(extent_.rowBytes + 1, kind)) {}
   Words(const Words&) = delete;
   Words& operator=(const Words&) = delete;
   ~Words() { device_.free(address_); }
 
   Address address() const { return address_; }
-  std::vector<uint32_t> read() const { return {data(), data() + count_}; }
+  Copy upload(const std::vector<uint32_t>& from) const { return {{address_}, at(from), extent_}; }
+  Copy download(std::vector<uint32_t>& to) const { return {at(to), {address_}, extent_}; }
 
  private:
-  uint32_t* data() const { return reinterpret_cast<uint32_t*>(address_); }
+  static Pitched at(const std::vector<uint32_t>& words) {
+    return {reinterpret_cast<Address>(words.data())};
+  }
 
   Device& device_;
-  size_t count_;
+  Extent extent_;
   Address address_;
 };
 
@@ -59,25 +63,27 @@ mad.lo.u32 %global, %block, %threads, %thread;
 )";
 }
 
-CompiledKernel compileKernel(const TestKernel& kernel, const Build& build) {
+CompiledKernel compileFor(const CompileTarget& target, const TestKernel& kernel,
+                          const Build& build) {
   const ptx::Program program({kernel.ptx});
-  const cpu::CompileOptions options{
-      .processor = build.processor,
-      .engine = build.engine,
-      .layout = cpu::warpLayoutOf(kernel.block.x, kernel.block.y, kernel.block.z,
-                                  kernel.grid.x <= kSmallGridBlocks)};
-  const CompileResponse response = compiler::compile(
-      {encode(program.slice(0).source), {"cpu", encode(options)}, build.disabled, build.dump});
+  const std::string request =
+      encode(CompileRequest{encode(program.slice(0).source), target, build.disabled, build.dump});
+  // A new compiler writes to what is standard error now, which a test may be capturing.
+  static CompilerProcess usual(COMPILER);
+  const auto response = decode<CompileResponse>(
+      (build.dump.empty() ? usual.exchange(request) : CompilerProcess(COMPILER).exchange(request))
+          .value());
   if (!response.succeeded) {
     throw Error(response.status, response.message);
   }
   return response.kernel;
 }
 
-std::vector<uint32_t> runKernel(const TestKernel& kernel, const Build& build) {
-  Device& device = *openDevices().front();
-  const Words output(device, std::vector<uint32_t>(kernel.outputWords));
-  const Words input(device, kernel.input);
+std::vector<uint32_t> runOn(Device& device, const TestKernel& kernel,
+                            const CompiledKernel& compiled, MemoryKind kind) {
+  std::vector<uint32_t> results(kernel.outputWords);
+  const Words output(device, results.size(), kind);
+  const Words input(device, kernel.input.size(), kind);
   ByteWriter writer;
   writer(output.address(), input.address(), kernel.number);
   const std::string parameters = writer.take();
@@ -85,14 +91,47 @@ std::vector<uint32_t> runKernel(const TestKernel& kernel, const Build& build) {
 
   const auto group = device.createQueueGroup();
   const auto queue = group->createQueue();
-  queue->wait(queue->submit(Launch{.kernel = device.load(compileKernel(kernel, build), "k"),
-                                   .grid = kernel.grid,
-                                   .block = kernel.block,
-                                   .parameters = {bytes.begin(), bytes.end()}}));
+  queue->submit(input.upload(kernel.input));
+  queue->wait(queue->submit(output.upload(results)));
+  queue->submit(Launch{.kernel = device.load(compiled, "k"),
+                       .grid = kernel.grid,
+                       .block = kernel.block,
+                       .dynamicSharedBytes = kernel.dynamicSharedBytes,
+                       .parameters = {bytes.begin(), bytes.end()}});
+  queue->wait(queue->submit(output.download(results)));
   if (const auto fault = group->fault()) {
     throw Error(*fault);
   }
-  return output.read();
+  return results;
+}
+
+CompiledKernel compileKernel(const TestKernel& kernel, const Build& build) {
+  const cpu::CompileOptions options{
+      .processor = build.processor,
+      .engine = build.engine,
+      .layout = cpu::warpLayoutOf(kernel.block.x, kernel.block.y, kernel.block.z,
+                                  kernel.grid.x <= kSmallGridBlocks)};
+  return compileFor({"cpu", encode(options)}, kernel, build);
+}
+
+std::vector<uint32_t> runKernel(const TestKernel& kernel, const Build& build) {
+  static Device* const device = cpu::createDevice().release();
+  return runOn(*device, kernel, compileKernel(kernel, build));
+}
+
+std::string differenceOf(const std::vector<uint32_t>& expected,
+                         const std::vector<uint32_t>& actual) {
+  const auto [wanted, got] = std::ranges::mismatch(expected, actual);
+  return wanted == expected.end()
+             ? ""
+             : formatted("word {} is {}, not {}", wanted - expected.begin(), *got, *wanted);
+}
+
+bool accepts(const std::string& command, std::string_view input) {
+  FILE* tool = popen(command.c_str(), "w");  // NOLINT(bugprone-command-processor): the tests' own
+  const bool written =
+      tool != nullptr && std::fwrite(input.data(), 1, input.size(), tool) == input.size();
+  return tool != nullptr && pclose(tool) == 0 && written;
 }
 
 }  // namespace anywarp::test

@@ -1,4 +1,4 @@
-// Compiles in this process and runs on the CPU device, so that one test can use both engines.
+// Compiles and runs kernels below the runtime, so that one test can compare engines.
 #pragma once
 
 #include <string>
@@ -17,6 +17,7 @@ struct TestKernel {
   size_t outputWords = 0;  // they start at zero
   std::vector<uint32_t> input;
   uint32_t number = 0;
+  uint32_t dynamicSharedBytes = 0;
 };
 
 struct Build {
@@ -30,8 +31,21 @@ struct Build {
 /// which loads %out, %in and %number, and computes %thread in the block and %global in the grid.
 std::string kernelOpening(const std::string& declarations = "");
 
-/// Both throw Error.
+// These throw Error.
+CompiledKernel compileFor(const CompileTarget& target, const TestKernel& kernel,
+                          const Build& build);
+std::vector<uint32_t> runOn(Device& device, const TestKernel& kernel,
+                            const CompiledKernel& compiled, MemoryKind kind = MemoryKind::Device);
+
+// The same for the CPU.
 CompiledKernel compileKernel(const TestKernel& kernel, const Build& build);
 std::vector<uint32_t> runKernel(const TestKernel& kernel, const Build& build);
+
+/// The first wrong word, or nothing.
+std::string differenceOf(const std::vector<uint32_t>& expected,
+                         const std::vector<uint32_t>& actual);
+
+/// Whether a shell command succeeds on this standard input.
+bool accepts(const std::string& command, std::string_view input);
 
 }  // namespace anywarp::test

@@ -1,7 +1,10 @@
 #include "engines/random_kernel.h"
 
 #include <array>
+#include <cstdlib>
+#include <numeric>
 #include <random>
+#include <sstream>
 
 namespace anywarp::test {
 namespace {
@@ -18,8 +21,7 @@ constexpr std::array kBlockShapes =
                          {32, 3},   {64, 2, 2}, {16, 4},   {16, 3}, {16, 2, 3}, {8, 8},  {8, 5},
                          {8, 4, 2}, {4, 16},    {2, 3, 4}, {1, 40}, {5, 7, 3},  {12, 8}, {48, 2}});
 
-constexpr const char* kDeclarations = R"(
-.func (.param .b32 result) descend(.param .b32 value, .param .b64 cell) {
+constexpr std::string_view kDescent = R"((.param .b32 value, .param .b64 cell) {
 .local .align 4 .b8 own[16];
 .reg .b32 %v, %w; .reg .b64 %c, %a; .reg .pred %p;
 ld.param.b32 %v, [value];
@@ -36,7 +38,7 @@ add.u64 %a, %a, 4;
 shr.u32 %v, %v, 1;
 { .param .b32 v; .param .b64 c; .param .b32 r;
 st.param.b32 [v], %v; st.param.b64 [c], %a;
-call (r), descend, (v, c);
+call (r), NEXT, (v, c);
 ld.param.b32 %v, [r]; }
 ld.local.u32 %w, [own+4];
 xor.b32 %w, %w, %v;
@@ -45,12 +47,22 @@ st.param.b32 [result], %w;
 ret;
 })";
 
+/// `descend` calls itself, or else a function that ends at once.
+std::string declarations(bool recursion) {
+  constexpr std::string_view kLeaf =
+      R"(.func (.param .b32 result) leaf(.param .b32 v, .param .b64 c) {
+.reg .b32 %w; .reg .b64 %c; ld.param.b64 %c, [c]; ld.u32 %w, [%c]; st.param.b32 [result], %w; ret; })";
+  std::string text = formatted("{}\n.func (.param .b32 result) descend{}", kLeaf, kDescent);
+  constexpr std::string_view kCallee = "NEXT";
+  return text.replace(text.find(kCallee), kCallee.size(), recursion ? "descend" : "leaf");
+}
+
 /// Which threads are known to run a statement together, apart from those that have exited.
 enum class Together { Unknown, Warp, Block };
 
 class Generator {
  public:
-  explicit Generator(uint64_t seed) : random_(seed) {}
+  Generator(uint64_t seed, KernelFeatures features) : random_(seed), features_(features) {}
 
   TestKernel generate() {
     TestKernel kernel{.grid = {kBlocks}, .block = kBlockShapes.at(below(kBlockShapes.size()))};
@@ -65,7 +77,7 @@ class Generator {
       statement(Together::Block, 0);
     }
     finish();
-    kernel.ptx = kernelOpening(kDeclarations) +
+    kernel.ptx = kernelOpening(declarations(features_.recursion)) +
                  formatted(".reg .b32 %t<{0}>; .reg .b64 %d<{0}>; .reg .pred %p<{0}>;\n", names_) +
                  text_ + "}\n";
     return kernel;
@@ -339,6 +351,15 @@ class Generator {
     return op("%t", {"vote.sync.ballot.b32", predicate, members});
   }
 
+  Name firstLane() { return op("%t", {"and.b32", "%lane", std::to_string(-features_.warpWidth)}); }
+
+  Name wholeWarp() {
+    return features_.warpWidth == 32
+               ? "0xffffffff"
+               : op("%t",
+                    {"shl.b32", std::to_string((1U << features_.warpWidth) - 1), firstLane()});
+  }
+
   void communicate(Together together) {
     if (together == Together::Unknown) {
       return assign(together);
@@ -347,10 +368,10 @@ class Generator {
       return exchangeThroughShared();
     }
     if (below(3)) {
-      return warpOperation("0xffffffff");
+      return warpOperation(wholeWarp());
     }
     const Name joins = condition(Together::Unknown);
-    const Name members = ballot(joins, "0xffffffff");
+    const Name members = ballot(joins, wholeWarp());
     const Name end = fresh("L");
     emit("@!{} bra {};", joins, end);
     warpOperation(members);
@@ -372,10 +393,11 @@ class Generator {
     }
     // What a lane that takes no part gives is undefined, so the value is used only if it does.
     const Name present = ballot(op("%p", {"setp.eq.u32", "%x", "%x"}), members);
-    const Name source = op("%t", {"and.b32",
+    const Name within = op("%t", {"and.b32",
                                   below(2) ? op("%t", {"xor.b32", "%lane", number(32)})
                                            : expression(Together::Unknown, 1),
-                                  "31"});
+                                  std::to_string(features_.warpWidth - 1)});
+    const Name source = op("%t", {"or.b32", within, firstLane()});
     const Name value = op("%t", {"shfl.sync.idx.b32", variable(), source, "31", members});
     const Name bit = op("%t", {"and.b32", op("%t", {"shr.u32", present, source}), "1"});
     mix(op("%t", {"selp.u32", value, "0", op("%p", {"setp.ne.u32", bit, "0"})}));
@@ -459,6 +481,7 @@ class Generator {
   }
 
   std::mt19937_64 random_;
+  KernelFeatures features_;
   std::string text_;
   uint32_t names_ = 0;
   uint32_t threads_ = 0;
@@ -469,6 +492,20 @@ class Generator {
 
 }  // namespace
 
-TestKernel randomKernel(uint64_t seed) { return Generator(seed).generate(); }
+TestKernel randomKernel(uint64_t seed, KernelFeatures features) {
+  return Generator(seed, features).generate();
+}
+
+std::vector<uint64_t> randomSeeds(uint64_t usualCount) {
+  uint64_t first = 0;
+  uint64_t count = usualCount;
+  if (const char* text = std::getenv("RANDOM_KERNELS")) {
+    char comma = 0;
+    std::istringstream(text) >> first >> comma >> count;
+  }
+  std::vector<uint64_t> seeds(count);
+  std::iota(seeds.begin(), seeds.end(), first);
+  return seeds;
+}
 
 }  // namespace anywarp::test

@@ -1,25 +1,9 @@
-// RANDOM_KERNELS=FIRST,COUNT chooses the seeds, for a longer run or to repeat a failure.
 #include <gtest/gtest.h>
-
-#include <cstdio>
-#include <cstdlib>
-#include <ranges>
-#include <sstream>
 
 #include "engines/random_kernel.h"
 
 namespace anywarp::test {
 namespace {
-
-auto seeds() {
-  uint64_t first = 0;
-  uint64_t count = 150;
-  if (const char* text = std::getenv("RANDOM_KERNELS")) {
-    char comma = 0;
-    std::istringstream(text) >> first >> comma >> count;
-  }
-  return std::views::iota(first, first + count);
-}
 
 /// Every fourth kernel is built for AVX2, and every sixteenth with no optimization.
 Build warpBuild(uint64_t seed) {
@@ -38,11 +22,8 @@ testing::AssertionResult enginesAgree(uint64_t seed) {
   try {
     const auto expected = runKernel(kernel, {.engine = EngineChoice::Thread, .disabled = "all"});
     const auto actual = runKernel(kernel, warpBuild(seed));
-    const auto [wanted, got] = std::ranges::mismatch(expected, actual);
-    if (wanted != expected.end()) {
-      return failure() << "word " << wanted - expected.begin() << " is " << *got << ", not "
-                       << *wanted << "\n"
-                       << kernel.ptx;
+    if (const std::string difference = differenceOf(expected, actual); !difference.empty()) {
+      return failure() << difference << "\n" << kernel.ptx;
     }
   } catch (const Error& error) {
     return failure() << error.what() << "\n" << kernel.ptx;
@@ -51,7 +32,7 @@ testing::AssertionResult enginesAgree(uint64_t seed) {
 }
 
 TEST(RandomKernels, WarpEngineAgreesWithThreadEngine) {
-  for (const uint64_t seed : seeds()) {
+  for (const uint64_t seed : randomSeeds(150)) {
     EXPECT_TRUE(enginesAgree(seed));
   }
 }
@@ -59,11 +40,7 @@ TEST(RandomKernels, WarpEngineAgreesWithThreadEngine) {
 TEST(RandomKernels, AreValidPtx) {
   for (uint64_t seed = 0; seed < 10; ++seed) {
     const std::string ptx = randomKernel(seed).ptx;
-    // NOLINTNEXTLINE(bugprone-command-processor): a fixed command.
-    FILE* assembler = popen("'" PTXAS "' -arch=sm_80 -O0 -o /dev/null -", "w");
-    ASSERT_NE(assembler, nullptr);
-    EXPECT_EQ(std::fwrite(ptx.data(), 1, ptx.size(), assembler), ptx.size());
-    EXPECT_EQ(pclose(assembler), 0) << ptx;
+    EXPECT_TRUE(accepts("'" PTXAS "' -arch=sm_80 -O0 -o /dev/null -", ptx)) << ptx;
   }
 }
 

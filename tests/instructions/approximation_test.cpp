@@ -2,6 +2,7 @@
 #include <numbers>
 #include <random>
 
+#include "instructions/flushing.h"
 #include "instructions/forms.h"
 
 namespace anywarp::test {
@@ -32,7 +33,7 @@ Bound units(double count) {
 void addApproximate(Forms& forms, const std::string& name, Format format,
                     double (*function)(double, double), const Bound& bound) {
   const unsigned w = format.width();
-  const bool flushes = name.ends_with(".ftz");
+  const bool flushes = name.ends_with(".ftz") || deviceFlushes(format);
   const auto flush = [=](double x) { return flushes ? format.flush(x) : x; };
   const std::string code = Forms::code(formatted("{}.{}", name, format.name),
                                        std::vector(name.starts_with("div") ? 3 : 2, w));

@@ -88,6 +88,30 @@ TEST(Float, FlushingAndSaturation) {
   forms.check(floatInputs(kF32), "sm_100");
 }
 
+// With no instruction that needs subnormals, the processor does most of the flushing.
+TEST(Float, AKernelThatOnlyFlushes) {
+  Forms forms;
+  for (const Arithmetic& arithmetic : {kAdd, kSub, kMul, kFma, kDiv, kRcp, kSqrt}) {
+    addRounded(forms, arithmetic, kRoundingModes[0], ".ftz", kF32);
+  }
+  const auto a = [](In in) { return kF32.flush(kF32.decode(in.a)); };
+  forms.addFloat("mul.ftz.f32 x32, a32, 1.0;", kF32, 1, a);
+  forms.addFloat("max.ftz.f32 x32, a32, a32;", kF32, 1, a);
+  forms.addFloat("cvt.f32.f16 t32, a16; mul.ftz.f32 x32, t32, 2.0;", kF32, 1,
+                 [](In in) { return 2 * kF16.decode(in.a); });
+  forms.add("setp.eq.ftz.f32 px, a32, 0.0;", 1, [=](In in) { return a(in) == 0; });
+  forms.addFloat("neg.f32 x32, a32;", kF32, 1, [](In in) { return -kF32.decode(in.a); });
+  Inputs inputs = floatInputs(kF32);
+  // Whether a result just below the least normal number is flushed before rounding is left open.
+  for (Operands& in : inputs) {
+    const double product = kF32.decode(in.a) * kF32.decode(in.b);
+    for (const double exact : {product, product + kF32.decode(in.c)}) {
+      in.a = std::fabs(exact) < 0x1p-126 && std::fabs(exact) >= 0x1.fffffep-127 ? 0 : in.a;
+    }
+  }
+  forms.check(inputs);
+}
+
 // The compiler drops flushes that it can prove useless.
 TEST(Float, FlushesThatMatterSurviveInChains) {
   Forms forms;

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "instructions/flushing.h"
+
 namespace anywarp::test {
 namespace {
 
@@ -103,7 +105,8 @@ void Forms::checkBatch(size_t first, size_t end, const Inputs& inputs,
   for (size_t i = first; i < end; ++i) {
     for (size_t n = 0; n < inputs.size(); ++n) {
       const uint64_t result = results[(i - first) * inputs.size() + n];
-      if (const std::string fault = forms_[i].judge(inputs[n], result); !fault.empty()) {
+      if (const std::string fault = forms_[i].judge(inputs[n], result);
+          !fault.empty() && !mayMeetFlushedNumber(forms_[i].code, inputs[n])) {
         ADD_FAILURE() << formatted("{} on a={:#x} b={:#x} c={:#x} d={:#x} gave {:#x}: {}",
                                    forms_[i].code, inputs[n].a, inputs[n].b, inputs[n].c,
                                    inputs[n].d, result, fault);

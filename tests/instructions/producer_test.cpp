@@ -1,6 +1,7 @@
 #include <random>
 
 #include "instructions/checked_module.h"
+#include "instructions/flushing.h"
 #include "instructions/forms.h"
 #include "instructions/producers/language.h"
 #include "instructions/producers/math_functions.h"
@@ -32,8 +33,10 @@ template <typename Real>
 void checkMath(const char* kernel, const Format& format) {
   // The CUDA Programming Guide allows none of these functions a larger error.
   constexpr Real kUnitsOfError = 4;
+  constexpr int kRemainderFunction = 11;  // it builds its result from a subnormal
   std::mt19937_64 random(10);
-  std::vector<Real> in = {0, 1, INFINITY, -2, NAN, 0, std::numeric_limits<Real>::denorm_min(), 1};
+  const Real least = deviceFlushes(format) ? 0x1p-30 : std::numeric_limits<Real>::denorm_min();
+  std::vector<Real> in = {0, 1, INFINITY, -2, NAN, 0, least, 1};
   while (in.size() < 1024) {
     const int exponent = static_cast<int>(random() % (in.size() % 8 == 0 ? 120 : 16)) - 10;
     in.push_back(std::ldexp(std::uniform_real_distribution<Real>(-1, 2)(random), exponent));
@@ -45,7 +48,11 @@ void checkMath(const char* kernel, const Format& format) {
     std::array<long double, kMathFunctions> exact{};
     evaluateMath<long double>(in[i], in[i ^ 1], exact.data());
     for (int function = 0; function < kMathFunctions; ++function) {
-      const double expected = format.round(exact[function]);
+      if (function == kRemainderFunction && deviceFlushes(format)) {
+        continue;
+      }
+      const double rounded = format.round(exact[function]);
+      const double expected = deviceFlushes(format) ? format.flush(rounded) : rounded;
       const double result = results[i * kMathFunctions + function];
       const double unit =
           std::max(std::fabs(expected) * std::numeric_limits<Real>::epsilon(), format.decode(1));

@@ -75,7 +75,7 @@ class BadInputTest(ProgramTest):
         self.expect("assertion", "ErrorInvalidPtx", "Success", *phrases, ANYWARP_COMPILER=compiler)
 
     def test_missing_compiler(self):
-        phrase = "cannot start the compiler /missing"
+        phrase = "cannot start /missing"
         self.expect("none", "ErrorInvalidPtx", None, phrase, ANYWARP_COMPILER="/missing")
 
 

@@ -35,7 +35,9 @@ class ProgramTest(unittest.TestCase):
         return subprocess.Popen(
             [command, *arguments],
             cwd=self.home,
-            env={"HOME": str(self.home), "PATH": "/usr/bin:/bin"} | INHERITED | variables,
+            env={"HOME": str(self.home), "PATH": "/usr/bin:/bin", "ANYWARP_DEVICE": "cpu"}
+            | INHERITED
+            | variables,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,

@@ -27,18 +27,18 @@ std::vector<Device*> devices() {
   return openDevices();
 }
 
+/// A handle is the index plus 1. Several indices may stand for one Device.
 int indexOf(nvmlDevice_t handle) {
-  const std::vector<Device*> all = devices();
-  const auto found = std::ranges::find(all, reinterpret_cast<Device*>(handle));
-  expect(found != all.end());
-  return static_cast<int>(found - all.begin());
+  const uintptr_t index = reinterpret_cast<uintptr_t>(handle) - 1;
+  expect(index < devices().size());
+  return static_cast<int>(index);
 }
 
 Device& deviceFor(nvmlDevice_t handle) { return *devices()[indexOf(handle)]; }
 
 void storeDevice(nvmlDevice_t* handle, size_t index, Status otherwise) {
   expect(index < devices().size(), otherwise);
-  storeHandle(handle, devices()[index]);
+  pointee(handle) = reinterpret_cast<nvmlDevice_t>(index + 1);
 }
 
 nvmlReturn_t storeWhole(char* output, unsigned capacity, std::string_view text) {

@@ -19,6 +19,7 @@
 #include "compiler/ir/llvm_passes.h"
 #include "compiler/ir/verify.h"
 #include "compiler/lower/lower.h"
+#include "compiler/passes/drop_flushes.h"
 #include "compiler/passes/forward_progress.h"
 #include "compiler/passes/inline_calls.h"
 #include "compiler/passes/normalize_control_flow.h"
@@ -47,6 +48,10 @@ class Compilation {
   /// Returns why the kernel cannot run as warps, if it cannot.
   std::optional<std::string> makeWarpCode(const cpu::WarpLayout& layout) {
     pipeline_.optimize("native-operations", [&] { leaveOperationsToTarget(); });
+    if (thread_.onlyFlushes && pipeline_.enabled("flush-mode")) {
+      assumeFlushingProcessor(module_);
+      descriptor_.flushes = 1;
+    }
     promoteAndInline(pipeline_, *entry_);
     runOnEach("specialize-layout", [&](Function& function) { specializeLayout(function, layout); });
     pipeline_.optimize("simplify", [&] { simplify(module_); });

@@ -16,16 +16,20 @@ LLD_HAS_DRIVER(elf)
 namespace anywarp::compiler {
 namespace {
 
+/// Only global options reach these parts of LLVM.
+void setOption(llvm::StringRef name, bool value) {
+  llvm::cl::Option* option = llvm::cl::getRegisteredOptions().lookup(name);
+  require(option != nullptr, "LLVM has the options that we set");
+  option->reset();
+  option->addOccurrence(0, name, value ? "true" : "false");
+}
+
 /// LLVM's scheduler saves registers by finishing one register's lanes before it starts the next's.
-/// In the order that we wrote, their chains overlap. Only a global option switches it off.
-void keepOrderOfLongChains(const Pipeline& pipeline) {
-  const bool keeps = pipeline.enabled("keep-order") &&
-                     llvm::any_of(definedFunctions(pipeline.module()),
-                                  [](const llvm::Function* each) { return hasLongChain(*each); });
-  llvm::cl::Option* schedules = llvm::cl::getRegisteredOptions().lookup("enable-misched");
-  require(schedules != nullptr, "LLVM has the option enable-misched");
-  schedules->reset();
-  schedules->addOccurrence(0, schedules->ArgStr, keeps ? "false" : "true");
+/// In the order that we wrote, their chains overlap.
+bool keepsOrder(const Pipeline& pipeline) {
+  return pipeline.enabled("keep-order") &&
+         llvm::any_of(definedFunctions(pipeline.module()),
+                      [](const llvm::Function* each) { return hasLongChain(*each); });
 }
 
 std::string generate(llvm::Module& module, const Target& target, llvm::CodeGenFileType type) {
@@ -103,7 +107,8 @@ void exportKernel(llvm::Function& entry, const cpu::KernelDescriptor& descriptor
 }
 
 std::string emitSharedObject(const Pipeline& pipeline, const Target& target) {
-  keepOrderOfLongChains(pipeline);
+  setOption("enable-misched", !keepsOrder(pipeline));
+  setOption("disable-post-ra", true);  // the processor orders instructions by itself
   if (pipeline.dumps("assembly")) {
     llvm::errs() << generate(*llvm::CloneModule(pipeline.module()), target,
                              llvm::CodeGenFileType::AssemblyFile);

@@ -115,6 +115,7 @@ struct ThreadModule {
   std::unique_ptr<llvm::Module> module;
   llvm::Function* kernel = nullptr;
   uint32_t staticSharedBytes = 0;  // dynamic shared memory starts here
+  bool onlyFlushes = false;        // some instructions flush subnormals, and none needs them
 };
 
 }  // namespace anywarp::compiler

@@ -12,6 +12,7 @@ anywarp_compiler_layer(lower
     operation.cpp
     site.cpp
     special_registers.cpp
+    subnormal_use.cpp
     families/async_copy.cpp
     families/atomic.cpp
     families/barrier.cpp

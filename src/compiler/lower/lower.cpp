@@ -2,11 +2,13 @@
 
 #include "compiler/lower/builtins.h"
 #include "compiler/lower/instruction_set.h"
+#include "compiler/lower/subnormal_use.h"
 
 namespace anywarp::compiler {
 namespace {
 
 using lowering::FunctionScope;
+using lowering::SubnormalUse;
 
 bool blockHasEnded(llvm::IRBuilderBase& builder) {
   return builder.GetInsertBlock()->getTerminator() != nullptr;
@@ -42,6 +44,18 @@ void lowerBlock(FunctionScope& function, const ptx::Block& block) {
   function.close();
 }
 
+SubnormalUse greatestUseIn(const ptx::Block& block) {
+  SubnormalUse use = SubnormalUse::Indifferent;
+  for (const ptx::Statement& statement : block.statements) {
+    if (const auto* instruction = std::get_if<ptx::Instruction>(&statement)) {
+      use = std::max(use, lowering::subnormalUseOf(*instruction));
+    } else if (const auto* inner = std::get_if<ptx::Block>(&statement)) {
+      use = std::max(use, greatestUseIn(*inner));
+    }
+  }
+  return use;
+}
+
 void define(lowering::ModuleScope& module, lowering::Global& global) {
   const ptx::Function& syntax = *global.asFunction();
   if (!syntax.body) {
@@ -74,10 +88,14 @@ ThreadModule lowerKernel(const ptx::KernelSource& source, llvm::LLVMContext& con
   refuseClusters(*scope.kernel().asFunction());
   llvm::Function* kernel = scope.functionOf(scope.kernel());
   kernel->setLinkage(llvm::Function::ExternalLinkage);
+  SubnormalUse use = SubnormalUse::Indifferent;
   while (lowering::Global* next = scope.nextToDefine()) {
     define(scope, *next);
+    if (const std::optional<ptx::Block>& body = next->asFunction()->body) {
+      use = std::max(use, greatestUseIn(*body));
+    }
   }
-  return {std::move(module), kernel, scope.staticSharedBytes()};
+  return {std::move(module), kernel, scope.staticSharedBytes(), use == SubnormalUse::Flushes};
 }
 
 }  // namespace anywarp::compiler

@@ -8,6 +8,8 @@ namespace {
 using llvm::Instruction;
 using llvm::Value;
 
+constexpr const char* kFlushingAttribute = "denormal-fp-math-f32";
+
 bool callsOperation(const Value& value, std::initializer_list<llvm::StringRef> names) {
   const auto* call = llvm::dyn_cast<llvm::CallInst>(&value);
   llvm::StringRef name = call != nullptr ? call->getCalledFunction()->getName() : "";
@@ -21,6 +23,16 @@ llvm::Intrinsic::ID llvmIntrinsicOf(const Value& value) {
   return call != nullptr ? call->getIntrinsicID() : llvm::Intrinsic::not_intrinsic;
 }
 
+bool isFlushedByProcessor(const Value& value) {
+  const auto* instruction = llvm::dyn_cast<Instruction>(&value);
+  const bool isPlain = instruction != nullptr &&
+                       (llvm::is_contained<unsigned>({Instruction::FAdd, Instruction::FSub,
+                                                      Instruction::FMul, Instruction::FCmp},
+                                                     instruction->getOpcode()) ||
+                        llvmIntrinsicOf(value) == llvm::Intrinsic::fma);
+  return isPlain && instruction->getFunction()->hasFnAttribute(kFlushingAttribute);
+}
+
 /// Floats also travel as integers, so this looks at any value of 32 bits.
 bool isNeverSubnormal(const Value& value) {
   if (const auto* real = llvm::dyn_cast<llvm::ConstantFP>(&value)) {
@@ -29,7 +41,8 @@ bool isNeverSubnormal(const Value& value) {
   if (const auto* bits = llvm::dyn_cast<llvm::ConstantInt>(&value)) {
     return !llvm::APFloat(llvm::APFloat::IEEEsingle(), bits->getValue()).isDenormal();
   }
-  return llvm::isa<llvm::UndefValue, llvm::SIToFPInst, llvm::UIToFPInst, llvm::FPExtInst>(value) ||
+  return isFlushedByProcessor(value) ||
+         llvm::isa<llvm::UndefValue, llvm::SIToFPInst, llvm::UIToFPInst, llvm::FPExtInst>(value) ||
          llvm::is_contained({llvm::Intrinsic::sqrt, llvm::Intrinsic::roundeven,
                              llvm::Intrinsic::trunc, llvm::Intrinsic::floor, llvm::Intrinsic::ceil},
                             llvmIntrinsicOf(value)) ||
@@ -88,7 +101,10 @@ llvm::DenseSet<const Value*> findMaybeSubnormal(llvm::Function& function) {
 }
 
 bool ignoresSubnormals(const llvm::User* user) {
-  return llvm::isa<llvm::FPTruncInst>(user) ||
+  if (llvm::isa<llvm::UnaryOperator>(user)) {
+    return llvm::all_of(user->users(), ignoresSubnormals);
+  }
+  return isFlushedByProcessor(*user) || llvm::isa<llvm::FPTruncInst>(user) ||
          callsOperation(*user, {"ex2.approx.f32", "ex2.approx.ftz.f32", "cos.approx.f32"});
 }
 
@@ -98,6 +114,14 @@ void bypass(Instruction& flush) {
 }
 
 }  // namespace
+
+void assumeFlushingProcessor(llvm::Module& module) {
+  for (llvm::Function& function : module) {
+    if (!function.isDeclaration()) {
+      function.addFnAttr(kFlushingAttribute, "preserve-sign,ieee");
+    }
+  }
+}
 
 void dropFlushes(llvm::Function& function) {
   const auto flushes = llvm::to_vector(

@@ -9,4 +9,8 @@ namespace anywarp::compiler {
 /// Needs registers promoted, and operations not yet inlined.
 void dropFlushes(llvm::Function& function);
 
+/// Says that the processor will flush what goes into and comes out of its sums, products and
+/// comparisons of floats, so that dropFlushes() can leave those to it.
+void assumeFlushingProcessor(llvm::Module& module);
+
 }  // namespace anywarp::compiler

@@ -108,13 +108,18 @@ bool mayMeet(const Instruction& first, const Instruction& second) {
   return other && (takesMembers(*one) ? one == other : isBarrier(*one) && isBarrier(*other));
 }
 
+bool spinsOnOwnWarp(const LaneAnalysis& analysis) {
+  const BlockOrder& order = analysis.order();
+  return llvm::any_of(order.loops().getLoopsInPreorder(), [&](const llvm::Loop* loop) {
+    return spins(*loop, order.dominators()) && parkedLanesMayRelease(*loop, analysis);
+  });
+}
+
 std::optional<std::string> needsIndependentLanes(llvm::Function& function,
                                                  const LaneAnalysis& analysis) {
   const BlockOrder& order = analysis.order();
-  for (const llvm::Loop* loop : order.loops().getLoopsInPreorder()) {
-    if (spins(*loop, order.dominators()) && parkedLanesMayRelease(*loop, analysis)) {
-      return "lanes of one warp may wait for each other in a spin loop";
-    }
+  if (spinsOnOwnWarp(analysis)) {
+    return "lanes of one warp may wait for each other in a spin loop";
   }
   const BlockSet beforeWaits = blocksReaching(function, waitsForLanes);
   for (unsigned index = 0; index < order.size(); ++index) {

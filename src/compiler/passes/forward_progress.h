@@ -12,6 +12,9 @@ namespace anywarp::compiler {
 std::optional<std::string> needsIndependentLanes(llvm::Function& function,
                                                  const LaneAnalysis& analysis);
 
+/// One of those reasons: lanes may spin until others of their warp, which are parked, write.
+bool spinsOnOwnWarp(const LaneAnalysis& analysis);
+
 /// Whether two instructions are barriers, or warp operations of one kind, so that lanes at one
 /// could be waiting for lanes at the other.
 bool mayMeet(const llvm::Instruction& first, const llvm::Instruction& second);

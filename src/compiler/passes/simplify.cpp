@@ -9,6 +9,11 @@
 namespace anywarp::compiler {
 
 void promoteAndInline(const Pipeline& pipeline, llvm::Function& kernel) {
+  promoteRegisters(pipeline);
+  inlineAndPromoteLocals(pipeline, kernel);
+}
+
+void promoteRegisters(const Pipeline& pipeline) {
   llvm::Module& module = pipeline.module();
   pipeline.run("promote-registers", [&] { runLlvmPasses(module, "mem2reg,instsimplify"); });
   pipeline.optimize("drop-flushes", [&] {
@@ -21,6 +26,10 @@ void promoteAndInline(const Pipeline& pipeline, llvm::Function& kernel) {
       shortenRoundings(*function);
     }
   });
+}
+
+void inlineAndPromoteLocals(const Pipeline& pipeline, llvm::Function& kernel) {
+  llvm::Module& module = pipeline.module();
   pipeline.run("inline", [&] {
     inlineCalls(kernel);
     runLlvmPasses(module, "sroa<preserve-cfg>,early-cse");

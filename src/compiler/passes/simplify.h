@@ -9,6 +9,10 @@ namespace anywarp::compiler {
 /// locals in memory that are indexed at run time or whose address escapes.
 void promoteAndInline(const Pipeline& pipeline, llvm::Function& kernel);
 
+/// Its two halves. Between them, the IR is in SSA form and operations are still calls.
+void promoteRegisters(const Pipeline& pipeline);
+void inlineAndPromoteLocals(const Pipeline& pipeline, llvm::Function& kernel);
+
 /// Removes what lowering one instruction at a time left redundant. PTX is already optimized, so
 /// this is a light pass, and it moves and copies no warp operation.
 void simplify(llvm::Module& module);

@@ -51,7 +51,10 @@ class CpuDevice : public Device {
         .cacheBytes = static_cast<uint32_t>(
             std::max<int64_t>(sysconf(_SC_LEVEL2_CACHE_SIZE), kMebibyte) * threads),
         .maxSharedBytesPerBlock = kMaxSharedBytes,
+        .fastSharedBytes = kMaxSharedBytes,
         .maxResidentBlocks = kPromptlyResidentBlocks,
+        .runsSideBySide = true,
+        .reachesHostMemory = true,
     };
   }
 

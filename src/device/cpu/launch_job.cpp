@@ -91,6 +91,9 @@ class LaunchJob : public Job {
 
   void run(Worker& worker) override {
     const Worker::Session session(worker);
+    if (kernel_.descriptor.flushes != 0) {
+      flushSubnormals();
+    }
     if (kernel_.descriptor.form == KernelForm::Block) {
       Sweep sweep{*this, firstBlock(worker)};
       worker.start(runWholeBlocks, &sweep);

@@ -33,6 +33,9 @@ class StandardFloatMode {
   uint64_t saved_;
 };
 
+/// Takes subnormal operands and results for zero, until the StandardFloatMode around it ends.
+void flushSubnormals();
+
 /// One step of a busy wait.
 void relaxProcessor();
 

@@ -58,6 +58,7 @@ namespace {
 
 constexpr uint32_t kStandardMxcsr = 0x1f80;
 constexpr uint32_t kMxcsrFlags = 0x3f;
+constexpr uint32_t kMxcsrFlushing = 0x8040;  // FTZ and DAZ
 
 struct CpuidLeaf {
   uint32_t eax = 0;
@@ -103,6 +104,8 @@ StandardFloatMode::StandardFloatMode() : saved_(_mm_getcsr()) {
 }
 
 StandardFloatMode::~StandardFloatMode() { _mm_setcsr(saved_); }
+
+void flushSubnormals() { _mm_setcsr(kStandardMxcsr | kMxcsrFlushing); }
 
 void relaxProcessor() { _mm_pause(); }
 

@@ -66,7 +66,8 @@ void append(std::string& text, const std::string& specification, Value value) {
 
 /// Formats the conversion that `rest` starts with, after its percent sign. Returns false if it is
 /// none that a kernel has.
-bool convert(std::string_view& rest, PackedArguments& arguments, std::string& text) {
+bool convert(std::string_view& rest, PackedArguments& arguments, std::string& text,
+             const TextFinder& findText) {
   std::string specification = "%";
   specification += takeAnyOf(rest, "-+ #0");
   specification += takeNumber(rest, arguments);
@@ -98,6 +99,9 @@ bool convert(std::string_view& rest, PackedArguments& arguments, std::string& te
     append(text, specification + type, arguments.next<void*>());
   } else if (type == 's') {
     const char* string = arguments.next<const char*>();
+    if (string != nullptr && findText) {
+      string = findText(reinterpret_cast<uint64_t>(string));
+    }
     append(text, specification + type, string != nullptr ? string : "(null)");
   } else if (type == '%') {
     text += '%';
@@ -129,14 +133,15 @@ HeldOutput& heldOutput() {
 
 }  // namespace
 
-int formatKernelText(const char* format, const std::byte* arguments, std::string& text) {
+int formatKernelText(const char* format, const std::byte* arguments, std::string& text,
+                     const TextFinder& findText) {
   PackedArguments packed(arguments);
   std::string_view rest = format;
   for (size_t percent = 0; (percent = rest.find('%')) != std::string_view::npos;) {
     text += rest.substr(0, percent);
     const std::string_view conversion = rest.substr(percent);
     rest = conversion.substr(1);
-    if (!convert(rest, packed, text)) {
+    if (!convert(rest, packed, text, findText)) {
       text += conversion.substr(0, conversion.size() - rest.size());
     }
   }
@@ -144,13 +149,13 @@ int formatKernelText(const char* format, const std::byte* arguments, std::string
   return packed.used();
 }
 
-int printFromKernel(const char* format, const std::byte* arguments) {
+int printFromKernel(const char* format, const std::byte* arguments, const TextFinder& findText) {
   if (format == nullptr) {
     return -1;
   }
   // A bad pointer faults here, before any lock is taken.
   std::string text;
-  const int used = formatKernelText(format, arguments, text);
+  const int used = formatKernelText(format, arguments, text, findText);
 
   HeldOutput& output = heldOutput();
   std::unique_lock lock(output.mutex);

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "compilation/kernel_compiler.h"
 #include "runtime/code/device_functions.h"
 #include "runtime/code/module.h"
-#include "runtime/compilation/kernel_compiler.h"
 #include "runtime/context.h"
 #include "runtime/handles.h"
 #include "runtime/memory/allocation.h"

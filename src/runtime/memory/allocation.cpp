@@ -69,6 +69,11 @@ Address allocateMemory(Context& context, uint64_t bytes, MemoryKind kind, unsign
   return buffer->address();
 }
 
+bool kernelsCanReach(const Allocation& allocation) {
+  return allocation.origin != Origin::Registered ||
+         allocation.device->properties().reachesHostMemory;
+}
+
 bool isFreeable(const Allocation& allocation) {
   return allocation.pool || allocation.origin == Origin::Graph ||
          (allocation.origin == Origin::Allocated && allocation.kind != MemoryKind::Pinned);

@@ -78,6 +78,9 @@ class AllocationTable {
 AllocationTable& allocations();
 
 Address allocateMemory(Context& context, uint64_t bytes, MemoryKind kind, unsigned flags = 0);
+/// False for memory that the program has registered, on a device that cannot use the host's.
+bool kernelsCanReach(const Allocation& allocation);
+
 /// Whether it is cudaFree's or cudaFreeAsync's to free.
 bool isFreeable(const Allocation& allocation);
 /// Waits for the work that may be using the allocation.

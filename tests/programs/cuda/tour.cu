@@ -80,8 +80,8 @@ int main() {
   SUCCEED(cudaFreeHost(pinned));
   SUCCEED(cudaFree(onDevice));
 
-  // The compiler is neither in this process nor its child.
-  EXPECT(processHolds("libanywarp.so") && !processHolds("LLVM"));
+  // The compiler is neither in this process nor its child. A Vulkan driver may bring its own LLVM.
+  EXPECT(processHolds("libanywarp.so") && (!processHolds("LLVM") || processHolds("libvulkan")));
   EXPECT(waitpid(-1, nullptr, WNOHANG) < 0);
   std::puts("done");
 }

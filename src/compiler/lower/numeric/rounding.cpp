@@ -41,21 +41,6 @@ Residual choose(Expr condition, const Residual& a, const Residual& b) {
   return {select(condition, a.below, b.below), select(condition, a.above, b.above)};
 }
 
-/// Compares a * b with rounded - c, which is high + low exactly. If low is not 0, a * b - high has
-/// at most 53 bits wherever it is near low, so one fma decides.
-Residual residualOfFma(Expr a, Expr b, Expr c, Expr rounded) {
-  const Expr shrink = select(isFinite(rounded - c), a.like(1), 0.25);
-  const ExactSum target = exactSum(rounded * shrink, -c * shrink);
-  const Expr factor = a * shrink;
-  const Expr grow = select(magnitude(target.high) < 0x1p-900, a.like(0x1p200), 1);
-  const Expr rest = fusedMultiplyAdd(factor * grow, b, -target.high * grow);
-  const Residual finite = choose(target.low == 0, compareProduct(factor, b, target.high),
-                                 lowering::residualOf(rest, target.low * grow));
-  const Expr overflowed = isFinite(a) & isFinite(b) & isFinite(c);
-  return choose(isFinite(rounded), finite,
-                {overflowed & (rounded > 0), overflowed & (rounded < 0)});
-}
-
 Expr directed(Expr nearest, const Residual& residual, Rounding rounding) {
   return redirect(nearest.bits(), residual, rounding).asFloat();
 }
@@ -76,15 +61,13 @@ Expr directedAdd(Expr a, Expr b, Rounding rounding) {
 }
 
 Expr directedFma(Expr a, Expr b, Expr c, Rounding rounding) {
+  if (a.width() == 64) {
+    return directedFmaInOwnWidth(a, b, c, rounding);
+  }
   if (rounding == Rounding::Down) {
     return -directedFma(-a, b, -c, Rounding::Up);
   }
-  if (a.width() == 32) {
-    const Expr exact = addToOdd(a.converted(64) * b.converted(64), c.converted(64));
-    return roundToFloat(exact, rounding);
-  }
-  const Expr nearest = fusedMultiplyAdd(a, b, c);
-  return directed(nearest, residualOfFma(a, b, c, nearest), rounding);
+  return roundToFloat(addToOdd(a.converted(64) * b.converted(64), c.converted(64)), rounding);
 }
 
 }  // namespace
@@ -94,6 +77,31 @@ std::string_view nameOf(Rounding rounding) {
 }
 
 Residual residualOf(Expr exact, Expr rounded) { return {exact<rounded, exact> rounded}; }
+
+/// Compares a * b with rounded - c, which is high + low exactly. If low is not 0, a * b - high fits
+/// the format wherever it is near low, so one fma decides.
+Residual residualOfFma(Expr a, Expr b, Expr c, Expr rounded) {
+  const Expr shrink = select(isFinite(rounded - c), a.like(1), 0.25);
+  const ExactSum target = exactSum(rounded * shrink, -c * shrink);
+  const Expr factor = a * shrink;
+  const auto [tiny, lift] =
+      a.width() == 64 ? std::pair(0x1p-900, 0x1p200) : std::pair(0x1p-90, 0x1p40);
+  const Expr grow = select(magnitude(target.high) < tiny, a.like(lift), 1);
+  const Expr rest = fusedMultiplyAdd(factor * grow, b, -target.high * grow);
+  const Residual finite = choose(target.low == 0, compareProduct(factor, b, target.high),
+                                 lowering::residualOf(rest, target.low * grow));
+  const Expr overflowed = isFinite(a) & isFinite(b) & isFinite(c);
+  return choose(isFinite(rounded), finite,
+                {overflowed & (rounded > 0), overflowed & (rounded < 0)});
+}
+
+Expr directedFmaInOwnWidth(Expr a, Expr b, Expr c, Rounding rounding) {
+  if (rounding == Rounding::Down) {
+    return -directedFmaInOwnWidth(-a, b, -c, Rounding::Up);
+  }
+  const Expr nearest = fusedMultiplyAdd(a, b, c);
+  return directed(nearest, residualOfFma(a, b, c, nearest), rounding);
+}
 
 Expr redirect(Expr nearest, const Residual& residual, Rounding rounding) {
   const Expr negative = signBit(nearest);

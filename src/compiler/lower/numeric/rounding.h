@@ -19,6 +19,10 @@ struct Residual {
 };
 
 Residual residualOf(Expr exact, Expr rounded);
+Residual residualOfFma(Expr a, Expr b, Expr c, Expr rounded);
+
+/// roundedFma takes floats through doubles. This does not.
+Expr directedFmaInOwnWidth(Expr a, Expr b, Expr c, Rounding rounding);
 
 /// `nearest` is the bits of a number in any sign-and-magnitude format. So is the result.
 Expr redirect(Expr nearest, const Residual& residual, Rounding rounding);

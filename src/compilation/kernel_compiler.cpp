@@ -1,15 +1,14 @@
-#include "runtime/compilation/kernel_compiler.h"
+#include "compilation/kernel_compiler.h"
 
 #include <pthread.h>
 #include <sys/stat.h>
 
 #include <chrono>
-#include <cstdlib>
 #include <mutex>
 #include <vector>
 
-#include "runtime/compilation/compiler_process.h"
-#include "runtime/compilation/kernel_cache.h"
+#include "compilation/compiler_process.h"
+#include "compilation/kernel_cache.h"
 #include "support/bytes.h"
 #include "support/demangle.h"
 #include "support/file.h"
@@ -70,18 +69,6 @@ std::string compilerBuild(const std::string& path) {
   return formatted("{} {}.{}", status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
 }
 
-KernelCache userCache() {
-  std::string folder = settings().cacheDirectory;
-  const char* base = std::getenv("XDG_CACHE_HOME");
-  const char* home = std::getenv("HOME");
-  if (folder.empty() && base != nullptr && *base == '/') {
-    folder = formatted("{}/anywarp", base);
-  } else if (folder.empty() && home != nullptr && *home != '\0') {
-    folder = formatted("{}/.cache/anywarp", home);
-  }
-  return {std::move(folder), uint64_t{settings().cacheMebibytes} << 20};
-}
-
 CompiledKernel askCompiler(const std::string& path, std::string_view request) {
   IdleCompilers& idle = IdleCompilers::instance();
   // One that was idle may have been killed meanwhile, so only a fresh one's silence counts.
@@ -108,7 +95,6 @@ CompiledKernel askCompiler(const std::string& path, std::string_view request) {
 
 CompiledKernel compileKernel(std::string_view name, std::string encodedSource,
                              const CompileTarget& target) {
-  static const auto* const cache = new KernelCache(userCache());
   const auto start = std::chrono::steady_clock::now();
   const std::string path = compilerPath();
   const std::string request = encode(
@@ -116,7 +102,7 @@ CompiledKernel compileKernel(std::string_view name, std::string encodedSource,
   const CacheKey key = cacheKeyOf(compilerBuild(path), request);
   const bool useCache = settings().dump.empty();
 
-  std::optional<CompiledKernel> kernel = useCache ? cache->find(key) : std::nullopt;
+  std::optional<CompiledKernel> kernel = useCache ? userCache().find(key) : std::nullopt;
   const bool cached = kernel.has_value();
   if (!cached) {
     try {
@@ -125,7 +111,7 @@ CompiledKernel compileKernel(std::string_view name, std::string encodedSource,
       fail(error.status(), "kernel {}: {}", demangled(name), error.what());
     }
     if (useCache) {
-      cache->store(key, *kernel);
+      userCache().store(key, *kernel);
     }
   }
 

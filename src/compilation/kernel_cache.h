@@ -34,4 +34,7 @@ class KernelCache {
   uint64_t limitBytes_;
 };
 
+/// The cache that the settings name.
+const KernelCache& userCache();
+
 }  // namespace anywarp

@@ -1,4 +1,4 @@
-#include "runtime/compilation/compiler_process.h"
+#include "compilation/compiler_process.h"
 
 #include <fcntl.h>
 #include <sys/socket.h>
@@ -10,7 +10,7 @@
 #include <cstring>
 #include <vector>
 
-#include "runtime/compilation/detached_process.h"
+#include "compilation/detached_process.h"
 #include "support/bytes.h"
 #include "support/error.h"
 
@@ -20,13 +20,13 @@ namespace {
 /// A longer answer is stray output read as a length.
 constexpr uint64_t kMostAnswerBytes = uint64_t{1} << 31;
 
-std::vector<const char*> environmentWithoutLoader() {
+std::vector<const char*> environmentWithoutLoader(CompilerProcess::LibraryPath libraryPath) {
   std::vector<const char*> variables;
   for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
     const std::string_view variable = *entry;
-    // The program's library path may lead to another LLVM or C++ library.
     if (!variable.starts_with("LD_AUDIT=") && !variable.starts_with("LD_PRELOAD=") &&
-        !variable.starts_with("LD_LIBRARY_PATH=")) {
+        (libraryPath == CompilerProcess::LibraryPath::Kept ||
+         !variable.starts_with("LD_LIBRARY_PATH="))) {
       variables.push_back(*entry);
     }
   }
@@ -46,7 +46,7 @@ ino_t inodeOf(const File& socket) {
 
 }  // namespace
 
-CompilerProcess::CompilerProcess(const std::string& path) {
+CompilerProcess::CompilerProcess(const std::string& path, LibraryPath libraryPath) {
   // A socket, unlike a pipe, can be written without the risk of SIGPIPE.
   std::array<int, 2> ends{};
   File theirs;
@@ -57,10 +57,11 @@ CompilerProcess::CompilerProcess(const std::string& path) {
   const std::array<const char*, 3> arguments{path.c_str(), "--serve", nullptr};
   const int problem =
       socket_ && theirs
-          ? startDetached(arguments.data(), environmentWithoutLoader().data(), theirs.descriptor())
+          ? startDetached(arguments.data(), environmentWithoutLoader(libraryPath).data(),
+                          theirs.descriptor())
           : errno;
   if (problem != 0) {
-    fail(Status::CompilerFailed, "cannot start the compiler {}: {}.", path, std::strerror(problem));
+    fail(Status::CompilerFailed, "cannot start {}: {}.", path, std::strerror(problem));
   }
   socketInode_ = inodeOf(socket_);
 }

@@ -10,10 +10,14 @@
 
 namespace anywarp {
 
-/// A running `anywarp-compile --serve`. It ends when this is destroyed.
+/// A running `anywarp-compile --serve`, or a program that is spoken to likewise. It ends when this
+/// is destroyed.
 class CompilerProcess {
  public:
-  explicit CompilerProcess(const std::string& path);
+  /// The program's library path may lead to another LLVM or C++ library, but also to its drivers.
+  enum class LibraryPath { Dropped, Kept };
+
+  explicit CompilerProcess(const std::string& path, LibraryPath libraryPath = LibraryPath::Dropped);
   CompilerProcess(const CompilerProcess&) = delete;
   CompilerProcess& operator=(const CompilerProcess&) = delete;
   ~CompilerProcess();

@@ -1,7 +1,7 @@
 // A go-between starts the process and exits. It never calls exec, so it can do without an exit
 // signal. Both borrow this process's memory until the exec: a fork would run the program's fork
 // handlers, and copy the page tables of all its memory.
-#include "runtime/compilation/detached_process.h"
+#include "compilation/detached_process.h"
 
 #include <pthread.h>
 #include <sched.h>

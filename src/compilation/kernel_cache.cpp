@@ -1,6 +1,6 @@
 // An entry is the kernel's code, then the rest of its CompiledKernel, then a Trailer. With the code
 // first, the entry is itself a shared object that debuggers and profilers can read.
-#include "runtime/compilation/kernel_cache.h"
+#include "compilation/kernel_cache.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cerrno>
+#include <cstdlib>
 #include <cstring>
 #include <filesystem>
 #include <vector>
@@ -17,6 +18,7 @@
 #include "support/bytes.h"
 #include "support/file.h"
 #include "support/log.h"
+#include "support/settings.h"
 
 namespace anywarp {
 namespace {
@@ -69,7 +71,24 @@ bool isOurs(std::string_view name) {
          name.substr(kKeyDigits).starts_with(kSuffix);
 }
 
+KernelCache openUserCache() {
+  std::string folder = settings().cacheDirectory;
+  const char* base = std::getenv("XDG_CACHE_HOME");
+  const char* home = std::getenv("HOME");
+  if (folder.empty() && base != nullptr && *base == '/') {
+    folder = formatted("{}/anywarp", base);
+  } else if (folder.empty() && home != nullptr && *home != '\0') {
+    folder = formatted("{}/.cache/anywarp", home);
+  }
+  return {std::move(folder), uint64_t{settings().cacheMebibytes} << 20};
+}
+
 }  // namespace
+
+const KernelCache& userCache() {
+  static const auto* const cache = new KernelCache(openUserCache());
+  return *cache;
+}
 
 CacheKey cacheKeyOf(std::string_view compilerBuild, std::string_view request) {
   const std::string versions = formatted("{} {}", kFormat, compilerBuild);

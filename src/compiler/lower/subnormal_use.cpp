@@ -1,0 +1,44 @@
+#include "compiler/lower/subnormal_use.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+namespace anywarp::compiler::lowering {
+namespace {
+
+constexpr std::array kBitMovers = std::to_array<std::string_view>(
+    {"ld", "ldu", "st", "mov", "selp", "abs", "neg", "copysign", "ldmatrix", "stmatrix"});
+
+}  // namespace
+
+SubnormalUse subnormalUseOf(const ptx::Instruction& instruction) {
+  using ptx::Type;
+  const auto has = [&](std::string_view modifier) {
+    return llvm::is_contained(instruction.modifiers, modifier);
+  };
+  // Halves are computed as floats, where none of their results is subnormal.
+  bool single = false;
+  bool other = false;
+  for (const std::string_view modifier : instruction.modifiers) {
+    const std::optional<Type> type = ptx::typeNamed(modifier);
+    const Type element = type && ptx::isFloat(*type) ? ptx::elementOf(*type) : Type::F16;
+    single |= element == Type::F32;
+    other |= element != Type::F32 && element != Type::F16;
+  }
+  if ((!single && !other) || llvm::is_contained(kBitMovers, instruction.opcode)) {
+    return SubnormalUse::Indifferent;
+  }
+  // A directed rounding may rest on a subnormal residual.
+  if (other || has("rz") || has("rm") || has("rp")) {
+    return SubnormalUse::Needs;
+  }
+  if (has("ftz")) {
+    return SubnormalUse::Flushes;
+  }
+  // A subnormal float is 0 as a half. The ISA leaves subnormals open for tensor cores (9.7.14.5).
+  const bool withHalves = (instruction.opcode == "cvt" || instruction.opcode.ends_with("mma")) &&
+                          (has("f16") || has("f16x2"));
+  const bool fromInteger = instruction.opcode == "cvt" && has("rn");
+  return withHalves || fromInteger ? SubnormalUse::Indifferent : SubnormalUse::Needs;
+}
+
+}  // namespace anywarp::compiler::lowering

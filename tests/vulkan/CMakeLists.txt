@@ -1,0 +1,71 @@
+# Each suite runs on lavapipe. `./dev test --device vulkan` runs its card_ twin on the machine's driver.
+add_executable(vulkan_test device_test.cpp random_kernels_test.cpp test_device.cpp)
+anywarp_test_executable(vulkan_test test_engines)
+target_compile_definitions(vulkan_test PRIVATE SPIRV_VAL="${ANYWARP_VULKAN_ROOT}/bin/spirv-val")
+# It finds the probe beside itself.
+set_target_properties(vulkan_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${ANYWARP_LIB_DIR}")
+
+add_library(losing_loader MODULE losing_loader.cpp)
+target_include_directories(losing_loader SYSTEM PRIVATE "${ANYWARP_VULKAN_INCLUDE}")
+target_link_libraries(losing_loader PRIVATE ${CMAKE_DL_LIBS})
+add_dependencies(tests losing_loader)
+
+set(common
+  "ANYWARP_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache"
+  "BUILD_FOLDER=${PROJECT_BINARY_DIR}"
+  "PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/programs"
+  "SANITIZER_RUNTIME=${ANYWARP_SANITIZER_RUNTIME}"
+  ANYWARP_DEVICES=2)
+# The Khronos layer checks every call, and runs spirv-val on every module.
+set(lavapipe
+  ANYWARP_DEVICE=vulkan
+  "ANYWARP_VULKAN_LOADER=${ANYWARP_VULKAN_ROOT}/lib/libvulkan.so.1"
+  "VK_DRIVER_FILES=${ANYWARP_VULKAN_ROOT}/share/vulkan/icd.d/lvp_icd.x86_64.json"
+  "VK_LAYER_PATH=${PROJECT_BINARY_DIR}/vulkan-layers"
+  VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
+  VK_KHRONOS_VALIDATION_CHECK_SHADERS_CACHING=false
+  MESA_SHADER_CACHE_DISABLE=true)
+
+# The layer's own manifest leaves its library to the search path.
+file(WRITE "${PROJECT_BINARY_DIR}/vulkan-layers/validation.json" "{
+  \"file_format_version\": \"1.2.0\",
+  \"layer\": {
+    \"name\": \"VK_LAYER_KHRONOS_validation\", \"type\": \"GLOBAL\", \"api_version\": \"1.4.0\",
+    \"implementation_version\": \"1\", \"description\": \"validation\",
+    \"library_path\": \"${ANYWARP_VULKAN_ROOT}/lib/libVkLayer_khronos_validation.so\"
+  }
+}")
+
+# vulkan_suite(NAME QUICK subgroups... COMMAND ...). `-C long` adds the other sizes of subgroup.
+function(vulkan_suite name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "QUICK;COMMAND")
+  foreach(subgroup 4 8 16)
+    set(when "")
+    if(NOT subgroup IN_LIST arg_QUICK)
+      set(when CONFIGURATIONS long)
+    endif()
+    math(EXPR bits "${subgroup} * 32")
+    add_test(NAME vulkan_${name}_${subgroup} ${when} COMMAND ${arg_COMMAND})
+    set_tests_properties(vulkan_${name}_${subgroup} PROPERTIES
+      ENVIRONMENT "${common};${lavapipe};LP_NATIVE_VECTOR_WIDTH=${bits}"
+      FAIL_REGULAR_EXPRESSION "Validation Error|VUID-")
+  endforeach()
+  add_test(NAME card_${name} CONFIGURATIONS card COMMAND ${arg_COMMAND})
+  set_tests_properties(card_${name} PROPERTIES ENVIRONMENT "${common}")
+endfunction()
+
+file(STRINGS missing_features.txt missing REGEX "^[A-Z]")
+list(JOIN missing ":" missing)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS missing_features.txt)
+
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+vulkan_suite(kernels QUICK 4 8 16 COMMAND vulkan_test)
+vulkan_suite(instructions QUICK 8 COMMAND instructions_test "--gtest_filter=-Matrix.*Mma:Matrix.Wmma:${missing}")
+vulkan_suite(matrices COMMAND instructions_test "--gtest_filter=Matrix.*")
+vulkan_suite(driver QUICK 8 COMMAND driver_test "--gtest_filter=-${missing}")
+vulkan_suite(runtime QUICK 8 COMMAND cudart13_test "--gtest_filter=-${missing}")
+vulkan_suite(stress COMMAND stress_test)
+vulkan_suite(programs QUICK 16
+  COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/programs_test.py")
+vulkan_suite(bench COMMAND Python3::Interpreter -B "${PROJECT_SOURCE_DIR}/bench/compare.py"
+  --build "${PROJECT_BINARY_DIR}" --device vulkan --peers none --rounds 0)

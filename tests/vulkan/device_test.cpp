@@ -1,0 +1,159 @@
+#include <gmock/gmock.h>
+
+#include <bit>
+#include <cmath>
+#include <numeric>
+
+#include "vulkan/test_device.h"
+
+namespace anywarp::test {
+namespace {
+
+using testing::AllOf;
+using testing::Each;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+/// `body` finds the address of its thread's output word in %own.
+TestKernel kernelWith(const std::string& body, Dim3 grid, Dim3 block,
+                      const std::string& declarations = "") {
+  return {.ptx = kernelOpening(declarations) +
+                 ".reg .b32 %r<4>; .reg .b64 %own, %d<4>; .reg .b16 %h; .reg .pred %p;\n"
+                 "mad.wide.u32 %own, %global, 4, %out;\n" +
+                 body + "\nret;\n}\n",
+          .grid = grid,
+          .block = block,
+          .outputWords = grid.count() * block.count()};
+}
+
+std::vector<uint32_t> countFrom(uint32_t first, size_t count) {
+  std::vector<uint32_t> numbers(count);
+  std::iota(numbers.begin(), numbers.end(), first);
+  return numbers;
+}
+
+void expectFailure(const TestKernel& kernel, const char* cause,
+                   const vulkan::Traits& traits = deviceTraits()) {
+  EXPECT_THAT([&] { runOnVulkan(kernel, traits); },
+              ThrowsMessage<Error>(AllOf(HasSubstr(cause), HasSubstr("--device cpu"))));
+}
+
+TEST(Device, SplitsAGridThatIsPastItsLimit) {
+  const TestKernel kernel = kernelWith("st.global.u32 [%own], %block;", {150'000}, {});
+  EXPECT_EQ(runOnVulkan(kernel), countFrom(0, 150'000));
+}
+
+TEST(Device, SpillsSharedMemoryAndKeepsBlocksApart) {
+  TestKernel kernel = kernelWith(R"(
+    mov.u32 %r0, tile; mad.lo.u32 %r1, %thread, 3000, %r0; st.shared.u32 [%r1], %global;
+    bar.sync 0;
+    xor.b32 %r1, %thread, 33; mad.lo.u32 %r1, %r1, 3000, %r0; ld.shared.u32 %r1, [%r1];
+    xor.b32 %r1, %r1, 33; st.global.u32 [%own], %r1;)",
+                                 {700}, {64}, ".extern .shared .align 4 .b8 tile[];");
+  kernel.dynamicSharedBytes = 64 * 3000;
+  EXPECT_EQ(runOnVulkan(kernel), countFrom(0, 700 * 64));
+}
+
+TEST(Device, ABlockCanWaitForTheOneBeforeIt) {
+  const TestKernel kernel = kernelWith(R"(
+    mov.u32 %r0, 0; setp.eq.u32 %p, %block, 0; @%p bra go;
+    wait: ld.acquire.gpu.u32 %r0, [%own+-4]; setp.eq.u32 %p, %r0, 0; @%p bra wait;
+    go: add.u32 %r0, %r0, 1; st.release.gpu.u32 [%own], %r0;)",
+                                       {300}, {});
+  EXPECT_EQ(runOnVulkan(kernel), countFrom(1, 300));
+}
+
+TEST(Device, AGuardedLoadDoesNotHappen) {
+  const TestKernel kernel = kernelWith(R"(
+    mov.u32 %r0, 5; setp.ne.u32 %p, %number, 0; cvt.u64.u32 %d0, %number;
+    @%p ld.global.u32 %r0, [%d0]; st.global.u32 [%own], %r0;)",
+                                       {}, {40});
+  EXPECT_THAT(runOnVulkan(kernel), Each(5));
+}
+
+TEST(Device, APointerInManagedMemoryIsTranslated) {
+  TestKernel kernel = kernelWith(R"(
+    st.global.u64 [%in], %out; membar.gl; ld.volatile.global.u64 %d0, [%in]; st.u32 [%d0], 7;)",
+                                 {}, {});
+  kernel.input = {0, 0};
+  EXPECT_THAT(runOnVulkan(kernel, deviceTraits(), MemoryKind::Managed), ElementsAre(7));
+}
+
+TEST(Device, AWholeWarpIsReducedByItsSubgroup) {
+  vulkan::Traits traits = deviceTraits();
+  traits.warpWidth = std::min(traits.subgroupSize, 32U);
+  const TestKernel kernel =
+      kernelWith("redux.sync.add.u32 %r0, 3, -1; st.u32 [%own], %r0;", {2}, {64});
+  EXPECT_THAT(runOnVulkan(kernel, traits), Each(3 * traits.warpWidth));
+}
+
+TEST(Device, AButterflyStaysInItsWarp) {
+  vulkan::Traits traits = deviceTraits();
+  traits.warpWidth = std::min(traits.subgroupSize, 32U);
+  const TestKernel kernel = kernelWith(
+      "shfl.sync.bfly.b32 %r0, %global, 3, 31, -1; xor.b32 %r0, %r0, 3; st.u32 [%own], %r0;", {5},
+      {traits.warpWidth});
+  EXPECT_EQ(runOnVulkan(kernel, traits), countFrom(0, size_t{5} * traits.warpWidth));
+}
+
+TEST(WeakerDevice, AddsFloatsAtomicallyBySwapping) {
+  vulkan::Traits traits = deviceTraits();
+  traits.bufferFloatAtomics = traits.sharedFloatAtomics = false;
+  const TestKernel kernel = kernelWith("red.global.add.f32 [%out], 0.5;", {20}, {100});
+  EXPECT_EQ(std::bit_cast<float>(runOnVulkan(kernel, traits)[0]), 1000);
+}
+
+TEST(WeakerDevice, ComputesExactlyWithoutAFusedFma) {
+  vulkan::Traits traits = deviceTraits();
+  traits.fmaInstruction.f32 = traits.fusesFma.f32 = false;
+  traits.correctsFma = true;
+  constexpr float kNearOne = 1 + 0x1p-13F;
+  TestKernel kernel = kernelWith(R"(
+    fma.rn.f32 %r0, %number, %number, -1.0; div.rn.f32 %r1, 3.0, %number; sqrt.rn.f32 %r2, %number;
+    st.v4.b32 [%out], {%r0, %r1, %r2, 0};)",
+                                 {}, {4});
+  kernel.number = std::bit_cast<uint32_t>(kNearOne);
+  const auto bits = [](float value) { return std::bit_cast<uint32_t>(value); };
+  EXPECT_THAT(runOnVulkan(kernel, traits),
+              ElementsAre(bits(std::fma(kNearOne, kNearOne, -1.0F)), bits(3 / kNearOne),
+                          bits(std::sqrt(kNearOne)), 0));
+}
+
+TEST(Refusal, NamesWhatVulkanCannotDo) {
+  expectFailure(kernelWith("call again;", {}, {}, ".func again() { membar.gl; call again; ret; }"),
+                "recursive");
+  expectFailure(kernelWith("bar.sync 1, 32;", {}, {64}), "a barrier for a part of its block");
+  expectFailure(
+      kernelWith("tex.1d.v4.u32.s32 {%r0, %r1, %r2, %r3}, [%in, {%x}]; st.u32 [%own], %r0;", {},
+                 {}),
+      "texture");
+  expectFailure(kernelWith("call (%d0), malloc, (%out); st.u64 [%out], %d0;", {}, {2},
+                           ".extern .func (.param .b64 p) malloc(.param .b64 bytes);"),
+                "malloc");
+  expectFailure(kernelWith(R"(
+    lock: atom.cas.b32 %r0, [%out], 0, 1; setp.ne.u32 %p, %r0, 0; @%p bra lock;
+    membar.gl; atom.exch.b32 %r0, [%out], 0;)",
+                           {}, {32}),
+                "spin loop");
+}
+
+TEST(Refusal, NamesWhatTheDeviceLacks) {
+  vulkan::Traits traits = deviceTraits();
+  traits.doubles = traits.bufferAtomics64 = false;
+  expectFailure(kernelWith("cvt.rn.f64.u32 %d0, %number; st.f64 [%out], %d0;", {}, {2}), "doubles",
+                traits);
+  expectFailure(kernelWith("red.global.add.u64 [%out], 1;", {}, {2}), "64-bit atomics", traits);
+}
+
+TEST(Fault, LanesThatWouldMeetFromTwoPathsAreNoWrongAnswer) {
+  expectFailure(kernelWith(R"(
+    setp.lt.u32 %p, %lane, 16; @%p bra other;
+    shfl.sync.bfly.b32 %r0, %lane, 16, 31, -1; st.u32 [%own], %r0; ret;
+    other: shfl.sync.idx.b32 %r0, %lane, 20, 31, -1; st.volatile.u32 [%own], %r0;)",
+                           {}, {32}),
+                "another path");
+}
+
+}  // namespace
+}  // namespace anywarp::test

@@ -1,0 +1,90 @@
+"""Whole programs on the Vulkan device that the environment provides."""
+
+import itertools
+import os
+import unittest
+
+from harness import BUILD, PROGRAMS, ProgramTest
+
+PREFIXES = "VK_", "LP_", "MESA_", "RADV_", "ANYWARP_VULKAN_"
+DRIVER = {name: value for name, value in os.environ.items() if name.startswith(PREFIXES)}
+DEVICE = DRIVER | {"ANYWARP_DEVICE": os.environ["ANYWARP_DEVICE"]}
+MISTAKES = PROGRAMS / "mistakes"
+
+
+class VulkanProgramsTest(ProgramTest):
+    def errors_of(self, mistake, **variables):
+        """Returns the mistake's error and that of a sound launch after it, and the log."""
+        output, log = self.anywarp("run", MISTAKES, mistake, **DEVICE | variables)
+        return [word for word in output.split() if word.startswith("cuda")], log
+
+    def test_every_way_to_build_the_tour(self):
+        ways = itertools.product(["12", "13"], ["_static", "_shared"], ["", "_rdc"])
+        for name in [*map("".join, ways), "debug"]:
+            with self.subTest(name):
+                log = self.tour("--log", "info", program=PROGRAMS / f"tour_{name}", **DEVICE)
+                self.assertIn("kernel reverse(int*): vulkan engine", log)
+
+    def test_the_picture_is_the_thread_engines(self):
+        pictures = []
+        for variables in DEVICE, {"ANYWARP_ENGINE": "thread"}:
+            self.anywarp("run", BUILD / "examples/path_tracer", "out.png", "1", **variables)
+            pictures.append((self.home / "out.png").read_bytes())
+        # Approximate functions may differ in their last bits, and a ray near an edge with them.
+        different = sum(abs(a - b) > 2 for a, b in zip(*pictures, strict=True))
+        self.assertLess(different, len(pictures[0]) / 100)
+
+    def test_the_devices_are_listed_with_their_driver(self):
+        output, _ = self.anywarp("devices", **DEVICE)
+        self.assertRegex(output, r"(?s)0: .*\(vulkan; .*vulkan:0: .*subgroups of \d+")
+
+    def test_auto_never_takes_a_software_device(self):
+        output, _ = self.anywarp("devices", **DRIVER, ANYWARP_DEVICE="auto")
+        self.assertNotIn("llvmpipe", output.splitlines()[0])
+
+    def test_a_missing_device_or_loader_is_named(self):
+        _, log = self.anywarp("run", "--device", "vulkan:99", "true", status=2, **DRIVER)
+        self.assertIn("no such device", log)
+        without = DEVICE | {"ANYWARP_VULKAN_LOADER": "/missing"}
+        _, log = self.anywarp("run", "true", status=2, **without)
+        self.assertIn("no Vulkan loader", log)
+        self.tour("--device", "auto", **without)
+
+    def test_a_failed_assertion_sticks(self):
+        errors, log = self.errors_of("assertion")
+        self.assertEqual(errors, ["cudaErrorAssert"] * 2)
+        self.assertIn("thread: [39,0,0] Assertion", log)
+
+    def test_a_refused_kernel_fails_alone(self):
+        errors, log = self.errors_of("recursion")
+        self.assertEqual(errors, ["cudaErrorNotSupported", "cudaSuccess"])
+        self.assertRegex(log, r"kernel recurse\(int\*\): .*recursive.*--device cpu")
+
+    def test_exhausted_memory(self):
+        errors, _ = self.errors_of("memory")
+        self.assertEqual(errors, ["cudaErrorMemoryAllocation", "cudaSuccess"])
+
+    def test_programs_that_need_more_are_sent_to_the_cpu(self):
+        for name, cause in [
+            ("progress", "cooperatively"),
+            ("textures", "texture"),
+            ("nested_launches_13", "CUDA runtime"),
+        ]:
+            with self.subTest(name):
+                _, log = self.anywarp("run", PROGRAMS / name, status=1, **DEVICE)
+                self.assertRegex(log, f"{cause}.*--device cpu")
+
+    def test_a_lost_device_is_a_sticky_error(self):
+        errors, log = self.errors_of(
+            "none",
+            REAL_LOADER=DRIVER.get("ANYWARP_VULKAN_LOADER", "libvulkan.so.1"),
+            ANYWARP_VULKAN_LOADER=str(BUILD / "tests/vulkan/liblosing_loader.so"),
+            LOSING_PROGRAM=MISTAKES.name,
+            VK_INSTANCE_LAYERS="",
+        )
+        self.assertEqual(errors, ["cudaErrorLaunchFailure"] * 2)
+        self.assertIn("device was lost", log)
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,32 @@
+#include "vulkan/test_device.h"
+
+#include <gtest/gtest.h>
+
+#include "support/bytes.h"
+
+namespace anywarp::test {
+
+Device& vulkanDevice() {
+  Device& device = *openDevices().front();
+  if (device.properties().backend != "vulkan") {
+    fail(Status::NoDevice, "these tests need ANYWARP_DEVICE=vulkan");
+  }
+  return device;
+}
+
+vulkan::Traits deviceTraits() {
+  return decode<vulkan::CompileOptions>(vulkanDevice().target({}, false).options).traits;
+}
+
+std::vector<uint32_t> runOnVulkan(const TestKernel& kernel, const vulkan::Traits& traits,
+                                  MemoryKind kind, const Build& build) {
+  const vulkan::CompileOptions options{traits, {kernel.block.x, kernel.block.y, kernel.block.z}};
+  const CompiledKernel compiled = compileFor({"vulkan", encode(options)}, kernel, build);
+  const auto program = decode<vulkan::Program>(compiled.code);
+  for (const std::string& spirv : {program.resident.spirv, program.spilled.spirv}) {
+    EXPECT_TRUE(spirv.empty() || accepts("'" SPIRV_VAL "' --target-env vulkan1.3 -", spirv));
+  }
+  return runOn(vulkanDevice(), kernel, compiled, kind);
+}
+
+}  // namespace anywarp::test
