@@ -78,6 +78,17 @@ TEST(MachineCode, TableLookUpHasNarrowIndices) {
   EXPECT_THAT(assembly, AllOf(ContainsRegex("gatherd"), Not(ContainsRegex("gatherq"))));
 }
 
+TEST(MachineCode, ADivergentLoopRunsWithoutMasksWhileItCan) {
+  const std::string assembly = assemblyOf(R"(
+    mov.u32 %r0, %x; mov.f32 %f0, 0.0;
+    again: mad.wide.u32 %d0, %r0, 4, %in; ld.global.f32 %f1, [%d0]; add.f32 %f0, %f0, %f1;
+    add.u32 %r0, %r0, 256; setp.lt.u32 %p, %r0, %number; @%p bra again;
+    mad.wide.s32 %d1, %global, 4, %out;
+    st.global.f32 [%d1], %f0;)",
+                                          "x86-64-v3");
+  EXPECT_THAT(assembly, ContainsRegex("vaddps\t96\\([^\n]*,4\\)"));
+}
+
 TEST(MachineCode, RowsOfSixteenLanesAreContiguous) {
   const std::string assembly = assemblyOf(R"(
     and.b32 %r0, %number, 0xffff;

@@ -6,6 +6,7 @@ anywarp_compiler_layer(cpu_backend
     backend.cpp
     block_context.cpp
     block_loop.cpp
+    copy_full_loops.cpp
     emit_object.cpp
     flatten_addresses.cpp
     frame_slots.cpp

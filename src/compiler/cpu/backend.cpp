@@ -4,6 +4,7 @@
 
 #include "compiler/cpu/block_context.h"
 #include "compiler/cpu/block_loop.h"
+#include "compiler/cpu/copy_full_loops.h"
 #include "compiler/cpu/emit_object.h"
 #include "compiler/cpu/flatten_addresses.h"
 #include "compiler/cpu/legalize_masks.h"
@@ -83,6 +84,7 @@ class Compilation {
     });
     runOnEach("lower-block-intrinsics", lowerBlockIntrinsics);
     runLlvm("clean-up", "instsimplify,simplifycfg,early-cse,adce");
+    optimizeEach("copy-full-loops", copyFullLoops);
 
     ResumableKernel resumable;
     pipeline_.run("make-resumable", [&] {
@@ -122,7 +124,7 @@ class Compilation {
             "sroa<preserve-cfg>,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm),early-"
             "cse,adce");
     if (!target_.hasMaskRegisters()) {
-      optimizeEach("plain-stores", avoidMaskedStores);
+      optimizeEach("plain-accesses", avoidMaskedAccesses);
       optimizeEach("mask-words", carryMasksAsWords);
     }
     optimizeEach("narrow-indices", keepIndicesNarrow);

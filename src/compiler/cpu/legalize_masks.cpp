@@ -1,5 +1,7 @@
 #include "compiler/cpu/legalize_masks.h"
 
+#include <numeric>
+
 #include "compiler/cpu/warp_types.h"
 
 namespace anywarp::compiler {
@@ -231,6 +233,26 @@ void storeRuns(llvm::CallInst& store, const llvm::Constant& mask) {
   store.eraseFromParent();
 }
 
+/// What lies between two valid addresses this close is on their pages.
+void loadSpan(llvm::CallInst& load, llvm::Constant& mask) {
+  const auto runs = runsOf(mask);
+  if (runs.empty()) {
+    return;
+  }
+  const unsigned first = runs.front().first;
+  const unsigned count = runs.back().first + runs.back().second - first;
+  llvm::IRBuilder<> ir(&load);
+  llvm::Type* element = load.getType()->getScalarType();
+  Value* span = ir.CreateAlignedLoad(llvm::FixedVectorType::get(element, count),
+                                     ir.CreateConstGEP1_32(element, load.getOperand(0), first),
+                                     llvm::Align(1));
+  llvm::SmallVector<int> sources(lanesOf(&mask), llvm::PoisonMaskElem);
+  std::iota(sources.begin() + first, sources.begin() + first + count, 0);
+  load.replaceAllUsesWith(
+      ir.CreateSelect(&mask, ir.CreateShuffleVector(span, sources), load.getOperand(2)));
+  load.eraseFromParent();
+}
+
 void storePlainlyIfFull(llvm::CallInst& store, Value* mask) {
   llvm::IRBuilder<> ir(&store);
   Value* bits = ir.CreateBitCast(mask, ir.getIntNTy(lanesOf(mask)));
@@ -248,11 +270,15 @@ void storePlainlyIfFull(llvm::CallInst& store, Value* mask) {
 
 void carryMasksAsWords(llvm::Function& function) { MaskWords(function).run(); }
 
-void avoidMaskedStores(llvm::Function& function) {
+void avoidMaskedAccesses(llvm::Function& function) {
   llvm::SmallVector<llvm::CallInst*> stores;
-  for (Instruction& instruction : llvm::instructions(function)) {
+  for (Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(function))) {
+    llvm::Constant* mask = nullptr;
     if (match(&instruction, m_Intrinsic<llvm::Intrinsic::masked_store>())) {
       stores.push_back(llvm::cast<llvm::CallInst>(&instruction));
+    } else if (match(&instruction,
+                     m_Intrinsic<llvm::Intrinsic::masked_load>(m_Value(), m_Constant(mask)))) {
+      loadSpan(llvm::cast<llvm::CallInst>(instruction), *mask);
     }
   }
   for (llvm::CallInst* store : stores) {

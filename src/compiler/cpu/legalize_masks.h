@@ -10,8 +10,9 @@ namespace anywarp::compiler {
 /// them.
 void carryMasksAsWords(llvm::Function& function);
 
-/// Such processors store under a mask very slowly. A store whose mask turns out full becomes a
-/// plain one, and one with a constant mask becomes plain stores of its runs.
-void avoidMaskedStores(llvm::Function& function);
+/// Such processors store under a mask very slowly, and load bytes under one not at all. A store
+/// whose mask turns out full becomes a plain one, and an access with a constant mask becomes plain
+/// ones.
+void avoidMaskedAccesses(llvm::Function& function);
 
 }  // namespace anywarp::compiler

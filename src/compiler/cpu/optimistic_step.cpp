@@ -70,6 +70,12 @@ bool hasEffect(const Instruction& instruction) {
          (call == nullptr || call->getIntrinsicID() != llvm::Intrinsic::prefetch);
 }
 
+/// A test that is the same for all lanes, such as one of the row, may be part of a mask too.
+bool makesMask(const Instruction& test) {
+  return test.getType() == maskType(test.getContext()) ||
+         llvm::any_of(test.users(), llvm::IsaPred<llvm::InsertElementInst>);
+}
+
 /// Moves decisions to a region's entry, where it can still turn back.
 class Assumptions {
  public:
@@ -84,17 +90,30 @@ class Assumptions {
   void assumeTypicalMasks() {
     for (Instruction* instruction :
          llvm::to_vector(llvm::make_pointer_range(llvm::instructions(region_)))) {
-      if (instruction->getType() != maskType(ir_.getContext()) ||
-          !llvm::isa<llvm::ICmpInst>(instruction)) {
+      if (!llvm::isa<llvm::ICmpInst>(instruction) || !makesMask(*instruction)) {
         continue;
       }
       Value* early = computeAtEntry(instruction);
       const Typical typical = early != nullptr ? typicalValueOf(early) : Typical{};
       if (typical.dependsOnBlock && typical.value != nullptr &&
           (typical.value->isAllOnesValue() || typical.value->isNullValue())) {
-        demand(ir_.CreateICmpEQ(ir_.CreateBitCast(ir_.CreateFreeze(early), ir_.getInt32Ty()),
-                                ir_.CreateBitCast(typical.value, ir_.getInt32Ty())));
-        instruction->replaceAllUsesWith(typical.value);
+        assume(*instruction, early, typical.value);
+      }
+    }
+  }
+
+  /// A warp that was suspended under a mask mostly has all its lanes still.
+  void assumeFullWarp() {
+    for (Instruction& mask : *region_.getEntryBlock().getSingleSuccessor()) {
+      if (hasEffect(mask)) {
+        return;
+      }
+      auto* saved = llvm::isa<llvm::BitCastInst>(mask) && isActiveMask(mask)
+                        ? llvm::dyn_cast<llvm::LoadInst>(mask.getOperand(0))
+                        : nullptr;
+      if (Value* place = saved != nullptr ? computeAtEntry(saved->getPointerOperand()) : nullptr) {
+        assume(mask, ir_.CreateLoad(saved->getType(), place),
+               llvm::Constant::getAllOnesValue(mask.getType()));
       }
     }
   }
@@ -166,6 +185,13 @@ class Assumptions {
     llvm::Constant* value = nullptr;
     bool dependsOnBlock = false;
   };
+
+  void assume(Instruction& condition, Value* early, llvm::Constant* value) {
+    llvm::Type* bits = ir_.getIntNTy(value->getType()->getPrimitiveSizeInBits());
+    demand(ir_.CreateICmpEQ(ir_.CreateBitCast(ir_.CreateFreeze(early), bits),
+                            ir_.CreateBitCast(value, bits)));
+    condition.replaceAllUsesWith(value);
+  }
 
   BasicBlock* giveUp() {
     BasicBlock* block = BasicBlock::Create(ir_.getContext(), "give.up", &region_);
@@ -318,6 +344,7 @@ std::optional<OptimisticStep> makeOptimisticStep(const Pipeline& pipeline, llvm:
     const WarpCost general = estimateWarpCost(*region, vectorBytes);
     if (pipeline.enabled("assume-usual-warps")) {
       Assumptions assumptions(*region);
+      assumptions.assumeFullWarp();
       assumptions.assumeTypicalMasks();
       assumptions.assumeUsualBranches();
       assumptions.enforce();

@@ -94,23 +94,6 @@ class Chains {
   llvm::MapVector<const llvm::Loop*, double> longest_;
 };
 
-/// The blocks that can run without taking a branch that is marked as rare.
-llvm::SetVector<const BasicBlock*> usualBlocks(const llvm::Function& function) {
-  llvm::SetVector<const BasicBlock*> blocks;
-  blocks.insert(&function.getEntryBlock());
-  for (size_t i = 0; i < blocks.size(); ++i) {
-    const Instruction* end = blocks[i]->getTerminator();
-    uint64_t taken = 0;
-    uint64_t notTaken = 0;
-    if (llvm::isa<llvm::BranchInst>(end) && llvm::extractBranchWeights(*end, taken, notTaken)) {
-      blocks.insert(end->getSuccessor(taken > notTaken ? 0 : 1));
-    } else {
-      blocks.insert_range(llvm::successors(end));
-    }
-  }
-  return blocks;
-}
-
 /// Whether LLVM will move the instruction out of its loop, given those that it will move already.
 bool isHoisted(const Instruction& instruction, const llvm::Loop* loop,
                const llvm::SmallPtrSetImpl<const Value*>& hoisted) {
@@ -160,7 +143,8 @@ class Estimator {
     if (!type->isVectorTy() || (type->isIntOrIntVectorTy(1) && hasMaskRegisters())) {
       return 0;
     }
-    return llvm::divideCeil(type->getPrimitiveSizeInBits(), 8 * vectorBytes_);
+    const unsigned bitsInAWord = type->isIntOrIntVectorTy(1) ? 32 : 1;
+    return llvm::divideCeil(bitsInAWord * type->getPrimitiveSizeInBits(), 8 * vectorBytes_);
   }
 
   double workOf(const Instruction& instruction) const {
@@ -215,6 +199,22 @@ unsigned WarpCost::warpsWanted() const {
   const auto useful =
       latency < kShortestChain ? 1U : static_cast<unsigned>(std::lround(latency / vectorWork));
   return llvm::bit_floor(std::clamp(std::min(useful, warpsInRegisters), 1U, kMostInterleavedWarps));
+}
+
+llvm::SetVector<const BasicBlock*> usualBlocks(const llvm::Function& function) {
+  llvm::SetVector<const BasicBlock*> blocks;
+  blocks.insert(&function.getEntryBlock());
+  for (size_t i = 0; i < blocks.size(); ++i) {
+    const Instruction* end = blocks[i]->getTerminator();
+    uint64_t taken = 0;
+    uint64_t notTaken = 0;
+    if (llvm::isa<llvm::BranchInst>(end) && llvm::extractBranchWeights(*end, taken, notTaken)) {
+      blocks.insert(end->getSuccessor(taken > notTaken ? 0 : 1));
+    } else {
+      blocks.insert_range(llvm::successors(end));
+    }
+  }
+  return blocks;
 }
 
 bool hasLongChain(const llvm::Function& function) {

@@ -17,6 +17,9 @@ struct WarpCost {
 
 WarpCost estimateWarpCost(llvm::Function& function, unsigned vectorBytes);
 
+/// The blocks that can run without taking a branch that is marked as rare.
+llvm::SetVector<const llvm::BasicBlock*> usualBlocks(const llvm::Function& function);
+
 /// Whether some block has a chain of dependent operations too long for the processor to look past.
 bool hasLongChain(const llvm::Function& function);
 

@@ -25,6 +25,16 @@ inline llvm::Type* maskType(llvm::LLVMContext& context) {
   return warpType(llvm::Type::getInt1Ty(context));
 }
 
+/// Whether it seems to be the running lanes, which guard accesses and are split by conditions.
+/// Those that are parked only gather more.
+inline bool isActiveMask(const llvm::Value& value) {
+  return value.getType() == maskType(value.getContext()) &&
+         llvm::any_of(value.users(), [](const llvm::User* user) {
+           return llvm::isa<llvm::IntrinsicInst>(user) ||
+                  llvm::Operator::getOpcode(user) == llvm::Instruction::And;
+         });
+}
+
 /// A constant vector of integers, each cut to the width of `element`.
 inline llvm::Constant* constantVector(llvm::Type* element, llvm::ArrayRef<int64_t> values) {
   llvm::SmallVector<llvm::Constant*, kWarpSize> constants;

@@ -28,6 +28,8 @@ struct LanePlace {
 };
 
 llvm::Value* lanePointers(WarpBuilder& warp, const LanePlace& place);
+/// Where the addresses follow their shape.
+llvm::Value* pointerOfLane(WarpBuilder& warp, const LanePlace& place, unsigned lane);
 
 /// Loads or stores at any addresses. Returns the vector that a load gives.
 llvm::Value* accessScattered(WarpBuilder& warp, llvm::Instruction& access, const LanePlace& place);

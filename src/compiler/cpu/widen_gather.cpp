@@ -131,6 +131,12 @@ Value* hostPointer(llvm::IRBuilderBase& ir, Value* address, unsigned space) {
   return ir.CreateIntToPtr(address, address->getType()->getWithNewType(ir.getPtrTy()));
 }
 
+Value* pointerOfLane(WarpBuilder& warp, const LanePlace& place, unsigned lane) {
+  const Shape& shape = warp.values.shape(place.root);
+  Value* base = hostPointer(warp.ir, warp.values.base(place.root, shape, lane), place.space);
+  return warp.ir.CreatePtrAdd(base, warp.ir.getInt64(shape.offsets[lane] + place.displacement));
+}
+
 Value* lanePointers(WarpBuilder& warp, const LanePlace& place) {
   const bool narrows = warp.pipeline.enabled("narrow-indices");
   if (Value* pointers = narrows ? stridedPointers(warp, place) : nullptr) {
@@ -161,8 +167,17 @@ Value* gather(WarpBuilder& warp, llvm::Type* element, const LanePlace& place,
 void scatter(WarpBuilder& warp, Value* stored, const LanePlace& place, llvm::Align alignment) {
   if (warp.target.hasScatter() && stored->getType()->getScalarSizeInBits() >= 32) {
     warp.ir.CreateMaskedScatter(stored, lanePointers(warp, place), alignment, warp.mask);
-  } else {
+    return;
+  }
+  const Shape& shape = warp.values.shape(place.root);
+  if (!warp.allLanesActive() || shape.isVarying() || shape.wrap || !warp.mayUnroll(1)) {
     storeEachLane(warp, stored, place, alignment);
+    return;
+  }
+  warp.countUnrolled();
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    warp.ir.CreateAlignedStore(warp.ir.CreateExtractElement(stored, lane),
+                               pointerOfLane(warp, place, lane), alignment);
   }
 }
 

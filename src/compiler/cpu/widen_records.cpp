@@ -156,12 +156,9 @@ class RecordAccess {
   /// One for each lane. Those of inactive lanes point to scratch memory.
   Results scalarPointers() {
     Results pointers;
-    const Shape& shape = warp_.values.shape(place_.root);
     if (occasion_ == Occasion::Regular) {
       for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-        Value* base = hostPointer(ir_, warp_.values.base(place_.root, shape, lane), place_.space);
-        pointers.push_back(
-            ir_.CreatePtrAdd(base, ir_.getInt64(shape.offsets[lane] + place_.displacement)));
+        pointers.push_back(pointerOfLane(warp_, place_, lane));
       }
       return pointers;
     }
