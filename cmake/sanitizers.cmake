@@ -9,6 +9,7 @@ if(ANYWARP_SANITIZERS)
     "${resources}/lib/linux/libclang_rt.${initial}san-${CMAKE_SYSTEM_PROCESSOR}.so")
   # LLVM's library has no type information for the vptr check.
   add_compile_options(
-    -fsanitize=${ANYWARP_SANITIZERS} -fno-sanitize=vptr -fno-sanitize-recover=all -O1)
+    -fsanitize=${ANYWARP_SANITIZERS} -fno-sanitize=vptr -fno-sanitize-recover=all -O1
+    -Wno-pass-failed)  # instrumented loops cannot be vectorized
   add_link_options(-fsanitize=${ANYWARP_SANITIZERS} -shared-libsan "LINKER:-rpath,${resources}/lib/linux")
 endif()
