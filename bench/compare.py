@@ -12,6 +12,7 @@ from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
 
+from chart import chart
 from contestants import Contestant, ContestantError, Entry, peer
 from report import OURS, Ceilings, Result, print_heading, print_means, print_result
 from translate import KERNELS, opencl_source, uses_shuffles
@@ -45,6 +46,7 @@ def parse_arguments() -> argparse.Namespace:
     )
     parser.add_argument("--rounds", type=int, default=5, help="0 only checks the results")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write every time there")
+    parser.add_argument("--chart", type=Path, metavar="FILE", help="also draw the ratios, as SVG")
     parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--environments", type=Path, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
@@ -134,6 +136,8 @@ def main() -> int:
             results.append(time_kernel(kernel, entries, folder, arguments.rounds))
             print_result(results[-1], peers, ceilings=ceilings)
         print_means(results, rivals)
+        if arguments.chart and rivals:
+            arguments.chart.write_text(chart(results, rivals))
     if "launch" in arguments.names:
         print_heading("Launch and wait, µs", rivals)
         results.append(time_kernel("empty", runtimes, folder, arguments.rounds))

@@ -36,10 +36,10 @@ file(WRITE "${PROJECT_BINARY_DIR}/vulkan-layers/validation.json" "{
   }
 }")
 
-# vulkan_suite(NAME QUICK subgroups... COMMAND ...). `-C long` adds the other sizes of subgroup.
+# vulkan_suite(NAME [QUICK subgroups...] [LONG subgroups...] COMMAND ...). `-C long` adds the long ones.
 function(vulkan_suite name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "QUICK;COMMAND")
-  foreach(subgroup 4 8 16)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "QUICK;LONG;COMMAND")
+  foreach(subgroup IN LISTS arg_QUICK arg_LONG)
     set(when "")
     if(NOT subgroup IN_LIST arg_QUICK)
       set(when CONFIGURATIONS long)
@@ -50,8 +50,10 @@ function(vulkan_suite name)
       ENVIRONMENT "${common};${lavapipe};LP_NATIVE_VECTOR_WIDTH=${bits}"
       FAIL_REGULAR_EXPRESSION "Validation Error|VUID-")
   endforeach()
-  add_test(NAME card_${name} CONFIGURATIONS card COMMAND ${arg_COMMAND})
-  set_tests_properties(card_${name} PROPERTIES ENVIRONMENT "${common}")
+  if(8 IN_LIST arg_QUICK OR 8 IN_LIST arg_LONG)
+    add_test(NAME card_${name} CONFIGURATIONS card COMMAND ${arg_COMMAND})
+    set_tests_properties(card_${name} PROPERTIES ENVIRONMENT "${common}")
+  endif()
 endfunction()
 
 file(STRINGS missing_features.txt missing REGEX "^[A-Z]")
@@ -60,12 +62,18 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS missing_features.
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 vulkan_suite(kernels QUICK 4 8 16 COMMAND vulkan_test)
-vulkan_suite(instructions QUICK 8 COMMAND instructions_test "--gtest_filter=-Matrix.*Mma:Matrix.Wmma:${missing}")
-vulkan_suite(matrices COMMAND instructions_test "--gtest_filter=Matrix.*")
-vulkan_suite(driver QUICK 8 COMMAND driver_test "--gtest_filter=-${missing}")
-vulkan_suite(runtime QUICK 8 COMMAND cudart13_test "--gtest_filter=-${missing}")
-vulkan_suite(stress COMMAND stress_test)
-vulkan_suite(programs QUICK 16
+set(filter "--gtest_filter=-Matrix.*Mma:Matrix.Wmma:${missing}")
+vulkan_suite(instructions QUICK 8 LONG 4 COMMAND instructions_test "${filter}")
+# At 16, lavapipe's own compiler crashes on the division and the roots of doubles.
+vulkan_suite(most_instructions LONG 16 COMMAND instructions_test
+  "${filter}:Approximation.Double*:Float.EveryRoundingMode:Producer.TheMathLibrary*")
+# At 16, lavapipe takes more than five minutes to compile these.
+vulkan_suite(matrices LONG 4 8 COMMAND instructions_test "--gtest_filter=Matrix.*")
+vulkan_suite(driver QUICK 8 LONG 4 16 COMMAND driver_test "--gtest_filter=-${missing}")
+vulkan_suite(runtime QUICK 8 LONG 4 16 COMMAND cudart13_test "--gtest_filter=-${missing}")
+vulkan_suite(stress LONG 4 8 16 COMMAND stress_test)
+vulkan_suite(programs QUICK 16 LONG 4 8
   COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/programs_test.py")
-vulkan_suite(bench COMMAND Python3::Interpreter -B "${PROJECT_SOURCE_DIR}/bench/compare.py"
+vulkan_suite(bench LONG 4 8 16
+  COMMAND Python3::Interpreter -B "${PROJECT_SOURCE_DIR}/bench/compare.py"
   --build "${PROJECT_BINARY_DIR}" --device vulkan --peers none --rounds 0)

@@ -11,6 +11,7 @@
 #include "compiler/passes/trace_locals.h"
 #include "compiler/spirv/check_meetings.h"
 #include "compiler/spirv/emit.h"
+#include "compiler/spirv/lavapipe_faults.h"
 #include "compiler/spirv/lower_arithmetic.h"
 #include "compiler/spirv/lower_atomics.h"
 #include "compiler/spirv/lower_indices.h"
@@ -172,6 +173,9 @@ class ShaderCompilation {
     });
     if (!traits_.hardware) {
       pipeline.run("hide-uniform-addresses", [&] { hideUniformAddresses(kernel); });
+    }
+    if (!traits_.hardware && traits_.subgroupSize > 8) {
+      pipeline.run("hide-joined-halves", [&] { hideJoinedHalves(kernel); });
     }
     pipeline.run("lower-meetings", [&] {
       shader.scratchBytes = lowerMeetings(kernel, workgroup_, traits_);

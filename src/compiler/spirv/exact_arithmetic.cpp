@@ -121,13 +121,6 @@ Expr exactSquareRoot(Expr x) {
                 select(x < 0, std::numeric_limits<double>::quiet_NaN(), x));
 }
 
-Expr nearestInteger(Expr x) {
-  const Expr whole = extended(GLSLstd450Floor, {magnitude(x)});
-  const Expr fraction = magnitude(x) - whole;
-  const Expr isOdd = extended(GLSLstd450Floor, {whole * 0.5}) != whole * 0.5;
-  return copySign(select((fraction > 0.5) | ((fraction == 0.5) & isOdd), whole + 1, whole), x);
-}
-
 Expr fmaThroughDoubles(Expr a, Expr b, Expr c) {
   return lowering::addToOdd(a.converted(64) * b.converted(64), c.converted(64)).converted(32);
 }

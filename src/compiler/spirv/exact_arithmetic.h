@@ -9,9 +9,6 @@ namespace anywarp::compiler::spirv {
 Expr exactQuotient(Expr a, Expr b);
 Expr exactSquareRoot(Expr x);
 
-/// Ties go to even.
-Expr nearestInteger(Expr x);
-
 /// A fused multiply-add of floats, by way of doubles.
 Expr fmaThroughDoubles(Expr a, Expr b, Expr c);
 

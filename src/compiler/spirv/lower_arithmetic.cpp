@@ -2,6 +2,7 @@
 
 #include "compiler/ir/verify.h"
 #include "compiler/spirv/exact_arithmetic.h"
+#include "compiler/spirv/lavapipe_faults.h"
 
 namespace anywarp::compiler::spirv {
 namespace {
@@ -221,12 +222,8 @@ class ArithmeticLowering {
   Expr lowerIntrinsic(const llvm::IntrinsicInst& call, Exprs in) const {
     const intrinsics::ID id = call.getIntrinsicID();
     const unsigned width = in[0].width();
-    // Lavapipe gets these two wrong for doubles.
-    if (id == intrinsics::roundeven && width == 64) {
-      return nearestInteger(in[0]);
-    }
-    if (id == intrinsics::trunc && width == 64) {
-      return copySign(extended(GLSLstd450Floor, {magnitude(in[0])}), in[0]);
+    if (const auto whole = traits_.hardware ? std::nullopt : roundByFloor(id, in[0])) {
+      return *whole;
     }
     if (const auto* direct = std::ranges::find(kDirectFunctions, id, &DirectFunction::id);
         direct != kDirectFunctions.end()) {

@@ -227,18 +227,4 @@ void indexSharedMemory(llvm::Function& kernel) {
   });
 }
 
-void hideUniformAddresses(llvm::Function& kernel) {
-  llvm::IRBuilder<> ir(&*kernel.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
-  const Expr never = launchWord(ir, offsetof(LaunchHeader, gridSize)) == 0;
-  const Expr zero = select(never, builtIn(ir, spv::BuiltInLocalInvocationIndex), 0);
-  for (llvm::BasicBlock& block : llvm::drop_begin(kernel)) {
-    for (Instruction& access : llvm::make_filter_range(block, llvm::IsaPred<llvm::LoadInst>)) {
-      ir.SetInsertPoint(&access);
-      const Expr address = addressOf(ir, pointerUse(access));
-      pointerUse(access).set(
-          pointerTo(address + zero.resized(address.width()), accessedSpace(access)));
-    }
-  }
-}
-
 }  // namespace anywarp::compiler::spirv

@@ -17,8 +17,4 @@ void spillSharedMemory(llvm::Function& kernel);
 /// Turns the accesses to kSharedSpace into ones to kSharedArray.
 void indexSharedMemory(llvm::Function& kernel);
 
-/// Lavapipe makes a load whose address it knows to be uniform even where no lane is active, as in
-/// `if (p != nullptr) x = *p`. This adds a zero to each address that it cannot see through.
-void hideUniformAddresses(llvm::Function& kernel);
-
 }  // namespace anywarp::compiler::spirv

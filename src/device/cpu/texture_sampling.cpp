@@ -67,13 +67,13 @@ void addWeighted(Texel& sum, const Texel& texel, float weight) {
 }
 
 /// One fetch. A cubemap's is first turned into a fetch from a layer.
+template <uint32_t kDimensions>
 class Sampler {
  public:
   Sampler(const TextureDescriptor& texture, TextureAccess access, const TextureFetch& fetch)
       : texture_(texture),
         access_(access),
         fetch_(fetch),
-        dimensions_(access.cubemap ? 2 : access.dimensions),
         normalized_(access.cubemap || (texture.normalizedCoordinates && !texture.linearMemory &&
                                        !access.integerCoordinates)) {
     const uint32_t faces = access.cubemap ? kCubeFaces : 1;
@@ -81,10 +81,11 @@ class Sampler {
       const uint32_t layers = std::max(texture.levels[0].depth / faces, 1U);
       slice_ = std::min(fetch.layer, layers - 1) * faces;
     }
-    for (uint32_t axis = 0; axis < access.dimensions; ++axis) {
+    for (uint32_t axis = 0; axis < kDimensions; ++axis) {
       point_[axis] = asFloat(fetch.coordinates[axis]);
     }
     if (access.cubemap) {
+      point_[2] = asFloat(fetch.coordinates[2]);
       projectOntoFace();
     }
   }
@@ -182,7 +183,7 @@ class Sampler {
 
   Footprint footprintOn(const TextureLevel& level) const {
     Footprint footprint;
-    for (uint32_t axis = 0; axis < dimensions_; ++axis) {
+    for (uint32_t axis = 0; axis < kDimensions; ++axis) {
       const int64_t fixed = floorOf((positionOn(level, axis) - 0.5) * kWeightOne + 0.5);
       const int64_t fraction = fixed & (kWeightOne - 1);
       footprint.first[axis] = (fixed - fraction) / kWeightOne + offsetOf(axis);
@@ -197,7 +198,7 @@ class Sampler {
       return filter(level);
     }
     Indices indices{};
-    for (uint32_t axis = 0; axis < dimensions_; ++axis) {
+    for (uint32_t axis = 0; axis < kDimensions; ++axis) {
       indices[axis] = offsetOf(axis) + (access_.integerCoordinates
                                             ? static_cast<int32_t>(fetch_.coordinates[axis])
                                             : floorOf(positionOn(level, axis)));
@@ -208,10 +209,11 @@ class Sampler {
   Texel filter(const TextureLevel& level) const {
     const Footprint footprint = footprintOn(level);
     Texel sum{};
-    for (uint32_t corner = 0; corner < 1U << dimensions_; ++corner) {
+#pragma unroll
+    for (uint32_t corner = 0; corner < 1U << kDimensions; ++corner) {
       Indices indices = footprint.first;
       float weight = 1;
-      for (uint32_t axis = 0; axis < dimensions_; ++axis) {
+      for (uint32_t axis = 0; axis < kDimensions; ++axis) {
         const bool far = (corner >> axis & 1) != 0;
         indices[axis] += far ? 1 : 0;
         weight *= far ? footprint.weights[axis] : 1 - footprint.weights[axis];
@@ -255,7 +257,7 @@ class Sampler {
 
   Texel texelAt(const TextureLevel& level, Indices indices) const {
     bool inside = true;
-    for (uint32_t axis = 0; axis < dimensions_; ++axis) {
+    for (uint32_t axis = 0; axis < kDimensions; ++axis) {
       inside = inside && resolve(indices[axis], sizeOf(level, axis), axis);
     }
     Texel texel = inside
@@ -275,7 +277,11 @@ class Sampler {
   Texel decode(uint64_t address) const {
     const TexelFormat& format = texture_.format;
     Texel texel{0, 0, 0, holdsFloats() ? bitsOf(1) : 1};
-    for (uint32_t channel = 0; channel < format.channels; ++channel) {
+#pragma unroll
+    for (uint32_t channel = 0; channel < texel.size(); ++channel) {
+      if (channel >= format.channels) {
+        break;
+      }
       texel[channel] = decodeChannel(format, address + channel * format.channelBytes);
       if (texture_.srgb && format.kind == ChannelKind::UnsignedNormalized && channel < 3) {
         texel[channel] = bitsOf(linearFromSrgb(asFloat(texel[channel])));
@@ -287,7 +293,6 @@ class Sampler {
   const TextureDescriptor& texture_;
   TextureAccess access_;
   const TextureFetch& fetch_;
-  uint32_t dimensions_;
   bool normalized_;
   Point point_{};
   uint32_t slice_ = 0;
@@ -295,10 +300,18 @@ class Sampler {
   float major_ = 1;
 };
 
+/// Flattened, a sampler lives in registers.
+template <uint32_t kDimensions>
+[[gnu::flatten]] Texel sample(const TextureDescriptor& texture, TextureAccess access,
+                              const TextureFetch& fetch) {
+  return Sampler<kDimensions>(texture, access, fetch).sample();
+}
+
 }  // namespace
 
 void fetchTexture(const TextureDescriptor& texture, TextureAccess access, TextureFetch& fetch) {
-  fetch.result = Sampler(texture, access, fetch).sample();
+  constexpr std::array kSamplers{sample<1>, sample<2>, sample<3>};
+  fetch.result = kSamplers[access.cubemap ? 1 : access.dimensions - 1](texture, access, fetch);
 }
 
 }  // namespace anywarp::cpu
