@@ -2,7 +2,7 @@
 
 import unittest
 
-from harness import PROGRAMS, ProgramTest
+from harness import PROGRAMS, SANITIZER, ProgramTest
 
 MISTAKES = PROGRAMS / "mistakes"
 FATBIN_MAGIC = bytes.fromhex("50ed55ba01001000")
@@ -47,7 +47,9 @@ class BadInputTest(ProgramTest):
     def test_stripped_static_runtime(self):
         program = PROGRAMS / "mistakes_stripped"
         phrases = "stripped", "-cudart shared"
-        self.expect("none", "ErrorInsufficientDriver", None, *phrases, program=program)
+        # A sanitizer's dlopen hides who asks for the driver, so the refusal comes a step later.
+        error = "ErrorNotSupported" if SANITIZER else "ErrorInsufficientDriver"
+        self.expect("none", error, None, *phrases, program=program)
         program = PROGRAMS / "mistakes_stripped_with_driver"
         self.expect("none", "ErrorNotSupported", None, *phrases, program=program)
 

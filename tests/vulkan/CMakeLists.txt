@@ -15,6 +15,8 @@ set(common
   "BUILD_FOLDER=${PROJECT_BINARY_DIR}"
   "PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/programs"
   "SANITIZER_RUNTIME=${ANYWARP_SANITIZER_RUNTIME}"
+  LSAN_OPTIONS=detect_leaks=0  # a device is never closed, and drivers leak
+  "TSAN_OPTIONS=halt_on_error=1:die_after_fork=0:ignore_noninstrumented_modules=1"
   ANYWARP_DEVICES=2)
 # The Khronos layer checks every call, and runs spirv-val on every module.
 set(lavapipe

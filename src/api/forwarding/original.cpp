@@ -20,8 +20,9 @@ namespace {
 
 /// Opens a library unless it is one of ours.
 void* openOriginal(const std::string& path) {
+  // Not dlopen, which a program's sanitizer intercepts: the loader must see that it is we who ask.
   void* library =
-      access(path.c_str(), R_OK) == 0 ? dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL) : nullptr;
+      access(path.c_str(), R_OK) == 0 ? dlmopen(LM_ID_BASE, path.c_str(), RTLD_NOW) : nullptr;
   if (library != nullptr && dlsym(library, kLibraryRequestSymbol) != nullptr) {
     dlclose(library);
     return nullptr;

@@ -16,6 +16,8 @@ target_include_directories(anywarp_math_core SYSTEM PRIVATE
   "${math_include}" "${ANYWARP_CUDA13_INCLUDE}")
 # These files check arguments, which takes no time beside the work itself.
 target_compile_options(anywarp_math_core PRIVATE -O1 -Wno-deprecated-declarations)
+# A program may pass any number for an enumeration, and gets a status for it.
+target_compile_options(anywarp_math_core PRIVATE -fno-sanitize=enum)
 target_link_libraries(anywarp_math_core PRIVATE anywarp_math anywarp_core)
 target_link_options(anywarp_math_core PRIVATE ${guest_link_options}
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/../core.map")

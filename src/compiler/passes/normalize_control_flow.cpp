@@ -10,7 +10,8 @@ using llvm::BasicBlock;
 using llvm::Value;
 
 void returnInsteadOfExit(llvm::Function& kernel) {
-  for (llvm::CallInst* exit : llvm::reverse(callsTo(kernel, Intrinsic::Exit))) {
+  const auto exits = callsTo(kernel, Intrinsic::Exit);
+  for (llvm::CallInst* exit : llvm::reverse(exits)) {
     BasicBlock* block = exit->getParent();
     llvm::changeToUnreachable(exit);
     llvm::ReplaceInstWithInst(block->getTerminator(),
