@@ -7,6 +7,8 @@ if(ANYWARP_SANITIZERS)
   string(REGEX MATCH "^[at]" initial "${ANYWARP_SANITIZERS}")
   set(ANYWARP_SANITIZER_RUNTIME
     "${resources}/lib/linux/libclang_rt.${initial}san-${CMAKE_SYSTEM_PROCESSOR}.so")
+  # ThreadSanitizer's only starts in time if the C++ library is there too, even in a C program.
+  string(APPEND ANYWARP_SANITIZER_RUNTIME ":$ENV{CONDA_PREFIX}/lib/libstdc++.so.6")
   # LLVM's library has no type information for the vptr check.
   add_compile_options(
     -fsanitize=${ANYWARP_SANITIZERS} -fno-sanitize=vptr -fno-sanitize-recover=all -O1

@@ -1,4 +1,3 @@
-import os
 import re
 import shutil
 import signal
@@ -89,11 +88,7 @@ class CommandTest(ProgramTest):
         name = "it's $(touch made) `é`.CU"
         (self.home / "answer.h").write_text("constexpr int kAnswer = 42;\n")
         (self.home / name).write_text(SOURCE, encoding="utf-8-sig", newline="\r\n")
-        variables = {}
-        if SANITIZER:  # nvcc's own programs crash under its runtime
-            script = f'#!/bin/sh\nLD_PRELOAD= PATH="{os.environ["PATH"]}" exec nvcc "$@"\n'
-            variables["ANYWARP_NVCC"] = str(self.write_program("nvcc", script.encode()))
-        self.assertEqual(self.anywarp("run", name, "-x", status=3, **variables), ("42\n-x\n", ""))
+        self.assertEqual(self.anywarp("run", name, "-x", status=3), ("42\n-x\n", ""))
         self.assertFalse((self.home / "made").exists())
 
     def test_a_source_file_that_cannot_be_built(self):

@@ -30,14 +30,16 @@ class ProgramTest(unittest.TestCase):
     def setUp(self):
         self.home = Path(self.enterContext(tempfile.TemporaryDirectory(prefix="anywarp tést ")))
         self.cache = self.home / ".cache/anywarp"
+        self.variables = {"HOME": str(self.home), "PATH": "/usr/bin:/bin", "ANYWARP_DEVICE": "cpu"}
+        if SANITIZER:  # nvcc's own programs crash under its runtime
+            script = f'#!/bin/sh\nLD_PRELOAD= PATH="{os.environ["PATH"]}" exec nvcc "$@"\n'
+            self.variables["ANYWARP_NVCC"] = str(self.write_program("nvcc", script.encode()))
 
     def start(self, *arguments, command=ANYWARP, **variables):
         return subprocess.Popen(
             [command, *arguments],
             cwd=self.home,
-            env={"HOME": str(self.home), "PATH": "/usr/bin:/bin", "ANYWARP_DEVICE": "cpu"}
-            | INHERITED
-            | variables,
+            env=self.variables | INHERITED | variables,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "device/cpu/move_bytes.h"
 #include "device/cpu/worker.h"
 
 namespace anywarp::cpu {
@@ -62,7 +63,7 @@ class CopyJob : public TransferJob {
 
  private:
   void transfer(const Place& place, uint64_t bytes) const override {
-    std::memmove(place.in(copy_.destination), place.in(copy_.source), bytes);
+    moveBytes(place.in(copy_.destination), place.in(copy_.source), bytes);
   }
 
   std::string subject() const override { return "a memory copy"; }
