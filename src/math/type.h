@@ -3,6 +3,7 @@
 
 #include <complex>
 #include <cstdint>
+#include <limits>
 
 #include "support/error.h"
 
@@ -10,6 +11,9 @@ namespace anywarp::math {
 
 /// C32 is a pair of F32. The first four are the precisions of BLAS, in its order.
 enum class Type : uint8_t { F32, F64, C32, C64, F16, BF16, I8, U8, I32, I64, C16, CB16, CI8 };
+
+inline constexpr std::complex<double> kNotANumber{std::numeric_limits<double>::quiet_NaN(),
+                                                  std::numeric_limits<double>::quiet_NaN()};
 
 constexpr bool isBlasType(Type type) { return type <= Type::C64; }
 

@@ -52,7 +52,7 @@ class Library:
                 self.enumerators[key.strip()] = value
 
     def value(self, name):
-        for prefix in (self.prefix.upper(), "CUBLAS", "CUSOLVER", "CUDA"):
+        for prefix in ("CUDA", self.prefix.upper(), "CUBLAS", "CUSOLVER"):
             if f"{prefix}_{name}" in self.enumerators:
                 return self.enumerators[f"{prefix}_{name}"]
         return self.enumerators[name]

@@ -1,5 +1,4 @@
 #include "api/cublas/arguments.h"
-#include "runtime/handles.h"
 
 namespace anywarp::math::cublas {
 
@@ -7,16 +6,15 @@ Handle& decode(cublasHandle_t handle) { return *handles<Handle>().get(handle); }
 Handle& decode(cublasXtHandle_t handle) { return *handles<Handle>().get(handle); }
 
 /// Serves cublasCreate_v2
-void create(cublasHandle_t* output) {
-  expect(output != nullptr);
+void create(NewHandle output) {
   openDevice();
-  *output = reinterpret_cast<cublasHandle_t>(handles<Handle>().add(std::make_shared<Handle>()));
+  output.hold(Handle{});
 }
 
 /// Serves cublasXtCreate
-void createForHostMemory(cublasXtHandle_t* output) {
-  create(reinterpret_cast<cublasHandle_t*>(output));
-  decode(*output).stream = Stream().awaited();
+void createForHostMemory(NewHandle output) {
+  openDevice();
+  output.hold(Handle{Stream().awaited()});
 }
 
 /// Serves cublasDestroy_v2 cublasXtDestroy

@@ -29,6 +29,8 @@ class Description:
     headers: tuple[str, ...]
     version_macro: str
     refused_header: str = ""  # an older API, whose declarations clash with the others
+    unused: str = ""  # the names of parameters that are not passed on, such as workspaces
+    numbers_arguments: bool = False  # whether `info` gets the position of a bad one
 
     @property
     def key(self) -> str:
@@ -43,10 +45,17 @@ LIBRARIES = [
         "cusolver",
         ("cusolverDn.h", "cusolverSp.h", "cusolverSp_LOWLEVEL_PREVIEW.h", "cusolverRf.h"),
         "CUSOLVER",
+        unused=r"(d_?|l|r)?work(space|_bytes|spaceInBytesOn\w+)?|bufferOn\w+|params",
+        numbers_arguments=True,
     ),
     Description("cufft", ("cufftXt.h",), "CUFFT"),
     Description("curand", ("curand.h",), "CURAND"),
-    Description("cusparse", ("cusparse.h",), "CUSPARSE"),
+    Description(
+        "cusparse",
+        ("cusparse.h",),
+        "CUSPARSE",
+        unused=r"(p|external)?buffer|workspace|policy|algo?",
+    ),
 ]
 
 
@@ -111,9 +120,12 @@ class MathLibrary:
             return f"decode(a0), reportWorkspace({{{sizes}}}, {outputs})"
         version = [f"Version{{{', '.join(release.version)}, {release.cuda}}}"]
         arguments = [*(version if binding.takes_version() else []), *binding.leading]
-        # A version needs no valid handle.
-        decoded = "{}" if binding.takes_version() else "decode({})"
-        arguments += [decoded.format(argument) for argument in prototype.arguments()]
+        for position, name in list(enumerate(prototype.names))[: binding.taken]:
+            if binding.takes_version():  # which needs no valid handle
+                arguments.append(f"a{position}")
+            elif position == 0 or not re.fullmatch(self.description.unused, name, re.IGNORECASE):
+                number = f"{position}, " if self.description.numbers_arguments else ""
+                arguments.append(f"decode({number}a{position})")
         return f"{self.key}::{binding.function}({', '.join(arguments)})"
 
     def _entry(self, entry: str, name: str, release: Release) -> str:
@@ -123,6 +135,11 @@ class MathLibrary:
         prototype = self.prototypes[name]
         call = self._call(prototype, binding, release)
         failure = f'failure(kStatusCodes, "{name}")'
+        if self.description.numbers_arguments:
+            named = zip(prototype.parameters, prototype.names, prototype.arguments(), strict=True)
+            for kind, parameter, argument in named:
+                if kind.endswith(("int*", "int_t*")) and "info" in parameter.lower():
+                    failure = f"(reportBadArgument(a0, {argument}), {failure})"
         if binding.result == "void":
             body = f"try {{ {call}; return {{}}; }} catch (...) {{ return {prototype.result}({failure}); }}"
         else:

@@ -2,7 +2,7 @@
 # replaced library is a table of jumps into it.
 
 # A library's name, and the version of its soname in CUDA 12 and in CUDA 13.
-set(libraries cublas:12:13)
+set(libraries cublas:12:13 cusolver:11:12)
 
 set(generated "${CMAKE_CURRENT_BINARY_DIR}/generated")
 set(generated_files "${generated}/math-coverage.md")
@@ -35,7 +35,7 @@ foreach(library IN LISTS libraries)
   anywarp_math_folder(anywarp_math_core "${PROJECT_SOURCE_DIR}/src/api/${key}")
   set(entries "${generated}/${key}/entries.cpp")
   target_sources(anywarp_math_core PRIVATE "${entries}")
-  set_source_files_properties("${entries}" PROPERTIES COMPILE_OPTIONS "-O0;-g0")
+  set_source_files_properties("${entries}" PROPERTIES COMPILE_OPTIONS "-O0;-g0;-Wno-unused-parameter")
   list(APPEND generated_files "${entries}")
   foreach(version IN LISTS versions)
     list(APPEND generated_files "${generated}/${key}${version}/jumps.c")

@@ -3,10 +3,11 @@
 
 #include <library_types.h>
 
+#include <cstring>
 #include <initializer_list>
 
 #include "math/type.h"
-#include "runtime/rejection.h"
+#include "runtime/handles.h"
 
 namespace anywarp::math {
 
@@ -50,6 +51,24 @@ T decode(T argument) {
 
 Type decode(cudaDataType type);
 cudaDataType encode(Type type);
+
+/// Where a function puts a new handle, of any type.
+class NewHandle {
+ public:
+  template <typename T>
+  NewHandle(T** place) : place_(place) {  // NOLINT(google-explicit-constructor)
+    expect(place != nullptr);
+  }
+
+  template <typename Object>
+  void hold(Object object) const {
+    Object* handle = handles<Object>().add(std::make_shared<Object>(std::move(object)));
+    std::memcpy(place_, &handle, sizeof handle);
+  }
+
+ private:
+  void* place_;
+};
 
 void expectSizes(std::initializer_list<int64_t> sizes);
 

@@ -141,7 +141,7 @@ void invert(const Stream& stream, const Matrices& a, const Matrices& inverse, in
 void solve(const Stream& stream, const Matrix& a, const Vector& pivots, const Matrix& b,
            const Matrix& x, const Vector& info) {
   runOnMatrix(stream, "gesv", a, info, [=](Host& host) {
-    const HostMatrix factors = host.write(a);
+    const HostMatrix factors = copyOf(host, host.read(a));
     const HostVector chosen = host.write(pivots);
     const HostMatrix solution = host.write(x);
     convert(host.read(b), solution);
@@ -268,7 +268,7 @@ void solveLeastSquares(const Stream& stream, const Matrix& a, const Matrix& b, c
                        const Vector& info) {
   runOnMatrix(stream, "gels", a, info, [=](Host& host) {
     const HostMatrix sides = copyOf(host, host.read(b));
-    const int code = solveOverdetermined(host, host.write(a), sides);
+    const int code = solveOverdetermined(host, copyOf(host, host.read(a)), sides);
     convert(sides.block(0, 0, x.rows, x.columns), host.write(x));
     return code;
   });

@@ -16,7 +16,7 @@ void invertWithLu(const Stream& stream, const Matrices& a, const Vector& pivots,
                   const Matrices& inverse, int64_t count, const Vector& info);
 void invert(const Stream& stream, const Matrices& a, const Matrices& inverse, int64_t count,
             const Vector& info);
-/// X = A \ B. A gets its factors.
+/// X = A \ B.
 void solve(const Stream& stream, const Matrix& a, const Vector& pivots, const Matrix& b,
            const Matrix& x, const Vector& info);
 /// LAPACK's laswp, with rows counted from 1. `pivots` has one for each of them.
@@ -47,7 +47,7 @@ void factorQr(const Stream& stream, const Matrices& a, const Matrices& tau, int6
 /// For matrices with no more columns than rows. The solutions replace the first rows of B.
 void solveLeastSquares(const Stream& stream, const Matrices& a, const Matrices& b, int64_t count,
                        const Vector& info);
-/// The same, leaving B as it is.
+/// The same, leaving A and B as they are.
 void solveLeastSquares(const Stream& stream, const Matrix& a, const Matrix& b, const Matrix& x,
                        const Vector& info);
 
