@@ -31,3 +31,4 @@ set(ANYWARP_MATH_ROOT "${environment}/../math"
 set(ANYWARP_MATH12_HEADERS_ROOT "${environment}/../math12-headers"
     CACHE PATH "Prefix with the headers of CUDA 12's math libraries")
 file(GLOB ANYWARP_HAS_MATH CONFIGURE_DEPENDS "${ANYWARP_MATH_ROOT}/lib/libopenblas.a")
+find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)

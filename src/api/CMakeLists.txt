@@ -1,6 +1,5 @@
 # All implementations are in libanywarp.so, so that there is one copy of the state and no exception
 # crosses between shared objects. Each replaced library is a table of jumps into it.
-find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
 
 file(GLOB driver_sources CONFIGURE_DEPENDS driver/*.cpp)
 file(GLOB cudart_sources CONFIGURE_DEPENDS cudart/*.cpp)

@@ -2,8 +2,11 @@
 
 #include "api/call.h"
 #include "api/objects.h"
+#include "runtime/code/launch.h"
+#include "runtime/code/module.h"
 #include "runtime/graph/capture.h"
 #include "runtime/graph/plan.h"
+#include "runtime/memory/pool.h"
 #include "runtime/stream.h"
 
 namespace anywarp {
@@ -33,6 +36,32 @@ void enqueueHostWork(Stream& stream, HostWork work, Blocking blocking) {
   }
 }
 
+std::shared_ptr<Library> libraryOf(const char* ptx) {
+  struct Loaded {
+    std::mutex mutex;
+    std::map<const char*, std::shared_ptr<Library>> libraries;
+  };
+  auto& loaded = processWide<Loaded>();
+  const std::scoped_lock lock(loaded.mutex);
+  std::shared_ptr<Library>& library = loaded.libraries[ptx];
+  if (!library) {
+    library = loadLibraryFromMemory(ptx);
+  }
+  return library;
+}
+
+void launchOwnKernel(Stream& stream, const LibraryLaunch& launch) {
+  const std::shared_ptr<Library> library = libraryOf(launch.ptx);
+  const std::shared_ptr<LibraryKernel> kernel = library->findKernel(launch.kernel);
+  require(kernel != nullptr, "a library has the kernel that it launches");
+  const std::shared_ptr<Function> function =
+      library->moduleIn(stream.context())->function(kernel->index());
+  enqueue(stream,
+          KernelOperation{function, function.get(),
+                          prepareLaunch(*function, {launch.grid, launch.block},
+                                        {launch.parameters.begin(), launch.parameters.end()})});
+}
+
 }  // namespace
 
 const LibraryServices anywarp_service_entries{
@@ -45,6 +74,27 @@ const LibraryServices anywarp_service_entries{
     .copy =
         [](void* handle, const CopyOperation& copy, Blocking blocking) noexcept {
           return serveLibrary(handle, [&](Stream& stream) { copyMemory(stream, copy, blocking); });
+        },
+    .sharesMemory =
+        [](void* handle, bool& answer) noexcept {
+          return serveLibrary(handle, [&](Stream& stream) {
+            answer = stream.context().device().properties().reachesHostMemory;
+          });
+        },
+    .launch =
+        [](void* handle, const LibraryLaunch& launch) noexcept {
+          return serveLibrary(handle, [&](Stream& stream) { launchOwnKernel(stream, launch); });
+        },
+    .allocate =
+        [](void* handle, uint64_t bytes, Address& address) noexcept {
+          return serveLibrary(handle, [&](Stream& stream) {
+            const auto pool = defaultPool(stream.context().visibleDevice(), MemoryKind::Device);
+            address = allocateInStream(stream, *pool, bytes);
+          });
+        },
+    .free =
+        [](void* handle, Address address) noexcept {
+          return serveLibrary(handle, [&](Stream& stream) { freeInStream(stream, address); });
         },
 };
 

@@ -23,9 +23,30 @@ endfunction()
 
 anywarp_layer(math SOURCES stream.cpp USES anywarp_runtime_headers anywarp_support)
 set_source_files_properties(stream.cpp PROPERTIES UNITY_GROUP host)
-foreach(folder host blas solver)
+foreach(folder host blas solver fft random sparse portable)
   anywarp_math_folder(anywarp_math ${folder})
 endforeach()
 target_link_libraries(anywarp_math PRIVATE static_openblas)
+
+file(GLOB kernel_headers CONFIGURE_DEPENDS element_type.h portable/parameters.h
+     portable/kernels/*.cuh small/*.h)
+file(RELATIVE_PATH source_root "${CMAKE_CURRENT_BINARY_DIR}" "${PROJECT_SOURCE_DIR}/src")
+foreach(name product vectors bands sparse spectral)
+  anywarp_nvcc(${name}.ptx SOURCES portable/kernels/${name}.cu DEPENDS ${kernel_headers}
+    OPTIONS -ptx -arch=compute_80 --expt-relaxed-constexpr -I "${source_root}")
+  target_sources(anywarp_math PRIVATE ${name}.ptx)
+endforeach()
+target_compile_options(anywarp_math PRIVATE "--embed-dir=${CMAKE_CURRENT_BINARY_DIR}")
+
+file(GLOB sobol_table "${ANYWARP_MATH_ROOT}/lib/python3*/site-packages/scipy/stats/_sobol_*.npz")
+add_custom_command(OUTPUT sobol_seeds.inc
+  COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/random/read_sobol_seeds.py"
+          "${sobol_table}" sobol_seeds.inc
+  DEPENDS random/read_sobol_seeds.py
+  VERBATIM)
+target_sources(anywarp_math PRIVATE sobol_seeds.inc)
+target_include_directories(anywarp_math SYSTEM PRIVATE
+  "${CMAKE_CURRENT_BINARY_DIR}" "${ANYWARP_MATH_ROOT}/include/gemmi/third_party")
+
 # As BLAS does, a product of complex numbers does not try to recover an infinity from a NaN.
 target_compile_options(anywarp_math PRIVATE -fcx-fortran-rules -fno-math-errno)

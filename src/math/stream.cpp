@@ -9,15 +9,15 @@ namespace {
 /// Some microseconds of work, which is what a second thread takes to join.
 constexpr double kLeastParallelCost = 1 << 17;
 
-void throwIfFailed(const LibraryServices::Failure& failure) {
-  if (failure) {
-    throw Error(*failure);
-  }
-}
-
 }  // namespace
 
 void openDevice() { throwIfFailed(anywarp_service_entries.open()); }
+
+bool Stream::prefersKernels() const {
+  bool shared = false;
+  throwIfFailed(anywarp_service_entries.sharesMemory(handle_, shared));
+  return !shared;
+}
 
 void Stream::run(const char* name, double cost, std::function<void(Host&)> operation) const {
   HostWork work{
@@ -28,6 +28,13 @@ void Stream::run(const char* name, double cost, std::function<void(Host&)> opera
 
 void Stream::copy(const CopyOperation& copy) const {
   throwIfFailed(anywarp_service_entries.copy(handle_, copy, blocking_));
+}
+
+void Stream::copyToHost(const Vector& from, void* to) const {
+  const auto bytes = static_cast<uint64_t>(from.size * sizeOf(from.type));
+  awaited().copy({{anywarp::Side::Host, reinterpret_cast<Address>(to), {}, bytes, 1},
+                  {anywarp::Side::Either, from.data, {}, bytes, 1},
+                  {bytes}});
 }
 
 }  // namespace anywarp::math

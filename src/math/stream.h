@@ -27,11 +27,16 @@ class Stream {
     return stream;
   }
 
+  /// Whether the host would have to copy the operands to and from the device.
+  bool prefersKernels() const;
+
   /// Has the host compute an operation in its turn. `cost` is a rough count of the multiplications
   /// or of the elements moved, and says whether it is worth several threads.
   void run(const char* name, double cost, std::function<void(Host&)> operation) const;
 
   void copy(const CopyOperation& copy) const;
+  /// Of contiguous elements. It waits.
+  void copyToHost(const Vector& from, void* to) const;
 
  private:
   void* handle_ = nullptr;

@@ -4,11 +4,21 @@
 #pragma once
 
 #include <optional>
+#include <span>
+#include <string_view>
 
 #include "runtime/memory/transfer.h"
 #include "support/error.h"
 
 namespace anywarp {
+
+struct LibraryLaunch {
+  const char* ptx;  // lasts as long as the process
+  std::string_view kernel;
+  Dim3 grid;
+  Dim3 block;
+  std::span<const std::byte> parameters;
+};
 
 /// A stream is the program's handle. Null is the legacy stream of the thread's context.
 struct LibraryServices {
@@ -19,7 +29,19 @@ struct LibraryServices {
   /// Synchronous work cannot be captured.
   Failure (*enqueue)(void* stream, HostWork work, Blocking blocking) noexcept;
   Failure (*copy)(void* stream, const CopyOperation& copy, Blocking blocking) noexcept;
+  /// Whether the host can work in the memory of the stream's device without copying it.
+  Failure (*sharesMemory)(void* stream, bool& answer) noexcept;
+  Failure (*launch)(void* stream, const LibraryLaunch& launch) noexcept;
+  /// In the stream's order.
+  Failure (*allocate)(void* stream, uint64_t bytes, Address& address) noexcept;
+  Failure (*free)(void* stream, Address address) noexcept;
 };
+
+inline void throwIfFailed(const LibraryServices::Failure& failure) {
+  if (failure) {
+    throw Error(*failure);
+  }
+}
 
 extern "C" [[gnu::visibility("default")]] const LibraryServices anywarp_service_entries;
 

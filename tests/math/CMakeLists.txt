@@ -9,9 +9,12 @@ if(ANYWARP_SANITIZERS)
   list(APPEND variables "LD_PRELOAD=${ANYWARP_SANITIZER_RUNTIME}" ASAN_OPTIONS=detect_leaks=0)
 endif()
 
+set(math_test_command "${CMAKE_COMMAND}" -E env ${variables} "${python}" -B)
+set(math_test_command ${math_test_command} PARENT_SCOPE)
+
 file(GLOB files CONFIGURE_DEPENDS *_test.py)
 foreach(file IN LISTS files)
   cmake_path(GET file STEM stem)
   string(REGEX REPLACE "(.*)_test" "math_\\1" name ${stem})
-  add_test(NAME ${name} COMMAND "${CMAKE_COMMAND}" -E env ${variables} "${python}" -B "${file}")
+  add_test(NAME ${name} COMMAND ${math_test_command} "${file}")
 endforeach()

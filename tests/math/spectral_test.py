@@ -61,6 +61,7 @@ def hard_matrices(t, m, n, hermitian=False):
         np.eye(m, n) * abs(np.arange(n) - n // 2) + 2 * np.eye(m, n, 1),  # Wilkinson's
         plain() * (float(limits.max) / (4 * max(m, n))),
         plain() * (float(limits.tiny) / eps),
+        *(plain() for _ in range(12)),  # a GPU takes batches of 32 and more
     ]
     a = np.stack(kinds)
     return (a / 2 + adjoint(a) / 2 if hermitian else a).astype(t)

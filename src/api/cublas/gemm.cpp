@@ -56,7 +56,7 @@ struct Groups {
 /// `first` has the types, and the starts of the arrays of factors and addresses.
 void submitGroups(const Handle& handle, Type scale, const Groups& groups, GivenProduct first) {
   expectSizes({groups.count});
-  expect(handle.pointerMode == CUBLAS_POINTER_MODE_HOST, Status::NotSupported);
+  expect(!handle.scalarsOnDevice, Status::NotSupported);
   const auto advance = [](const void*& pointer, int64_t bytes) {
     pointer = static_cast<const char*>(pointer) + bytes;
   };

@@ -14,7 +14,7 @@ void create(NewHandle output) {
 /// Serves cublasXtCreate
 void createForHostMemory(NewHandle output) {
   openDevice();
-  output.hold(Handle{Stream().awaited()});
+  output.hold(Handle{{Stream().awaited()}});
 }
 
 /// Serves cublasDestroy_v2 cublasXtDestroy
@@ -22,7 +22,7 @@ void destroy(Handle& handle) { handles<Handle>().remove(&handle); }
 
 /// Serves cublasGetVersion_v2
 void getVersion(Version version, const void* /*handle*/, int* output) {
-  pointee(output) = version.major * 10000 + version.minor * 100 + version.patch;
+  pointee(output) = version.number(10000);
 }
 
 /// Serves cublasGetProperty
@@ -49,13 +49,12 @@ void getStream(Handle& handle, cudaStream_t* stream) {
 
 /// Serves cublasSetPointerMode_v2
 void setPointerMode(Handle& handle, cublasPointerMode_t mode) {
-  expect(mode == CUBLAS_POINTER_MODE_HOST || mode == CUBLAS_POINTER_MODE_DEVICE);
-  handle.pointerMode = mode;
+  handle.scalarsOnDevice = choose("pointer mode", mode, {false, true});
 }
 
 /// Serves cublasGetPointerMode_v2
 void getPointerMode(Handle& handle, cublasPointerMode_t* mode) {
-  pointee(mode) = handle.pointerMode;
+  pointee(mode) = static_cast<cublasPointerMode_t>(handle.scalarsOnDevice);
 }
 
 /// Accepts cublasSetMathMode

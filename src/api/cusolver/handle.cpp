@@ -18,9 +18,7 @@ void create(NewHandle output) {
 void destroy(Handle& handle) { handles<Handle>().remove(&handle); }
 
 /// Serves cusolverGetVersion
-void getVersion(Version version, int* output) {
-  pointee(output) = version.major * 1000 + version.minor * 100 + version.patch;
-}
+void getVersion(Version version, int* output) { pointee(output) = version.number(1000); }
 
 /// Serves cusolverGetProperty
 void getProperty(Version version, libraryPropertyType part, int* output) {

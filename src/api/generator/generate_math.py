@@ -189,8 +189,6 @@ def main() -> None:
     generator = Generator(options.compiler, options.output)
     coverage = {}
     for description in LIBRARIES:
-        if not (API / description.key).exists():
-            continue
         releases = [
             read_release(options.compiler, description, "12", options.cuda12),
             read_release(options.compiler, description, "13", options.cuda13),

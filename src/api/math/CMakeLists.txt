@@ -2,7 +2,7 @@
 # replaced library is a table of jumps into it.
 
 # A library's name, and the version of its soname in CUDA 12 and in CUDA 13.
-set(libraries cublas:12:13 cusolver:11:12)
+set(libraries cublas:12:13 cublasLt:12:13 cufft:11:12 curand:10:10 cusolver:11:12 cusparse:12:12)
 
 set(generated "${CMAKE_CURRENT_BINARY_DIR}/generated")
 set(generated_files "${generated}/math-coverage.md")

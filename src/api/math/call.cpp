@@ -58,6 +58,9 @@ int codeOfException(const StatusCodes& codes, const char* function) {
   try {
     throw;
   } catch (const LibraryStatus& status) {
+    if (!status.reason.empty()) {
+      printOnce(function, status.reason);
+    }
     return status.code;
   } catch (const Error& error) {
     if (*error.what() != '\0') {

@@ -6,7 +6,7 @@
 #include <cstring>
 #include <initializer_list>
 
-#include "math/type.h"
+#include "math/operands.h"
 #include "runtime/handles.h"
 
 namespace anywarp::math {
@@ -24,6 +24,7 @@ struct StatusCodes {
 /// Thrown for a code that only one library has.
 struct LibraryStatus {
   int code;
+  std::string reason = {};
 };
 
 /// Turns the exception being handled into a code, and prints its message if it is new.
@@ -38,6 +39,8 @@ struct Version {
   int patch;
   int cuda;
 
+  /// As one number, in which a minor version counts a hundred.
+  int number(int majorUnit) const { return major * majorUnit + minor * 100 + patch; }
   int property(libraryPropertyType part) const;
   /// As cudaRuntimeGetVersion gives it.
   int runtime() const { return cuda == 12 ? 12090 : 13000; }
@@ -69,6 +72,17 @@ class NewHandle {
  private:
   void* place_;
 };
+
+inline Address addressOf(const void* pointer) { return reinterpret_cast<Address>(pointer); }
+
+/// The choices are in the order of their values, which start at `first`.
+template <typename Option>
+Option choose(const char* what, int value, std::initializer_list<Option> choices, int first = 0) {
+  if (value < first || value >= first + std::ssize(choices)) {
+    fail(Status::InvalidValue, "{} is not a valid {} here", value, what);
+  }
+  return choices.begin()[value - first];
+}
 
 void expectSizes(std::initializer_list<int64_t> sizes);
 

@@ -5,15 +5,6 @@
 namespace anywarp::math {
 namespace {
 
-/// The choices are in the order of their values.
-template <typename Option>
-Option choose(const char* what, int value, std::initializer_list<Option> choices) {
-  if (value < 0 || value >= std::ssize(choices)) {
-    fail(Status::InvalidValue, "{} is not a valid {} here", value, what);
-  }
-  return choices.begin()[value];
-}
-
 enum class Arithmetic { Half, Single, Double, Integer };
 
 Arithmetic arithmeticFor(cublasComputeType_t compute) {

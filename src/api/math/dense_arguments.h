@@ -6,6 +6,7 @@
 
 #include "api/math/call.h"
 #include "math/blas/view.h"
+#include "math/stream.h"
 
 namespace anywarp::math {
 
@@ -13,8 +14,6 @@ Transpose decode(cublasOperation_t op);
 Triangle decode(cublasFillMode_t mode);
 Diagonal decode(cublasDiagType_t diagonal);
 Side decode(cublasSideMode_t side);
-
-inline Address addressOf(const void* pointer) { return reinterpret_cast<Address>(pointer); }
 
 Matrix matrix(Type type, const void* data, int64_t rows, int64_t columns, int64_t leading);
 inline Matrix square(Type type, const void* data, int64_t order, int64_t leading) {
@@ -30,6 +29,21 @@ inline Matrices listed(const Matrix& addresses) { return {addresses, 0, true}; }
 Vector vector(Type type, const void* lowest, int64_t size, int64_t step = 1);
 
 Scalar scalar(Type type, const void* value, bool onDevice);
+
+/// What the handles of cuBLAS and cuSPARSE both have.
+struct StreamAndPointerMode {
+  Stream stream;
+  bool scalarsOnDevice = false;
+
+  Scalar scalar(Type type, const void* value) const {
+    return math::scalar(type, value, scalarsOnDevice);
+  }
+
+  Result result(Type type, const void* place, int64_t size = 1) const {
+    expect(place != nullptr);
+    return {{type, addressOf(place), size}, !scalarsOnDevice};
+  }
+};
 
 /// The type of a product's alpha and beta. Throws unless cuBLAS multiplies with these types.
 Type scaleTypeOf(cublasComputeType_t compute, Type a, Type b, Type c);

@@ -5,6 +5,7 @@
 #include "math/blas/epilogue.h"
 #include "math/host/convert.h"
 #include "math/host/fortran.h"
+#include "math/portable/blas.h"
 
 namespace anywarp::math {
 namespace {
@@ -187,6 +188,10 @@ void multiply(Host& host, const Number& alpha, const View& a, const View& b, con
 void gemm(const Stream& stream, const Gemm& product) {
   const int64_t size = product.d.matrices.first.size();
   if (size == 0 || product.count == 0) {
+    return;
+  }
+  if (stream.prefersKernels()) {
+    portable::gemm(stream, product);
     return;
   }
   stream.run("gemm", 1.0 * product.count * size * (product.a.columns() + 1), [=](Host& all) {

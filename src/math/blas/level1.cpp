@@ -6,9 +6,13 @@
 #include "math/host/convert.h"
 #include "math/host/fortran.h"
 #include "math/host/openblas.h"
+#include "math/portable/blas.h"
 
 namespace anywarp::math {
 namespace {
+
+using portable::Combination;
+using portable::Reduction;
 
 ANYWARP_ROUTINE(kScal, scal);
 ANYWARP_ROUTINES(kScalByReal, sscal, dscal, csscal, zdscal);
@@ -116,6 +120,9 @@ struct Converted {
 }  // namespace
 
 void copyVector(const Stream& stream, const Vector& from, const Vector& to) {
+  if (stream.prefersKernels() && portable::combine(stream, Combination::Copy, from, to)) {
+    return;
+  }
   stream.run("copy", to.size, [=](Host& host) {
     const HostVector source = host.read(from);
     const HostVector destination = host.write(to);
@@ -128,6 +135,9 @@ void copyVector(const Stream& stream, const Vector& from, const Vector& to) {
 }
 
 void swapVectors(const Stream& stream, const Vector& x, const Vector& y) {
+  if (stream.prefersKernels() && portable::combine(stream, Combination::Swap, x, y)) {
+    return;
+  }
   stream.run("swap", x.size, [=](Host& host) {
     forEachPiece(host, x, y, Writes::Both, [](const Piece& piece) {
       const HostVector saved = piece.host.temporary(piece.type(), piece.x.size);
@@ -139,6 +149,10 @@ void swapVectors(const Stream& stream, const Vector& x, const Vector& y) {
 }
 
 void scale(const Stream& stream, const Scalar& alpha, const Vector& x) {
+  if (stream.prefersKernels() &&
+      portable::combine(stream, Combination::Scale, x, x, std::array{alpha})) {
+    return;
+  }
   stream.run("scal", x.size, [=](Host& host) {
     const Number factor = host.read(alpha);
     forEachPiece(host, x, noVector(x), Writes::X, [&](const Piece& piece) {
@@ -149,6 +163,10 @@ void scale(const Stream& stream, const Scalar& alpha, const Vector& x) {
 }
 
 void axpy(const Stream& stream, const Scalar& alpha, const Vector& x, const Vector& y) {
+  if (stream.prefersKernels() &&
+      portable::combine(stream, Combination::Axpy, x, y, std::array{alpha})) {
+    return;
+  }
   stream.run("axpy", x.size, [=](Host& host) {
     const Number factor = host.read(alpha).to(arithmeticOf(x.type));
     forEachPiece(host, x, y, Writes::Y, [&](const Piece& piece) {
@@ -159,6 +177,10 @@ void axpy(const Stream& stream, const Scalar& alpha, const Vector& x, const Vect
 
 void rotate(const Stream& stream, const Vector& x, const Vector& y, const Scalar& cosine,
             const Scalar& sine) {
+  if (stream.prefersKernels() &&
+      portable::combine(stream, Combination::Rotate, x, y, std::array{cosine, sine})) {
+    return;
+  }
   stream.run("rot", x.size, [=](Host& host) {
     const Number c = host.read(cosine).to(arithmeticOf(x.type));
     const Number s = host.read(sine).to(arithmeticOf(x.type));
@@ -170,6 +192,10 @@ void rotate(const Stream& stream, const Vector& x, const Vector& y, const Scalar
 
 void rotateModified(const Stream& stream, const Vector& x, const Vector& y,
                     const std::array<Scalar, 5>& parameters) {
+  if (stream.prefersKernels() &&
+      portable::combine(stream, Combination::RotateModified, x, y, parameters)) {
+    return;
+  }
   stream.run("rotm", x.size, [=](Host& host) {
     const HostVector values = host.temporary(arithmeticOf(x.type), parameters.size());
     for (int64_t index = 0; index < values.size; ++index) {
@@ -208,6 +234,10 @@ void makeModifiedRotation(const Stream& stream, const std::array<Result, 3>& d1d
 
 void dot(const Stream& stream, bool conjugate, const Vector& x, const Vector& y,
          const Result& result) {
+  if (stream.prefersKernels() &&
+      portable::reduce(stream, Reduction::Dot, x, result, y, conjugate)) {
+    return;
+  }
   stream.awaited(result.onHost).run("dot", x.size, [=](Host& host) {
     const auto ofPiece = [&](const Piece& it) { return dotOfPiece(conjugate, it.x, it.y); };
     std::complex<double> sum;
@@ -219,6 +249,9 @@ void dot(const Stream& stream, bool conjugate, const Vector& x, const Vector& y,
 }
 
 void norm(const Stream& stream, const Vector& x, const Result& result) {
+  if (stream.prefersKernels() && portable::reduce(stream, Reduction::Norm, x, result)) {
+    return;
+  }
   stream.awaited(result.onHost).run("nrm2", x.size, [=](Host& host) {
     const auto ofPiece = [](const Piece& piece) {
       return reduceWith<cblas_snrm2, cblas_dnrm2, cblas_scnrm2, cblas_dznrm2>(piece.x);
@@ -232,6 +265,9 @@ void norm(const Stream& stream, const Vector& x, const Result& result) {
 }
 
 void sumMagnitudes(const Stream& stream, const Vector& x, const Result& result) {
+  if (stream.prefersKernels() && portable::reduce(stream, Reduction::Magnitudes, x, result)) {
+    return;
+  }
   stream.awaited(result.onHost).run("asum", x.size, [=](Host& host) {
     const auto ofPiece = [](const Piece& piece) {
       return reduceWith<cblas_sasum, cblas_dasum, cblas_scasum, cblas_dzasum>(piece.x);
@@ -249,6 +285,12 @@ void findExtreme(const Stream& stream, Extreme extreme, const Vector& x, const R
     double rank = 0;  // the lowest wins
     int64_t position = 0;
   };
+  if (stream.prefersKernels() &&
+      portable::reduce(stream,
+                       extreme == Extreme::Largest ? Reduction::Largest : Reduction::Smallest, x,
+                       result)) {
+    return;
+  }
   stream.awaited(result.onHost).run("iamax", x.size, [=](Host& host) {
     const auto ofPiece = [&](const Piece& piece) {
       const bool largest = extreme == Extreme::Largest;

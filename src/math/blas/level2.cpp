@@ -2,6 +2,7 @@
 
 #include "math/host/convert.h"
 #include "math/host/fortran.h"
+#include "math/portable/blas.h"
 
 namespace anywarp::math {
 namespace {
@@ -67,6 +68,10 @@ void gemv(const Stream& stream, Transpose op, const Scalar& alpha, const Matrice
   if (a.first.size() == 0) {
     return;
   }
+  if (stream.prefersKernels()) {
+    portable::gemv(stream, op, alpha, a, x, beta, y, count);
+    return;
+  }
   stream.run("gemv", 1.0 * count * a.first.size(), [=](Host& all) {
     const Type type = arithmeticOf(a.first.type);
     const Number productFactor = all.read(alpha);
@@ -88,6 +93,10 @@ void gemv(const Stream& stream, Transpose op, const Scalar& alpha, const Matrice
 
 void gbmv(const Stream& stream, Transpose op, const Scalar& alpha, const Matrix& band,
           int64_t below, const Vector& x, const Scalar& beta, const Vector& y) {
+  if (stream.prefersKernels()) {
+    portable::gbmv(stream, op, alpha, band, below, x, beta, y);
+    return;
+  }
   stream.run("gbmv", band.size(), [=](Host& host) {
     callBlas(host, kGbmv, band.type,
              {op, swapsAxes(op) ? x.size : y.size, band.columns, below, band.rows - below - 1,
@@ -97,6 +106,10 @@ void gbmv(const Stream& stream, Transpose op, const Scalar& alpha, const Matrix&
 
 void symv(const Stream& stream, Symmetry symmetry, const Scalar& alpha, const StoredTriangle& a,
           const Vector& x, const Scalar& beta, const Vector& y) {
+  if (stream.prefersKernels()) {
+    portable::symv(stream, symmetry, alpha, a, x, beta, y);
+    return;
+  }
   stream.run("symv", a.storage.size(), [=](Host& host) {
     const ByForm routines{symmetry == Symmetry::Symmetric ? kSymv : kHemv, kHbmv, kHpmv};
     callBlas(host, routineFor(a, routines), x.type,
@@ -107,6 +120,10 @@ void symv(const Stream& stream, Symmetry symmetry, const Scalar& alpha, const St
 
 void applyTriangle(const Stream& stream, TriangularAction action, Transpose op, Diagonal diagonal,
                    const StoredTriangle& a, const Vector& x) {
+  if (stream.prefersKernels()) {
+    portable::applyTriangle(stream, action, op, diagonal, a, x);
+    return;
+  }
   const bool solves = action == TriangularAction::Solve;
   stream.run(solves ? "trsv" : "trmv", solves ? 0 : a.storage.size(), [=](Host& host) {
     const ByForm routines = solves ? ByForm{kTrsv, kTbsv, kTpsv} : ByForm{kTrmv, kTbmv, kTpmv};
@@ -118,6 +135,10 @@ void applyTriangle(const Stream& stream, TriangularAction action, Transpose op, 
 
 void ger(const Stream& stream, bool conjugate, const Scalar& alpha, const Vector& x,
          const Vector& y, const Matrix& a) {
+  if (stream.prefersKernels()) {
+    portable::ger(stream, conjugate, alpha, x, y, a);
+    return;
+  }
   stream.run("ger", a.size(), [=](Host& host) {
     callBlas(host, conjugate ? kGerc : kGeru, a.type,
              {a.rows, a.columns, host.read(alpha), host.read(x), host.read(y), host.write(a)});
@@ -126,6 +147,10 @@ void ger(const Stream& stream, bool conjugate, const Scalar& alpha, const Vector
 
 void syr(const Stream& stream, Symmetry symmetry, const Scalar& alpha, const Vector& x,
          const StoredTriangle& a) {
+  if (stream.prefersKernels()) {
+    portable::syr2(stream, symmetry, alpha, x, std::nullopt, a);
+    return;
+  }
   stream.run("syr", a.storage.size(), [=](Host& host) {
     const ByForm routines{symmetry == Symmetry::Symmetric ? kSyr : kHer, {}, kHpr};
     callBlas(
@@ -136,6 +161,10 @@ void syr(const Stream& stream, Symmetry symmetry, const Scalar& alpha, const Vec
 
 void syr2(const Stream& stream, Symmetry symmetry, const Scalar& alpha, const Vector& x,
           const Vector& y, const StoredTriangle& a) {
+  if (stream.prefersKernels()) {
+    portable::syr2(stream, symmetry, alpha, x, y, a);
+    return;
+  }
   stream.run("syr2", a.storage.size(), [=](Host& host) {
     const ByForm routines{symmetry == Symmetry::Symmetric ? kSyr2 : kHer2, {}, kHpr2};
     callBlas(host, routineFor(a, routines), x.type,

@@ -2,6 +2,7 @@
 
 #include "math/host/convert.h"
 #include "math/host/vectorized.h"
+#include "math/portable/spectral.h"
 
 // Vectors pass only between functions that are inlined.
 #pragma clang diagnostic ignored "-Wpsabi"
@@ -161,6 +162,9 @@ class LaneGroup {
 template <typename Problem>
 void solveGroups(const Stream& stream, const char* name, const Matrix& shape,
                  const Problem& problem) {
+  if (stream.prefersKernels() && portable::solveInThreads(stream, problem)) {
+    return;
+  }
   const int64_t groups = piecesOf(problem.info.size, kVectorBytes / sizeOf(realOf(shape.type)));
   const double cost = 100.0 * (groups - 1) * shape.size() * shape.shorterSide();
   stream.run(name, cost, [=](Host& all) {

@@ -1,0 +1,229 @@
+#include "api/cublaslt/descriptor.h"
+
+#include "api/cublaslt/arguments.h"
+
+namespace anywarp::math::cublaslt {
+namespace {
+
+constexpr auto kLayoutAttributes = std::to_array<Attribute>({
+    {CUBLASLT_MATRIX_LAYOUT_TYPE, 4},
+    {CUBLASLT_MATRIX_LAYOUT_ORDER, 4, CUBLASLT_ORDER_COL},
+    {CUBLASLT_MATRIX_LAYOUT_ROWS, 8},
+    {CUBLASLT_MATRIX_LAYOUT_COLS, 8},
+    {CUBLASLT_MATRIX_LAYOUT_LD, 8},
+    {CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, 4, 1},
+    {CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, 8},
+    {CUBLASLT_MATRIX_LAYOUT_PLANE_OFFSET, 8},
+    {CUBLASLT_MATRIX_LAYOUT_BATCH_MODE, 4},
+});
+
+constexpr auto kProductAttributes = std::to_array<Attribute>({
+    {CUBLASLT_MATMUL_DESC_COMPUTE_TYPE, 4},
+    {CUBLASLT_MATMUL_DESC_SCALE_TYPE, 4},
+    {CUBLASLT_MATMUL_DESC_POINTER_MODE, 4},
+    {CUBLASLT_MATMUL_DESC_TRANSA, 4},
+    {CUBLASLT_MATMUL_DESC_TRANSB, 4},
+    {CUBLASLT_MATMUL_DESC_TRANSC, 4},
+    {CUBLASLT_MATMUL_DESC_FILL_MODE, 4, CUBLAS_FILL_MODE_FULL},
+    {CUBLASLT_MATMUL_DESC_EPILOGUE, 4, CUBLASLT_EPILOGUE_DEFAULT},
+    {CUBLASLT_MATMUL_DESC_BIAS_POINTER, 8},
+    {CUBLASLT_MATMUL_DESC_BIAS_BATCH_STRIDE, 8},
+    {CUBLASLT_MATMUL_DESC_BIAS_DATA_TYPE, 4, -1},
+    {CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_POINTER, 8},
+    {CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_LD, 8},
+    {CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_BATCH_STRIDE, 8},
+    {CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_DATA_TYPE, 4, -1},
+    {CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_SCALE_POINTER, 8},
+    {CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_AMAX_POINTER, 8},
+    {CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_SCALE_MODE, 4},
+    {CUBLASLT_MATMUL_DESC_ALPHA_VECTOR_BATCH_STRIDE, 8},
+    {CUBLASLT_MATMUL_DESC_SM_COUNT_TARGET, 4},
+    {CUBLASLT_MATMUL_DESC_FAST_ACCUM, 1},
+    {CUBLASLT_MATMUL_DESC_A_SCALE_POINTER, 8},
+    {CUBLASLT_MATMUL_DESC_B_SCALE_POINTER, 8},
+    {CUBLASLT_MATMUL_DESC_C_SCALE_POINTER, 8},
+    {CUBLASLT_MATMUL_DESC_D_SCALE_POINTER, 8},
+    {CUBLASLT_MATMUL_DESC_D_OUT_SCALE_POINTER, 8},
+    {CUBLASLT_MATMUL_DESC_AMAX_D_POINTER, 8},
+    {CUBLASLT_MATMUL_DESC_A_SCALE_MODE, 4},
+    {CUBLASLT_MATMUL_DESC_B_SCALE_MODE, 4},
+    {CUBLASLT_MATMUL_DESC_C_SCALE_MODE, 4},
+    {CUBLASLT_MATMUL_DESC_D_SCALE_MODE, 4},
+    {CUBLASLT_MATMUL_DESC_D_OUT_SCALE_MODE, 4},
+    {CUBLASLT_MATMUL_DESC_EMULATION_DESCRIPTOR, 8},
+});
+
+constexpr auto kTransformAttributes = std::to_array<Attribute>({
+    {CUBLASLT_MATRIX_TRANSFORM_DESC_SCALE_TYPE, 4},
+    {CUBLASLT_MATRIX_TRANSFORM_DESC_POINTER_MODE, 4},
+    {CUBLASLT_MATRIX_TRANSFORM_DESC_TRANSA, 4},
+    {CUBLASLT_MATRIX_TRANSFORM_DESC_TRANSB, 4},
+});
+
+constexpr auto kPreferenceAttributes = std::to_array<Attribute>({
+    {CUBLASLT_MATMUL_PREF_SEARCH_MODE, 4},
+    {CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, 8},
+    {CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK, 4, CUBLASLT_REDUCTION_SCHEME_MASK},
+    {CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, 4, 256},
+    {CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES, 4, 256},
+    {CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, 4, 256},
+    {CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES, 4, 256},
+    {CUBLASLT_MATMUL_PREF_MAX_WAVES_COUNT, 4},
+    {CUBLASLT_MATMUL_PREF_IMPL_MASK, 8, -1},
+});
+
+constexpr auto kAlgorithmAttributes = std::to_array<Attribute>({
+    {CUBLASLT_ALGO_CONFIG_ID, 4},
+    {CUBLASLT_ALGO_CONFIG_TILE_ID, 4},
+    {CUBLASLT_ALGO_CONFIG_SPLITK_NUM, 4, 1},
+    {CUBLASLT_ALGO_CONFIG_REDUCTION_SCHEME, 4},
+    {CUBLASLT_ALGO_CONFIG_CTA_SWIZZLING, 4},
+    {CUBLASLT_ALGO_CONFIG_CUSTOM_OPTION, 4},
+    {CUBLASLT_ALGO_CONFIG_STAGES_ID, 4},
+    {CUBLASLT_ALGO_CONFIG_INNER_SHAPE_ID, 2},
+    {CUBLASLT_ALGO_CONFIG_CLUSTER_SHAPE_ID, 2},
+});
+
+/// In the last word.
+constexpr uint64_t kInitializedMark = 0x70726177796e61;
+
+/// Of the descriptors that we allocate.
+struct DescriptorRoom {
+  cublasLtMatmulDescOpaque_t largest;
+};
+
+template <typename Opaque>
+Opaque* allocateDescriptor(Opaque** output) {
+  expect(output != nullptr);
+  return *output = reinterpret_cast<Opaque*>(
+             handles<DescriptorRoom>().add(std::make_shared<DescriptorRoom>()));
+}
+
+}  // namespace
+
+template <typename Opaque>
+Descriptor::Descriptor(Opaque* opaque, std::span<const Attribute> attributes)
+    : words_(pointee(opaque).data), attributes_(attributes) {}
+
+Descriptor::Descriptor(cublasLtMatrixLayout_t layout) : Descriptor(layout, kLayoutAttributes) {}
+Descriptor::Descriptor(cublasLtMatmulDesc_t product) : Descriptor(product, kProductAttributes) {}
+Descriptor::Descriptor(cublasLtMatrixTransformDesc_t transform)
+    : Descriptor(transform, kTransformAttributes) {}
+Descriptor::Descriptor(cublasLtMatmulPreference_t preference)
+    : Descriptor(preference, kPreferenceAttributes) {}
+Descriptor::Descriptor(const cublasLtMatmulAlgo_t* algorithm)
+    : Descriptor(const_cast<cublasLtMatmulAlgo_t*>(algorithm), kAlgorithmAttributes) {}
+
+void Descriptor::initialize(size_t room) const {
+  expect(room >= words_.size_bytes(), Status::OutOfMemory);
+  std::ranges::fill(words_, 0);
+  words_.back() = kInitializedMark;
+  for (const Attribute& attribute : attributes_) {
+    set(attribute.id, attribute.initial);
+  }
+}
+
+bool Descriptor::initialized() const { return words_.back() == kInitializedMark; }
+
+std::span<std::byte> Descriptor::bytesOf(int attribute) const {
+  if (!initialized()) {
+    fail(Status::InvalidValue, "a descriptor is not initialized");
+  }
+  size_t offset = 0;
+  for (const Attribute& known : attributes_) {
+    if (known.id == attribute) {
+      return std::as_writable_bytes(words_).subspan(offset, known.bytes);
+    }
+    offset += known.bytes;
+  }
+  fail(Status::InvalidValue, "the descriptor has no attribute {}", attribute);
+}
+
+int64_t Descriptor::get(int attribute) const {
+  const std::span<std::byte> bytes = bytesOf(attribute);
+  int64_t value = 0;
+  std::memcpy(&value, bytes.data(), bytes.size());
+  return bytes.size() == 4 ? static_cast<int32_t>(value) : value;
+}
+
+void Descriptor::set(int attribute, int64_t value) const {
+  const std::span<std::byte> bytes = bytesOf(attribute);
+  std::memcpy(bytes.data(), &value, bytes.size());
+}
+
+/// Serves cublasLtMatrixLayoutInit_internal
+void initializeLayout(Descriptor layout, size_t room, Type type, uint64_t rows, uint64_t columns,
+                      int64_t leading) {
+  layout.initialize(room);
+  layout.set(CUBLASLT_MATRIX_LAYOUT_TYPE, encode(type));
+  layout.set(CUBLASLT_MATRIX_LAYOUT_ROWS, static_cast<int64_t>(rows));
+  layout.set(CUBLASLT_MATRIX_LAYOUT_COLS, static_cast<int64_t>(columns));
+  layout.set(CUBLASLT_MATRIX_LAYOUT_LD, leading);
+}
+
+/// Serves cublasLtMatmulDescInit_internal
+void initializeProduct(Descriptor product, size_t room, cublasComputeType_t compute, Type scale) {
+  product.initialize(room);
+  product.set(CUBLASLT_MATMUL_DESC_COMPUTE_TYPE, compute);
+  product.set(CUBLASLT_MATMUL_DESC_SCALE_TYPE, encode(scale));
+}
+
+/// Serves cublasLtMatrixTransformDescInit_internal
+void initializeTransform(Descriptor transform, size_t room, Type scale) {
+  transform.initialize(room);
+  transform.set(CUBLASLT_MATRIX_TRANSFORM_DESC_SCALE_TYPE, encode(scale));
+}
+
+/// Serves cublasLtMatmulPreferenceInit_internal
+void initializePreference(Descriptor preference, size_t room) { preference.initialize(room); }
+
+/// Serves cublasLtMatrixLayoutCreate
+void createLayout(cublasLtMatrixLayout_t* output, Type type, uint64_t rows, uint64_t columns,
+                  int64_t leading) {
+  initializeLayout(allocateDescriptor(output), sizeof(DescriptorRoom), type, rows, columns,
+                   leading);
+}
+
+/// Serves cublasLtMatmulDescCreate
+void createProduct(cublasLtMatmulDesc_t* output, cublasComputeType_t compute, Type scale) {
+  initializeProduct(allocateDescriptor(output), sizeof(DescriptorRoom), compute, scale);
+}
+
+/// Serves cublasLtMatrixTransformDescCreate
+void createTransform(cublasLtMatrixTransformDesc_t* output, Type scale) {
+  initializeTransform(allocateDescriptor(output), sizeof(DescriptorRoom), scale);
+}
+
+/// Serves cublasLtMatmulPreferenceCreate
+void createPreference(cublasLtMatmulPreference_t* output) {
+  initializePreference(allocateDescriptor(output), sizeof(DescriptorRoom));
+}
+
+/// Serves cublasLt{MatrixLayout,MatmulDesc,MatrixTransformDesc,MatmulPreference}Destroy
+void destroyDescriptor(const void* descriptor) {
+  expect(descriptor == nullptr || handles<DescriptorRoom>().remove(descriptor) != nullptr);
+}
+
+/// Serves cublasLt{MatrixLayout,MatmulDesc,MatrixTransformDesc,MatmulPreference}SetAttribute
+///   cublasLtMatmulAlgoConfigSetAttribute
+void setAttribute(Descriptor descriptor, int attribute, const void* value, size_t size) {
+  const std::span<std::byte> bytes = descriptor.bytesOf(attribute);
+  if (value == nullptr || size != bytes.size()) {
+    fail(Status::InvalidValue, "the attribute {} takes {} bytes", attribute, bytes.size());
+  }
+  std::memcpy(bytes.data(), value, size);
+}
+
+void reportBytes(std::span<const std::byte> bytes, void* value, size_t size, size_t* needed) {
+  expect(size == 0 ? needed != nullptr : value != nullptr && size == bytes.size());
+  storeIfWanted(needed, bytes.size());
+  std::ranges::copy(bytes.first(size), static_cast<std::byte*>(value));
+}
+
+/// Serves cublasLt{MatrixLayout,MatmulDesc,MatrixTransformDesc,MatmulPreference}GetAttribute
+///   cublasLtMatmulAlgoConfigGetAttribute
+void getAttribute(Descriptor descriptor, int attribute, void* value, size_t size, size_t* needed) {
+  reportBytes(descriptor.bytesOf(attribute), value, size, needed);
+}
+
+}  // namespace anywarp::math::cublaslt

@@ -1,0 +1,172 @@
+#include "api/curand/arguments.h"
+#include "math/random/sobol.h"
+
+namespace anywarp::math::curand {
+namespace {
+
+using Shape = Distribution::Shape;
+
+struct PseudorandomKind {
+  curandRngType_t type;
+  Engine engine;
+  int64_t ways;
+  int64_t legacyWays;
+};
+
+constexpr auto kPseudorandomKinds = std::to_array<PseudorandomKind>({
+    {CURAND_RNG_PSEUDO_DEFAULT, Engine::Xorwow, 4096, 4096},
+    {CURAND_RNG_PSEUDO_XORWOW, Engine::Xorwow, 4096, 4096},
+    {CURAND_RNG_PSEUDO_MRG32K3A, Engine::Mrg32k3a, 81920, 4096},
+    {CURAND_RNG_PSEUDO_PHILOX4_32_10, Engine::Philox, 65536, 65536},
+    {CURAND_RNG_PSEUDO_MTGP32, Engine::Twister, 512, 512},
+    {CURAND_RNG_PSEUDO_MT19937, Engine::Twister, 512, 512},
+});
+
+void expectType(bool holds, std::string_view reason) {
+  if (!holds) {
+    fail(Status::NotSupported, "{}", reason);
+  }
+}
+
+const PseudorandomKind& kindOf(curandRngType_t type) {
+  const auto* kind = std::ranges::find(kPseudorandomKinds, type, &PseudorandomKind::type);
+  expectType(kind != kPseudorandomKinds.end(), "that is not a type of pseudorandom generator");
+  return *kind;
+}
+
+std::shared_ptr<Sequence> startSequence(const Generator& generator) {
+  if (generator.isQuasirandom()) {
+    const bool scrambled = generator.type == CURAND_RNG_QUASI_SCRAMBLED_SOBOL32 ||
+                           generator.type == CURAND_RNG_QUASI_SCRAMBLED_SOBOL64;
+    return sobolSequence(generator.isWide(), scrambled, generator.dimensions, generator.offset);
+  }
+  const PseudorandomKind& kind = kindOf(generator.type);
+  return pseudorandomSequence(kind.engine, generator.seed,
+                              generator.legacyOrder ? kind.legacyWays : kind.ways,
+                              generator.offset);
+}
+
+int64_t numbersDrawnTogether(const Generator& generator, const Distribution& distribution) {
+  if (generator.isQuasirandom()) {
+    return generator.dimensions;
+  }
+  const Engine engine = kindOf(generator.type).engine;
+  return distribution.isNormal() && (engine == Engine::Xorwow || engine == Engine::Mrg32k3a) ? 2
+                                                                                             : 1;
+}
+
+void draw(Generator& generator, const Distribution& distribution, void* output, size_t size) {
+  const auto count = static_cast<int64_t>(size);
+  expect(count == 0 || (count > 0 && output != nullptr));
+  if (const int64_t unit = numbersDrawnTogether(generator, distribution); count % unit != 0) {
+    throw LibraryStatus{CURAND_STATUS_LENGTH_NOT_MULTIPLE,
+                        formatted("the count is not a multiple of {}", unit)};
+  }
+  if (count == 0) {
+    return;
+  }
+  if (!generator.sequence) {
+    generator.sequence = startSequence(generator);
+  }
+  if (generator.onHost) {
+    generator.sequence->draw(distribution, output, count);
+  } else {
+    Sequence::draw(generator.stream, generator.sequence, distribution, addressOf(output), count);
+  }
+}
+
+}  // namespace
+
+Generator& decode(curandGenerator_t generator) { return *handles<Generator>().get(generator); }
+
+/// Serves curandGetVersion
+void getVersion(Version version, int* output) { pointee(output) = version.number(1000); }
+
+/// Serves curandGetProperty
+void getProperty(Version version, libraryPropertyType part, int* output) {
+  pointee(output) = version.property(part);
+}
+
+/// Serves curandCreateGenerator(false) curandCreateGeneratorHost(true)
+void create(bool onHost, NewHandle output, curandRngType_t type) {
+  if (type < CURAND_RNG_QUASI_DEFAULT || type > CURAND_RNG_QUASI_SCRAMBLED_SOBOL64) {
+    kindOf(type);
+  }
+  if (!onHost) {
+    openDevice();
+  }
+  output.hold(Generator{type, onHost});
+}
+
+/// Serves curandDestroyGenerator
+void destroy(Generator& generator) { handles<Generator>().remove(&generator); }
+
+/// Serves curandSetStream
+void setStream(Generator& generator, cudaStream_t stream) { generator.stream = Stream(stream); }
+
+/// Serves curandSetPseudoRandomGeneratorSeed
+void setSeed(Generator& generator, uint64_t seed) {
+  expectType(!generator.isQuasirandom(), "a quasirandom generator has no seed");
+  generator.seed = seed;
+  generator.sequence.reset();
+}
+
+/// Serves curandSetGeneratorOffset
+void setOffset(Generator& generator, uint64_t offset) {
+  expectType(generator.isQuasirandom() || kindOf(generator.type).engine != Engine::Twister,
+             "a Mersenne Twister has no offset");
+  generator.offset = offset;
+  generator.sequence.reset();
+}
+
+/// Serves curandSetGeneratorOrdering
+void setOrder(Generator& generator, curandOrdering_t order) {
+  expect(generator.isQuasirandom()
+             ? order == CURAND_ORDERING_QUASI_DEFAULT
+             : order >= CURAND_ORDERING_PSEUDO_BEST && order <= CURAND_ORDERING_PSEUDO_DYNAMIC);
+  generator.legacyOrder = order == CURAND_ORDERING_PSEUDO_LEGACY;
+  generator.sequence.reset();
+}
+
+/// Serves curandSetQuasiRandomGeneratorDimensions
+void setDimensions(Generator& generator, unsigned dimensions) {
+  expectType(generator.isQuasirandom(), "a pseudorandom generator has no dimensions");
+  expect(dimensions >= 1 && dimensions <= kSobolDimensions);
+  generator.dimensions = dimensions;
+  generator.sequence.reset();
+}
+
+/// Accepts curandGenerateSeeds
+/// The first draw makes them.
+void generateSeeds(Generator& /*generator*/) {}
+
+/// Serves curandGenerate(Type::I32) curandGenerateLongLong(Type::I64)
+void generateBits(Type type, Generator& generator, void* output, size_t count) {
+  expectType(generator.isWide() == (type == Type::I64), "the generator has words of another width");
+  draw(generator, {Shape::Bits, type}, output, count);
+}
+
+/// Serves curandGenerateUniform(Type::F32) curandGenerateUniformDouble(Type::F64)
+void generateUniform(Type type, Generator& generator, void* output, size_t count) {
+  draw(generator, {Shape::Uniform, type}, output, count);
+}
+
+/// Serves curandGenerateNormal(Type::F32) curandGenerateNormalDouble(Type::F64)
+void generateNormal(Type type, Generator& generator, void* output, size_t count, double mean,
+                    double deviation) {
+  draw(generator, {Shape::Normal, type, mean, deviation}, output, count);
+}
+
+/// Serves curandGenerateLogNormal(Type::F32) curandGenerateLogNormalDouble(Type::F64)
+void generateLogNormal(Type type, Generator& generator, void* output, size_t count, double mean,
+                       double deviation) {
+  draw(generator, {Shape::LogNormal, type, mean, deviation}, output, count);
+}
+
+/// Serves curandGeneratePoisson curandGeneratePoissonMethod[4]
+void generatePoisson(Generator& generator, void* output, size_t count, double mean) {
+  expect(mean > 0 && mean <= 400000);
+  draw(generator, {Shape::Poisson, Type::I32, mean}, output, count);
+}
+
+}  // namespace anywarp::math::curand

@@ -1,0 +1,166 @@
+// The older functions that make a matrix or move its indices. They are not told how large a result
+// is: the program has asked for that first.
+#include "api/cusparse/arguments.h"
+#include "math/sparse/indexing.h"
+
+namespace anywarp::math::cusparse {
+namespace {
+
+constexpr int64_t kAsManyAsNeeded = INT32_MAX;
+
+Destination counted(const Handle& handle, const SparseMatrix& matrix, int* count) {
+  return {matrix, count != nullptr ? handle.result(Type::I32, count) : Result{}};
+}
+
+int64_t blocksOf(int64_t size, int64_t side) {
+  expectSizes({size, side - 1});
+  return (size + side - 1) / side;
+}
+
+/// Waits to read it from the last offset.
+int64_t entriesOf(const Handle& handle, const Properties& properties, int64_t rows,
+                  const int* starts) {
+  expectSizes({rows});
+  int end = 0;
+  handle.stream.copyToHost(integers(starts, rows + 1).slice(rows, 1), &end);
+  return end - properties.base;
+}
+
+}  // namespace
+
+/// Serves cusparseCreateIdentityPermutation
+void identityPermutation(Handle& handle, int size, int* permutation) {
+  countUp(handle.stream, integers(permutation, size));
+}
+
+/// Serves cusparseXcoo2csr
+void coo2csr(Handle& handle, const int* indices, int entries, int rows, int* starts, int64_t base) {
+  expectSizes({rows});
+  compressIndices(handle.stream, integers(indices, entries), integers(starts, rows + 1), base);
+}
+
+/// Serves cusparseXcsr2coo
+void csr2coo(Handle& handle, const int* starts, int entries, int rows, int* indices, int64_t base) {
+  expectSizes({rows});
+  expandIndices(handle.stream, integers(starts, rows + 1), integers(indices, entries), base);
+}
+
+/// Serves cusparseXcoosortByRow(true) cusparseXcoosortByColumn(false)
+void sortCoo(bool byRows, Handle& handle, int m, int n, int entries, int* rows, int* columns,
+             int* permutation) {
+  expectSizes({m, n});
+  sortPairs(handle.stream, integers(byRows ? rows : columns, entries),
+            integers(byRows ? columns : rows, entries), vector(Type::I32, permutation, entries));
+}
+
+/// Serves cusparseXcsrsort(true) cusparseXcscsort(false)
+void sortCompressed(bool byRows, Handle& handle, int m, int n, int entries, Properties& properties,
+                    const int* starts, int* indices, int* permutation) {
+  expectSizes({m, n});
+  sortWithinRows(handle.stream, integers(starts, (byRows ? m : n) + 1), properties.base,
+                 integers(indices, entries), vector(Type::I32, permutation, entries));
+}
+
+/// Serves cusparseCsr2cscEx2
+void csr2csc(Handle& handle, int m, int n, int entries, const void* values, const int* starts,
+             const int* indices, void* cscValues, int* cscStarts, int* cscIndices, Type type,
+             cusparseAction_t action, int64_t base) {
+  const bool numeric = choose("action", action, {false, true});
+  SparseMatrix to = legacyMatrix(type, {.base = base}, n, m,
+                                 {numeric ? cscValues : nullptr, cscStarts, cscIndices, entries});
+  to.format = Format::Csc;
+  std::swap(to.rows, to.columns);
+  convertSparse(handle.stream,
+                legacyMatrix(type, {.base = base}, m, n,
+                             {numeric ? values : nullptr, starts, indices, entries}),
+                {to});
+}
+
+/// Serves cusparse<S,D,C,Z>nnz
+void countDense(Type type, Handle& handle, bool byRows, int m, int n, Properties& /*properties*/,
+                const void* a, int leading, int* counts, int* total) {
+  Destination to = counted(handle, {byRows ? Format::Csr : Format::Csc}, total);
+  to.rowCounts = integers(counts, byRows ? m : n);
+  denseToSparse(handle.stream, {{matrix(type, a, m, n, leading)}}, to);
+}
+
+/// Serves cusparse<S,D,C,Z>nnz_compress
+void countKept(Type type, Handle& handle, int m, Properties& properties, const void* values,
+               const int* starts, int* counts, int* total, Tolerance tolerance) {
+  expect(tolerance.value >= 0);
+  countLarger(handle.stream,
+              legacyMatrix(type, properties, m, 0,
+                           {values, starts, nullptr, entriesOf(handle, properties, m, starts)}),
+              tolerance.value, integers(counts, m), handle.result(Type::I32, total));
+}
+
+/// Serves cusparse<S,D,C,Z>csr2csr_compress
+void compress(Type type, Handle& handle, int m, int n, Properties& properties, const void* values,
+              const int* indices, const int* starts, int entries, const int* /*counts*/,
+              void* keptValues, int* keptIndices, int* keptStarts, Tolerance tolerance) {
+  expect(tolerance.value >= 0);
+  convertSparse(
+      handle.stream, legacyMatrix(type, properties, m, n, {values, starts, indices, entries}),
+      {legacyMatrix(type, properties, m, n, {keptValues, keptStarts, keptIndices, entries})},
+      tolerance.value);
+}
+
+/// Serves cusparseXcsr2bsrNnz
+void countBlocks(Handle& handle, bool byRows, int m, int n, Properties& from, const int* starts,
+                 const int* indices, int side, Properties& to, int* blockStarts, int* total) {
+  convertSparse(handle.stream,
+                legacyMatrix(Type::F32, from, m, n,
+                             {nullptr, starts, indices, entriesOf(handle, from, m, starts)}),
+                counted(handle,
+                        legacyMatrix(Type::F32, to, blocksOf(m, side), blocksOf(n, side),
+                                     {nullptr, blockStarts, nullptr, 0}, {{side, byRows}}),
+                        total));
+}
+
+/// Serves cusparse<S,D,C,Z>csr2bsr
+void csr2bsr(Type type, Handle& handle, bool byRows, int m, int n, Properties& from,
+             const void* values, const int* starts, const int* indices, int side, Properties& to,
+             void* blockValues, int* blockStarts, int* blockIndices) {
+  const int64_t entries = entriesOf(handle, from, m, starts);
+  convertSparse(
+      handle.stream, legacyMatrix(type, from, m, n, {values, starts, indices, entries}),
+      {legacyMatrix(type, to, blocksOf(m, side), blocksOf(n, side),
+                    {blockValues, blockStarts, blockIndices, entries}, {{side, byRows}})});
+}
+
+/// Serves cusparse<S,D,C,Z>bsr2csr
+void bsr2csr(Type type, Handle& handle, bool byRows, int m, int n, Properties& from,
+             const void* blockValues, const int* blockStarts, const int* blockIndices, int side,
+             Properties& to, void* values, int* starts, int* indices) {
+  const SparseMatrix blocks = legacyMatrix(
+      type, from, m, n,
+      {blockValues, blockStarts, blockIndices, entriesOf(handle, from, m, blockStarts)},
+      {{side, byRows}});
+  convertSparse(handle.stream, blocks,
+                {legacyMatrix(type, to, blocks.rows, blocks.columns,
+                              {values, starts, indices, kAsManyAsNeeded})});
+}
+
+/// Serves cusparseXcsrgeam2Nnz
+void countSum(Handle& handle, int m, int n, Properties& a, int aEntries, const int* aStarts,
+              const int* aIndices, Properties& b, int bEntries, const int* bStarts,
+              const int* bIndices, Properties& c, int* starts, int* total) {
+  addSparse(handle.stream, {}, legacyMatrix(Type::F32, a, m, n, {{}, aStarts, aIndices, aEntries}),
+            {}, legacyMatrix(Type::F32, b, m, n, {{}, bStarts, bIndices, bEntries}),
+            counted(handle, legacyMatrix(Type::F32, c, m, n, {{}, starts, {}, 0}), total));
+}
+
+/// Serves cusparse<S,D,C,Z>csrgeam2
+void storeSum(Type type, Handle& handle, int m, int n, const void* alpha, Properties& a,
+              int aEntries, const void* aValues, const int* aStarts, const int* aIndices,
+              const void* beta, Properties& b, int bEntries, const void* bValues,
+              const int* bStarts, const int* bIndices, Properties& c, void* values, int* starts,
+              int* indices) {
+  addSparse(handle.stream, handle.scalar(type, alpha),
+            legacyMatrix(type, a, m, n, {aValues, aStarts, aIndices, aEntries}),
+            handle.scalar(type, beta),
+            legacyMatrix(type, b, m, n, {bValues, bStarts, bIndices, bEntries}),
+            {legacyMatrix(type, c, m, n, {values, starts, indices, kAsManyAsNeeded})});
+}
+
+}  // namespace anywarp::math::cusparse

@@ -1,0 +1,295 @@
+// The generic API's descriptors. Their arrays may be null until an operation needs them.
+#include "api/cusparse/arguments.h"
+
+namespace anywarp::math::cusparse {
+namespace {
+
+/// In the order of Format.
+constexpr std::array kFormats{CUSPARSE_FORMAT_CSR,         CUSPARSE_FORMAT_CSC,
+                              CUSPARSE_FORMAT_COO,         CUSPARSE_FORMAT_BSR,
+                              CUSPARSE_FORMAT_BLOCKED_ELL, CUSPARSE_FORMAT_SLICED_ELLPACK};
+
+void reportAddress(void* place, const Vector& vector) {
+  if (place != nullptr) {
+    std::memcpy(place, &vector.data, sizeof vector.data);
+  }
+}
+
+void reportIndexType(cusparseIndexType_t* place, const Vector& indices) {
+  storeIfWanted(place, indices.type == Type::I32 ? CUSPARSE_INDEX_32I : CUSPARSE_INDEX_64I);
+}
+
+void expectFormat(const Sparse& matrix, Format format) {
+  if (matrix.format != format) {
+    fail(Status::InvalidValue, "the matrix has another format");
+  }
+}
+
+}  // namespace
+
+/// Serves cusparseCreate{,Const}DnVec
+void createDenseVector(NewHandle output, int64_t size, const void* values, Type type) {
+  expectSizes({size});
+  output.hold(vector(type, values, size));
+}
+
+/// Serves cusparseDestroyDnVec
+void destroyDenseVector(Vector& vector) { handles<Vector>().remove(&vector); }
+
+/// Serves cusparse{,Const}DnVecGet
+void getDenseVector(Vector& vector, int64_t* size, void* values, cudaDataType* type) {
+  storeIfWanted(size, vector.size);
+  reportAddress(values, vector);
+  storeIfWanted(type, encode(vector.type));
+}
+
+/// Serves cusparse{,Const}DnVecGetValues
+void getDenseVectorValues(Vector& vector, void* values) { reportAddress(values, vector); }
+
+/// Serves cusparseDnVecSetValues
+void setDenseVectorValues(Vector& vector, void* values) { vector.data = addressOf(values); }
+
+/// Serves cusparseCreate{,Const}SpVec
+void createSparseVector(NewHandle output, int64_t size, int64_t entries, const void* indices,
+                        const void* values, Type indexType, int64_t base, Type type) {
+  expectSizes({entries, size - entries});
+  output.hold(
+      SparseVector{size, vector(indexType, indices, entries), vector(type, values, entries), base});
+}
+
+/// Serves cusparseDestroySpVec
+void destroySparseVector(SparseVector& vector) { handles<SparseVector>().remove(&vector); }
+
+/// Serves cusparseSpVecGetIndexBase
+void getSparseVectorBase(SparseVector& vector, cusparseIndexBase_t* base) {
+  storeIfWanted(base, static_cast<cusparseIndexBase_t>(vector.base));
+}
+
+/// Serves cusparse{,Const}SpVecGet
+void getSparseVector(SparseVector& vector, int64_t* size, int64_t* entries, void* indices,
+                     void* values, cusparseIndexType_t* indexType, cusparseIndexBase_t* base,
+                     cudaDataType* type) {
+  storeIfWanted(size, vector.size);
+  reportAddress(indices, vector.indices);
+  reportIndexType(indexType, vector.indices);
+  getSparseVectorBase(vector, base);
+  getDenseVector(vector.values, entries, values, type);
+}
+
+/// Serves cusparse{,Const}SpVecGetValues
+void getSparseVectorValues(SparseVector& vector, void* values) {
+  reportAddress(values, vector.values);
+}
+
+/// Serves cusparseSpVecSetValues
+void setSparseVectorValues(SparseVector& vector, void* values) {
+  vector.values.data = addressOf(values);
+}
+
+/// Serves cusparseCreate{,Const}DnMat
+void createDense(NewHandle output, int64_t rows, int64_t columns, int64_t leading,
+                 const void* values, Type type, bool byRows) {
+  output.hold(Dense{operand(byRows ? Transpose::Yes : Transpose::No, type, values, rows, columns,
+                            rows == 0 || columns == 0 ? std::max<int64_t>(leading, 1) : leading)});
+}
+
+/// Serves cusparseDestroyDnMat
+void destroyDense(Dense& matrix) { handles<Dense>().remove(&matrix); }
+
+/// Serves cusparse{,Const}DnMatGetValues
+void getDenseValues(Dense& matrix, void* values) {
+  reportAddress(values, matrix.matrices.first.column(0));
+}
+
+/// Serves cusparse{,Const}DnMatGet
+void getDense(Dense& matrix, int64_t* rows, int64_t* columns, int64_t* leading, void* values,
+              cudaDataType* type, cusparseOrder_t* order) {
+  storeIfWanted(rows, matrix.rows());
+  storeIfWanted(columns, matrix.columns());
+  storeIfWanted(leading, matrix.matrices.first.leading);
+  getDenseValues(matrix, values);
+  storeIfWanted(type, encode(matrix.type()));
+  storeIfWanted(order, swapsAxes(matrix.op) ? CUSPARSE_ORDER_ROW : CUSPARSE_ORDER_COL);
+}
+
+/// Serves cusparseDnMatSetValues
+void setDenseValues(Dense& matrix, void* values) { matrix.matrices.first.data = addressOf(values); }
+
+/// Serves cusparseDnMatSetStridedBatch
+void setDenseBatch(Dense& matrix, int count, int64_t stride) {
+  expectSizes({count - 1, stride});
+  matrix.count = count;
+  matrix.matrices.stride = stride;
+}
+
+/// Serves cusparseDnMatGetStridedBatch
+void getDenseBatch(Dense& matrix, int* count, int64_t* stride) {
+  storeIfWanted(count, static_cast<int>(matrix.count));
+  storeIfWanted(stride, matrix.matrices.stride);
+}
+
+/// Serves cusparseCreate{,Const}Csr(Format::Csr) cusparseCreate{,Const}Csc(Format::Csc)
+void createCompressed(Format format, NewHandle output, int64_t rows, int64_t columns,
+                      int64_t entries, const void* starts, const void* indices, const void* values,
+                      Type startType, Type indexType, int64_t base, Type type) {
+  expectSizes({rows, columns, entries});
+  Sparse matrix{{format, rows, columns,
+                 vector(startType, starts, (format == Format::Csc ? columns : rows) + 1),
+                 vector(indexType, indices, 0), vector(type, values, 0), base}};
+  matrix.setEntries(entries);
+  output.hold(matrix);
+}
+
+/// Serves cusparseCreate{,Const}Coo
+void createCoo(NewHandle output, int64_t rows, int64_t columns, int64_t entries,
+               const void* rowIndices, const void* columnIndices, const void* values,
+               Type indexType, int64_t base, Type type) {
+  createCompressed(Format::Coo, output, rows, columns, entries, rowIndices, columnIndices, values,
+                   indexType, indexType, base, type);
+}
+
+/// Serves cusparseCreate{,Const}Bsr
+void createBsr(NewHandle output, int64_t rows, int64_t columns, int64_t blocks, int64_t height,
+               int64_t width, const void* starts, const void* indices, const void* values,
+               Type startType, Type indexType, int64_t base, Type type, bool byRows) {
+  expectSizes({rows, columns, blocks, height - 1, width - 1});
+  output.hold(Sparse{{Format::Bsr, rows * height, columns * width,
+                      vector(startType, starts, rows + 1), vector(indexType, indices, blocks),
+                      vector(type, values, blocks * height * width), base, height, width, byRows},
+                     blocks});
+}
+
+/// Serves cusparseCreate{,Const}BlockedEll
+void createBlockedEll(NewHandle output, int64_t rows, int64_t columns, int64_t side, int64_t width,
+                      const void* indices, const void* values, Type indexType, int64_t base,
+                      Type type) {
+  expectSizes({rows, columns, side - 1, width});
+  expect(rows % side == 0 && columns % side == 0 && width % side == 0);
+  output.hold(Sparse{{Format::BlockedEll, rows, columns, vector(indexType, nullptr, 0),
+                      vector(indexType, indices, rows / side * (width / side)),
+                      vector(type, values, rows * width), base, side, side},
+                     rows * width});
+}
+
+/// Serves cusparseCreate{,Const}SlicedEll
+void createSlicedEll(NewHandle output, int64_t rows, int64_t columns, int64_t entries,
+                     int64_t stored, int64_t height, const void* starts, const void* indices,
+                     const void* values, Type startType, Type indexType, int64_t base, Type type) {
+  expectSizes({rows, columns, entries, stored - entries, height - 1});
+  output.hold(
+      Sparse{{Format::SlicedEll, rows, columns,
+              vector(startType, starts, (rows + height - 1) / height + 1),
+              vector(indexType, indices, stored), vector(type, values, stored), base, height},
+             entries});
+}
+
+/// Serves cusparseDestroySpMat
+void destroySparse(Sparse& matrix) { handles<Sparse>().remove(&matrix); }
+
+/// Serves cusparseSpMatGetFormat
+void getFormat(Sparse& matrix, cusparseFormat_t* format) {
+  pointee(format) = kFormats[static_cast<size_t>(matrix.format)];
+}
+
+/// Serves cusparseSpMatGetIndexBase
+void getBase(Sparse& matrix, cusparseIndexBase_t* base) {
+  storeIfWanted(base, static_cast<cusparseIndexBase_t>(matrix.base));
+}
+
+/// Serves cusparse{,Const}SpMatGetValues
+void getSparseValues(Sparse& matrix, void* values) { reportAddress(values, matrix.values); }
+
+/// Serves cusparseSpMatSetValues
+void setSparseValues(Sparse& matrix, void* values) { matrix.values.data = addressOf(values); }
+
+/// Serves cusparseSpMatGetSize
+void getSize(Sparse& matrix, int64_t* rows, int64_t* columns, int64_t* entries) {
+  const bool inBlocks = matrix.format == Format::Bsr;
+  storeIfWanted(rows, matrix.rows / (inBlocks ? matrix.blockRows : 1));
+  storeIfWanted(columns, matrix.columns / (inBlocks ? matrix.blockColumns : 1));
+  storeIfWanted(entries, matrix.entries);
+}
+
+/// Serves cusparse{,Const}CsrGet(Format::Csr) cusparse{,Const}CscGet(Format::Csc)
+void getCompressed(Format format, Sparse& matrix, int64_t* rows, int64_t* columns, int64_t* entries,
+                   void* starts, void* indices, void* values, cusparseIndexType_t* startType,
+                   cusparseIndexType_t* indexType, cusparseIndexBase_t* base, cudaDataType* type) {
+  expectFormat(matrix, format);
+  getSize(matrix, rows, columns, entries);
+  reportAddress(starts, matrix.starts);
+  reportAddress(indices, matrix.indices);
+  reportIndexType(startType, matrix.starts);
+  reportIndexType(indexType, matrix.indices);
+  getBase(matrix, base);
+  getDenseVector(matrix.values, nullptr, values, type);
+}
+
+/// Serves cusparse{,Const}CooGet
+void getCoo(Sparse& matrix, int64_t* rows, int64_t* columns, int64_t* entries, void* rowIndices,
+            void* columnIndices, void* values, cusparseIndexType_t* indexType,
+            cusparseIndexBase_t* base, cudaDataType* type) {
+  getCompressed(Format::Coo, matrix, rows, columns, entries, rowIndices, columnIndices, values,
+                nullptr, indexType, base, type);
+}
+
+/// Serves cusparse{,Const}BlockedEllGet
+void getBlockedEll(Sparse& matrix, int64_t* rows, int64_t* columns, int64_t* side, int64_t* width,
+                   void* indices, void* values, cusparseIndexType_t* indexType,
+                   cusparseIndexBase_t* base, cudaDataType* type) {
+  getCompressed(Format::BlockedEll, matrix, rows, columns, nullptr, nullptr, indices, values,
+                nullptr, indexType, base, type);
+  storeIfWanted(side, matrix.blockRows);
+  storeIfWanted(width, matrix.entries / std::max<int64_t>(matrix.rows, 1));
+}
+
+/// Serves cusparseCsrSetPointers(Format::Csr) cusparseCscSetPointers(Format::Csc)
+///   cusparseCooSetPointers(Format::Coo)
+void setArrays(Format format, Sparse& matrix, void* starts, void* indices, void* values) {
+  expectFormat(matrix, format);
+  matrix.starts.data = addressOf(starts);
+  matrix.indices.data = addressOf(indices);
+  matrix.values.data = addressOf(values);
+}
+
+/// Serves cusparseBsrSetStridedBatch(Format::Bsr)
+void setBatch(Format format, Sparse& matrix, int count, int64_t starts, int64_t indices,
+              int64_t values) {
+  expectFormat(matrix, format);
+  expectSizes({count - 1, starts, indices, values});
+  matrix.count = count;
+  matrix.strides = {starts, indices, values};
+}
+
+/// Serves cusparseCsrSetStridedBatch
+void setCsrBatch(Sparse& matrix, int count, int64_t starts, int64_t entries) {
+  setBatch(matrix.format == Format::Csc ? Format::Csc : Format::Csr, matrix, count, starts, entries,
+           entries);
+}
+
+/// Serves cusparseCooSetStridedBatch
+void setCooBatch(Sparse& matrix, int count, int64_t stride) {
+  setBatch(Format::Coo, matrix, count, stride, stride, stride);
+}
+
+/// Serves cusparseSpMatGetStridedBatch
+void getBatch(Sparse& matrix, int* count) { pointee(count) = static_cast<int>(matrix.count); }
+
+/// Serves cusparseSpMatSetAttribute
+void setAttribute(Sparse& matrix, cusparseSpMatAttribute_t attribute, void* value, size_t size) {
+  expect(size == sizeof(int));
+  if (choose("attribute", attribute, {true, false})) {
+    matrix.triangle = decode(pointee(static_cast<cusparseFillMode_t*>(value)));
+  } else {
+    matrix.diagonal = decode(pointee(static_cast<cusparseDiagType_t*>(value)));
+  }
+}
+
+/// Serves cusparseSpMatGetAttribute
+void getAttribute(Sparse& matrix, cusparseSpMatAttribute_t attribute, void* value, size_t size) {
+  expect(size == sizeof(int));
+  pointee(static_cast<int*>(value)) = static_cast<int>(
+      choose("attribute", attribute,
+             {matrix.triangle == Triangle::Upper, matrix.diagonal == Diagonal::Unit}));
+}
+
+}  // namespace anywarp::math::cusparse

@@ -1,0 +1,31 @@
+// Discrete Fourier transforms, not normalized.
+#pragma once
+
+#include "math/stream.h"
+
+namespace anywarp::math {
+
+/// The batch comes first. A transform of fewer than three dimensions has sides of 1 next.
+using Axes = std::array<int64_t, 4>;
+
+template <typename Pointer>
+struct BasicSignal {
+  Type type{};
+  Pointer data{};
+  Axes steps{};  // in elements, and not negative
+};
+
+using Signal = BasicSignal<Address>;
+
+/// If one of the signals is real, the other has only the first half of its last axis, plus one. The
+/// input is kept, unless the output overlaps it.
+struct FourierTransform {
+  Axes sides;
+  Signal input;
+  Signal output;
+  bool forward;
+};
+
+void transform(const Stream& stream, const FourierTransform& transform);
+
+}  // namespace anywarp::math

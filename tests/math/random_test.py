@@ -1,0 +1,122 @@
+"""cuRAND's host API."""
+
+import ctypes
+import math
+import unittest
+import zlib
+
+import numpy as np
+from harness import Device, Library, MathTest
+
+rand = Library("curand", "curand.h")
+
+# What the host generators of NVIDIA's cuRAND 10.4 gave for the calls in test_nvidias_sequences.
+RECORDED = {
+    "PSEUDO_XORWOW": (0x0F1A38B1, 1.017335, 0.8002500209413496),
+    "PSEUDO_MRG32K3A": (0x5A15FD8A, -0.562505, 0.4672431375633864),
+    "PSEUDO_PHILOX4_32_10": (0x51C7F5F5, -0.653755, -2.2990965427909495),
+    "QUASI_SOBOL32": (0x05B8BBDA, 1.025656, -0.39215148364198144),
+    "QUASI_SOBOL64": (0xC838DA45, 0.184320, -1.4529511905144814),
+}
+OWN = ("PSEUDO_MTGP32", "PSEUDO_MT19937", "QUASI_SCRAMBLED_SOBOL32", "QUASI_SCRAMBLED_SOBOL64")
+TYPES = {"": np.uint32, "LongLong": np.uint64, "Poisson": np.uint32}
+
+
+class Random(MathTest):
+    def generator(self, kind, host=False, seed=2**40 + 5):
+        made = rand.output(f"CreateGenerator{'Host' * host}", f"RNG_{kind}", at=0)
+        self.addCleanup(rand.DestroyGenerator, made)
+        if "PSEUDO" in kind:
+            rand.SetPseudoRandomGeneratorSeed(made, seed)
+        return made, host
+
+    def draw(self, generator, what, count, *parameters):
+        made, host = generator
+        values = np.zeros(count, TYPES.get(what, np.float64 if "Double" in what else np.float32))
+        output = values if host else Device(values, padding=3)
+        rand[f"Generate{what}"](made, output, count, *parameters)
+        return values if host else output.get()
+
+    def test_nvidias_sequences(self):
+        for kind, (checksum, normal, double) in RECORDED.items():
+            for host in (False, True):
+                with self.subTest(kind=kind, host=host):
+                    source = self.generator(kind, host)
+                    rand.SetGeneratorOffset(source[0], 12345 if "L32" in kind else 2**33 + 3)
+                    if "QUASI" in kind:
+                        rand.SetQuasiRandomGeneratorDimensions(source[0], 20000)
+                    found = 0
+                    for what in ("LongLong" * ("64" in kind), "Uniform", "UniformDouble"):
+                        found = zlib.crc32(self.draw(source, what, 300000).tobytes(), found)
+                    self.assertEqual(found, checksum)
+                    self.close(self.draw(source, "Normal", 20000, 0, 1)[-1], normal, 100)
+                    self.close(self.draw(source, "NormalDouble", 20000, 0, 1)[-1], double, 100)
+
+    def test_short_draws_add_up_to_a_long_one(self):
+        for kind in (*RECORDED, *OWN):
+            for what, parameters in (("Uniform", ()), ("NormalDouble", (1, 2))):
+                whole = self.draw(self.generator(kind), what, 9000, *parameters)
+                source = self.generator(kind)
+                parts = [self.draw(source, what, n, *parameters) for n in (2, 0, 8190, 6, 802)]
+                self.equal(np.concatenate(parts), whole)
+
+    def test_distributions_by_kolmogorov_and_smirnov(self):
+        count = 20000
+        normal = np.vectorize(lambda x: math.erfc((1 - x) / 2 / math.sqrt(2)) / 2)
+        cases = (
+            ("Uniform", (), lambda x: x),
+            ("Normal", (1, 2), normal),
+            ("LogNormalDouble", (1, 2), lambda x: normal(np.log(x))),
+        )
+        for kind in (*RECORDED, *OWN):
+            for what, parameters, level in cases:
+                values = np.sort(self.draw(self.generator(kind), what, count, *parameters))
+                gap = abs(level(values) - np.arange(count) / count).max()
+                self.assertLess(gap, 2 / math.sqrt(count), (kind, what))
+
+    def test_poisson(self):
+        for mean in (0.01, 3.5, 700, 400000):
+            values = self.draw(self.generator("PSEUDO_DEFAULT"), "Poisson", 100000, mean)
+            self.assertLess(abs(values.mean() - mean), 4 * math.sqrt(mean / 100000))
+            self.assertLess(abs(values.var() / mean - 1), 4 * math.sqrt((2 + 1 / mean) / 100000))
+
+    def test_scrambled_points_are_stratified_and_match_their_tables(self):
+        source = self.generator("QUASI_SCRAMBLED_SOBOL32")
+        rand.SetQuasiRandomGeneratorDimensions(source[0], 5)
+        points = self.draw(source, "", 5 * 256).reshape(5, 256)
+        self.equal(np.sort(points >> 24), np.tile(np.arange(256), (5, 1)))
+        vectors = rand.output(
+            "GetDirectionVectors32", "SCRAMBLED_DIRECTION_VECTORS_32_JOEKUO6", at=0
+        )
+        shifts = (ctypes.c_uint32 * 5).from_address(rand.output("GetScrambleConstants32"))
+        self.equal(points[:, 0], shifts)
+        self.equal(points[:, 0] ^ points[:, 1], (ctypes.c_uint32 * 160).from_address(vectors)[::32])
+
+    def test_each_launch_of_a_graph_draws_anew(self):
+        source, stream = self.generator("PSEUDO_XORWOW"), self.new_stream()
+        output = Device(np.zeros(10, np.float32))
+        rand.SetStream(source[0], stream)
+        launch = self.captured(stream, lambda: rand.GenerateUniform(source[0], output, 10))
+        for expected in self.draw(self.generator("PSEUDO_XORWOW"), "Uniform", 20).reshape(2, 10):
+            launch()
+            self.equal(output, expected)
+
+    def test_bad_arguments(self):
+        pseudo, quasi = self.generator("PSEUDO_XORWOW"), self.generator("QUASI_SOBOL32")
+        rand.SetQuasiRandomGeneratorDimensions(quasi[0], 2)
+        for status, call in (
+            ("LENGTH_NOT_MULTIPLE", lambda: self.draw(pseudo, "Normal", 3, 0, 1)),
+            ("LENGTH_NOT_MULTIPLE", lambda: self.draw(quasi, "Uniform", 3)),
+            ("TYPE_ERROR", lambda: self.draw(pseudo, "LongLong", 2)),
+            ("TYPE_ERROR", lambda: rand.SetPseudoRandomGeneratorSeed(quasi[0], 1)),
+            ("TYPE_ERROR", lambda: rand.output("CreateGenerator", 7, at=0)),
+            ("OUT_OF_RANGE", lambda: self.draw(pseudo, "Poisson", 2, math.nan)),
+            ("OUT_OF_RANGE", lambda: rand.SetQuasiRandomGeneratorDimensions(quasi[0], 20001)),
+            ("NOT_INITIALIZED", lambda: rand.GenerateSeeds(8)),
+        ):
+            with self.fails(rand, f"STATUS_{status}"):
+                call()
+
+
+if __name__ == "__main__":
+    unittest.main()
