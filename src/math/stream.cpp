@@ -16,7 +16,8 @@ void openDevice() { throwIfFailed(anywarp_service_entries.open()); }
 bool Stream::prefersKernels() const {
   bool shared = false;
   throwIfFailed(anywarp_service_entries.sharesMemory(handle_, shared));
-  return !shared;
+  // The operands of one that is waited for may be in the host's own memory.
+  return !shared && blocking_ == Blocking::Asynchronous;
 }
 
 void Stream::run(const char* name, double cost, std::function<void(Host&)> operation) const {
