@@ -17,3 +17,9 @@ target_link_options(contestant PRIVATE -fopenmp)
 target_link_libraries(contestant PRIVATE anywarp_cuda OpenCL ${CMAKE_DL_LIBS})
 
 add_custom_target(bench DEPENDS contestant ${ptx_files})
+
+if(ANYWARP_HAS_MATH)
+  add_executable(linear_algebra EXCLUDE_FROM_ALL linear_algebra.cpp)
+  target_link_libraries(linear_algebra PRIVATE
+    anywarp_cublas13 anywarp_cusolver12 anywarp_cudart13 Threads::Threads ${CMAKE_DL_LIBS})
+endif()

@@ -1,6 +1,7 @@
 """Runs conda-forge's CUDA build of llama.cpp under anywarp, against its own CPU back end."""
 
 import argparse
+import json
 import os
 import re
 import subprocess
@@ -18,6 +19,7 @@ PROMPT, ANSWER = "The capital of France is", "Paris"
 TEXT = HERE.parent.parent / "docs/architecture.md"
 PERPLEXITY_TOLERANCE = 0.01
 GROWTH_TOLERANCE = 0.01
+LEAST_SPEED = 1 / 3
 
 
 class Failure(Exception):
@@ -95,6 +97,26 @@ class Llama:
             raise Failure(figures)
         return f"{figures}, {text!r}"
 
+    def race(self, rounds: int = 3) -> str:
+        """The best rate of each side, in turns."""
+        threads = str(len(os.sched_getaffinity(0)))
+        options = ("-p", "256", "-n", "32", "-fa", "0,1", "-r", "1", "-t", threads, "-o", "json")
+        rates: dict[tuple[str, str], float] = {}
+        for device in ("cpu", "") * rounds:
+            for test in json.loads(run(*self.command(device, "bench", "Q8_0", *options)).stdout):
+                key = (device, "prompt" if test["n_prompt"] else "generation")
+                rates[key] = max(rates.get(key, 0), test["avg_ts"])
+        pairs = {
+            phase: (rates["cpu", phase], rates["", phase]) for phase in ("prompt", "generation")
+        }
+        figures = "; ".join(
+            f"{phase} {ours:.1f} against {theirs:.1f} tokens a second ({ours / theirs:.2f}x)"
+            for phase, (ours, theirs) in pairs.items()
+        )
+        if any(ours < LEAST_SPEED * theirs for ours, theirs in pairs.values()):
+            raise Failure(figures)
+        return figures
+
     def endure(self, minutes: float) -> str:
         """The first third is left out: in it the context fills and the kernels are compiled."""
         endless = ("-no-cnv", "-n", "-1", "--ignore-eos", "--context-shift", "-c", "256")
@@ -127,7 +149,7 @@ class Llama:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev compat llama", description=__doc__)
     parser.add_argument("--anywarp", required=True, type=Path, help=argparse.SUPPRESS)
-    parser.add_argument("--only", choices=("cpu", "memory"), help="run one part")
+    parser.add_argument("--only", choices=("cpu", "speed", "vulkan", "memory"), help="run one part")
     parser.add_argument("--minutes", type=float, default=15, help="of the check of memory")
     options = parser.parse_args()
     llama = Llama(Path(sys.prefix), options.anywarp)
@@ -137,6 +159,10 @@ def main() -> int:
         for format in FORMATS
         for on in ("on", "off")
     ]
+    checks.append(("speed", "Q8_0", llama.race))
+    checks.append(
+        ("vulkan", "F16 on lavapipe", partial(llama.compare, "vulkan", "F16", "off", 512))
+    )
     checks.append(("memory", f"{options.minutes} minutes", partial(llama.endure, options.minutes)))
     status = 0
     for part, title, check in checks:
