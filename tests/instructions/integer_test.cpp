@@ -111,7 +111,13 @@ TEST(Integer, DotProducts) {
       forms.add(formatted("dp2a.hi.{}.{}", x.name, y.name), {32, 32, 32, 32}, dot(2, 2));
     }
   }
-  forms.check(integerInputs());
+  Inputs inputs = integerInputs();
+  // Two products of the extreme bytes do not fit into 16 bits.
+  constexpr std::array<uint64_t, 3> kExtremes{0x80808080, 0x7F7F7F7F, 0xFFFFFFFF};
+  for (size_t pair = 0; pair < 9; ++pair) {
+    inputs[inputs.size() - 1 - pair] = {kExtremes[pair / 3], kExtremes[pair % 3]};
+  }
+  forms.check(inputs);
 }
 
 TEST(Integer, CarryChains) {

@@ -19,6 +19,7 @@ anywarp_compiler_layer(cpu_backend
     place_locals.cpp
     prefetch.cpp
     save_values.cpp
+    sink_to_rare.cpp
     specialize_layout.cpp
     speculate_shapes.cpp
     step_together.cpp
@@ -29,6 +30,7 @@ anywarp_compiler_layer(cpu_backend
     warp_uniformity.cpp
     widen_arithmetic.cpp
     widen_atomics.cpp
+    widen_chunks.cpp
     widen_gather.cpp
     widen_intrinsics.cpp
     widen_memory.cpp

@@ -12,6 +12,7 @@
 #include "compiler/cpu/narrow_indices.h"
 #include "compiler/cpu/place_locals.h"
 #include "compiler/cpu/prefetch.h"
+#include "compiler/cpu/sink_to_rare.h"
 #include "compiler/cpu/specialize_layout.h"
 #include "compiler/cpu/speculate_shapes.h"
 #include "compiler/cpu/step_together.h"
@@ -123,6 +124,7 @@ class Compilation {
     runLlvm("optimize",
             "sroa<preserve-cfg>,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm),early-"
             "cse,adce");
+    optimizeEach("sink-to-rare", sinkIntoRareBlocks);
     if (!target_.hasMaskRegisters()) {
       optimizeEach("plain-accesses", avoidMaskedAccesses);
       optimizeEach("mask-words", carryMasksAsWords);

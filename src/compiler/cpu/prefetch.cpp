@@ -2,6 +2,7 @@
 
 #include "compiler/cpu/access_groups.h"
 #include "compiler/cpu/step_together.h"
+#include "compiler/passes/polling.h"
 
 namespace anywarp::compiler {
 namespace {
@@ -19,7 +20,9 @@ constexpr uint32_t kBlocksAhead = 4;
 /// Computes values again as they will be later, when some of their sources have moved on.
 class Foresight {
  public:
-  Foresight(llvm::IRBuilderBase& ir, const llvm::Loop* loop) : ir_(ir), loop_(loop) {}
+  /// It looks to the next iteration of `loop`, or without one to a later block.
+  Foresight(llvm::IRBuilderBase& ir, const llvm::Loop* loop, const llvm::LoopInfo& loops)
+      : ir_(ir), loop_(loop), loops_(loops) {}
 
   /// Null if it cannot be known now.
   Value* later(Value* value) { return evaluate(value, /*advanced=*/true, 0); }
@@ -41,13 +44,16 @@ class Foresight {
 
   Value* compute(Instruction& instruction, bool advanced, unsigned depth) {
     if (auto* phi = llvm::dyn_cast<llvm::PHINode>(&instruction)) {
-      if (loop_ == nullptr || phi->getParent() != loop_->getHeader()) {
+      if (loop_ == nullptr) {
+        return advanced ? inLaterBlock(*phi, depth) : phi;
+      }
+      if (phi->getParent() != loop_->getHeader()) {
         return nullptr;
       }
       return advanced ? evaluate(phi->getIncomingValueForBlock(loop_->getLoopLatch()), false, depth)
                       : phi;
     }
-    if (loop_ == nullptr && intrinsicOf(instruction) == Intrinsic::BlockIndex &&
+    if (loop_ == nullptr && advanced && intrinsicOf(instruction) == Intrinsic::BlockIndex &&
         constantOperand(instruction, 0) == 0) {
       return ir_.CreateAdd(&instruction, ir_.getInt32(kBlocksAhead));
     }
@@ -63,7 +69,12 @@ class Foresight {
       return &instruction;
     }
     if (!isArithmetic(instruction) || !llvm::isSafeToSpeculativelyExecute(&instruction)) {
-      return nullptr;
+      return loop_ == nullptr && !advanced ? &instruction : nullptr;
+    }
+    if (llvm::isa<llvm::SExtInst, llvm::ZExtInst>(instruction) &&
+        operands[0]->getType()->isIntegerTy(32)) {
+      // A hint need not allow for an index that wraps round, and so keeps its shape.
+      return ir_.CreateZExt(operands[0], instruction.getType(), "", /*IsNonNeg=*/true);
     }
     Instruction* copy = ir_.Insert(instruction.clone());
     for (const auto [index, operand] : llvm::enumerate(operands)) {
@@ -72,10 +83,56 @@ class Foresight {
     return copy;
   }
 
+  /// A guess: that a loop's variable takes the same steps from its later start, and that any other
+  /// choice stays as it is.
+  Value* inLaterBlock(llvm::PHINode& phi, unsigned depth) {
+    const llvm::Loop* loop = loops_.getLoopFor(phi.getParent());
+    if (loop == nullptr || loop->getHeader() != phi.getParent() || !phi.getType()->isIntegerTy()) {
+      return &phi;
+    }
+    Value* start = phi.getIncomingValueForBlock(loop->getLoopPreheader());
+    Value* later = evaluate(start, /*advanced=*/true, depth);
+    if (later == nullptr || later == start) {
+      return later == nullptr ? nullptr : &phi;
+    }
+    Value* now = evaluate(start, /*advanced=*/false, depth);
+    return now != nullptr ? ir_.CreateAdd(&phi, ir_.CreateSub(later, now)) : nullptr;
+  }
+
   llvm::IRBuilderBase& ir_;
   const llvm::Loop* loop_;
+  const llvm::LoopInfo& loops_;
   std::array<llvm::DenseMap<Value*, Value*>, 2> known_;
 };
+
+/// As along a row, which is a block's own. Blocks share the lines of a column.
+bool takesConstantSteps(Value* value, const llvm::Loop& loop, unsigned depth = 0) {
+  using namespace llvm::PatternMatch;
+  auto* instruction = llvm::dyn_cast<Instruction>(value);
+  if (instruction == nullptr || !loop.contains(instruction)) {
+    return true;
+  }
+  if (auto* phi = llvm::dyn_cast<llvm::PHINode>(instruction)) {
+    return phi->getParent() == loop.getHeader() &&
+           match(phi->getIncomingValueForBlock(loop.getLoopLatch()),
+                 m_Add(m_Specific(phi), m_ConstantInt()));
+  }
+  const bool linear = instruction->isCast() || match(value, m_AddLike(m_Value(), m_Value())) ||
+                      match(value, m_Mul(m_Value(), m_ConstantInt())) ||
+                      match(value, m_Shl(m_Value(), m_ConstantInt()));
+  return linear && depth < kLongestChain &&
+         llvm::all_of(
+             instruction->operand_values(),
+             [&](Value* operand) { return takesConstantSteps(operand, loop, depth + 1); });
+}
+
+/// A loop with a barrier works on tiles, which blocks share.
+bool isStreaming(const llvm::Loop& loop) {
+  return loop.isInnermost() && loop.isOutermost() &&
+         llvm::all_of(loop.blocks(), [](const llvm::BasicBlock* block) {
+           return llvm::none_of(*block, [](const Instruction& it) { return suspends(it); });
+         });
+}
 
 }  // namespace
 
@@ -87,10 +144,11 @@ bool addPrefetches(llvm::Function& kernel, const LaneAnalysis& analysis) {
   bool changed = false;
   for (unsigned index = 0; index < order.size(); ++index) {
     const llvm::Loop* loop = order.loops().getLoopFor(order.block(index));
-    if (loop != nullptr && !llvm::is_contained(gridLoops, loop)) {
+    const bool withinBlock = loop != nullptr && !llvm::is_contained(gridLoops, loop);
+    if (withinBlock && !isStreaming(*loop)) {
       continue;
     }
-    Foresight foresight(ir, loop);
+    Foresight foresight(ir, withinBlock ? nullptr : loop, order.loops());
     llvm::SmallVector<std::pair<Value*, int64_t>> covered;
     for (const AccessGroup& group : groupAccesses(*order.block(index), analysis, true)) {
       const Shape& shape = analysis.shape(group.root);
@@ -100,7 +158,8 @@ bool addPrefetches(llvm::Function& kernel, const LaneAnalysis& analysis) {
       };
       if (group.space() != kGlobalSpace || shape.isVarying() || shape.isUniform() ||
           cacheLinesOf(shape).size() > kMostLines || added == kMostPrefetches ||
-          llvm::any_of(covered, isCovered)) {
+          llvm::any_of(covered, isCovered) ||
+          (withinBlock && !takesConstantSteps(group.root, *loop))) {
         continue;
       }
       covered.emplace_back(group.root, group.displacements[0]);

@@ -1,6 +1,6 @@
 // Loads and stores whose addresses have a shape become whole vectors and permutes.
 #include "compiler/cpu/block_context.h"
-#include "compiler/cpu/widen.h"
+#include "compiler/cpu/widen_chunks.h"
 
 namespace anywarp::compiler {
 namespace {
@@ -23,6 +23,19 @@ struct Window {
 
   bool isContiguous() const {
     return positions.size() == laneCount && llvm::equal(positions, llvm::seq<int>(laneCount));
+  }
+
+  /// Whether each register of results, of so many lanes, comes from as many neighbouring elements.
+  bool fillsRegistersFromRuns(unsigned lanes) const {
+    const unsigned run = std::min(lanes, laneCount);
+    for (size_t first = 0; first < positions.size(); first += run) {
+      const auto [least, greatest] =
+          std::ranges::minmax(llvm::ArrayRef(positions).slice(first, run));
+      if (std::cmp_greater_equal(greatest - least, lanes)) {
+        return false;
+      }
+    }
+    return laneCount > kFewestWindowLanes;
   }
 
   /// If it is an array of structs with a power of two of fields, of which most are used: how many.
@@ -261,6 +274,44 @@ class WindowAccess {
   Value* mask_;
 };
 
+/// Whether permutes across a whole register, or of narrow elements, would cost more.
+bool prefersChunks(const WarpBuilder& warp, const AccessGroup& group,
+                   llvm::ArrayRef<Window> windows) {
+  const bool narrow = group.elementBytes() < 4;
+  const auto isSimple = [&](const Window& window) {
+    const bool fitsRegister =
+        window.fillsRegistersFromRuns(warp.target.vectorBytes() / group.elementBytes());
+    return window.isContiguous() ||
+           (narrow ? fitsRegister && group.members.size() == 1
+                   : fitsRegister || window.fieldCount() || warp.target.hasTwoSourcePermute());
+  };
+  return warp.pipeline.enabled("chunks") && (windows.empty() || !llvm::all_of(windows, isSimple));
+}
+
+/// None if the group's lanes are too far apart.
+std::optional<Results> loadInChunks(WarpBuilder& warp, const AccessGroup& group, bool takesMasks) {
+  const Shape& shape = warp.values.shape(group.root);
+  const auto load = ChunkLoad::plan(group, shape);
+  const bool unmasked = warp.allLanesActive() || WindowAccess::mayTouchAround(group, shape);
+  if (!load || (!unmasked && takesMasks && !load->isCompact())) {
+    return std::nullopt;
+  }
+  Results conditions;
+  if (shape.wrap) {
+    conditions.push_back(warp.values.staysBelowWrap(group.root));
+  }
+  if (!unmasked) {
+    Value* full = warp.all(warp.mask);
+    const bool tested = load->isCompact() && group.space() != kSharedSpace;
+    conditions.push_back(tested ? warp.ir.CreateOr(full, load->staysInOnePage(warp)) : full);
+  }
+  const auto usual = [&] { return load->loadWords(warp); };
+  const auto rare = [&] { return load->join(warp.ir, accessRecords(warp, group, Occasion::Rare)); };
+  return load->split(warp.ir, conditions.empty()
+                                  ? usual()
+                                  : warp.branch(warp.ir.CreateAnd(conditions), usual, rare));
+}
+
 Results accessVectors(WarpBuilder& warp, const AccessGroup& group) {
   const Shape& shape = warp.values.shape(group.root);
   const bool plans =
@@ -268,6 +319,12 @@ Results accessVectors(WarpBuilder& warp, const AccessGroup& group) {
   const auto windows = plans ? planWindows(group, shape, warp.target) : std::vector<Window>();
   const bool byQuads = plans && !shape.isVarying() && movesAsQuads(warp, group) &&
                        (windows.empty() || !warp.target.hasTwoSourcePermute());
+  if (plans && !byQuads && prefersChunks(warp, group, windows)) {
+    const bool takesMasks = !windows.empty() && warp.target.hasMaskedAccess(group.elementBytes());
+    if (const auto loaded = loadInChunks(warp, group, takesMasks)) {
+      return *loaded;
+    }
+  }
   if (windows.empty() && !byQuads) {
     return accessRecords(warp, group, Occasion::Usual);
   }

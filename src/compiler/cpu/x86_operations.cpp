@@ -86,9 +86,28 @@ X86Operation byteProduct(const char* features, unsigned vectorBytes, bool aSigne
           }};
 }
 
-/// Without VNNI: the even bytes as 16-bit numbers, and then the odd ones.
+/// Without VNNI, for signed bytes. A byte is its low bits less its top bit, and neither part's
+/// pairs of products saturate. Nor does the negative of their sum, which is at most 2^15.
+Value* signedByteProduct(Builder& ir, Operands in) {
+  const unsigned size = in[0]->getType()->getPrimitiveSizeInBits() / 8;
+  auto* bytes = llvm::FixedVectorType::get(ir.getInt8Ty(), size);
+  const auto pairs = [&](uint8_t part) {
+    return ir.CreateIntrinsic(
+        size == 64 ? x86::x86_avx512_pmaddubs_w_512 : x86::x86_avx2_pmadd_ub_sw,
+        {ir.CreateAnd(ir.CreateBitCast(in[0], bytes), part), ir.CreateBitCast(in[1], bytes)});
+  };
+  Value* negative = ir.CreateSub(pairs(0x80), pairs(0x7F));
+  return ir.CreateSub(
+      in[2], ir.CreateIntrinsic(size == 64 ? x86::x86_avx512_pmaddw_d_512 : x86::x86_avx2_pmadd_wd,
+                                {negative, llvm::ConstantInt::get(negative->getType(), 1)}));
+}
+
+/// For the other kinds: the even bytes as 16-bit numbers, and then the odd ones.
 X86Operation byteProductByHalves(const char* features, unsigned vectorBytes, bool aSigned,
                                  bool bSigned) {
+  if (aSigned && bSigned) {
+    return {features, vectorBytes, signedByteProduct};
+  }
   const x86::ID id = vectorBytes == 64 ? x86::x86_avx512_pmaddw_d_512 : x86::x86_avx2_pmadd_wd;
   return {features, vectorBytes, [=](Builder& ir, Operands in) {
             const auto bytes = [&](Value* word, unsigned raise, bool isSigned) {
