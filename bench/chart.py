@@ -28,9 +28,9 @@ def chart(results: list[Result], peers: list[str]) -> str:
     rows.sort(key=lambda result: -median(result.ratios(peers[0])))
     step = BAR * len(peers) + 6
     width, height = _place(TICKS[-1]) + 30, TOP + step * len(rows) + 6
+    font = 'font-family="sans-serif" font-size="12"'
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}"'
-        ' font-family="sans-serif" font-size="12">',
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" {font}>',
         '<rect width="100%" height="100%" fill="white"/>',
         _text(10, 16, "How many times faster anywarp is than"),
     ]

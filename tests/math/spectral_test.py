@@ -5,6 +5,7 @@ type's epsilon. Its suite passes a ratio below 50, and this one a ratio below 10
 """
 
 import itertools
+import os
 import unittest
 
 import numpy as np
@@ -28,6 +29,7 @@ handle = solver.output("DnCreate")
 WORK, TYPED_WORK = (None, 0), (None, 0, None, 0)
 VECTORS, VALUES, LOWER = "EIG_MODE_VECTOR", "EIG_MODE_NOVECTOR", "FILL_MODE_LOWER"
 LIMIT = 10
+MAY_FLUSH = os.environ.get("ANYWARP_DEVICE", "").startswith("vulkan")
 
 
 def hard_matrices(t, m, n, hermitian=False):
@@ -64,7 +66,10 @@ def hard_matrices(t, m, n, hermitian=False):
         *(plain() for _ in range(12)),  # a GPU takes batches of 32 and more
     ]
     a = np.stack(kinds)
-    return (a / 2 + adjoint(a) / 2 if hermitian else a).astype(t)
+    a = (a / 2 + adjoint(a) / 2 if hermitian else a).astype(t)
+    if MAY_FLUSH:  # to such a device a matrix of subnormals is zero
+        a[abs(a).max((1, 2)) < limits.tiny] = 0
+    return a
 
 
 def norm(a):

@@ -26,7 +26,14 @@ Generated from the code by `./dev build update_coverage`; a test checks that it 
 [The math libraries](math.md) says how these functions behave, and [API coverage](coverage.md)
 explains the three kinds. A name also stands for its `_64` form and its `_bufferSize` query.
 
-All of them run on the host's cores. On a GPU, their operands are staged through the host.
+On a GPU, these are kernels. All others run on the host's cores, with their operands staged.
+
+| Library | Kernels |
+|---|---|
+| cuBLAS | GEMM in all its forms, level 2, and level 1 but for making rotations. |
+| cuBLASLt | `cublasLtMatmul`, with its epilogues. |
+| cuSOLVER | eigh and svd of at least 32 matrices with sides up to 32. |
+| cuSPARSE | `cusparseSpMV` in CSR, CSC and COO. |
 """
 
 _HEADINGS = {

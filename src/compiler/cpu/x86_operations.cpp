@@ -58,10 +58,11 @@ Value* exp2(Builder& ir, Operands in) {
 }
 
 Value* flushSubnormal(Builder& ir, Operands in) {
-  constexpr uint32_t kSubnormalClass = 0x20;
-  Value* subnormal =
-      ir.CreateIntrinsic(x86::x86_avx512_fpclass_ps_512, {in[0], ir.getInt32(kSubnormalClass)});
-  return ir.CreateSelect(subnormal, ir.CreateCopySign(real(in[0], 0), in[0]), in[0]);
+  // A processor that is flushing classes a subnormal as zero, but a select would still pass it on.
+  constexpr uint32_t kSubnormalOrZero = 0x26;
+  Value* vanishes =
+      ir.CreateIntrinsic(x86::x86_avx512_fpclass_ps_512, {in[0], ir.getInt32(kSubnormalOrZero)});
+  return ir.CreateSelect(vanishes, ir.CreateCopySign(real(in[0], 0), in[0]), in[0]);
 }
 
 /// VNNI multiplies unsigned by signed bytes. Flipping a byte's top bit changes its kind and moves

@@ -1,8 +1,5 @@
 // Each thread decomposes one small matrix in its local memory, with the code of the host's lanes.
 #include "math/portable/kernels/elements.cuh"
-
-// Unrolled, these loops take drivers several times as long to compile, and they wait for memory.
-#define for _Pragma("unroll 1") for
 #include "math/small/eigh.h"
 #include "math/small/svd.h"
 
