@@ -1,4 +1,4 @@
-add_executable(anywarp main.cpp launch.cpp options.cpp source_program.cpp)
+add_executable(anywarp main.cpp accommodations.cpp launch.cpp options.cpp source_program.cpp)
 anywarp_expose_headers(anywarp PRIVATE)
 target_link_libraries(anywarp PRIVATE anywarp_device)
 target_link_options(anywarp PRIVATE -static-libstdc++ -static-libgcc)

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <filesystem>
 
+#include "cli/accommodations.h"
 #include "cli/source_program.h"
 #include "support/error.h"
 #include "support/file.h"
@@ -18,9 +19,8 @@ namespace {
 /// glibc skips a longer entry of LD_AUDIT without a word.
 constexpr size_t kLongestAuditorPath = 254;
 
-void installLoader() {
-  const std::filesystem::path root = std::filesystem::path(ownFolder()).parent_path();
-  const std::string loader = root / "lib/anywarp/libanywarp-loader.so";
+void installLoader(const std::string& libraries) {
+  const std::string loader = libraries + "/libanywarp-loader.so";
   if (access(loader.c_str(), R_OK) != 0) {
     fail(Status::OperatingSystem, "cannot read {}: {}. Build or install anywarp again.", loader,
          std::strerror(errno));
@@ -50,7 +50,9 @@ int launch(std::span<char*> command) {
   const std::string_view program = command.front();
   const bool isSource = program.ends_with(".cu") || program.ends_with(".CU");
   const File built = isSource ? buildSourceProgram(command.front()) : File();
-  installLoader();
+  const std::string libraries = std::filesystem::path(ownFolder()).parent_path() / "lib/anywarp";
+  installLoader(libraries);
+  accommodateClients(libraries);
   if (built) {
     fexecve(built.descriptor(), command.data(), environ);
   } else {

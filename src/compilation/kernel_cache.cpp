@@ -71,7 +71,9 @@ bool isOurs(std::string_view name) {
          name.substr(kKeyDigits).starts_with(kSuffix);
 }
 
-KernelCache openUserCache() {
+}  // namespace
+
+std::string userCacheFolder() {
   std::string folder = settings().cacheDirectory;
   const char* base = std::getenv("XDG_CACHE_HOME");
   const char* home = std::getenv("HOME");
@@ -80,13 +82,12 @@ KernelCache openUserCache() {
   } else if (folder.empty() && home != nullptr && *home != '\0') {
     folder = formatted("{}/.cache/anywarp", home);
   }
-  return {std::move(folder), uint64_t{settings().cacheMebibytes} << 20};
+  return folder;
 }
 
-}  // namespace
-
 const KernelCache& userCache() {
-  static const auto* const cache = new KernelCache(openUserCache());
+  static const auto* const cache =
+      new KernelCache(userCacheFolder(), uint64_t{settings().cacheMebibytes} << 20);
   return *cache;
 }
 

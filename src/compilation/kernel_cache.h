@@ -34,7 +34,8 @@ class KernelCache {
   uint64_t limitBytes_;
 };
 
-/// The cache that the settings name.
+/// The cache that the settings name, and its folder, which is empty if there is none.
+std::string userCacheFolder();
 const KernelCache& userCache();
 
 }  // namespace anywarp

@@ -1,5 +1,6 @@
 #include <malloc.h>
 
+#include <algorithm>
 #include <random>
 #include <thread>
 
@@ -127,13 +128,17 @@ TEST_F(Stress, EightThreadsGetRightResultsInFlatMemory) {
   };
   const size_t device = freeDeviceBytes();
   round(0);
-  const size_t heap = heapBytes();
+  std::vector<double> growth;
   for (unsigned number = 1; number < kRounds; ++number) {
+    const double before = heapBytes();
     round(number);
+    growth.push_back(heapBytes() - before);
   }
   EXPECT_EQ(freeDeviceBytes(), device);
-  // A leak of the smallest block in one operation of ten would be more.
-  EXPECT_LT(heapBytes(), heap + (256 << 10));
+  // The median leaves out a pool thread's first use, which may come in any round. A leak of the
+  // smallest block in one operation of ten would be twice this.
+  std::ranges::sort(growth);
+  EXPECT_LT(growth[growth.size() / 2], 16 << 10);
 }
 
 }  // namespace

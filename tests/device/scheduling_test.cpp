@@ -60,7 +60,7 @@ ANYWARP_KERNEL_FRAME void exchangeInHalves(Block* block, uint32_t thread) {
   const uint32_t live = thread < 32 ? kAll : 0xff;
   const bool right =
       operate(block, WarpOperation::Shuffle, kAll, thread, lane ^ 1) == (thread ^ 1) &&
-      operate(block, WarpOperation::Shuffle, half, thread, lane ^ 16) == thread &&
+      operate(block, WarpOperation::Shuffle, half, thread, lane ^ 16) == 0 &&
       operate(block, WarpOperation::Ballot, half, lane % 2, 0) == (0xaaaaaaaa & half & live) &&
       operate(block, WarpOperation::MatchAny, kAll, uint64_t{lane / 4} << 32, 0) ==
           0xfU << lane / 4 * 4 &&

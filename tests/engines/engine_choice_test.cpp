@@ -174,6 +174,49 @@ TEST(EngineChoice, AbsentLaneThatOnlyShowsAtRunTimeIsANamedError) {
   EXPECT_THAT(runKernel(kernel, {.engine = EngineChoice::Thread}), Each(5));
 }
 
+// Only even lanes shuffle, and the odd ones go round the loop unless `late` has them come too.
+TestKernel shufflesInALoop(const char* late) {
+  return kernelOf(formatted(R"(
+    mov.u32 %r0, 0; add.u32 %r1, %lane, 1; and.b32 %r2, %lane, 1; add.u32 %r4, %number, 3;
+    again: setp.ne.u32 %p0, %r2, 0; @%p0 bra next;
+    shfl.sync.bfly.b32 %r3, %r1, 1, 31, 0xffffffff; add.u32 %r1, %r1, %r3;
+    next: {} add.u32 %r0, %r0, 1; setp.lt.u32 %p1, %r0, %r4; @%p1 bra again;
+    sub.u32 %r1, %r1, %lane; mad.wide.u32 %d0, %lane, 4, %out; st.global.u32 [%d0], %r1;)",
+                            late),
+                  {1}, {32}, 32);
+}
+
+TEST(EngineChoice, AbsentLanesThatOnlyExitGiveZero) {
+  for (const EngineChoice engine : {EngineChoice::Warp, EngineChoice::Thread}) {
+    EXPECT_THAT(runKernel(shufflesInALoop(""), {.engine = engine}), Each(1));
+  }
+}
+
+TEST(EngineChoice, AbsentLanesThatComeAnIterationLaterAreANamedError) {
+  EXPECT_THAT([] { runKernel(shufflesInALoop("xor.b32 %r2, %r2, 1;"), {}); },
+              ThrowsMessage<Error>(HasSubstr("--engine thread")));
+}
+
+TEST(EngineChoice, AllWarpsReadAReductionBeforeItIsOverwritten) {
+  for (const char* overwrite :
+       {"shr.u32 %r1, %thread, 5; mov.u32 %r2, slots; mad.lo.u32 %r2, %r1, 4, %r2;"
+        "st.shared.u32 [%r2], 9;",
+        "ld.global.u32 %r1, [%d0]; st.shared.u32 [slots], %r1;"}) {
+    const TestKernel kernel = kernelOf(formatted(R"(
+      .shared .b32 slots[32];
+      mad.wide.u32 %d0, %thread, 4, %out;
+      setp.eq.u32 %p0, %thread, 0; @%p0 st.shared.u32 [slots], 7;
+      bar.sync 0;
+      ld.shared.u32 %r0, [slots]; {}
+      bar.sync 0;
+      st.global.u32 [%d0], %r0;)",
+                                                 overwrite),
+                                       {1}, {512}, 512);
+    EXPECT_THAT(runKernel(kernel, {}), Each(7)) << overwrite;
+    EXPECT_THAT(runKernel(kernel, {.disabled = "readers-first"}), testing::Not(Each(7)));
+  }
+}
+
 TEST(EngineChoice, OneLaneThatTrapsEndsTheKernelWhereverItIs) {
   for (const char* body : {
            "@%p0 bra fail; ret; fail: trap;",

@@ -15,7 +15,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 FORMATS = ("F16", "Q8_0", "Q4_0")
-PROMPT, ANSWER = "The capital of France is", "Paris"
+PROMPT, ANSWER = "Monday, Tuesday, Wednesday,", "Thursday, Friday"
 TEXT = HERE.parent.parent / "docs/architecture.md"
 PERPLEXITY_TOLERANCE = 0.01
 GROWTH_TOLERANCE = 0.01
@@ -97,7 +97,7 @@ class Llama:
             raise Failure(figures)
         return f"{figures}, {text!r}"
 
-    def race(self, rounds: int = 3) -> str:
+    def race(self, rounds: int) -> str:
         """The best rate of each side, in turns."""
         threads = str(len(os.sched_getaffinity(0)))
         options = ("-p", "256", "-n", "32", "-fa", "0,1", "-r", "1", "-t", threads, "-o", "json")
@@ -159,7 +159,7 @@ def main() -> int:
         for format in FORMATS
         for on in ("on", "off")
     ]
-    checks.append(("speed", "Q8_0", llama.race))
+    checks.append(("speed", "Q8_0", partial(llama.race, 3)))
     checks.append(
         ("vulkan", "F16 on lavapipe", partial(llama.compare, "vulkan", "F16", "off", 512))
     )

@@ -184,7 +184,7 @@ Gemm describeProduct(const Descriptor& product, const ProductLayouts& layouts) {
   const Type usual = scaleTypeOf(product.as<cublasComputeType_t>(CUBLASLT_MATMUL_DESC_COMPUTE_TYPE),
                                  gemm.a.type(), gemm.b.type(), gemm.d.type());
   const Type scale = typeIn(product, CUBLASLT_MATMUL_DESC_SCALE_TYPE);
-  if (scale != usual && !(usual == Type::F16 && scale == Type::F32)) {
+  if (scale != usual && (usual != Type::F16 || scale != Type::F32)) {
     fail(Status::NotSupported, "the scale type does not go with the compute type");
   }
   if (isComplex(usual) && epilogueFormOf(product).value != CUBLASLT_EPILOGUE_DEFAULT) {

@@ -63,8 +63,8 @@ void sortCompressed(bool byRows, Handle& handle, int m, int n, int entries, Prop
 
 /// Serves cusparseCsr2cscEx2
 void csr2csc(Handle& handle, int m, int n, int entries, const void* values, const int* starts,
-             const int* indices, void* cscValues, int* cscStarts, int* cscIndices, Type type,
-             cusparseAction_t action, int64_t base) {
+             const int* indices, void* cscValues, const int* cscStarts, const int* cscIndices,
+             Type type, cusparseAction_t action, int64_t base) {
   const bool numeric = choose("action", action, {false, true});
   SparseMatrix to = legacyMatrix(type, {.base = base}, n, m,
                                  {numeric ? cscValues : nullptr, cscStarts, cscIndices, entries});
@@ -97,7 +97,8 @@ void countKept(Type type, Handle& handle, int m, Properties& properties, const v
 /// Serves cusparse<S,D,C,Z>csr2csr_compress
 void compress(Type type, Handle& handle, int m, int n, Properties& properties, const void* values,
               const int* indices, const int* starts, int entries, const int* /*counts*/,
-              void* keptValues, int* keptIndices, int* keptStarts, Tolerance tolerance) {
+              void* keptValues, const int* keptIndices, const int* keptStarts,
+              Tolerance tolerance) {
   expect(tolerance.value >= 0);
   convertSparse(
       handle.stream, legacyMatrix(type, properties, m, n, {values, starts, indices, entries}),
@@ -107,7 +108,7 @@ void compress(Type type, Handle& handle, int m, int n, Properties& properties, c
 
 /// Serves cusparseXcsr2bsrNnz
 void countBlocks(Handle& handle, bool byRows, int m, int n, Properties& from, const int* starts,
-                 const int* indices, int side, Properties& to, int* blockStarts, int* total) {
+                 const int* indices, int side, Properties& to, const int* blockStarts, int* total) {
   convertSparse(handle.stream,
                 legacyMatrix(Type::F32, from, m, n,
                              {nullptr, starts, indices, entriesOf(handle, from, m, starts)}),
@@ -120,7 +121,7 @@ void countBlocks(Handle& handle, bool byRows, int m, int n, Properties& from, co
 /// Serves cusparse<S,D,C,Z>csr2bsr
 void csr2bsr(Type type, Handle& handle, bool byRows, int m, int n, Properties& from,
              const void* values, const int* starts, const int* indices, int side, Properties& to,
-             void* blockValues, int* blockStarts, int* blockIndices) {
+             void* blockValues, const int* blockStarts, const int* blockIndices) {
   const int64_t entries = entriesOf(handle, from, m, starts);
   convertSparse(
       handle.stream, legacyMatrix(type, from, m, n, {values, starts, indices, entries}),
@@ -131,7 +132,7 @@ void csr2bsr(Type type, Handle& handle, bool byRows, int m, int n, Properties& f
 /// Serves cusparse<S,D,C,Z>bsr2csr
 void bsr2csr(Type type, Handle& handle, bool byRows, int m, int n, Properties& from,
              const void* blockValues, const int* blockStarts, const int* blockIndices, int side,
-             Properties& to, void* values, int* starts, int* indices) {
+             Properties& to, void* values, const int* starts, const int* indices) {
   const SparseMatrix blocks = legacyMatrix(
       type, from, m, n,
       {blockValues, blockStarts, blockIndices, entriesOf(handle, from, m, blockStarts)},
@@ -144,7 +145,7 @@ void bsr2csr(Type type, Handle& handle, bool byRows, int m, int n, Properties& f
 /// Serves cusparseXcsrgeam2Nnz
 void countSum(Handle& handle, int m, int n, Properties& a, int aEntries, const int* aStarts,
               const int* aIndices, Properties& b, int bEntries, const int* bStarts,
-              const int* bIndices, Properties& c, int* starts, int* total) {
+              const int* bIndices, Properties& c, const int* starts, int* total) {
   addSparse(handle.stream, {}, legacyMatrix(Type::F32, a, m, n, {{}, aStarts, aIndices, aEntries}),
             {}, legacyMatrix(Type::F32, b, m, n, {{}, bStarts, bIndices, bEntries}),
             counted(handle, legacyMatrix(Type::F32, c, m, n, {{}, starts, {}, 0}), total));
@@ -154,8 +155,8 @@ void countSum(Handle& handle, int m, int n, Properties& a, int aEntries, const i
 void storeSum(Type type, Handle& handle, int m, int n, const void* alpha, Properties& a,
               int aEntries, const void* aValues, const int* aStarts, const int* aIndices,
               const void* beta, Properties& b, int bEntries, const void* bValues,
-              const int* bStarts, const int* bIndices, Properties& c, void* values, int* starts,
-              int* indices) {
+              const int* bStarts, const int* bIndices, Properties& c, void* values,
+              const int* starts, const int* indices) {
   addSparse(handle.stream, handle.scalar(type, alpha),
             legacyMatrix(type, a, m, n, {aValues, aStarts, aIndices, aEntries}),
             handle.scalar(type, beta),

@@ -142,10 +142,10 @@ void createCompressed(Format format, NewHandle output, int64_t rows, int64_t col
 
 /// Serves cusparseCreate{,Const}Coo
 void createCoo(NewHandle output, int64_t rows, int64_t columns, int64_t entries,
-               const void* rowIndices, const void* columnIndices, const void* values,
+               const void* rowsOfEntries, const void* columnsOfEntries, const void* values,
                Type indexType, int64_t base, Type type) {
-  createCompressed(Format::Coo, output, rows, columns, entries, rowIndices, columnIndices, values,
-                   indexType, indexType, base, type);
+  createCompressed(Format::Coo, output, rows, columns, entries, rowsOfEntries, columnsOfEntries,
+                   values, indexType, indexType, base, type);
 }
 
 /// Serves cusparseCreate{,Const}Bsr
@@ -225,11 +225,11 @@ void getCompressed(Format format, Sparse& matrix, int64_t* rows, int64_t* column
 }
 
 /// Serves cusparse{,Const}CooGet
-void getCoo(Sparse& matrix, int64_t* rows, int64_t* columns, int64_t* entries, void* rowIndices,
-            void* columnIndices, void* values, cusparseIndexType_t* indexType,
+void getCoo(Sparse& matrix, int64_t* rows, int64_t* columns, int64_t* entries, void* rowsOfEntries,
+            void* columnsOfEntries, void* values, cusparseIndexType_t* indexType,
             cusparseIndexBase_t* base, cudaDataType* type) {
-  getCompressed(Format::Coo, matrix, rows, columns, entries, rowIndices, columnIndices, values,
-                nullptr, indexType, base, type);
+  getCompressed(Format::Coo, matrix, rows, columns, entries, rowsOfEntries, columnsOfEntries,
+                values, nullptr, indexType, base, type);
 }
 
 /// Serves cusparse{,Const}BlockedEllGet

@@ -55,6 +55,8 @@ T decode(T argument) {
 Type decode(cudaDataType type);
 cudaDataType encode(Type type);
 
+inline Address addressOf(const void* pointer) { return reinterpret_cast<Address>(pointer); }
+
 /// Where a function puts a new handle, of any type.
 class NewHandle {
  public:
@@ -65,15 +67,14 @@ class NewHandle {
 
   template <typename Object>
   void hold(Object object) const {
-    Object* handle = handles<Object>().add(std::make_shared<Object>(std::move(object)));
+    const Address handle =
+        addressOf(handles<Object>().add(std::make_shared<Object>(std::move(object))));
     std::memcpy(place_, &handle, sizeof handle);
   }
 
  private:
   void* place_;
 };
-
-inline Address addressOf(const void* pointer) { return reinterpret_cast<Address>(pointer); }
 
 /// The choices are in the order of their values, which start at `first`.
 template <typename Option>

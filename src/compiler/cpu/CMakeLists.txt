@@ -2,7 +2,7 @@ find_package(LLD REQUIRED CONFIG HINTS "${LLVM_DIR}/../lld")
 
 anywarp_compiler_layer(cpu_backend
   SOURCES
-    access_groups.cpp
+    absent_lanes.cpp access_groups.cpp
     backend.cpp
     block_context.cpp
     block_loop.cpp
@@ -17,7 +17,7 @@ anywarp_compiler_layer(cpu_backend
     narrow_indices.cpp
     optimistic_step.cpp
     place_locals.cpp
-    prefetch.cpp
+    prefetch.cpp readers_first.cpp
     save_values.cpp
     sink_to_rare.cpp
     specialize_layout.cpp

@@ -12,6 +12,7 @@
 #include "compiler/cpu/narrow_indices.h"
 #include "compiler/cpu/place_locals.h"
 #include "compiler/cpu/prefetch.h"
+#include "compiler/cpu/readers_first.h"
 #include "compiler/cpu/sink_to_rare.h"
 #include "compiler/cpu/specialize_layout.h"
 #include "compiler/cpu/speculate_shapes.h"
@@ -76,7 +77,10 @@ class Compilation {
     const bool scheduled =
         needsScheduler(*entry_) || !fitsBlockLoops(*entry_) || !pipeline_.enabled("block-loops");
     if (!scheduled) {
-      pipeline_.optimize("step-together", [&] { stepTogetherIfAffordable(); });
+      pipeline_.optimize("readers-first",
+                         [&] { keepIfAffordable(letReadersGoFirst(*entry_, *analyses[entry_])); });
+      pipeline_.optimize("step-together",
+                         [&] { keepIfAffordable(stepThroughGridTogether(*entry_)); });
     }
     pipeline_.run("vectorize", [&] {
       useHostLayout();
@@ -207,8 +211,7 @@ class Compilation {
     }
   }
 
-  void stepTogetherIfAffordable() {
-    const auto yields = stepThroughGridTogether(*entry_);
+  void keepIfAffordable(llvm::ArrayRef<llvm::CallInst*> yields) {
     if (!yields.empty() && !fitsBlockLoops(*entry_)) {
       llvm::for_each(yields, [](llvm::CallInst* yield) { yield->eraseFromParent(); });
     }

@@ -2,10 +2,10 @@
 // values that they bring to its phis, are kept in variables, which then become SSA.
 #include "compiler/cpu/vectorize.h"
 
+#include "compiler/cpu/absent_lanes.h"
 #include "compiler/cpu/block_context.h"
 #include "compiler/cpu/widen.h"
 #include "compiler/ir/verify.h"
-#include "compiler/passes/forward_progress.h"
 #include "compiler/passes/trace_locals.h"
 
 namespace anywarp::compiler {
@@ -28,12 +28,14 @@ class Vectorizer {
         options_(options),
         warp_(function_, analysis, target, pipeline),
         ir_(warp_.ir),
-        blocks_(order_.size()) {}
+        blocks_(order_.size()),
+        absentLanes_(original, warp_) {}
 
   void run() {
     for (unsigned index = 0; index < order_.size(); ++index) {
       declareBlock(index);
     }
+    absentLanes_.start();
     enterFunction();
     for (unsigned index = 0; index < order_.size(); ++index) {
       enterBlock(index);
@@ -144,7 +146,7 @@ class Vectorizer {
   void widen(Instruction& instruction, unsigned index) {
     auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
     if (const auto intrinsic = intrinsicOf(instruction)) {
-      checkAbsentLanes(*call, *intrinsic, index);
+      absentLanes_.check(*call, index, [&](unsigned at) { return load(blocks_[at].arriving); });
       widenIntrinsic(warp_, *call, *intrinsic, options_.deviceSchedules);
     } else if (isArithmetic(instruction)) {
       widenArithmetic(warp_, instruction);
@@ -170,49 +172,6 @@ class Vectorizer {
     }
     warp_.values.define(&call,
                         {ir_.CreateCall(functions_.at(call.getCalledFunction()), arguments)});
-  }
-
-  /// Parked lanes cannot come while this operation waits. That is harmless if they are going to
-  /// exit. If they are on their way to a matching operation, going on would give a wrong answer.
-  void checkAbsentLanes(llvm::CallInst& call, Intrinsic intrinsic, unsigned index) {
-    const bool unalignedBarrier = isBarrier(intrinsic) && constantOperand(call, 2) == 0;
-    const bool exchanges = takesMembers(intrinsic) && intrinsic != Intrinsic::WarpSync;
-    if (schedule_.parked(index).empty() || !(unalignedBarrier || exchanges)) {
-      return;
-    }
-    if (!beforeMatch_.contains(intrinsic)) {
-      beforeMatch_[intrinsic] =
-          blocksReaching(original_, [&](const Instruction& other) { return mayMeet(call, other); });
-    }
-    WarpBuilder::Results parked;
-    for (const auto& [target, time] : schedule_.parked(index)) {
-      if (beforeMatch_[intrinsic].contains(order_.block(target))) {
-        parked.push_back(load(blocks_[target].arriving));
-      }
-    }
-    if (parked.empty()) {
-      return;
-    }
-    Value* absent = warp_.bitsOf(ir_.CreateOr(parked));
-    if (unalignedBarrier) {
-      trapIf(ir_.CreateIsNotNull(absent), Trap::DivergentBarrier);
-    } else if (Value* members = call.getOperand(0); warp_.values.isUniform(members)) {
-      trapIf(ir_.CreateIsNotNull(ir_.CreateAnd(absent, warp_.values.scalar(members))),
-             Trap::AbsentLane);
-    } else {
-      Value* named = ir_.CreateAnd(warp_.values.splat(absent), warp_.values.vector(members));
-      trapIf(warp_.any(warp_.activeAnd(ir_.CreateIsNotNull(named))), Trap::AbsentLane);
-    }
-  }
-
-  void trapIf(Value* condition, Trap trap) {
-    BasicBlock* passed = warp_.newBlock("checked");
-    BasicBlock* failed = warp_.newBlock("failed");
-    ir_.CreateCondBr(ir_.CreateNot(condition), passed, failed);
-    ir_.SetInsertPoint(failed);
-    callIntrinsic(ir_, Intrinsic::Trap, ir_.getInt32(static_cast<uint32_t>(trap)));
-    ir_.CreateUnreachable();
-    ir_.SetInsertPoint(passed);
   }
 
   void leaveBlock(unsigned index) {
@@ -298,7 +257,7 @@ class Vectorizer {
   llvm::IRBuilder<>& ir_;
   std::vector<BlockCode> blocks_;
   llvm::DenseMap<const llvm::PHINode*, llvm::SmallVector<llvm::AllocaInst*, 2>> phiVariables_;
-  std::map<Intrinsic, BlockSet> beforeMatch_;
+  AbsentLanes absentLanes_;
 };
 
 llvm::Function* declareWarpFunction(llvm::Function& original, bool isKernel) {

@@ -56,6 +56,10 @@ Value* shuffle(WarpBuilder& warp, llvm::CallInst& call) {
     return warp.values.scalar(value);
   }
   Value* values = ir.CreateFreeze(warp.values.vector(value));
+  // The ISA leaves an absent lane's value open, but reductions over partial warps add it.
+  if (!warp.allLanesActive()) {
+    values = ir.CreateSelect(warp.mask, values, llvm::Constant::getNullValue(values->getType()));
+  }
   const Shape& lanes = warp.values.shape(lane);
   if (lanes.isUniform()) {
     return ir.CreateExtractElement(values, warp.values.scalar(lane));

@@ -138,7 +138,7 @@ uint32_t FiberWarp::resultOf(uint32_t lane, LaneMask group) const {
       break;
     case WarpOperation::Shuffle: {
       const uint32_t source = own.operand % kWarpSize;
-      result = valueOf((members >> source & 1) != 0 ? source : lane);
+      result = (members >> source & 1) != 0 ? valueOf(source) : 0;
       break;
     }
     case WarpOperation::Ballot:

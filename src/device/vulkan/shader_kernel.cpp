@@ -72,7 +72,7 @@ Dispatch ShaderKernel::prepare(const Launch& launch, const Memory& memory) const
   const uint64_t inSubgroups = program_.needsSubgroups && adapter.choosesSubgroups
                                    ? uint64_t{adapter.mostSubgroups} * gpu_.traits().subgroupSize
                                    : UINT32_MAX;
-  const uint64_t mostThreads =
+  const auto mostThreads =
       std::min<uint64_t>({adapter.limits.maxComputeWorkGroupInvocations,
                           adapter.limits.maxComputeWorkGroupSize[0], inSubgroups});
   if (program_.invocations > mostThreads) {

@@ -26,10 +26,9 @@ bool multiplyByDense(const Stream& stream, const Scalar& alpha, const SparseOper
   }
   const int64_t lines = listed ? matrix.indices.size : matrix.starts.size - 1;
   const auto meanLength = static_cast<uint64_t>(matrix.indices.size / std::max<int64_t>(lines, 1));
+  const Layout compressed = byRows ? Layout::ByRows : Layout::ByColumns;
   SparseProductParameters parameters{
-      listed   ? Layout::Coordinates
-      : byRows ? Layout::ByRows
-               : Layout::ByColumns,
+      listed ? Layout::Coordinates : compressed,
       static_cast<int>(std::bit_floor(std::clamp<uint64_t>(meanLength, 1, 32))),
       lines,
       matrix.indices.size,

@@ -1,5 +1,7 @@
 // cuRAND's order: subsequences take turns, and a turn gives one number, one pair of normal ones, or
 // with Philox four numbers.
+#include <utility>
+
 #include "math/host/host.h"
 #include "math/random/engines.h"
 #include "math/random/sequence.h"
@@ -75,7 +77,7 @@ class Interleaved final : public Sequence {
     constexpr uint64_t kTurn = std::tuple_size_v<decltype(wordsOf(std::declval<Source&>()))>;
     engines_ = Source::subsequences(seed_, ways_, offset_ / kTurn / ways_);
     taken_ = static_cast<int64_t>(offset_ % kTurn);
-    for (; next_ < static_cast<int64_t>(offset_ / kTurn % ways_); ++next_) {
+    for (; std::cmp_less(next_, offset_ / kTurn % ways_); ++next_) {
       engines_[next_]();
     }
   }

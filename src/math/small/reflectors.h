@@ -16,7 +16,8 @@ ANYWARP_LANES E makeReflector(E* x, int size, R& beta) {
   }
   const auto needed = rest > Levels<R>::kLeastSquare;
   const R length = squareRoot(rest + head.real * head.real);
-  beta = needed ? (head.real < 0 ? length : -length) : head.real;
+  const R opposite = head.real < 0 ? length : -length;
+  beta = needed ? opposite : head.real;
   const E gap = x[0] - E{beta};
   const E inverse = conjugate(gap) * (needed ? 1 / squaredMagnitude(gap) : R{});
   for (int index = 1; index < size; ++index) {

@@ -35,8 +35,10 @@ ANYWARP_LANES void sweepBidiagonal(const LastBlock<R>& block, R* d, R* e, Rotati
     // The first column of B'B - shift^2, divided so that its squares stay in range.
     const R top = magnitude(d[index]);
     const R divisor = 1 / larger(top, shift);
-    x = starts ? (unshifted ? d[index] : (top - shift) * ((top + shift) * divisor)) : x;
-    y = starts ? (unshifted ? e[index] : d[index] * divisor * e[index]) : y;
+    const R firstX = unshifted ? d[index] : (top - shift) * ((top + shift) * divisor);
+    const R firstY = unshifted ? e[index] : d[index] * divisor * e[index];
+    x = starts ? firstX : x;
+    y = starts ? firstY : y;
 
     R length;
     const Rotation<R> columns = right[index] = Rotation<R>::zeroing(x, y, length);
@@ -71,8 +73,8 @@ ANYWARP_LANES void bidiagonalize(Grid<E> a, Grid<E> v, R* d, R* e, E* leftTau, E
       }
       rightTau[index] = makeReflector(row + next, a.columns - next, e[index]);
       reflectRows(row + next, rightTau[index], a.from(next, next));
-      for (int column = next; column < v.rows; ++column) {
-        v(column, index) = row[column];
+      for (int place = next; place < v.rows; ++place) {
+        v(place, index) = row[place];
       }
     }
   }

@@ -47,6 +47,7 @@ void solveBanded(const Stream& stream, const BandedSystems& systems) {
   stream.run("a banded solve", 20.0 * systems.sides.size(), [=](Host& all) {
     const Transpose op = systems.interleaved ? Transpose::Yes : Transpose::No;
     std::vector<View> diagonals;
+    diagonals.reserve(systems.diagonals.size());
     for (const Matrix& diagonal : systems.diagonals) {
       diagonals.push_back({all.read(diagonal), op});
     }

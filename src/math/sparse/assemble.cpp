@@ -219,9 +219,10 @@ void denseToSparse(const Stream& stream, const Operand& from, const Destination&
     const HostMatrix dense =
         denseRows(host, orientationOf(to) == Transpose::No ? view : view.transpose(), type);
     return assembleRows<T>(host, dense.columns, dense.rows, type, [&](int64_t row, auto& add) {
-      for (int64_t column = 0; column < dense.rows; ++column) {
-        if (dense.at<T>(column, row) != T{}) {
-          add(column, dense.at<T>(column, row));
+      const HostVector line = dense.column(row);
+      for (int64_t column = 0; column < line.size; ++column) {
+        if (line.at<T>(column) != T{}) {
+          add(column, line.at<T>(column));
         }
       }
     });

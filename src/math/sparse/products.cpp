@@ -38,8 +38,9 @@ void multiplyRows(Host& host, T alpha, const Rows& a, const HostMatrix& b, T bet
             sums[column] += value * line[column];
           }
         }
-        for (int64_t column = 0; column < c.rows; ++column) {
-          c.at<T>(column, row) = scaledSum(alpha, sums[column], beta, c.at<T>(column, row));
+        const HostVector line = c.column(row);
+        for (int64_t column = 0; column < line.size; ++column) {
+          line.at<T>(column) = scaledSum(alpha, sums[column], beta, line.at<T>(column));
         }
       }
     });
@@ -54,7 +55,7 @@ void sampleRows(Host& host, T alpha, const HostMatrix& a, const HostMatrix& b, T
       for (int64_t entry = c.starts[row]; entry < c.starts[row + 1]; ++entry) {
         T sum{};
         for (int64_t inner = 0, column = c.indices[entry]; inner < a.rows; ++inner) {
-          sum += a.at<T>(inner, row) * b.at<T>(inner, column);
+          sum += a.column(row).at<T>(inner) * b.at<T>(inner, column);
         }
         T& value = values.at<T>(c.placeOf(entry));
         value = scaledSum(alpha, sum, beta, value);

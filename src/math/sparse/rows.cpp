@@ -133,7 +133,7 @@ void Indices::checkRange(int64_t first, int64_t end, int64_t limit) const {
   for (int64_t at = first; at < end; ++at) {
     greatest = std::max<uint64_t>(greatest, (*this)[at]);
   }
-  if (first < end && greatest >= static_cast<uint64_t>(limit)) {
+  if (first < end && std::cmp_greater_equal(greatest, limit)) {
     fail(Status::IllegalAddress, "a sparse operand has the index {}, outside {} to {}",
          static_cast<int64_t>(greatest) + base, base, limit - 1 + base);
   }

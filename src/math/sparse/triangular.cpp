@@ -35,9 +35,9 @@ std::vector<T> divisorsOf(Host& host, const SparseTriangle& a, const Rows& rows)
     const std::vector<int64_t> entries = diagonalEntries(rows);
     const HostVector given = inType(host, host.read(a.newDiagonal), rows.values.type);
     for (int64_t row = 0; row < rows.rows; ++row) {
-      divisors[row] = given.size > 0 ? conjugateIf(conjugates(a.operand.op), given.at<T>(row))
-                      : entries[row] == kNoEntry ? T{}
-                                                 : rows.values.at<T>(entries[row]);
+      const T stored = entries[row] == kNoEntry ? T{} : rows.values.at<T>(entries[row]);
+      divisors[row] =
+          given.size > 0 ? conjugateIf(conjugates(a.operand.op), given.at<T>(row)) : stored;
     }
   }
   return divisors;
