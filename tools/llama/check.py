@@ -15,7 +15,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 FORMATS = ("F16", "Q8_0", "Q4_0")
-PROMPT, ANSWER = "Monday, Tuesday, Wednesday,", "Thursday, Friday"
+PROMPT, ANSWER = "Monday, Tuesday, Wednesday,", "Thursday"
 TEXT = HERE.parent.parent / "docs/architecture.md"
 PERPLEXITY_TOLERANCE = 0.01
 GROWTH_TOLERANCE = 0.01

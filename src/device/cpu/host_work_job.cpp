@@ -210,11 +210,12 @@ class HostWorkJob final : public Job, private Workplace {
   StagedMemory staged_;
   std::atomic<uint32_t> members_ = 1;
   std::vector<std::jthread> standIns_;
-  std::atomic<bool> finished_;
+  // Waiting threads spin on these, and must not take the next line from the leader as they do.
+  alignas(64) std::atomic<bool> finished_;
   AwaitedCount announcements_;  // of a round, or of the end
 
   // A round is one call of share(). The leader writes these only while no thread is in one.
-  Task task_ = nullptr;
+  alignas(64) Task task_ = nullptr;
   const void* taskContext_ = nullptr;
   uint64_t taskCount_ = 0;
   std::atomic<uint64_t> nextTask_;
