@@ -2,9 +2,11 @@
 
 #include <array>
 #include <cstdlib>
+#include <filesystem>
 
 #include "compilation/kernel_cache.h"
 #include "support/error.h"
+#include "support/settings.h"
 
 namespace anywarp::cli {
 namespace {
@@ -71,6 +73,9 @@ void accommodateClients(const std::string& libraries) {
       continue;
     }
     const std::string value = folder + ending;
+    if (std::error_code ignored; base == Base::Cache && settings().cacheMebibytes > 0) {
+      std::filesystem::create_directories(value, ignored);  // PyTorch would not
+    }
     if (flag != nullptr) {
       addFlag(variable, flag, value);
     } else {

@@ -2,6 +2,7 @@
 // libraries found by DT_RPATH or opened by their path.
 #include <link.h>
 
+#include "loader/device_file.h"
 #include "loader/process.h"
 #include "loader/redirection.h"
 #include "loader/static_runtime.h"
@@ -55,6 +56,7 @@ extern "C" {
   }
   loader::replaceStaticRuntime(*object, file);
   file.close();
+  loader::showDeviceFileIfWanted(*object);
   return 0;
 }
 }

@@ -77,6 +77,11 @@ bool ElfFile::hasSection(std::string_view name) const {
   });
 }
 
+std::span<const Elf64_Rela> ElfFile::relocationsIn(const Elf64_Shdr& section) const {
+  const bool applied = section.sh_type == SHT_RELA && (section.sh_flags & SHF_ALLOC) != 0;
+  return contentsOf<Elf64_Rela>(applied ? &section : nullptr);
+}
+
 SymbolTable ElfFile::symbols(uint32_t type) const {
   const Elf64_Shdr* table = section(type);
   if (table == nullptr || table->sh_link >= sections_.size()) {

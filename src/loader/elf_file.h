@@ -29,6 +29,9 @@ class ElfFile {
   const Elf64_Phdr* segment(uint32_t type) const;
   std::span<const Elf64_Dyn> dynamicEntries() const;
   bool hasSection(std::string_view name) const;
+  std::span<const Elf64_Shdr> sections() const { return sections_; }
+  /// None unless it is a section of those that are applied on loading.
+  std::span<const Elf64_Rela> relocationsIn(const Elf64_Shdr& section) const;
 
   /// `type` is SHT_SYMTAB or SHT_DYNSYM.
   SymbolTable symbols(uint32_t type) const;

@@ -23,15 +23,26 @@ endfunction()
 
 anywarp_layer(math SOURCES stream.cpp USES anywarp_runtime_headers anywarp_support)
 set_source_files_properties(stream.cpp PROPERTIES UNITY_GROUP host)
-foreach(folder host blas solver fft random sparse portable)
+foreach(folder host blas solver fft random sparse dnn portable)
   anywarp_math_folder(anywarp_math ${folder})
 endforeach()
-target_link_libraries(anywarp_math PRIVATE static_openblas)
+target_link_libraries(anywarp_math PRIVATE static_openblas ${CMAKE_DL_LIBS})
+
+# oneDNN has no static build. Its copy finds the environment's libstdc++ beside itself.
+set(onednn "${ANYWARP_LIB_DIR}/onednn")
+add_custom_command(OUTPUT "${onednn}/libawnn.so.3"
+  COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/dnn/make_private.py"
+          "${ANYWARP_MATH_ROOT}/lib/libdnnl.so.3" "${onednn}/libawnn.so.3"
+  COMMAND "${CMAKE_COMMAND}" -E copy "$ENV{CONDA_PREFIX}/lib/libstdc++.so.6"
+          "$ENV{CONDA_PREFIX}/lib/libgcc_s.so.1" "${onednn}"
+  DEPENDS dnn/make_private.py "${ANYWARP_MATH_ROOT}/lib/libdnnl.so.3"
+  VERBATIM)
+target_sources(anywarp_math PRIVATE "${onednn}/libawnn.so.3")
 
 file(GLOB kernel_headers CONFIGURE_DEPENDS element_type.h portable/parameters.h
      portable/kernels/*.cuh small/*.h)
 file(RELATIVE_PATH source_root "${CMAKE_CURRENT_BINARY_DIR}" "${PROJECT_SOURCE_DIR}/src")
-foreach(name product vectors bands sparse spectral)
+foreach(name product vectors bands sparse spectral unfolding)
   anywarp_nvcc(${name}.ptx SOURCES portable/kernels/${name}.cu DEPENDS ${kernel_headers}
     OPTIONS -ptx -arch=compute_80 --expt-relaxed-constexpr -I "${source_root}")
   target_sources(anywarp_math PRIVATE ${name}.ptx)

@@ -27,7 +27,7 @@ _DIMENSIONS = {"m", "n", "k", "nrhs", "nnz", "lda", "ldb", "ldc", "batchSize"}
 class Description:
     name: str
     headers: tuple[str, ...]
-    version_macro: str
+    version_macros: str  # of the major, minor and patch numbers
     refused_header: str = ""  # an older API, whose declarations clash with the others
     unused: str = ""  # the names of parameters that are not passed on, such as workspaces
     numbers_arguments: bool = False  # whether `info` gets the position of a bad one
@@ -38,23 +38,33 @@ class Description:
         return self.name.lower()
 
 
+def _version_macros(prefix: str) -> str:
+    return " ".join(f"{prefix}_VER_{part}" for part in ("MAJOR", "MINOR", "PATCH"))
+
+
 LIBRARIES = [
-    Description("cublas", ("cublas_v2.h", "cublasXt.h"), "CUBLAS", "cublas.h"),
-    Description("cublasLt", ("cublasLt.h",), "CUBLAS"),
+    Description("cublas", ("cublas_v2.h", "cublasXt.h"), _version_macros("CUBLAS"), "cublas.h"),
+    Description("cublasLt", ("cublasLt.h",), _version_macros("CUBLAS")),
     Description(
         "cusolver",
         ("cusolverDn.h", "cusolverSp.h", "cusolverSp_LOWLEVEL_PREVIEW.h", "cusolverRf.h"),
-        "CUSOLVER",
+        _version_macros("CUSOLVER"),
         unused=r"(d_?|l|r)?work(space|_bytes|spaceInBytesOn\w+)?|bufferOn\w+|params",
         numbers_arguments=True,
     ),
-    Description("cufft", ("cufftXt.h",), "CUFFT"),
-    Description("curand", ("curand.h",), "CURAND"),
+    Description("cufft", ("cufftXt.h",), _version_macros("CUFFT")),
+    Description("curand", ("curand.h",), _version_macros("CURAND")),
     Description(
         "cusparse",
         ("cusparse.h",),
-        "CUSPARSE",
+        _version_macros("CUSPARSE"),
         unused=r"(p|external)?buffer|workspace|policy|algo?",
+    ),
+    Description(
+        "cudnn",
+        ("cudnn.h",),
+        "CUDNN_MAJOR CUDNN_MINOR CUDNN_PATCHLEVEL",
+        unused=r"workspace(SizeInBytes)?",
     ),
 ]
 
@@ -71,8 +81,7 @@ def read_release(compiler: str, library: Description, cuda: str, includes: list[
         source = "".join(f"#include <{name}>\n" for name in names)
         return headers.preprocess_cxx(compiler, source + trailer, includes)
 
-    macros = " ".join(f"{library.version_macro}_VER_{part}" for part in ("MAJOR", "MINOR", "PATCH"))
-    text = read(library.headers, macros)
+    text = read(library.headers, library.version_macros)
     older = read((library.refused_header,)) if library.refused_header else ""
     return Release(cuda, tuple(text.split()[-3:]), headers.prototypes(older + text, library.name))
 
@@ -119,14 +128,15 @@ class MathLibrary:
             outputs = ", ".join(a for name, a in named if _WORKSPACE_SIZE.search(name))
             return f"decode(a0), reportWorkspace({{{sizes}}}, {outputs})"
         version = [f"Version{{{', '.join(release.version)}, {release.cuda}}}"]
-        arguments = [*(version if binding.takes_version() else []), *binding.leading]
-        for position, name in list(enumerate(prototype.names))[: binding.taken]:
+        first = [*(version if binding.takes_version() else []), *binding.leading]
+        arguments = []
+        for position, name in list(enumerate(prototype.names))[: binding.first]:
             if binding.takes_version():  # which needs no valid handle
                 arguments.append(f"a{position}")
             elif position == 0 or not re.fullmatch(self.description.unused, name, re.IGNORECASE):
                 number = f"{position}, " if self.description.numbers_arguments else ""
                 arguments.append(f"decode({number}a{position})")
-        return f"{self.key}::{binding.function}({', '.join(arguments)})"
+        return f"{self.key}::{binding.function}({', '.join(first + arguments[-binding.last :])})"
 
     def _entry(self, entry: str, name: str, release: Release) -> str:
         binding = self.binding(name)
@@ -140,7 +150,9 @@ class MathLibrary:
             for kind, parameter, argument in named:
                 if kind.endswith(("int*", "int_t*")) and "info" in parameter.lower():
                     failure = f"(reportBadArgument(a0, {argument}), {failure})"
-        if binding.result == "void":
+        if prototype.result == "void":
+            body = f"try {{ {call}; }} catch (...) {{ {failure}; }}"
+        elif binding.result == "void":
             body = f"try {{ {call}; return {{}}; }} catch (...) {{ return {prototype.result}({failure}); }}"
         else:
             body = f"try {{ return {call}; }} catch (...) {{ {failure}; return {{}}; }}"

@@ -2,18 +2,20 @@
 # replaced library is a table of jumps into it.
 
 # A library's name, and the version of its soname in CUDA 12 and in CUDA 13.
-set(libraries cublas:12:13 cublasLt:12:13 cufft:11:12 curand:10:10 cusolver:11:12 cusparse:12:12)
+set(libraries cublas:12:13 cublasLt:12:13 cufft:11:12 curand:10:10 cusolver:11:12 cusparse:12:12
+    cudnn:9:9)
 
 set(generated "${CMAKE_CURRENT_BINARY_DIR}/generated")
 set(generated_files "${generated}/math-coverage.md")
-set(math_include "${ANYWARP_MATH_ROOT}/targets/x86_64-linux/include")
+set(cudnn_include "${ANYWARP_MATH_ROOT}/include")  # one release serves CUDA 12 and 13
+set(math_include "${ANYWARP_MATH_ROOT}/targets/x86_64-linux/include" "${cudnn_include}")
 
 add_library(anywarp_math_core SHARED)
 anywarp_math_folder(anywarp_math_core "${CMAKE_CURRENT_SOURCE_DIR}")
 add_dependencies(anywarp_math_core anywarp_math_sources)
 anywarp_expose_headers(anywarp_math_core PRIVATE)
 target_include_directories(anywarp_math_core SYSTEM PRIVATE
-  "${math_include}" "${ANYWARP_CUDA13_INCLUDE}")
+  ${math_include} "${ANYWARP_CUDA13_INCLUDE}")
 # These files check arguments, which takes no time beside the work itself.
 target_compile_options(anywarp_math_core PRIVATE -O1 -Wno-deprecated-declarations)
 # A program may pass any number for an enumeration, and gets a status for it.
@@ -57,8 +59,8 @@ add_custom_command(
   COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/../generator/generate_math.py"
           --compiler "${CMAKE_C_COMPILER}" --output "${generated}"
           --cuda12 "${ANYWARP_MATH12_HEADERS_ROOT}/targets/x86_64-linux/include"
-                   "${ANYWARP_CUDA12_INCLUDE}"
-          --cuda13 "${math_include}" "${ANYWARP_CUDA13_INCLUDE}"
+                   "${cudnn_include}" "${ANYWARP_CUDA12_INCLUDE}"
+          --cuda13 ${math_include} "${ANYWARP_CUDA13_INCLUDE}"
   COMMAND "${CMAKE_COMMAND}" -E touch "${generated}/stamp"
   DEPENDS ${generator_sources} ${bound_sources}
   COMMENT "Generating the math libraries' entry points"

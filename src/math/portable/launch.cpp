@@ -22,11 +22,14 @@ constexpr char kSparseCode[]{
 constexpr char kSpectralCode[]{
 #embed "spectral.ptx" suffix(, 0)
 };
+constexpr char kUnfoldingCode[]{
+#embed "unfolding.ptx" suffix(, 0)
+};
 // NOLINTEND(modernize-avoid-c-arrays)
 
 /// In the order of Source.
-constexpr std::array<const char*, 5> kCode{kProductCode, kVectorsCode, kBandsCode, kSparseCode,
-                                           kSpectralCode};
+constexpr std::array<const char*, 6> kCode{kProductCode, kVectorsCode,  kBandsCode,
+                                           kSparseCode,  kSpectralCode, kUnfoldingCode};
 
 }  // namespace
 

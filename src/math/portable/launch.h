@@ -11,7 +11,7 @@
 namespace anywarp::math::portable {
 
 /// A file in kernels/.
-enum class Source { Product, Vectors, Bands, Sparse, Spectral };
+enum class Source { Product, Vectors, Bands, Sparse, Spectral, Unfolding };
 
 struct Kernel {
   /// For arithmetic in a precision of BLAS, or in integers.

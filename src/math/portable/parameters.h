@@ -111,6 +111,18 @@ struct SparseProductParameters {
   Factor alpha, beta;
 };
 
+struct UnfoldParameters {
+  struct Axis {
+    int64_t stride;
+    int size, places, taps, step, dilation, padding;
+  };
+
+  Elements volume;
+  uint64_t matrix;
+  Axis axes[5];  // NOLINT(modernize-avoid-c-arrays)
+  Factor alpha, beta;
+};
+
 /// For svd, the matrix is tall.
 struct SmallProblemParameters {
   static constexpr int kThreads = 32;

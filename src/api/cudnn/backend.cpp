@@ -1,0 +1,125 @@
+// The backend API. Every graph that can run has one engine, with no knobs and no workspace.
+#include "api/cudnn/graph.h"
+
+namespace anywarp::math::cudnn {
+namespace {
+
+Node& nodeOf(const void* handle) { return *handles<Node>().get(handle, Status::InvalidValue); }
+
+const Node& finalizedNode(const void* handle) {
+  const Node& node = nodeOf(handle);
+  if (!node.finalized) {
+    throw LibraryStatus{CUDNN_STATUS_BAD_PARAM_NOT_FINALIZED, "a descriptor is not finalized"};
+  }
+  return node;
+}
+
+Attribute holding(int64_t value) { return {CUDNN_TYPE_INT64, {Number(Type::I64, &value)}}; }
+
+Attribute holding(const Node& node) {
+  return {CUDNN_TYPE_BACKEND_DESCRIPTOR, {}, {std::make_shared<Node>(node)}};
+}
+
+/// Checks it, and adds the attributes that are ours to give.
+Node completed(Node node) {
+  switch (node.kind) {
+    case CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR:
+      checkGraph(node);
+      node.attributes[CUDNN_ATTR_OPERATIONGRAPH_ENGINE_GLOBAL_COUNT] = holding(1);
+      break;
+    case CUDNN_BACKEND_ENGINE_DESCRIPTOR:
+      node.child(CUDNN_ATTR_ENGINE_OPERATION_GRAPH);
+      break;
+    case CUDNN_BACKEND_ENGINECFG_DESCRIPTOR:
+      node.child(CUDNN_ATTR_ENGINECFG_ENGINE);
+      node.attributes[CUDNN_ATTR_ENGINECFG_WORKSPACE_SIZE] = holding(0);
+      break;
+    case CUDNN_BACKEND_ENGINEHEUR_DESCRIPTOR: {
+      Node engine{CUDNN_BACKEND_ENGINE_DESCRIPTOR};
+      engine.attributes = {{CUDNN_ATTR_ENGINE_GLOBAL_INDEX, holding(0)},
+                           {CUDNN_ATTR_ENGINE_OPERATION_GRAPH,
+                            holding(node.child(CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH))}};
+      Node configuration{CUDNN_BACKEND_ENGINECFG_DESCRIPTOR};
+      configuration.attributes[CUDNN_ATTR_ENGINECFG_ENGINE] = holding(completed(engine));
+      node.attributes[CUDNN_ATTR_ENGINEHEUR_RESULTS] = holding(completed(configuration));
+      break;
+    }
+    case CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR:
+      node.child(CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG);
+      node.attributes[CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE] = holding(0);
+      break;
+    default:
+      break;
+  }
+  node.finalized = true;
+  return node;
+}
+
+}  // namespace
+
+/// Serves cudnnBackendCreateDescriptor
+void createNode(cudnnBackendDescriptorType_t kind, NewHandle output) { output.hold(Node{kind}); }
+
+/// Serves cudnnBackendDestroyDescriptor
+void destroyNode(const void* handle) {
+  expect(handle == nullptr || handles<Node>().remove(handle) != nullptr);
+}
+
+/// Serves cudnnBackendFinalize
+void finalizeNode(const void* handle) { nodeOf(handle) = completed(nodeOf(handle)); }
+
+/// Serves cudnnBackendSetAttribute
+void setAttribute(const void* handle, cudnnBackendAttributeName_t name,
+                  cudnnBackendAttributeType_t type, int64_t count, const void* elements) {
+  Node& node = nodeOf(handle);
+  expect(!node.finalized && count >= 0 && (count == 0 || elements != nullptr));
+  Attribute attribute{type};
+  for (int64_t index = 0; index < count; ++index) {
+    if (type == CUDNN_TYPE_BACKEND_DESCRIPTOR) {
+      attribute.nodes.push_back(
+          std::make_shared<Node>(finalizedNode(static_cast<void* const*>(elements)[index])));
+    } else {
+      const Type storage = storageOf(type);
+      attribute.values.emplace_back(
+          storage, static_cast<const std::byte*>(elements) + index * sizeOf(storage));
+    }
+  }
+  node.attributes[name] = std::move(attribute);
+}
+
+/// Serves cudnnBackendGetAttribute
+/// One that was never set has no elements. A descriptor is copied into one of the program's.
+void getAttribute(const void* handle, cudnnBackendAttributeName_t name,
+                  cudnnBackendAttributeType_t type, int64_t room, int64_t* count, void* elements) {
+  const Node& node = finalizedNode(handle);
+  if (name == CUDNN_ATTR_EXECUTION_PLAN_JSON_REPRESENTATION) {
+    fail(Status::NotSupported, "plans cannot be saved");
+  }
+  const auto found = node.attributes.find(name);
+  const Attribute attribute = found != node.attributes.end() ? found->second : Attribute{type};
+  expect(attribute.type == type && room >= 0);
+  const int64_t all = std::ssize(attribute.values) + std::ssize(attribute.nodes);
+  const int64_t given = elements != nullptr ? std::min(room, all) : 0;
+  for (int64_t index = 0; index < given; ++index) {
+    if (type == CUDNN_TYPE_BACKEND_DESCRIPTOR) {
+      nodeOf(static_cast<void**>(elements)[index]) = *attribute.nodes[index];
+    } else {
+      const int64_t size = sizeOf(storageOf(type));
+      std::memcpy(static_cast<std::byte*>(elements) + index * size, attribute.values[index].data(),
+                  size);
+    }
+  }
+  storeIfWanted(count, given > 0 ? given : all);
+}
+
+/// Serves cudnnBackendExecute
+void execute(Handle& handle, const void* plan, const void* variantPack) {
+  runGraph(handle.stream,
+           finalizedNode(plan)
+               .child(CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG)
+               .child(CUDNN_ATTR_ENGINECFG_ENGINE)
+               .child(CUDNN_ATTR_ENGINE_OPERATION_GRAPH),
+           finalizedNode(variantPack));
+}
+
+}  // namespace anywarp::math::cudnn

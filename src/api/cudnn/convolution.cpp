@@ -1,0 +1,188 @@
+#include "math/dnn/convolution.h"
+
+#include "api/cudnn/arguments.h"
+#include "math/dnn/temporary_tensor.h"
+
+namespace anywarp::math::cudnn {
+namespace {
+
+using Result = dnn::Convolution::Result;
+
+dnn::Convolution convolutionOf(Result result, const ConvolutionOptions& options, const Tensor& x,
+                               const Tensor& w, const Tensor& y) {
+  if (x.rank != options.axes + 2 || w.rank != x.rank || y.rank != x.rank ||
+      x.size(1) != w.size(1) * options.groups) {
+    fail(Status::InvalidValue, "the tensors do not have the convolution's axes or groups");
+  }
+  return {result, x.asVolume(), flipped(w, options.mode).asVolume(), y.asVolume(), options.slides};
+}
+
+void run(Handle& handle, dnn::Convolution convolution, Layout output, const void* alpha,
+         const void* beta) {
+  convolution.alpha = output.factor(alpha);
+  convolution.beta = output.factor(beta);
+  dnn::convolve(handle.stream, convolution);
+}
+
+template <typename Choice>
+void offerOnlyAlgorithm(int room, int* count, Choice* choices) {
+  expect(room >= 1);
+  pointee(choices) = {.algo = static_cast<decltype(Choice::algo)>(1),
+                      .determinism = CUDNN_DETERMINISTIC};
+  pointee(count) = 1;
+}
+
+}  // namespace
+
+/// Serves cudnnSetConvolutionNdDescriptor
+void setConvolution(Held<ConvolutionOptions> held, int axes, const int* paddings,
+                    const int* strides, const int* dilations, cudnnConvolutionMode_t mode,
+                    Type computeType) {
+  expect(strides != nullptr && dilations != nullptr);
+  expect(mode == CUDNN_CONVOLUTION || mode == CUDNN_CROSS_CORRELATION);
+  std::vector<dnn::Slide> slides;
+  for (const int64_t padding : listOf(paddings, axes, 1, 3)) {
+    slides.push_back({strides[slides.size()], dilations[slides.size()], padding, padding});
+  }
+  ConvolutionOptions& options = held.edit();
+  options = {axes,          slidesOf(slides), mode, dataTypeOf(computeType), options.mathType,
+             options.groups};
+}
+
+/// Serves cudnnSetConvolution2dDescriptor
+void setPlaneConvolution(Held<ConvolutionOptions> held, int padH, int padW, int strideH,
+                         int strideW, int dilationH, int dilationW, cudnnConvolutionMode_t mode,
+                         Type computeType) {
+  setConvolution(held, 2, std::array{padH, padW}.data(), std::array{strideH, strideW}.data(),
+                 std::array{dilationH, dilationW}.data(), mode, computeType);
+}
+
+/// Serves cudnnGetConvolutionNdDescriptor
+void getConvolution(Held<ConvolutionOptions> held, int room, int* axes, int* paddings, int* strides,
+                    int* dilations, cudnnConvolutionMode_t* mode, cudnnDataType_t* computeType) {
+  expect(room <= 0 || (paddings != nullptr && strides != nullptr && dilations != nullptr));
+  for (int axis = 0; axis < std::min(room, held->axes); ++axis) {
+    const dnn::Slide& slide = held->slides[3 - held->axes + axis];
+    paddings[axis] = slide.before;
+    strides[axis] = slide.stride;
+    dilations[axis] = slide.dilation;
+  }
+  storeIfWanted(axes, held->axes);
+  storeIfWanted(mode, held->mode);
+  storeIfWanted(computeType, held->computeType);
+}
+
+/// Serves cudnnSetConvolutionGroupCount
+void setGroups(Held<ConvolutionOptions> held, int groups) {
+  expect(groups >= 1);
+  held.edit().groups = groups;
+}
+
+/// Serves cudnnGetConvolutionGroupCount
+void getGroups(Held<ConvolutionOptions> held, int* groups) { pointee(groups) = held.edit().groups; }
+
+/// Accepts cudnnSetConvolutionMathType
+void setMathType(Held<ConvolutionOptions> held, cudnnMathType_t type) {
+  held.edit().mathType = type;
+}
+
+/// Serves cudnnGetConvolutionMathType
+void getMathType(Held<ConvolutionOptions> held, cudnnMathType_t* type) {
+  pointee(type) = held.edit().mathType;
+}
+
+/// Serves cudnnGetConvolutionNdForwardOutputDim
+void getOutputSizes(Held<ConvolutionOptions> held, Layout x, Layout w, int rank, int* sizes) {
+  expect(sizes != nullptr && rank == x->rank);
+  convolutionOf(Result::Y, *held, *x, *w, *x);
+  sizes[0] = x->size(0);
+  sizes[1] = w->size(0);
+  for (int axis = 2; axis < rank; ++axis) {
+    sizes[axis] = held->slides[3 - rank + axis].places(x->size(axis), w->size(axis));
+    expect(sizes[axis] > 0);
+  }
+}
+
+/// Serves cudnnGetConvolution2dForwardOutputDim
+void getPlaneOutputSizes(Held<ConvolutionOptions> held, Layout x, Layout w, int* n, int* c,
+                         int* height, int* width) {
+  std::array<int, 4> sizes{};
+  getOutputSizes(held, x, w, 4, sizes.data());
+  std::tie(pointee(n), pointee(c), pointee(height), pointee(width)) = std::tuple_cat(sizes);
+}
+
+/// Serves cudnnGetConvolution{Forward,BackwardData,BackwardFilter}AlgorithmMaxCount
+void countAlgorithms(Handle& /*handle*/, int* count) { pointee(count) = 1; }
+
+/// Serves cudnnGetConvolutionForwardAlgorithm_v7[-3] cudnnFindConvolutionForwardAlgorithm{,Ex}[-3]
+/// Every algorithm is the same one, so none is timed.
+void chooseForward(int room, int* count, cudnnConvolutionFwdAlgoPerf_t* choices) {
+  offerOnlyAlgorithm(room, count, choices);
+}
+
+/// Serves cudnnGetConvolutionBackwardDataAlgorithm_v7[-3]
+///   cudnnFindConvolutionBackwardDataAlgorithm{,Ex}[-3]
+void chooseBackwardData(int room, int* count, cudnnConvolutionBwdDataAlgoPerf_t* choices) {
+  offerOnlyAlgorithm(room, count, choices);
+}
+
+/// Serves cudnnGetConvolutionBackwardFilterAlgorithm_v7[-3]
+///   cudnnFindConvolutionBackwardFilterAlgorithm{,Ex}[-3]
+void chooseBackwardFilter(int room, int* count, cudnnConvolutionBwdFilterAlgoPerf_t* choices) {
+  offerOnlyAlgorithm(room, count, choices);
+}
+
+/// Serves cudnnConvolutionForward
+void forward(Handle& handle, const void* alpha, Layout xLayout, const void* x, Layout wLayout,
+             const void* w, Held<ConvolutionOptions> held, int /*algorithm*/, const void* beta,
+             Layout yLayout, const void* y) {
+  run(handle, convolutionOf(Result::Y, *held, xLayout.at(x), wLayout.at(w), yLayout.at(y)), yLayout,
+      alpha, beta);
+}
+
+/// Serves cudnnConvolutionBackwardData
+void backwardData(Handle& handle, const void* alpha, Layout wLayout, const void* w, Layout yLayout,
+                  const void* dy, Held<ConvolutionOptions> held, int /*algorithm*/,
+                  const void* beta, Layout xLayout, const void* dx) {
+  run(handle, convolutionOf(Result::X, *held, xLayout.at(dx), wLayout.at(w), yLayout.at(dy)),
+      xLayout, alpha, beta);
+}
+
+/// Serves cudnnConvolutionBackwardFilter
+void backwardFilter(Handle& handle, const void* alpha, Layout xLayout, const void* x,
+                    Layout yLayout, const void* dy, Held<ConvolutionOptions> held,
+                    int /*algorithm*/, const void* beta, Layout wLayout, const void* dw) {
+  run(handle, convolutionOf(Result::W, *held, xLayout.at(x), wLayout.at(dw), yLayout.at(dy)),
+      wLayout, alpha, beta);
+}
+
+/// Serves cudnnConvolutionBackwardBias
+void backwardBias(Handle& handle, const void* alpha, Layout yLayout, const void* dy,
+                  const void* beta, Layout biasLayout, const void* dBias) {
+  dnn::sumChannels(handle.stream, yLayout.at(dy), biasLayout.output(alpha, beta, dBias));
+}
+
+/// Serves cudnnConvolutionBiasActivationForward
+void fusedForward(Handle& handle, const void* alpha, Layout xLayout, const void* x, Layout wLayout,
+                  const void* w, Held<ConvolutionOptions> held, int /*algorithm*/,
+                  const void* zFactor, Layout zLayout, const void* z, Layout biasLayout,
+                  const void* bias, Held<Function> activation, Layout yLayout, const void* y) {
+  const Stream& stream = handle.stream;
+  const Function function = *activation;
+  const Tensor result = yLayout.at(y);
+  const Tensor offsets = biasLayout.at(bias).broadcastTo(result);
+  // Sums are rounded to a narrow type only at the end.
+  const dnn::TemporaryTensor sums(stream, result);
+  dnn::Convolution convolution =
+      convolutionOf(Result::Y, *held, xLayout.at(x), wLayout.at(w), sums.tensor);
+  convolution.alpha = yLayout.factor(alpha);
+  convolution.beta = 1;
+  convolution.check();
+  const double factor = yLayout.factor(zFactor);
+  dnn::pointwise(stream, {Function::Kind::Add}, {offsets},
+                 {factor != 0 ? zLayout.at(z) : Tensor{}, factor}, {sums.tensor});
+  dnn::convolve(stream, convolution);
+  dnn::pointwise(stream, function, {sums.tensor}, {}, {result});
+}
+
+}  // namespace anywarp::math::cudnn

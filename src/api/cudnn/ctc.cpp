@@ -1,0 +1,65 @@
+#include "math/dnn/ctc.h"
+
+#include <numeric>
+
+#include "api/cudnn/arguments.h"
+
+namespace anywarp::math::cudnn {
+namespace {
+
+dnn::CtcLoss lossOf(Held<CtcOptions> held, const Tensor& scores, const void* costs,
+                    const Tensor& gradients) {
+  expect(scores.rank == 3 && costs != nullptr);
+  return {.scores = scores,
+          .appliesSoftmax = held->appliesSoftmax,
+          .costs = Tensor::packed(scores.type, addressOf(costs), {scores.size(1)}),
+          .gradients = gradients};
+}
+
+dnn::IntegerList checkedCopy(const int* values, int64_t count, int64_t greatest) {
+  expect(values != nullptr || count == 0);
+  dnn::IntegerList list{.given = {values, values + count}};
+  if (std::ranges::any_of(list.given, [&](int value) { return value < 0 || value > greatest; })) {
+    fail(Status::InvalidValue, "a label or a length is out of range");
+  }
+  return list;
+}
+
+}  // namespace
+
+/// Serves cudnnSetCTCLossDescriptor{Ex,_v8,_v9}[3]
+void setLoss(Held<CtcOptions> held, Type /*type*/, cudnnLossNormalizationMode_t normalization) {
+  held.edit() = {choose("normalization", normalization, {false, true})};
+}
+
+/// Serves cudnnSetCTCLossDescriptor
+void setPlainLoss(Held<CtcOptions> held, Type /*type*/) { held.edit() = {}; }
+
+/// Serves cudnnCTCLoss
+void lossOfHostLabels(Handle& handle, Layout layout, const void* scores, const int* labels,
+                      const int* labelLengths, const int* inputLengths, const void* costs,
+                      Layout gradientLayout, const void* gradients, int /*algorithm*/,
+                      Held<CtcOptions> held) {
+  dnn::CtcLoss loss = lossOf(held, layout.at(scores), costs, gradientLayout.atOrAbsent(gradients));
+  loss.inputLengths = checkedCopy(inputLengths, layout->size(1), layout->size(0));
+  loss.labelLengths = checkedCopy(labelLengths, layout->size(1), INT32_MAX);
+  const std::vector<int>& lengths = loss.labelLengths.given;
+  loss.labels = checkedCopy(labels, std::accumulate(lengths.begin(), lengths.end(), int64_t{}),
+                            layout->size(2) - 1);
+  dnn::ctcLoss(handle.stream, loss);
+}
+
+/// Serves cudnnCTCLoss_v8
+void lossOfDeviceLabels(Handle& handle, int /*algorithm*/, Held<CtcOptions> held, Layout layout,
+                        const void* scores, const int* labels, const int* labelLengths,
+                        const int* inputLengths, const void* costs, Layout gradientLayout,
+                        const void* gradients) {
+  expect(labels != nullptr && labelLengths != nullptr && inputLengths != nullptr);
+  dnn::CtcLoss loss = lossOf(held, layout.at(scores), costs, gradientLayout.atOrAbsent(gradients));
+  loss.labels = {addressOf(labels)};
+  loss.labelLengths = {addressOf(labelLengths)};
+  loss.inputLengths = {addressOf(inputLengths)};
+  dnn::ctcLoss(handle.stream, loss);
+}
+
+}  // namespace anywarp::math::cudnn

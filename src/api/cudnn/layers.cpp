@@ -1,0 +1,165 @@
+// The legacy calls that have no weights: arithmetic, activations, softmax and pooling.
+#include "api/cudnn/arguments.h"
+#include "math/dnn/softmax.h"
+
+namespace anywarp::math::cudnn {
+namespace {
+
+using Kind = Function::Kind;
+
+dnn::Softmax softmaxOf(cudnnSoftmaxAlgorithm_t algorithm, cudnnSoftmaxMode_t mode) {
+  return {choose("algorithm", algorithm, {false, false, true}),
+          choose("mode", mode, {false, true})};
+}
+
+Output asVolume(Output output) {
+  output.tensor = output.tensor.asVolume();
+  return output;
+}
+
+}  // namespace
+
+/// Serves cudnnTransformTensor cudnnAddTensor
+void addTensor(Handle& handle, const void* alpha, Layout xLayout, const void* x, const void* beta,
+               Layout yLayout, const void* y) {
+  dnn::pointwise(handle.stream, {}, {xLayout.at(x)}, {}, yLayout.output(alpha, beta, y));
+}
+
+/// Serves cudnnSetTensor
+void fillTensor(Handle& handle, Layout layout, const void* y, const void* value) {
+  expect(value != nullptr);
+  dnn::pointwise(handle.stream, {}, {{}, Number(layout->type, value).value().real()}, {},
+                 {layout.at(y)});
+}
+
+/// Serves cudnnScaleTensor
+void scaleTensor(Handle& handle, Layout layout, const void* y, const void* alpha) {
+  dnn::pointwise(handle.stream, {}, {layout.at(y), layout.factor(alpha)}, {}, {layout.at(y)});
+}
+
+/// Serves cudnnSetOpTensorDescriptor[2]
+void setOperation(Held<Function> held, cudnnOpTensorOp_t operation) {
+  held.edit() = {choose("operation", operation,
+                        {Kind::Add, Kind::Multiply, Kind::Minimum, Kind::Maximum, Kind::SquareRoot,
+                         Kind::Complement})};
+}
+
+/// Serves cudnnOpTensor
+void operate(Handle& handle, Held<Function> held, const void* aFactor, Layout aLayout,
+             const void* a, const void* bFactor, Layout bLayout, const void* b, const void* beta,
+             Layout cLayout, const void* c) {
+  dnn::pointwise(handle.stream, *held, {aLayout.at(a), cLayout.factor(aFactor)},
+                 held->isBinary() ? dnn::Term{bLayout.at(b), cLayout.factor(bFactor)} : dnn::Term{},
+                 {cLayout.at(c), 1, cLayout.factor(beta)});
+}
+
+/// Serves cudnnSetActivationDescriptor
+void setActivation(Held<Function> held, cudnnActivationMode_t mode, int /*nan*/,
+                   double coefficient) {
+  held.edit() = choose<Function>("activation", mode,
+                                 {{Kind::Sigmoid},
+                                  {Kind::Relu},
+                                  {Kind::Tanh},
+                                  {.kind = Kind::Relu, .greatest = coefficient},
+                                  {Kind::Elu, coefficient},
+                                  {Kind::Identity},
+                                  {Kind::Swish, 1}});
+}
+
+/// Serves cudnnSetActivationDescriptorSwishBeta
+void setSwishBeta(Held<Function> held, double beta) {
+  if (held->kind == Kind::Swish) {
+    held.edit().coefficient = beta;
+  }
+}
+
+/// Serves cudnnActivationForward
+void activate(Handle& handle, Held<Function> held, const void* alpha, Layout xLayout, const void* x,
+              const void* beta, Layout yLayout, const void* y) {
+  dnn::expectSameSizes(*xLayout, *yLayout);
+  dnn::pointwise(handle.stream, *held, {xLayout.at(x)}, {}, yLayout.output(alpha, beta, y));
+}
+
+/// Serves cudnnActivationBackward
+void activateBackward(Handle& handle, Held<Function> held, const void* alpha, Layout yLayout,
+                      const void* y, Layout dyLayout, const void* dy, Layout xLayout, const void* x,
+                      const void* beta, Layout dxLayout, const void* dx) {
+  dnn::activationGradient(handle.stream, *held, xLayout.at(x), yLayout.at(y), dyLayout.at(dy),
+                          dxLayout.output(alpha, beta, dx));
+}
+
+/// Serves cudnnSoftmaxForward
+void softmaxForward(Handle& handle, cudnnSoftmaxAlgorithm_t algorithm, cudnnSoftmaxMode_t mode,
+                    const void* alpha, Layout xLayout, const void* x, const void* beta,
+                    Layout yLayout, const void* y) {
+  dnn::softmax(handle.stream, softmaxOf(algorithm, mode), xLayout.at(x).asVolume(),
+               asVolume(yLayout.output(alpha, beta, y)));
+}
+
+/// Serves cudnnSoftmaxBackward
+void softmaxBackward(Handle& handle, cudnnSoftmaxAlgorithm_t algorithm, cudnnSoftmaxMode_t mode,
+                     const void* alpha, Layout yLayout, const void* y, Layout dyLayout,
+                     const void* dy, const void* beta, Layout dxLayout, const void* dx) {
+  dnn::softmaxGradient(handle.stream, softmaxOf(algorithm, mode), yLayout.at(y).asVolume(),
+                       dyLayout.at(dy).asVolume(), asVolume(dxLayout.output(alpha, beta, dx)));
+}
+
+/// Serves cudnnSetPoolingNdDescriptor
+void setPool(Held<dnn::Pool> held, cudnnPoolingMode_t mode, int /*nan*/, int axes,
+             const int* window, const int* paddings, const int* strides) {
+  using enum dnn::Pool::Kind;
+  expect(paddings != nullptr && strides != nullptr);
+  dnn::Pool pool{choose("mode", mode, {Maximum, MeanWithPadding, MeanWithoutPadding, Maximum})};
+  std::vector<dnn::Slide> slides;
+  for (const int64_t size : listOf(window, axes, 1, 3)) {
+    const size_t axis = slides.size();
+    expect(size > 0);
+    pool.window[3 - axes + axis] = size;
+    slides.push_back({strides[axis], 1, paddings[axis], paddings[axis]});
+  }
+  pool.slides = slidesOf(slides);
+  held.edit() = pool;
+}
+
+/// Serves cudnnSetPooling2dDescriptor
+void setPlanePool(Held<dnn::Pool> held, cudnnPoolingMode_t mode, int nan, int height, int width,
+                  int padH, int padW, int strideH, int strideW) {
+  setPool(held, mode, nan, 2, std::array{height, width}.data(), std::array{padH, padW}.data(),
+          std::array{strideH, strideW}.data());
+}
+
+/// Serves cudnnGetPoolingNdForwardOutputDim
+void getPooledSizes(Held<dnn::Pool> held, Layout x, int rank, int* sizes) {
+  expect(sizes != nullptr && rank == x->rank && rank <= 5);
+  for (int axis = 0; axis < rank; ++axis) {
+    const int last = 3 - rank + axis;
+    sizes[axis] =
+        axis < 2 ? x->size(axis) : held->slides[last].places(x->size(axis), held->window[last]);
+  }
+}
+
+/// Serves cudnnGetPooling2dForwardOutputDim
+void getPooledPlaneSizes(Held<dnn::Pool> held, Layout x, int* n, int* c, int* h, int* w) {
+  std::array<int, 4> sizes{};
+  getPooledSizes(held, x, 4, sizes.data());
+  std::tie(pointee(n), pointee(c), pointee(h), pointee(w)) = std::tuple_cat(sizes);
+}
+
+/// Serves cudnnPoolingForward
+void poolForward(Handle& handle, Held<dnn::Pool> held, const void* alpha, Layout xLayout,
+                 const void* x, const void* beta, Layout yLayout, const void* y) {
+  dnn::pool(handle.stream, *held, xLayout.at(x).asVolume(),
+            asVolume(yLayout.output(alpha, beta, y)));
+}
+
+/// Serves cudnnPoolingBackward
+void poolBackward(Handle& handle, Held<dnn::Pool> held, const void* alpha, Layout /*yLayout*/,
+                  const void* /*y*/, Layout dyLayout, const void* dy, Layout xLayout, const void* x,
+                  const void* beta, Layout dxLayout, const void* dx) {
+  // A mean needs no input.
+  const Tensor input = held->kind == dnn::Pool::Kind::Maximum ? xLayout.at(x) : *dxLayout;
+  dnn::poolGradient(handle.stream, *held, input.asVolume(), dyLayout.at(dy).asVolume(),
+                    asVolume(dxLayout.output(alpha, beta, dx)));
+}
+
+}  // namespace anywarp::math::cudnn

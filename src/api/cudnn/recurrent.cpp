@@ -1,0 +1,199 @@
+// The lengths of sequences are taken from their descriptors, which the device's copy must match.
+#include "math/dnn/recurrent.h"
+
+#include <utility>
+
+#include "api/cudnn/arguments.h"
+
+namespace anywarp::math::cudnn {
+namespace {
+
+dnn::Recurrence recurrenceOf(const Network& network, const Sequences& x, const Sequences& y,
+                             const void* weights, size_t weightBytes) {
+  if (x.vectorSize != network.inputSize || x.lengths != y.lengths ||
+      y.vectorSize != network.directions * network.outputSize) {
+    fail(Status::InvalidValue, "the sequences do not fit the network, or each other");
+  }
+  if (weights == nullptr ||
+      std::cmp_less(weightBytes, network.weightCount() * sizeOf(network.type))) {
+    fail(Status::InvalidValue, "the space of the weights is too small");
+  }
+  return {network, x, y, addressOf(weights), 0};
+}
+
+dnn::Recurrence withTape(dnn::Recurrence recurrence, size_t bytes, const void* tape) {
+  if (tape == nullptr || std::cmp_less(bytes, recurrence.tapeBytes())) {
+    fail(Status::InvalidValue, "the reserve space is too small");
+  }
+  recurrence.tape = addressOf(tape);
+  return recurrence;
+}
+
+dnn::States statesOf(const dnn::Recurrence& recurrence, Layout hiddenLayout, const void* hidden,
+                     Layout memoryLayout, const void* memory) {
+  const Network& network = recurrence.network;
+  const auto checked = [&](Layout layout, const void* data, int64_t size) {
+    if (data != nullptr) {
+      dnn::expectSameSizes(
+          *layout, Tensor::packed({}, 0, {network.passes(), recurrence.inputs.count(), size}));
+      expect(layout->isPacked() && layout->type == network.type, Status::NotSupported);
+    }
+    return addressOf(data);
+  };
+  return {checked(hiddenLayout, hidden, network.outputSize),
+          checked(memoryLayout, network.cell == Network::Cell::Lstm ? memory : nullptr,
+                  network.hiddenSize)};
+}
+
+}  // namespace
+
+/// Serves cudnnDropoutGetStatesSize
+void getStateBytes(Handle& /*handle*/, size_t* bytes) {
+  pointee(bytes) = dnn::Dropout::kStateBytes;
+}
+
+/// Serves cudnnRestoreDropoutDescriptor(false) cudnnSetDropoutDescriptor(true)
+void setDropout(bool seeds, Held<dnn::Dropout> held, Handle& handle, float chance,
+                const void* state, size_t bytes, uint64_t seed) {
+  expect(chance >= 0 && chance <= 1 && (state == nullptr || bytes >= dnn::Dropout::kStateBytes));
+  dnn::Dropout& dropout = held.edit();
+  dropout = {chance, state != nullptr ? addressOf(state) : dropout.state};
+  if (seeds && state != nullptr) {
+    dnn::seedDropout(handle.stream, dropout, seed);
+  }
+}
+
+/// Serves cudnnSetRNNDescriptor_v8[14]
+void setNetwork(Held<Network> held, int /*algorithm*/, cudnnRNNMode_t cell, cudnnRNNBiasMode_t bias,
+                cudnnDirectionMode_t direction, cudnnRNNInputMode_t input, Type type,
+                Type /*computeType*/, int /*mathType*/, int inputSize, int hiddenSize,
+                int outputSize, int layers, Held<dnn::Dropout> dropout) {
+  using enum Network::Cell;
+  if (input != CUDNN_LINEAR_INPUT || isInteger(type)) {
+    fail(Status::NotSupported, "integers, and inputs without weights, are not supported");
+  }
+  expect(std::min({inputSize, outputSize, layers}) > 0 && outputSize <= hiddenSize);
+  expect(cell == CUDNN_LSTM || outputSize == hiddenSize, Status::NotSupported);
+  held.edit() = {choose("cell", cell, {Relu, Tanh, Lstm, Gru}),
+                 type,
+                 choose("bias", bias, {false, true, true, false}),
+                 choose("bias", bias, {false, false, true, true}),
+                 choose("direction", direction, {1, 2}),
+                 layers,
+                 inputSize,
+                 hiddenSize,
+                 outputSize,
+                 dropout ? dropout.edit() : dnn::Dropout{}};
+}
+
+/// Serves cudnnSetRNNDataDescriptor
+void setSequences(Held<Sequences> held, Type type, cudnnRNNDataLayout_t layout, int longest,
+                  int count, int vectorSize, const int* lengths, const void* padding) {
+  using enum Sequences::Layout;
+  expect(std::min({longest, count, vectorSize}) > 0 && lengths != nullptr);
+  const Sequences sequences{type,
+                            choose("layout", layout, {ByTime, PackedByTime, BySequence}),
+                            longest,
+                            vectorSize,
+                            {lengths, lengths + count},
+                            padding != nullptr ? Number(type, padding).value().real() : 0};
+  const auto [least, greatest] = std::ranges::minmax(sequences.lengths);
+  if (least < 0 || greatest < 1 || greatest > longest ||
+      (sequences.layout == PackedByTime &&
+       !std::ranges::is_sorted(sequences.lengths, std::greater()))) {
+    fail(Status::InvalidValue, "a length is out of range, or packed lengths do not decrease");
+  }
+  held.edit() = sequences;
+}
+
+/// Serves cudnnGetRNNWeightSpaceSize
+void getWeightBytes(Handle& /*handle*/, Held<Network> network, size_t* bytes) {
+  pointee(bytes) = network->weightCount() * sizeOf(network->type);
+}
+
+/// Serves cudnnGetRNNTempSpaceSizes
+void getSpaces(Handle& /*handle*/, Held<Network> network, cudnnForwardMode_t mode,
+               Held<Sequences> x, size_t* workBytes, size_t* tapeBytes) {
+  const bool trains = choose("mode", mode, {false, true});
+  storeIfWanted(tapeBytes, trains ? dnn::Recurrence{*network, *x}.tapeBytes() : 0);
+  storeIfWanted(workBytes, 0);
+}
+
+/// Serves cudnnGetRNNWeightParams
+/// The matrices of the input's gates come first, then the recurrent ones, then the projection.
+void findWeights(Handle& /*handle*/, Held<Network> held, int pass, size_t /*bytes*/,
+                 const void* weights, int matrix, Layout matrixLayout, void** matrixAddress,
+                 Layout biasLayout, void** biasAddress) {
+  const Network& network = *held;
+  const int64_t gates = network.gates();
+  const int64_t hidden = network.hiddenSize;
+  expect(pass >= 0 && pass < network.passes() && matrix >= 0);
+  expect(matrix < 2 * gates || (matrix == 2 * gates && network.cell == Network::Cell::Lstm));
+  const auto report = [&](Layout layout, void** address, bool exists, int64_t start, int64_t rows,
+                          int64_t columns) {
+    const int64_t offset = (start + matrix % gates * rows * columns) * sizeOf(network.type);
+    storeIfWanted(address, exists ? reinterpret_cast<void*>(addressOf(weights) + offset) : nullptr);
+    if (layout) {
+      layout.edit() = exists ? Tensor::packed(network.type, 0, {1, rows, columns}) : Tensor{};
+    }
+  };
+  const dnn::WeightPlaces at = network.placesOf(pass);
+  if (matrix < gates) {
+    report(matrixLayout, matrixAddress, true, at.input, hidden,
+           network.inputSizeOf(pass / network.directions));
+    report(biasLayout, biasAddress, network.hasInputBias, at.inputBias, hidden, 1);
+  } else if (matrix < 2 * gates) {
+    report(matrixLayout, matrixAddress, true, at.recurrent, hidden, network.outputSize);
+    report(biasLayout, biasAddress, network.hasRecurrentBias, at.recurrentBias, hidden, 1);
+  } else {
+    report(matrixLayout, matrixAddress, network.projects(), at.projection, network.outputSize,
+           hidden);
+    report(biasLayout, biasAddress, false, 0, 0, 0);
+  }
+}
+
+/// Serves cudnnRNNForward
+void runForward(Handle& handle, Held<Network> network, cudnnForwardMode_t mode,
+                const int* /*lengths*/, Held<Sequences> inputs, const void* x,
+                Held<Sequences> outputs, const void* y, Layout hLayout, const void* hx,
+                const void* hy, Layout cLayout, const void* cx, const void* cy, size_t weightBytes,
+                const void* weights, size_t /*workBytes*/, size_t tapeBytes, const void* tape) {
+  expect(x != nullptr && y != nullptr);
+  dnn::Recurrence recurrence = recurrenceOf(*network, *inputs, *outputs, weights, weightBytes);
+  if (choose("mode", mode, {false, true})) {
+    recurrence = withTape(recurrence, tapeBytes, tape);
+    expect(network->dropout.chance == 0 || network->dropout.state != 0);
+  }
+  dnn::runNetwork(handle.stream, recurrence, addressOf(x),
+                  statesOf(recurrence, hLayout, hx, cLayout, cx), addressOf(y),
+                  statesOf(recurrence, hLayout, hy, cLayout, cy));
+}
+
+/// Serves cudnnRNNBackwardData_v8
+void runBackward(Handle& handle, Held<Network> network, const int* /*lengths*/,
+                 Held<Sequences> outputs, const void* /*y*/, const void* dy, Held<Sequences> inputs,
+                 const void* dx, Layout hLayout, const void* /*hx*/, const void* dhy,
+                 const void* dhx, Layout cLayout, const void* /*cx*/, const void* dcy,
+                 const void* dcx, size_t weightBytes, const void* weights, size_t /*workBytes*/,
+                 size_t tapeBytes, const void* tape) {
+  expect(dx != nullptr && dy != nullptr);
+  const dnn::Recurrence recurrence =
+      withTape(recurrenceOf(*network, *inputs, *outputs, weights, weightBytes), tapeBytes, tape);
+  dnn::propagateBack(handle.stream, recurrence, addressOf(dy),
+                     statesOf(recurrence, hLayout, dhy, cLayout, dcy), addressOf(dx),
+                     statesOf(recurrence, hLayout, dhx, cLayout, dcx));
+}
+
+/// Serves cudnnRNNBackwardWeights_v8
+void runBackwardWeights(Handle& handle, Held<Network> network, cudnnWgradMode_t mode,
+                        const int* /*lengths*/, Held<Sequences> inputs, const void* /*x*/,
+                        Layout /*hLayout*/, const void* /*hx*/, Held<Sequences> outputs,
+                        const void* /*y*/, size_t weightBytes, const void* gradients,
+                        size_t /*workBytes*/, size_t tapeBytes, const void* tape) {
+  dnn::weightGradients(
+      handle.stream,
+      withTape(recurrenceOf(*network, *inputs, *outputs, gradients, weightBytes), tapeBytes, tape),
+      choose("mode", mode, {true, false}));
+}
+
+}  // namespace anywarp::math::cudnn

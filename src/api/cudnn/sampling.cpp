@@ -1,0 +1,51 @@
+// A spatial transformer's descriptor holds the layout of its grid.
+#include "math/dnn/sampling.h"
+
+#include "api/cudnn/arguments.h"
+
+namespace anywarp::math::cudnn {
+namespace {
+
+Tensor matricesOf(Layout grid, const void* theta) {
+  expect(theta != nullptr);
+  return Tensor::packed(grid->type, addressOf(theta), {grid->size(0), 2, 3});
+}
+
+}  // namespace
+
+/// Serves cudnnSetSpatialTransformerNdDescriptor
+void setTransformer(Layout grid, cudnnSamplerType_t sampler, Type type, int rank,
+                    const int* outputSizes) {
+  expect(sampler == CUDNN_SAMPLER_BILINEAR);
+  const std::vector<int64_t> sizes = listOf(outputSizes, rank, 4, 4);
+  grid.edit() = tensorOf(type, std::array<int64_t, 4>{sizes[0], sizes[2], sizes[3], 2});
+}
+
+/// Serves cudnnSpatialTfGridGeneratorForward
+void makeGrid(Handle& handle, Layout layout, const void* theta, const void* grid) {
+  dnn::affineGrid(handle.stream, matricesOf(layout, theta), layout.at(grid));
+}
+
+/// Serves cudnnSpatialTfGridGeneratorBackward
+void makeGridBackward(Handle& handle, Layout layout, const void* dGrid, const void* dTheta) {
+  dnn::affineGridGradient(handle.stream, layout.at(dGrid), matricesOf(layout, dTheta));
+}
+
+/// Serves cudnnSpatialTfSamplerForward
+void sample(Handle& handle, Layout layout, const void* alpha, Layout xLayout, const void* x,
+            const void* grid, const void* beta, Layout yLayout, const void* y) {
+  dnn::sampleBilinearly(handle.stream, xLayout.at(x), layout.at(grid),
+                        yLayout.output(alpha, beta, y));
+}
+
+/// Serves cudnnSpatialTfSamplerBackward
+void sampleBackward(Handle& handle, Layout layout, const void* alpha, Layout xLayout, const void* x,
+                    const void* beta, Layout dxLayout, const void* dx, const void* gridAlpha,
+                    Layout dyLayout, const void* dy, const void* grid, const void* gridBeta,
+                    const void* dGrid) {
+  dnn::samplingGradient(handle.stream, xLayout.at(x), layout.at(grid), dyLayout.at(dy),
+                        dxLayout.output(alpha, beta, dx),
+                        layout.output(gridAlpha, gridBeta, dGrid));
+}
+
+}  // namespace anywarp::math::cudnn

@@ -1,0 +1,101 @@
+"""Whisper and GPT-2 through transformers, and what starting PyTorch costs."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import wave
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from checks import check, expect, race
+
+SENTENCE = "The quick brown fox jumps over the lazy dog, and then it runs into the forest."
+Task = Callable[[], str]
+
+
+def spoken() -> Any:
+    with tempfile.NamedTemporaryFile(suffix=".wav") as file:
+        subprocess.run(["flite", "-voice", "slt", "-t", SENTENCE, "-o", file.name], check=True)
+        with wave.open(file.name) as sound:
+            assert sound.getframerate() == 16000
+            return np.frombuffer(sound.readframes(sound.getnframes()), np.int16) / 2**15
+
+
+def transcription(device: str) -> Task:
+    from transformers import AutoModelForSpeechSeq2Seq, AutoProcessor
+
+    name = "openai/whisper-tiny"
+    processor = AutoProcessor.from_pretrained(name)
+    model = AutoModelForSpeechSeq2Seq.from_pretrained(name).to(device)
+    features = processor(spoken(), sampling_rate=16000, return_tensors="pt").input_features
+
+    def transcribe() -> str:
+        tokens = model.generate(features.to(device), language="en")
+        return str(processor.decode(tokens[0], skip_special_tokens=True))
+
+    return transcribe
+
+
+def continuation(device: str) -> Task:
+    from transformers import AutoModelForCausalLM, AutoTokenizer
+
+    name = "openai-community/gpt2"
+    tokenizer = AutoTokenizer.from_pretrained(name)
+    model = AutoModelForCausalLM.from_pretrained(name).to(device)
+    prompt = tokenizer(SENTENCE, return_tensors="pt").to(device)
+    return lambda: str(tokenizer.decode(model.generate(**prompt, max_new_tokens=32)[0]))
+
+
+def compare(prepare: Callable[[str], Task]) -> str:
+    ours, theirs = prepare("cuda"), prepare("cpu")
+    text = ours()
+    expect(text == theirs(), f"it wrote {text!r}")
+    here, there = race(ours, theirs)
+    return expect(
+        here <= 2 * there, f"{here:.2f} against {there:.2f} s ({here / there:.2f}x), {text!r}"
+    )
+
+
+def cost_of(code: str, **variables: str) -> tuple[float, float]:
+    """Of a process: seconds, and its peak of megabytes."""
+    start = time.perf_counter()
+    command = [sys.executable, "-B", "-c", code]
+    process = subprocess.Popen(command, env=os.environ | variables, cwd=os.path.dirname(__file__))
+    _, status, usage = os.wait4(process.pid, 0)
+    expect(status == 0, f"{code} failed")
+    return time.perf_counter() - start, usage.ru_maxrss / 1000
+
+
+@check
+def whisper() -> str:
+    return compare(transcription)
+
+
+@check
+def gpt2() -> str:
+    return compare(continuation)
+
+
+@check
+def warm_start() -> str:
+    """Against the same on "cpu", without anywarp's loader."""
+    code = "import torch; assert (torch.ones(9, device='{}') + 1).sum().item() == 18"
+    rounds = [
+        (cost_of(code.format("cuda")), cost_of(code.format("cpu"), LD_AUDIT="")) for _ in range(4)
+    ]
+    ours, theirs = np.min(rounds, axis=0)
+    seconds, megabytes = ours - theirs
+    return expect(seconds < 1 and megabytes < 200, f"adds {seconds:.2f} s and {megabytes:.0f} MB")
+
+
+@check
+def cold_start() -> str:
+    """Whisper with an empty cache, against Whisper on "cpu"."""
+    code = "import speech_and_text; speech_and_text.transcription('{}')()"
+    with tempfile.TemporaryDirectory() as cache:
+        folders = {"ANYWARP_CACHE_DIR": cache, "PYTORCH_KERNEL_CACHE_PATH": cache}
+        seconds = cost_of(code.format("cuda"), **folders)[0] - cost_of(code.format("cpu"))[0]
+    return expect(seconds < 60, f"adds {seconds:.1f} s")
