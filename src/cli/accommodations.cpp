@@ -31,6 +31,9 @@ constexpr auto kAccommodations = std::to_array<Accommodation>({
     {"CUPY_COMPILE_WITH_PTX", "1"},
     {"XLA_FLAGS", "/toolkit", Base::Libraries, "xla_gpu_cuda_data_dir"},
 
+    // Triton links its launchers against the driver, which it would seek through ldconfig.
+    {"TRITON_LIBCUDA_PATH", "", Base::Libraries},
+
     // What they then keep is PTX, which must not mix with the cubins that they keep for a GPU.
     {"TRITON_CACHE_DIR", "/clients/triton", Base::Cache},
     {"TORCHINDUCTOR_CACHE_DIR", "/clients/inductor", Base::Cache},

@@ -5,7 +5,8 @@
 
 namespace anywarp::ptx {
 
-inline constexpr uint32_t kNewestVersion = 91;  // ISA 9.1
+/// A minor version only adds instructions and modifiers, and each that we lack fails its kernel.
+inline constexpr uint32_t kNewestMajorVersion = 9;
 inline constexpr uint32_t kNewestTarget = 121;
 inline constexpr uint64_t kMaxUnitBytes = uint64_t{1} << 30;
 inline constexpr uint64_t kMaxFunctionBytes = uint64_t{128} << 20;

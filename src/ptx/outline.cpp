@@ -31,11 +31,11 @@ void checkVersion(Lexer& lexer) {
   if (!major || !minor || !rest.empty()) {
     failAtLine(token.line, formatted("'{}' is not a version", token.text));
   }
-  if (*major * 10 + *minor > kNewestVersion) {
+  if (*major > kNewestMajorVersion) {
     failAtLine(token.line,
-               formatted("PTX ISA {} is newer than {}.{}, the newest that anywarp reads. Build "
+               formatted("PTX ISA {} is newer than {}.x, the newest that anywarp reads. Build "
                          "with an older CUDA toolkit.",
-                         token.text, kNewestVersion / 10, kNewestVersion % 10),
+                         token.text, kNewestMajorVersion),
                Status::UnsupportedPtxVersion);
   }
 }

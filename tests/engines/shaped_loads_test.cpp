@@ -93,5 +93,56 @@ TEST(ShapedLoads, GiveTheirElementsAndStayOnTheirPages) {
   munmap(mapping, kMappedBytes + 2 * kPageBytes);
 }
 
+/// Leaves in %r0 a place for each of 128 threads, by moving and mixing the bits of its index, as
+/// Triton does against bank conflicts.
+std::string swizzledAddress(std::mt19937& random, uint32_t bytes) {
+  std::array<uint32_t, 7> bits{0, 1, 2, 3, 4, 5, 6};
+  for (uint32_t swaps = random() % 4; swaps > 0; --swaps) {
+    std::swap(bits.at(random() % 7), bits.at(random() % 7));
+  }
+  std::string ptx = "mov.u32 %r0, 0;\n";
+  uint32_t used = 0;
+  for (uint32_t bit = 0; bit < bits.size(); ++bit) {
+    const uint32_t mixed = random() % 3 == 0 ? used & random() : 0;
+    used |= 1U << bits.at(bit);
+    ptx +=
+        formatted("bfe.u32 %r1, %thread, {}, 1; mul.lo.u32 %r1, %r1, {}; xor.b32 %r0, %r0, %r1;\n",
+                  bit, (1U << bits.at(bit) | mixed) * bytes);
+  }
+  return ptx + "mov.u32 %r1, tile; add.u32 %r0, %r0, %r1;\n";
+}
+
+TEST(ShapedLoads, FollowSwizzlesOfSharedMemory) {
+  std::mt19937 random(1);
+  for (int round = 0; round < 60; ++round) {
+    const auto [form, values, bytes] =
+        std::array{
+            std::tuple("b16", "%r2", 2),
+            std::tuple("b32", "%r2", 4),
+            std::tuple("v2.b32", "{%r2, %r3}", 8),
+            std::tuple("v4.b32", "{%r2, %r3, %r4, %r5}", 16),
+        }
+            .at(round % 4);
+    std::string ptx =
+        kernelOpening() + ".reg .b32 %r<6>; .reg .b64 %d; .shared .align 16 .b8 tile[2048];\n";
+    for (int word = 0; word < 4; ++word) {
+      ptx += formatted("mad.lo.u32 %r{}, %thread, 4, {};\n", 2 + word, word);
+    }
+    for (int trip = 0; trip < 2; ++trip) {
+      ptx += swizzledAddress(random, bytes) +
+             formatted("st.shared.{} [%r0], {}; bar.sync 0;\n", form, values);
+      ptx += swizzledAddress(random, bytes) +
+             formatted("ld.shared.{} {}, [%r0]; bar.sync 0;\n", form, values);
+    }
+    ptx += "mad.wide.u32 %d, %thread, 16, %out; st.global.v4.b32 [%d], {%r2, %r3, %r4, %r5};\n}\n";
+    const TestKernel kernel{.ptx = ptx, .block = {128}, .outputWords = 512};
+    const auto expected = runKernel(kernel, {EngineChoice::Thread});
+    for (const char* processor : {"native", "x86-64-v3"}) {
+      ASSERT_EQ(differenceOf(expected, runKernel(kernel, {EngineChoice::Warp, processor})), "")
+          << processor << ptx;
+    }
+  }
+}
+
 }  // namespace
 }  // namespace anywarp::test

@@ -107,7 +107,7 @@ TEST(Program, FindsAKernelByItsAddress) {
 
 TEST(Program, ReadsTextAsUsersSaveIt) {
   const Program program(
-      {"\xEF\xBB\xBF// caf\xC3\xA9\r\n.version 9.1\r\n.target sm_121a\r\n"
+      {"\xEF\xBB\xBF// caf\xC3\xA9\r\n.version 9.4\r\n.target sm_121a\r\n"
        ".file 1 \"C:\\\\a {\\\\b.cu\", 0, 0\r\n.section .debug_str { .b8 1 }\r\n"
        ".entry k() { /* } */ .pragma \"}\"; // }\r\n}\r\n" +
        std::string(3, '\0')});
@@ -122,7 +122,7 @@ TEST(Program, MappingDoublesIsHarmlessWithoutAny) {
 TEST(Program, BadModulesAreNamedErrors) {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"", "'.version'"},
-      {".version 9.2 .target sm_80", "newer than 9.1"},
+      {".version 10.0 .target sm_80", "newer than 9.x"},
       {".version 8.0 .target sm_130", "newer than sm_121"},
       {".version 8.0 .target sm_80 .address_size 32", "64-bit"},
       {".version 1.4 .target sm_20, map_f64_to_f32 .global .f64 x;", "doubles cannot be mapped"},

@@ -23,7 +23,7 @@ def results_and_gradients(layer: Any, inputs: tuple[Any, ...], device: str, kind
     leaves = [tensor.detach().to(device, kind).requires_grad_() for tensor in inputs]
     outputs = layer(*leaves)
     outputs = [outputs] if isinstance(outputs, torch.Tensor) else list(outputs)
-    weights = [torch.arange(it.numel()).view(it.shape).cos().to(it) for it in outputs]
+    weights = [torch.arange(it.numel()).view(it.shape).cos().bfloat16().to(it) for it in outputs]
     torch.autograd.backward(outputs, weights)
     state = [*layer.parameters(), *layer.buffers()] if isinstance(layer, nn.Module) else []
     return outputs + [it.grad if it.requires_grad else it for it in leaves + state]
@@ -42,11 +42,12 @@ def operators() -> str:
     from operators import MATCHES, verdicts
 
     found = verdicts()
-    for name, verdict in found.items():
-        if verdict != MATCHES:
-            print(f"  {name}: {verdict}")
-    share = list(found.values()).count(MATCHES) / len(found)
-    return expect(share >= 0.95, f"{share * len(found):.0f} of {len(found)} match ({share:.1%})")
+    failures = {name: verdict for name, verdict in found.items() if verdict not in MATCHES}
+    for name, verdict in failures.items():
+        print(f"  {name}: {verdict}")
+    share = 1 - len(failures) / len(found)
+    ways = ", ".join(f"{list(found.values()).count(way)} {way}" for way in MATCHES)
+    return expect(share >= 0.95, f"{share:.1%} of {len(found)} match: {ways}")
 
 
 @check

@@ -10,18 +10,21 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from itertools import islice
+from itertools import count, islice
 from typing import Any
+from unittest import mock
 
 import torch
 from torch.testing._internal.common_methods_invocations import op_db
 from torch.utils._python_dispatch import TorchDispatchMode
-from torch.utils._pytree import tree_map_only
+from torch.utils._pytree import tree_leaves, tree_map_only
 
 SAMPLES = 3
 TOLERANCE = 1e-3  # that of PyTorch's own comparison of the two devices
 SECONDS_FOR_ONE = 300
-MATCHES, RANDOM, UNSET = "matches", "it draws random numbers", "it leaves memory uninitialized"
+DRAWS = 200
+# The devices draw different random numbers, and leave different values in empty tensors.
+MATCHES = SAME_VALUES, SAME_DISTRIBUTION, SAME_SHAPE = "in value", "in distribution", "in shape"
 
 OPERATORS = {
     operator.full_name: operator
@@ -49,23 +52,44 @@ def evaluate(operator: Any, sample: Any) -> Any:
     return tree_map_only(torch.Tensor, lambda tensor: tensor.to_dense().cpu(), result)
 
 
-def compare(operator: Any) -> str:
-    torch.manual_seed(0)
-    for sample in islice(operator.sample_inputs("cuda", torch.float32), SAMPLES):
-        on_host = sample.transform(to_host)
-        on_host.kwargs = {name: to_host(value) for name, value in on_host.kwargs.items()}
-        actual, expected = evaluate(operator, sample), evaluate(operator, on_host)
-        try:
-            torch.testing.assert_close(
-                actual, expected, rtol=TOLERANCE, atol=TOLERANCE, equal_nan=True
-            )
-        except AssertionError:
-            with RandomnessDetector() as detector:
-                evaluate(operator, on_host)
-            if detector.found or "empty" in operator.name:
-                return RANDOM if detector.found else UNSET
+def moments(operator: Any, sample: Any) -> Any:
+    """Two of each draw, bounded so that they have a variance. OpInfo would fix the seed."""
+    seeds, seed, rows = count(), torch.manual_seed, []
+    with mock.patch("torch.manual_seed", lambda _: seed(next(seeds))):
+        for _ in range(DRAWS):
+            leaves = [it for it in tree_leaves(evaluate(operator, sample)) if it is not None]
+            values = torch.cat([leaf.double().flatten() for leaf in leaves])
+            bounded = values / (1 + values.abs())
+            rows.append([bounded.sum(), bounded.square().sum()])
+    return torch.tensor(rows)
+
+
+def compare_sample(operator: Any, sample: Any) -> str:
+    on_host = sample.transform(to_host)
+    on_host.kwargs = {name: to_host(value) for name, value in on_host.kwargs.items()}
+    actual, expected = evaluate(operator, sample), evaluate(operator, on_host)
+    if "empty" in operator.name:
+        assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype)
+        return SAME_SHAPE
+    try:
+        torch.testing.assert_close(actual, expected, rtol=TOLERANCE, atol=TOLERANCE, equal_nan=True)
+    except AssertionError:
+        with RandomnessDetector() as detector:
+            evaluate(operator, on_host)
+        if not detector.found:
             raise
-    return MATCHES
+        ours, theirs = moments(operator, sample), moments(operator, on_host)
+        error = ((ours.var(0) + theirs.var(0)) / DRAWS).sqrt()
+        assert ((ours.mean(0) - theirs.mean(0)).abs() <= 5 * error).all(), "its draws differ"
+        return SAME_DISTRIBUTION
+    return SAME_VALUES
+
+
+def compare(operator: Any) -> str:
+    """The weakest way in which a sample matches."""
+    torch.manual_seed(0)
+    samples = islice(operator.sample_inputs("cuda", torch.float32), SAMPLES)
+    return max((compare_sample(operator, sample) for sample in samples), key=MATCHES.index)
 
 
 def serve() -> None:

@@ -15,6 +15,9 @@ from checks import check, expect, race
 SENTENCE = "The quick brown fox jumps over the lazy dog, and then it runs into the forest."
 Task = Callable[[], str]
 
+os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+
 
 def spoken() -> Any:
     with tempfile.NamedTemporaryFile(suffix=".wav") as file:
@@ -60,13 +63,15 @@ def compare(prepare: Callable[[str], Task]) -> str:
 
 
 def cost_of(code: str, **variables: str) -> tuple[float, float]:
-    """Of a process: seconds, and its peak of megabytes."""
+    """Of a process: seconds, and its peak of megabytes. Its rusage would count this one's peak."""
     start = time.perf_counter()
-    command = [sys.executable, "-B", "-c", code]
-    process = subprocess.Popen(command, env=os.environ | variables, cwd=os.path.dirname(__file__))
-    _, status, usage = os.wait4(process.pid, 0)
-    expect(status == 0, f"{code} failed")
-    return time.perf_counter() - start, usage.ru_maxrss / 1000
+    status = subprocess.check_output(
+        [sys.executable, "-B", "-c", f"{code}; print(open('/proc/self/status').read())"],
+        env=os.environ | variables,
+        cwd=os.path.dirname(__file__),
+        text=True,
+    )
+    return time.perf_counter() - start, int(status.partition("VmHWM:")[2].split()[0]) / 1000
 
 
 @check

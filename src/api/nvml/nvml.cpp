@@ -166,6 +166,18 @@ void nvml::nvmlDeviceGetPciInfo(nvmlDevice_t /*device*/, nvmlPciInfo_t* /*info*/
   reject(Status::NotSupported);
 }
 
+/// No effect: these two are nominal, and spare users of XLA its error line.
+void nvml::nvmlDeviceGetCurrPcieLinkGeneration(nvmlDevice_t device, unsigned* generation) {
+  indexOf(device);
+  pointee(generation) = 3;
+}
+
+/// No effect
+void nvml::nvmlDeviceGetCurrPcieLinkWidth(nvmlDevice_t device, unsigned* lanes) {
+  indexOf(device);
+  pointee(lanes) = 16;
+}
+
 void nvml::nvmlDeviceGetCudaComputeCapability(nvmlDevice_t device, int* major, int* minor) {
   indexOf(device);
   pointee(major) = static_cast<int>(settings().computeCapability / 10);

@@ -60,6 +60,7 @@ ResumableKernel makeResumable(const Pipeline& pipeline, llvm::Function& function
   if (pipeline.enabled("recompute")) {
     recomputeCheapValues(function, order, uniformity, kernel.suspendTogether);
   }
+  recomputeStackAddresses(function, order);
   if (kernel.suspendTogether) {
     kernel.commonValues = carryCommonValues(function, order, uniformity);
   }

@@ -64,6 +64,35 @@ void carry(Instruction& value, unsigned slot, llvm::ArrayRef<llvm::CallInst*> su
   }
 }
 
+/// Gives each cut use of a chosen value a copy of it, and goes on with the copy's operands.
+void recompute(llvm::Function& function, const BlockOrder& order,
+               llvm::function_ref<bool(const Instruction&)> chosen) {
+  const CutUses cuts(function, order);
+  llvm::SmallVector<llvm::Use*> work = cuts.all();
+  llvm::SmallVector<llvm::WeakTrackingVH> replaced;
+  llvm::DenseMap<std::pair<Value*, BasicBlock*>, Instruction*> copies;
+  for (size_t i = 0; i < work.size(); ++i) {
+    auto* value = llvm::cast<Instruction>(work[i]->get());
+    if (!chosen(*value)) {
+      continue;
+    }
+    Instruction* place = cuts.placeOf(*work[i]);
+    Instruction*& copy = copies[{value, place->getParent()}];
+    if (copy == nullptr || !copy->comesBefore(place)) {
+      copy = value->clone();
+      copy->insertBefore(place->getIterator());
+      for (llvm::Use& operand : copy->operands()) {
+        if (cuts.isCut(operand)) {
+          work.push_back(&operand);
+        }
+      }
+    }
+    work[i]->set(copy);
+    replaced.emplace_back(value);
+  }
+  llvm::RecursivelyDeleteTriviallyDeadInstructionsPermissive(replaced);
+}
+
 }  // namespace
 
 CutUses::CutUses(llvm::Function& function, const BlockOrder& order)
@@ -107,38 +136,35 @@ Instruction* CutUses::placeOf(const llvm::Use& use) const {
   return place;
 }
 
+void recomputeStackAddresses(llvm::Function& function, const BlockOrder& order) {
+  llvm::SetVector<const Value*> addresses;
+  for (const Instruction& instruction : function.getEntryBlock()) {
+    if (llvm::isa<llvm::AllocaInst>(instruction)) {
+      addresses.insert(&instruction);
+    }
+  }
+  for (size_t i = 0; i < addresses.size(); ++i) {
+    for (const Value* user : addresses[i]->users()) {
+      if (llvm::isa<llvm::GetElementPtrInst, llvm::InsertElementInst, llvm::ShuffleVectorInst,
+                    llvm::SelectInst>(user)) {
+        addresses.insert(user);
+      }
+    }
+  }
+  recompute(function, order, [&](const Instruction& value) { return addresses.contains(&value); });
+}
+
 void recomputeCheapValues(llvm::Function& function, const BlockOrder& order,
                           const WarpUniformity& uniformity, bool keepCommon) {
-  const CutUses cuts(function, order);
   const auto free = [&](const Value* value) {
     return keepCommon && isCommonScalar(value, uniformity);
   };
-  llvm::SmallVector<llvm::Use*> work = cuts.all();
-  llvm::SmallVector<llvm::WeakTrackingVH> replaced;
-  llvm::DenseMap<std::pair<Value*, BasicBlock*>, Instruction*> copies;
-  for (size_t i = 0; i < work.size(); ++i) {
-    auto* value = llvm::cast<Instruction>(work[i]->get());
+  recompute(function, order, [&](const Instruction& value) {
     unsigned budget = kRecomputeBudget;
     // A common scalar is only worth computing again from what needs no keeping at all.
-    const auto freeForValue = [&](const Value* source) { return !free(value) && free(source); };
-    if (!isCheap(*value, freeForValue, budget)) {
-      continue;
-    }
-    Instruction* place = cuts.placeOf(*work[i]);
-    Instruction*& copy = copies[{value, place->getParent()}];
-    if (copy == nullptr || !copy->comesBefore(place)) {
-      copy = value->clone();
-      copy->insertBefore(place->getIterator());
-      for (llvm::Use& operand : copy->operands()) {
-        if (cuts.isCut(operand)) {
-          work.push_back(&operand);
-        }
-      }
-    }
-    work[i]->set(copy);
-    replaced.emplace_back(value);
-  }
-  llvm::RecursivelyDeleteTriviallyDeadInstructionsPermissive(replaced);
+    return isCheap(
+        value, [&](const Value* source) { return !free(&value) && free(source); }, budget);
+  });
 }
 
 llvm::SmallVector<llvm::Type*> carryCommonValues(llvm::Function& function, const BlockOrder& order,

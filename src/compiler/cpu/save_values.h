@@ -13,6 +13,9 @@ namespace anywarp::compiler {
 void recomputeCheapValues(llvm::Function& function, const BlockOrder& order,
                           const WarpUniformity& uniformity, bool keepCommon);
 
+/// Addresses of scratch memory cannot be kept, as each step has a stack frame of its own.
+void recomputeStackAddresses(llvm::Function& function, const BlockOrder& order);
+
 /// Passes common scalars through ResumableKernel::commonValues, and returns their types.
 llvm::SmallVector<llvm::Type*> carryCommonValues(llvm::Function& function, const BlockOrder& order,
                                                  const WarpUniformity& uniformity);
