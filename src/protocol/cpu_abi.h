@@ -115,6 +115,9 @@ struct Block {
   const Callbacks* callbacks;
 };
 
+/// At least so many bytes below the stack that a kernel runs on are unmapped.
+inline constexpr uint32_t kLeastStackGuard = 1 << 20;
+
 /// Vector code reads and writes back whole vectors around a valid shared address.
 inline constexpr uint32_t kSharedPadding = 8192;
 

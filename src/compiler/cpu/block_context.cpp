@@ -59,8 +59,9 @@ llvm::Function* createFunction(llvm::Module& module, llvm::FunctionType* type,
   function->addFnAttr("min-legal-vector-width", "512");
   // Otherwise LLVM may spill vectors across cache lines.
   function->addFnAttr(llvm::Attribute::getWithStackAlignment(module.getContext(), llvm::Align(64)));
-  // A large frame must not step over the stack's guard page.
+  // A large frame must not step over the stack's guard.
   function->addFnAttr("probe-stack", "inline-asm");
+  function->addFnAttr("stack-probe-size", std::to_string(cpu::kLeastStackGuard));
   function->addDereferenceableParamAttr(kBlockArgument, sizeof(Block));
   function->addParamAttr(kBlockArgument, llvm::Attribute::getWithAlignment(
                                              module.getContext(), llvm::Align::Of<Block>()));

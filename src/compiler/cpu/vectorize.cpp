@@ -170,8 +170,9 @@ class Vectorizer {
     for (Value* argument : call.args()) {
       arguments.push_back(warp_.values.vector(argument));
     }
-    warp_.values.define(&call,
-                        {ir_.CreateCall(functions_.at(call.getCalledFunction()), arguments)});
+    llvm::CallInst* widened = ir_.CreateCall(functions_.at(call.getCalledFunction()), arguments);
+    widened->setCallingConv(widened->getCalledFunction()->getCallingConv());
+    warp_.values.define(&call, {widened});
   }
 
   void leaveBlock(unsigned index) {
@@ -283,6 +284,9 @@ llvm::Function* vectorize(const Pipeline& pipeline, llvm::Function& kernel, Anal
   WarpFunctions functions;
   for (const auto& [original, analysis] : analyses) {
     functions[original] = declareWarpFunction(*original, original == &kernel);
+    if (original != &kernel) {
+      functions[original]->setCallingConv(target.warpCallingConvention());
+    }
   }
   for (auto& [original, analysis] : analyses) {
     Vectorizer(pipeline, *original, functions, *analysis, target, options).run();

@@ -61,6 +61,9 @@ class X86Target : public Target {
     return avx512_ || elementBytes >= 4;
   }
   bool hasScatter() const override { return avx512_; }
+  llvm::CallingConv::ID warpCallingConvention() const override {
+    return llvm::CallingConv::X86_RegCall;
+  }
 
   Value* permute(llvm::IRBuilderBase& ir, Value* values, Value* lanes) const override {
     const unsigned width = vectorBytes() / 4;

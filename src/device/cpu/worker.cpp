@@ -15,6 +15,7 @@ namespace {
 constexpr uint64_t kStackBytes = 64 * kMebibyte;
 /// Wider than any one frame: 32 lanes with CUDA's most local memory, 512 KiB.
 constexpr uint64_t kStackGuardBytes = 32 * kMebibyte;
+static_assert(kStackGuardBytes >= kLeastStackGuard);
 constexpr uint64_t kSharedAlignment = 1024;
 
 bool addressSpaceIsLimited() {

@@ -11,6 +11,7 @@ namespace anywarp::math {
 namespace {
 
 ANYWARP_ROUTINE(kGemm, gemm);
+ANYWARP_ROUTINE(kThinGemm, gemv);
 
 constexpr int64_t kTileSide = 512;
 /// The sum of up to 1024 products of bytes is exact in a float.
@@ -68,7 +69,7 @@ HostMatrix multiplyTile(Host& host, const View& a, const View& b) {
   if (exact || a.columns() == 0) {
     fill(tile, 0);
   }
-  const int64_t panels = piecesOf(a.columns(), kPanelDepth);
+  const int64_t panels = piecesOf(a.columns(), a.stored.type == type ? INT32_MAX : kPanelDepth);
   const HostVector roomForA = host.temporary(type, tile.rows * kPanelDepth);
   const HostVector roomForB = host.temporary(type, tile.columns * kPanelDepth);
   for (int64_t panel = 0; panel < panels; ++panel) {
@@ -175,7 +176,17 @@ class Product {
 
 void multiply(Host& host, const Number& alpha, const View& a, const View& b, const Number& beta,
               const View& c) {
-  if (swapsAxes(c.op)) {
+  // GEMM would first pack the matrix, which takes several times as long as reading it once.
+  const auto isVector = [](const View& it) {
+    return it.columns() == 1 && it.rows() > 0 && !conjugates(it.op);
+  };
+  if (isVector(b)) {
+    callBlas(
+        host, kThinGemm, c.stored.type,
+        {a.op, a.stored.rows, a.stored.columns, alpha, a.stored, b.column(0), beta, c.column(0)});
+    return;
+  }
+  if (swapsAxes(c.op) || isVector(a.transpose())) {
     // NOLINTNEXTLINE(readability-suspicious-call-argument)
     multiply(host, alpha, b.transpose(), a.transpose(), beta, c.transpose());
     return;
