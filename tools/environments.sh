@@ -70,3 +70,11 @@ install_layer() {
 install_environment() {
   install_layer "$1" "$@"
 }
+
+# install_wheels ENVIRONMENT adds what environments/ENVIRONMENT.pypi lists, if there is such a file.
+install_wheels() {
+  local list=environments/$1.pypi
+  [ -f "$list" ] || return 0
+  "$environments/$1/bin/python" -m pip install --quiet --root-user-action=ignore -r "$list" >&2 ||
+    die "pip could not install $list. Check the network and the free disk space."
+}

@@ -1,3 +1,3 @@
 anywarp_layer(compilation
-  SOURCES compiler_process.cpp detached_process.cpp kernel_cache.cpp kernel_compiler.cpp
+  SOURCES compiler_process.cpp detached_process.cpp kernel_cache.cpp kernel_compiler.cpp progress.cpp
   USES anywarp_protocol static_xxhash)

@@ -9,6 +9,7 @@
 
 #include "compilation/compiler_process.h"
 #include "compilation/kernel_cache.h"
+#include "compilation/progress.h"
 #include "support/bytes.h"
 #include "support/demangle.h"
 #include "support/file.h"
@@ -106,6 +107,7 @@ CompiledKernel compileKernel(std::string_view name, std::string encodedSource,
   const bool cached = kernel.has_value();
   if (!cached) {
     try {
+      const CompileProgress progress(request.size());
       kernel = askCompiler(path, request);
     } catch (const Error& error) {
       fail(error.status(), "kernel {}: {}", demangled(name), error.what());

@@ -37,7 +37,9 @@ struct Wrapper {
 [[noreturn]] void noPtx(std::string_view what) {
   fail(Status::NoPtx,
        "{}, and anywarp needs PTX. Rebuild it with -arch=sm_80, or add "
-       "-gencode arch=compute_80,code=compute_80 (in CMake, CMAKE_CUDA_ARCHITECTURES=80).",
+       "-gencode arch=compute_80,code=compute_80 (in CMake, CMAKE_CUDA_ARCHITECTURES=80). If it is "
+       "a "
+       "Python wheel, conda-forge's build may have PTX, as pytorch=2.10.0=cuda129* does.",
        what);
 }
 

@@ -1,6 +1,6 @@
 # Every child of a launched program loads this, so it links nothing, not even the C library.
 add_library(anywarp_loader MODULE
-  audit.cpp device_file.cpp elf_file.cpp process.cpp redirection.cpp static_runtime.cpp static_tls.cpp
+  audit.cpp device_file.cpp elf_file.cpp process.cpp redirection.cpp refusals.cpp static_runtime.cpp static_tls.cpp
   string_functions.cpp system_${CMAKE_SYSTEM_PROCESSOR}.cpp)
 anywarp_expose_headers(anywarp_loader PRIVATE)
 target_include_directories(anywarp_loader PRIVATE "${PROJECT_BINARY_DIR}/layers/protocol")

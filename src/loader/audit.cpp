@@ -5,6 +5,7 @@
 #include "loader/device_file.h"
 #include "loader/process.h"
 #include "loader/redirection.h"
+#include "loader/refusals.h"
 #include "loader/static_runtime.h"
 #include "loader/static_tls.h"
 
@@ -30,8 +31,9 @@ extern "C" {
                                                   unsigned stage) {
   // A cookie starts as its object's link map. Ours may look for the library that they stand in for.
   const auto& requester = *reinterpret_cast<const link_map*>(*cookie);
-  const char* ours =
-      stage == LA_SER_ORIG && !loader::isOurs(requester) ? loader::replacementFor(name) : nullptr;
+  const char* ours = stage == LA_SER_ORIG && !loader::isOurs(requester)
+                         ? loader::replacementFor(name, requester)
+                         : nullptr;
   if (ours == nullptr) {
     return const_cast<char*>(name);
   }
@@ -55,6 +57,7 @@ extern "C" {
     loader::makeRoomForStaticTls(file);
   }
   loader::replaceStaticRuntime(*object, file);
+  loader::refuseIfUnusable(*object, file);
   file.close();
   loader::showDeviceFileIfWanted(*object);
   return 0;

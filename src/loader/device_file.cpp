@@ -27,7 +27,6 @@ int ourVersionedStat(int version, const char* path, void* status) {
 
 /// Python has long since called it, so the slot is bound even if binding is lazy.
 void rebind(void** slot, bool readOnly, void* ours, void*& original) {
-  constexpr uintptr_t kPageBytes = 4096;
   const uintptr_t page = reinterpret_cast<uintptr_t>(slot) & -kPageBytes;
   if (*slot != ours && systemCall(SYS_mprotect, page, kPageBytes, PROT_READ | PROT_WRITE) == 0) {
     original = *slot;
@@ -56,10 +55,6 @@ void rebindStat(const link_map& python) {
     }
   }
   file.close();
-}
-
-bool hasInName(const link_map& object, std::string_view part) {
-  return std::string_view(object.l_name).find(part) != std::string_view::npos;
 }
 
 }  // namespace

@@ -70,6 +70,10 @@ ElfFile fileOf(const link_map& object) {
 
 bool startedThroughInterpreter() { return throughInterpreter; }
 
+bool hasInName(const link_map& object, std::string_view part) {
+  return std::string_view(object.l_name).find(part) != std::string_view::npos;
+}
+
 bool isOurs(const link_map& object) {
   return !isProgram(object) && startsWith(object.l_name, libraryFolder());
 }

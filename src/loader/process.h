@@ -22,6 +22,7 @@ const char* pathOf(const link_map& object);
 ElfFile fileOf(const link_map& object);
 /// Whether the program was started as `ld.so PROGRAM`. Known once fileOf() has seen the program.
 bool startedThroughInterpreter();
+bool hasInName(const link_map& object, std::string_view part);
 bool isOurs(const link_map& object);
 
 /// Writes "anywarp: MESSAGE" to standard error.

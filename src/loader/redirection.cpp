@@ -36,7 +36,7 @@ bool hasCudaName(std::string_view library) {
   return starts("libcu") || starts("libnv") || starts("libnccl") || starts("libnpp");
 }
 
-const char* replacementFor(std::string_view requested) {
+const char* replacementFor(std::string_view requested, const link_map& requester) {
   const std::string_view name = withoutPrefix(requested, requested.rfind('/') + 1);
   const size_t extension = name.find(".so");
   if (extension == std::string_view::npos || !hasCudaName(name)) {
@@ -50,10 +50,12 @@ const char* replacementFor(std::string_view requested) {
     usesCuda12 = usesCuda12 || (stem == "libcudart" && major == ".12");
     return candidate.terminated();
   }
+  // JAX opens the runtimes of both releases, but its plug-ins have theirs in their names.
+  const bool wants12 = usesCuda12 && !hasInName(requester, "_cuda13");
   // A driver's file has the driver's version; its interface is always version 1.
   const bool found =
       haveLibrary(stem, ".1") ||
-      (major.empty() && (haveLibrary(stem, usesCuda12 ? ".12" : ".13") || haveLibrary(stem, "")));
+      (major.empty() && (haveLibrary(stem, wants12 ? ".12" : ".13") || haveLibrary(stem, "")));
   return found ? candidate.terminated() : nullptr;
 }
 

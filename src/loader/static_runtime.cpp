@@ -12,7 +12,6 @@
 namespace anywarp::loader {
 namespace {
 
-constexpr uint64_t kPageBytes = 4096;
 constexpr size_t kMostExports = 2048;
 constexpr std::string_view kRegistration = "__cudaRegisterFatBinary";
 

@@ -9,6 +9,8 @@
 
 namespace anywarp::loader {
 
+inline constexpr uint64_t kPageBytes = 4096;
+
 /// Returns a negated errno value on failure.
 long rawSystemCall(long number, const std::array<long, 6>& arguments);
 

@@ -32,7 +32,7 @@ add_custom_target(test_programs DEPENDS ${programs})
 add_dependencies(tests test_programs bench examples)
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
-foreach(name bad_input cache command programs)
+foreach(name bad_input cache clients command programs)
   add_test(NAME programs_${name}
     COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py")
   set_tests_properties(programs_${name} PROPERTIES ENVIRONMENT

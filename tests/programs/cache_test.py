@@ -8,7 +8,7 @@ HIT = "read from the cache"
 
 class CacheTest(ProgramTest):
     def entries(self):
-        return list(self.cache.iterdir())
+        return [path for path in self.cache.iterdir() if path.name != "clients"]
 
     def test_a_second_run_compiles_nothing(self):
         self.assertNotIn(HIT, self.tour("--log", "info"))

@@ -76,11 +76,11 @@ vulkan_suite(runtime QUICK 8 LONG 4 16 COMMAND cudart13_test "--gtest_filter=-${
 vulkan_suite(stress LONG 4 8 16 COMMAND stress_test)
 vulkan_suite(programs QUICK 16 LONG 4 8
   COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/programs_test.py")
-foreach(name blas matmul sparse)
+foreach(name blas matmul sparse convolution)
   vulkan_suite(math_${name} QUICK 8 LONG 4 16
     COMMAND ${math_test_command} "${PROJECT_SOURCE_DIR}/tests/math/${name}_test.py")
 endforeach()
-foreach(name spectral solver fft random)
+foreach(name spectral solver fft random layers recurrent)
   vulkan_suite(math_${name} LONG 8
     COMMAND ${math_test_command} "${PROJECT_SOURCE_DIR}/tests/math/${name}_test.py")
 endforeach()

@@ -97,6 +97,17 @@ TEST(Device, AButterflyStaysInItsWarp) {
   EXPECT_EQ(runOnVulkan(kernel, traits), countFrom(0, size_t{5} * traits.warpWidth));
 }
 
+TEST(Device, ABlockOfOneWarpNeedsNoBarrier) {
+  const TestKernel kernel = kernelWith(R"(
+    .shared .b32 tile[32]; .reg .b32 %mine, %other;
+    mov.u32 %r0, tile; xor.b32 %other, %lane, 31;
+    mad.lo.u32 %mine, %lane, 4, %r0; mad.lo.u32 %other, %other, 4, %r0;
+    st.shared.u32 [%mine], %global; ld.shared.u32 %r0, [%other];
+    st.shared.u32 [%mine], %r0; ld.shared.u32 %r0, [%other]; st.u32 [%own], %r0;)",
+                                       {3}, {32});
+  EXPECT_EQ(runOnVulkan(kernel, deviceTraits()), countFrom(0, 96));
+}
+
 TEST(WeakerDevice, AddsFloatsAtomicallyBySwapping) {
   vulkan::Traits traits = deviceTraits();
   traits.bufferFloatAtomics = traits.sharedFloatAtomics = false;

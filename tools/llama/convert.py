@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import gguf  # type: ignore[import-not-found]
-import numpy as np  # type: ignore[import-not-found]
+import numpy as np
 from huggingface_hub import hf_hub_download  # type: ignore[import-not-found]
 
 

@@ -10,6 +10,7 @@ anywarp_compiler_layer(spirv_backend
     exact_arithmetic.cpp
     flatten_pointers.cpp
     group_analysis.cpp
+    keep_lanes_in_step.cpp
     lavapipe_faults.cpp
     lower_arithmetic.cpp
     lower_atomics.cpp

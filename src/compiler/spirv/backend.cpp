@@ -11,6 +11,7 @@
 #include "compiler/passes/trace_locals.h"
 #include "compiler/spirv/check_meetings.h"
 #include "compiler/spirv/emit.h"
+#include "compiler/spirv/keep_lanes_in_step.h"
 #include "compiler/spirv/lavapipe_faults.h"
 #include "compiler/spirv/lower_arithmetic.h"
 #include "compiler/spirv/lower_atomics.h"
@@ -111,6 +112,9 @@ class ShaderCompilation {
                        [&] { useNativeOperations(module, traits_, flushesFloats()); });
     pipeline_.run("loosen-fma", [&] { loosenFma(module, traits_); });
     inlineEverything(pipeline_, kernel_);
+    if (threads <= kWarpSize && traits_.subgroupSize < traits_.warpWidth) {
+      pipeline_.run("keep-lanes-in-step", [&] { keepLanesInStep(kernel_); });
+    }
     pipeline_.run("lay-out-block", [&] { workgroup_ = layOutBlock(kernel_, options_); });
     pipeline_.optimize("simplify", [&] { simplify(module); });
     pipeline_.run("flatten-pointers", [&] {

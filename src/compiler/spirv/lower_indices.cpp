@@ -1,5 +1,7 @@
 #include "compiler/spirv/lower_indices.h"
 
+#include "compiler/spirv/keep_lanes_in_step.h"
+
 namespace anywarp::compiler::spirv {
 namespace {
 
@@ -20,17 +22,6 @@ Expr knownBelow(Expr call, uint32_t limit) {
 bool isWarpOperation(const llvm::Instruction& instruction) {
   const auto intrinsic = intrinsicOf(instruction);
   return intrinsic && (takesMembers(*intrinsic) || intrinsic == Intrinsic::ActiveMask);
-}
-
-/// Older code counts on a warp's lanes making their volatile accesses to shared memory in step.
-void keepVolatileAccessesInStep(llvm::Function& kernel) {
-  for (llvm::Instruction& access : llvm::instructions(kernel)) {
-    if (llvm::isa<llvm::LoadInst, llvm::StoreInst>(access) && access.isAtomic() &&
-        llvm::getLoadStoreAddressSpace(&access) == kSharedSpace) {
-      llvm::IRBuilder<> ir(&access);
-      callIntrinsic(ir, Intrinsic::WarpSync, ir.getInt32(0));
-    }
-  }
 }
 
 Expr threadIndexFromLanes(llvm::IRBuilderBase& ir, const std::array<uint32_t, 3>& block,

@@ -64,11 +64,11 @@ class Arrays {
     }
   }
 
-  /// Calls `body(index)`, which must be inlined, on all threads. Each takes about `work` steps.
+  /// Calls `body(index)`, which must be inlined, on all threads. Each takes about so many steps.
   template <typename Body>
-  void forEach(int64_t count, int64_t work, const Body& body) {
-    constexpr int64_t kStepsInPiece = 16384;
-    const int64_t piece = piecesOf(kStepsInPiece, work);
+  void forEach(int64_t count, int64_t steps, const Body& body) {
+    constexpr int64_t kLeastTask = 16384;
+    const int64_t piece = piecesOf(kLeastTask, steps);
     host.forEach(piecesOf(count, piece), [&](Host& /*task*/, int64_t number) {
       vectorized([body, begin = number * piece, end = std::min(count, (number + 1) * piece)]()
                      ANYWARP_INLINE {

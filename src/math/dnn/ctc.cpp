@@ -75,7 +75,7 @@ class Alignments {
       const size_t state = at % states;
       const double leaving = table[at] + chances_[at / states][symbols_[state]];
       const bool skipsBlank = state + 2 < states && symbols_[state + 2] != symbols_[state];
-      for (size_t move = 0; move < (skipsBlank ? 3 : 2) && state + move < states; ++move) {
+      for (size_t move = 0; move < (skipsBlank ? 3U : 2U) && state + move < states; ++move) {
         table[at + states + move] = logOfSum(table[at + states + move], leaving);
       }
     }

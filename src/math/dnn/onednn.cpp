@@ -26,6 +26,7 @@ void* openOneDnn() {
 struct OneDnn {
   void* library = openOneDnn();
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is declared
 #define ANYWARP_FUNCTION(name)                                            \
   decltype(&dnnl_##name) name = reinterpret_cast<decltype(&dnnl_##name)>( \
       library != nullptr ? dlsym(library, "dnnl_" #name) : nullptr)
@@ -52,6 +53,7 @@ struct OneDnn {
   ANYWARP_FUNCTION(threadpool_interop_set_max_concurrency);
   ANYWARP_FUNCTION(threadpool_interop_stream_create);
 #undef ANYWARP_FUNCTION
+  // NOLINTEND(bugprone-macro-parentheses)
 
   dnnl_engine_t engine = nullptr;
   dnnl_primitive_attr_t attributes = nullptr;
@@ -182,7 +184,7 @@ class OneDnnConvolution {
 
   /// A filter gains an axis for the groups.
   std::array<std::vector<dnnl_dim_t>, 2> sizesAndStrides(const Operand& operand) const {
-    std::vector<Axis> axes(&operand.tensor.axes[0], &operand.tensor.axes[5]);
+    std::vector<Axis> axes(operand.tensor.axes.begin(), operand.tensor.axes.begin() + 5);
     axes.erase(axes.begin() + 2, axes.begin() + firstAxis_);
     if (const int64_t groups = convolution_.groups(); operand.isFilter && groups > 1) {
       axes[0].size /= groups;

@@ -35,9 +35,9 @@ class Evaluator {
       case Kind::Divide:
         return a / b;
       case Kind::Minimum:
-        return a < b || a != a ? a : b;
+        return a < b || std::isnan(a) ? a : b;
       case Kind::Maximum:
-        return a > b || a != a ? a : b;
+        return a > b || std::isnan(a) ? a : b;
       case Kind::SquareRoot:
         return std::sqrt(a);
       case Kind::Complement:

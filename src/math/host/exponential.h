@@ -15,8 +15,8 @@ inline double exponential(double x) { return std::exp(x); }
 /// Within two roundings. Arguments past 87 either way count as 87.
 ANYWARP_INLINE inline float exponential(float x) {
   constexpr float kLimit = 87;
-  constexpr float kShift = 0x1.8p23F;  // adding it leaves a whole number in the low bits
-  constexpr float kLn2High = 0x1.62e4p-1F;
+  constexpr float kShift = 0x1.8p23F;       // adding it leaves a whole number in the low bits
+  constexpr float kLn2High = 355.0F / 512;  // short, so that its multiples are exact
   constexpr auto kLn2Low = static_cast<float>(std::numbers::ln2 - kLn2High);
   x = x < -kLimit ? -kLimit : x;
   x = x > kLimit ? kLimit : x;

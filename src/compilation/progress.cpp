@@ -1,0 +1,36 @@
+#include "compilation/progress.h"
+
+#include <unistd.h>
+
+#include <atomic>
+
+#include "support/log.h"
+
+namespace anywarp {
+namespace {
+
+constexpr double kSecondsBetweenLines = 5;
+constexpr double kUsualBytesPerSecond = 100'000;
+
+std::atomic<uint32_t> kernelsCompiled;
+std::atomic<double> secondsSpent;
+std::atomic<double> secondsAtNextLine = 1;
+
+}  // namespace
+
+// Whole lines, since one that is redrawn would wipe out what the program is writing.
+CompileProgress::CompileProgress(size_t sourceBytes) {
+  const double expected = secondsSpent + sourceBytes / kUsualBytesPerSecond;
+  const uint32_t number = ++kernelsCompiled;
+  if (expected >= secondsAtNextLine && isatty(STDERR_FILENO) != 0) {
+    secondsAtNextLine = secondsSpent + kSecondsBetweenLines;
+    logLine(LogLevel::Warning, "compiling kernel {}, after {:.0f} s. Each is compiled only once.",
+            number, secondsSpent.load());
+  }
+}
+
+CompileProgress::~CompileProgress() {
+  secondsSpent += std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+}
+
+}  // namespace anywarp

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <chrono>
+
+namespace anywarp {
+
+/// Lasts as long as one kernel compiles. Once compiling has become noticeable, it tells a user at a
+/// terminal so, and then every few seconds.
+class CompileProgress {
+ public:
+  explicit CompileProgress(size_t sourceBytes);
+  CompileProgress(const CompileProgress&) = delete;
+  CompileProgress& operator=(const CompileProgress&) = delete;
+  ~CompileProgress();
+
+ private:
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+}  // namespace anywarp

@@ -1,0 +1,98 @@
+"""What the launcher and the loader do for published clients, tried on stand-ins for those."""
+
+import os
+import pty
+import shlex
+import subprocess
+import sys
+import unittest
+
+from harness import ANYWARP, BUILD, INHERITED, ProgramTest
+
+LIBRARIES = BUILD.resolve() / "lib/anywarp"
+
+
+class ClientsTest(ProgramTest):
+    def variables_under(self, **variables):
+        output, _ = self.anywarp("run", "env", "-0", **variables)
+        return dict(entry.split("=", 1) for entry in output.split("\0") if entry)
+
+    def python(self, code):
+        return self.anywarp("run", "--", sys.executable, "-c", code)
+
+    def library(self, name, source):
+        self.write_program("source.c", source.encode())
+        command = ["clang", "-shared", "-fPIC", "-O0", "source.c", "-o", name]
+        subprocess.run(command, cwd=self.home, check=True)
+
+    def test_variables_are_set_unless_the_user_has(self):
+        found = self.variables_under(CUPY_COMPILE_WITH_PTX="0")
+        self.assertEqual(found["CUPY_COMPILE_WITH_PTX"], "0")
+        self.assertTrue(os.access(found["TRITON_PTXAS_PATH"], os.X_OK))
+        self.assertEqual(found["TRITON_CACHE_DIR"], str(self.cache / "clients/triton"))
+
+    def test_flags_are_added_once_to_those_of_the_user(self):
+        flags = self.variables_under(XLA_FLAGS="--xla_gpu_autotune_level=4")["XLA_FLAGS"]
+        expected = [
+            "--xla_gpu_autotune_level=4",
+            f"--xla_gpu_cuda_data_dir={LIBRARIES}/toolkit",
+            "--xla_gpu_enable_triton_gemm=false",
+        ]
+        self.assertEqual(sorted(shlex.split(flags)), expected)
+        self.assertEqual(self.variables_under(XLA_FLAGS=flags)["XLA_FLAGS"], flags)
+        self.assertEqual(self.variables_under(XLA_FLAGS="flags.txt")["XLA_FLAGS"], "flags.txt")
+
+    def test_the_plugin_of_jax_brings_a_device_file_to_its_own_process(self):
+        self.library("xla_cuda_plugin.so", "int nothing;")
+        output, _ = self.python(
+            "import ctypes, os\n"
+            "def look(): print(os.path.exists('/dev/nvidiactl'), os.path.exists('/dev/none'))\n"
+            "look(); ctypes.CDLL('./xla_cuda_plugin.so'); look()\n"
+            "print(os.system('test -e /dev/nvidiactl') == 0)"
+        )
+        real = os.path.exists("/dev/nvidiactl")
+        self.assertEqual(output, f"{real} False\nTrue False\n{real}\n")
+
+    def test_libraries_that_would_hang_refuse(self):
+        for name, function, answer, phrase in [
+            ("libcufile.so.0", "cuFileDriverOpen", 5007, "cuFile is not supported"),
+            ("libnccl.so.2", "ncclCommInitRank", 5, "NCCL is not supported"),
+        ]:
+            body = "(int a, int b, int c) { return a * b + c; }"
+            self.library(name, f"int {function}{body} int other{body}")
+            calls = f"it.{function}(0, 0, 0), it.other(2, 3, 4)"
+            output, errors = self.python(
+                f"import ctypes; it = ctypes.CDLL('./{name}'); print({calls})"
+            )
+            self.assertEqual(output, f"{answer} 10\n")
+            self.assertIn(phrase, errors)
+
+    def test_only_a_terminal_is_told_of_a_large_compilation(self):
+        self.write_program("large.py", LARGE_KERNEL.encode())
+        command = [ANYWARP, "run", "--cache-mib=0", "--", sys.executable, "large.py"]
+        self.assertEqual(self.anywarp(*command[1:]), ("0\n", ""))
+        ours, theirs = pty.openpty()
+        variables = self.variables | INHERITED
+        subprocess.run(
+            command, cwd=self.home, env=variables, stdout=theirs, stderr=theirs, check=True
+        )
+        self.assertIn(b"anywarp: compiling kernel 1", os.read(ours, 4096))
+        os.close(ours)
+        os.close(theirs)
+
+
+LARGE_KERNEL = """
+from ctypes import CDLL, byref, c_void_p
+cuda, (context, module, kernel) = CDLL("libcuda.so.1"), (c_void_p() for _ in range(3))
+body = b"add.u32 %r, %r, 1;" * 10000
+ptx = b".version 8.0 .target sm_80 .address_size 64 .entry k() { .reg .b32 %r;" + body + b"}"
+cuda.cuInit(0)
+cuda.cuDevicePrimaryCtxRetain(byref(context), 0)
+cuda.cuCtxSetCurrent(context)
+cuda.cuModuleLoadData(byref(module), ptx)
+cuda.cuModuleGetFunction(byref(kernel), module, b"k")
+print(cuda.cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, None, None, None))
+"""
+
+if __name__ == "__main__":
+    unittest.main()
