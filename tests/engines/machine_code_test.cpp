@@ -41,6 +41,21 @@ TEST(MachineCode, SaxpyLoadsWholeVectors) {
               AllOf(ContainsRegex("v(mask)?mov(u)?ps\t[^\n]*\\), %ymm"), kNoGather));
 }
 
+TEST(MachineCode, ManyMatrixProductsShareOneFunction) {
+  std::string body =
+      "mad.wide.u32 %d0, %global, 32, %in; ld.global.v4.b32 {%r0, %r1, %r2, %r3}, [%d0];"
+      "ld.global.v4.f32 {%f0, %f1, %f2, %f3}, [%d0+16];";
+  for (int product = 0; product < 80; ++product) {
+    body +=
+        "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%f0, %f1, %f2, %f3}, "
+        "{%r0, %r1, %r2, %r3}, {%r1, %r3}, {%f0, %f1, %f2, %f3};";
+  }
+  body += "st.global.v4.f32 [%d0], {%f0, %f1, %f2, %f3};";
+  for (const char* processor : {"x86-64-v4", "x86-64-v3"}) {
+    EXPECT_THAT(assemblyOf(body, processor), ContainsRegex("callq\t[^\n]*mma"));
+  }
+}
+
 TEST(MachineCode, VectorAccessesAreWholeVectorsAndPermutes) {
   const std::string assembly = assemblyOf(R"(
     mad.wide.s32 %d0, %global, 16, %in;

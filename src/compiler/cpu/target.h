@@ -23,7 +23,7 @@ class Target {
   virtual bool hasTwoSourcePermute() const = 0;
   virtual bool hasMaskedAccess(unsigned elementBytes) const = 0;
   virtual bool hasScatter() const = 0;
-  /// The one that passes the most vectors in registers.
+  /// For calls that pass many vectors of numbers, as those of `mma` do.
   virtual llvm::CallingConv::ID warpCallingConvention() const = 0;
 
   /// Each lane of a <32 x i32> gets the value of the lane that `lanes` names.

@@ -284,7 +284,7 @@ llvm::Function* vectorize(const Pipeline& pipeline, llvm::Function& kernel, Anal
   WarpFunctions functions;
   for (const auto& [original, analysis] : analyses) {
     functions[original] = declareWarpFunction(*original, original == &kernel);
-    if (original != &kernel) {
+    if (functions[original]->getName().starts_with(kOperationPrefix)) {
       functions[original]->setCallingConv(target.warpCallingConvention());
     }
   }

@@ -62,7 +62,8 @@ class X86Target : public Target {
   }
   bool hasScatter() const override { return avx512_; }
   llvm::CallingConv::ID warpCallingConvention() const override {
-    return llvm::CallingConv::X86_RegCall;
+    // It takes 16 registers, and LLVM needs some more to make the call.
+    return avx512_ ? llvm::CallingConv::X86_RegCall : llvm::CallingConv::C;
   }
 
   Value* permute(llvm::IRBuilderBase& ir, Value* values, Value* lanes) const override {
