@@ -4,6 +4,9 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Werror -ffp-c
 set(ANYWARP_BIN_DIR "${PROJECT_BINARY_DIR}/bin")
 set(ANYWARP_LIB_DIR "${PROJECT_BINARY_DIR}/lib/anywarp")
 
+# For a program that needs nothing of the machine but glibc.
+set(ANYWARP_SELF_CONTAINED -static-libstdc++ -static-libgcc LINKER:--gc-sections,--as-needed)
+
 # Lets TARGET, and whoever links it, include the current folder by its path under src/. Each layer
 # has an include root of its own, so a file can include only the layers that its target links.
 function(anywarp_expose_headers target scope)

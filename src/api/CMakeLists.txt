@@ -31,8 +31,7 @@ add_custom_command(
   VERBATIM)
 add_custom_target(anywarp_api_sources DEPENDS "${generated}/stamp")
 
-set(guest_link_options
-  -static-libstdc++ -static-libgcc LINKER:--gc-sections,--as-needed,-z,defs,-z,nodelete)
+set(guest_link_options ${ANYWARP_SELF_CONTAINED} LINKER:-z,defs,-z,nodelete)
 
 add_library(anywarp_core SHARED
   call.cpp error_codes.cpp identity.cpp library_services.cpp objects.cpp ${driver_sources} nvml/nvml.cpp
@@ -122,7 +121,7 @@ endforeach()
 # Laid out as a toolkit is, for frameworks that take its folder.
 add_executable(anywarp_ptxas ptxas/main.cpp)
 target_link_libraries(anywarp_ptxas PRIVATE anywarp_image)
-target_link_options(anywarp_ptxas PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections)
+target_link_options(anywarp_ptxas PRIVATE ${ANYWARP_SELF_CONTAINED})
 set_target_properties(anywarp_ptxas PROPERTIES
   OUTPUT_NAME ptxas RUNTIME_OUTPUT_DIRECTORY "${ANYWARP_LIB_DIR}/toolkit/bin")
 

@@ -6,9 +6,9 @@
 
 #include "api/error_codes.h"
 #include "runtime/platform.h"
-#include "runtime/process_wide.h"
 #include "runtime/rejection.h"
 #include "support/log.h"
+#include "support/process_wide.h"
 
 namespace anywarp::api {
 namespace {

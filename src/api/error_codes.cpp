@@ -11,7 +11,7 @@
 
 #include "api/nvml/error_codes.h"
 #include "driver_api.h"
-#include "runtime/process_wide.h"
+#include "support/process_wide.h"
 
 namespace anywarp::api {
 namespace {

@@ -1,5 +1,6 @@
 // JUMP(name, index) defines an exported function that jumps to TABLE[index], in the core library.
-// It leaves the arguments alone, so it needs no prototype.
+// It leaves the arguments alone, so it needs no prototype. REFUSED does the same for one that
+// answers "not supported", in a section of its own, by which `anywarp inspect` knows it.
 #pragma once
 
 #define TEXT_OF(x) #x
@@ -21,8 +22,11 @@
 #error "api/jump.h has no code for this processor"
 #endif
 
-#define JUMP(name, index)                            \
-  __asm__(".text\n"                                  \
+#define JUMP(name, index) JUMP_IN(".text", name, index)
+#define REFUSED(name, index) JUMP_IN(".section anywarp_refused, \"ax\"", name, index)
+
+#define JUMP_IN(section, name, index)                \
+  __asm__(section "\n"                               \
           ".p2align 4\n"                             \
           ".globl " #name "\n"                       \
           ".type " #name ", %function\n"             \

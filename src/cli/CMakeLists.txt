@@ -1,11 +1,22 @@
-add_executable(anywarp main.cpp accommodations.cpp launch.cpp options.cpp source_program.cpp)
+find_package(nlohmann_json 3 REQUIRED)
+
+add_executable(anywarp
+  accommodations.cpp cache_command.cpp doctor_command.cpp inspect_command.cpp launch.cpp main.cpp
+  options.cpp precompile_command.cpp profile_table.cpp progress_bar.cpp source_program.cpp
+  supervisor.cpp trace_file.cpp)
 anywarp_expose_headers(anywarp PRIVATE)
-target_link_libraries(anywarp PRIVATE anywarp_device)
-target_link_options(anywarp PRIVATE -static-libstdc++ -static-libgcc)
+target_link_libraries(anywarp PRIVATE anywarp_device anywarp_inspect nlohmann_json::nlohmann_json)
+target_link_options(anywarp PRIVATE ${ANYWARP_SELF_CONTAINED})
+target_compile_definitions(anywarp PRIVATE "ANYWARP_VERSION=\"${PROJECT_VERSION}\"")
 set_target_properties(anywarp PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${ANYWARP_BIN_DIR}")
-set_source_files_properties(main.cpp PROPERTIES
-  COMPILE_DEFINITIONS "ANYWARP_VERSION=\"${PROJECT_VERSION}\"")
-set_source_files_properties(source_program.cpp PROPERTIES
-  COMPILE_DEFINITIONS "ANYWARP_BUILD_TOOLS=\"${ANYWARP_CUDA13_ROOT}/bin\"")
-add_dependencies(anywarp anywarp_loader)
-add_dependencies(anywarp anywarp-probe)
+add_dependencies(anywarp anywarp_loader anywarp-probe anywarp-trial)
+
+# Where `anywarp run FILE.cu` finds the nvcc that it was built with. It is not installed.
+file(MAKE_DIRECTORY "${ANYWARP_LIB_DIR}")
+file(CREATE_LINK "${ANYWARP_CUDA13_ROOT}/bin/nvcc" "${ANYWARP_LIB_DIR}/nvcc" SYMBOLIC)
+
+add_executable(anywarp-trial trial/main.cpp)
+target_include_directories(anywarp-trial SYSTEM PRIVATE "${ANYWARP_CUDA13_INCLUDE}")
+target_link_libraries(anywarp-trial PRIVATE ${CMAKE_DL_LIBS})
+target_link_options(anywarp-trial PRIVATE ${ANYWARP_SELF_CONTAINED})
+set_target_properties(anywarp-trial PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${ANYWARP_LIB_DIR}")

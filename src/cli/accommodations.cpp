@@ -70,6 +70,16 @@ void addFlag(const char* variable, std::string_view flag, std::string_view value
 
 }  // namespace
 
+std::vector<std::string> clientCacheFolders() {
+  std::vector<std::string> folders;
+  for (const Accommodation& each : kAccommodations) {
+    if (each.base == Base::Cache) {
+      folders.push_back(userCacheFolder() + each.value);
+    }
+  }
+  return folders;
+}
+
 void accommodateClients(const std::string& libraries) {
   const std::array<std::string, 3> folders{"", libraries, userCacheFolder()};
   for (const auto& [variable, ending, base, flag] : kAccommodations) {

@@ -5,10 +5,10 @@
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
-#include <filesystem>
 
 #include "cli/accommodations.h"
 #include "cli/source_program.h"
+#include "cli/supervisor.h"
 #include "support/error.h"
 #include "support/file.h"
 #include "support/log.h"
@@ -44,15 +44,8 @@ void installLoader(const std::string& libraries) {
   setenv("LD_AUDIT", auditors.c_str(), 1);
 }
 
-}  // namespace
-
-int launch(std::span<char*> command) {
+int becomeProgram(std::span<char*> command, const File& built) {
   const std::string_view program = command.front();
-  const bool isSource = program.ends_with(".cu") || program.ends_with(".CU");
-  const File built = isSource ? buildSourceProgram(command.front()) : File();
-  const std::string libraries = std::filesystem::path(ownFolder()).parent_path() / "lib/anywarp";
-  installLoader(libraries);
-  accommodateClients(libraries);
   if (built) {
     fexecve(built.descriptor(), command.data(), environ);
   } else {
@@ -65,6 +58,18 @@ int launch(std::span<char*> command) {
       "cannot run {}: {}.{}", program, std::strerror(cause),
       isHere ? formatted(" For the file in this folder, write ./{}", program) : std::string()));
   return cause == ENOENT ? kNotFound : kCannotExecute;
+}
+
+}  // namespace
+
+int launch(std::span<char*> command) {
+  const std::string_view program = command.front();
+  const bool isSource = program.ends_with(".cu") || program.ends_with(".CU");
+  const File built = isSource ? buildSourceProgram(command.front()) : File();
+  installLoader(installationFolder());
+  accommodateClients(installationFolder());
+  const auto become = [&] { return becomeProgram(command, built); };
+  return needsSupervisor() ? supervise(become) : become();
 }
 
 }  // namespace anywarp::cli

@@ -16,12 +16,16 @@ namespace {
 
 struct Option {
   const char* name;
-  const char* value;
+  const char* value;  // empty for a switch, which sets its variable to 1
   const char* variable;
   const char* help;
 };
 
 constexpr std::array kOptions{
+    Option{"check", "", "ANYWARP_CHECK", "find memory errors, races and leaks"},
+    Option{"profile", "", "ANYWARP_PROFILE", "print the time of each kernel and library call"},
+    Option{"trace", "FILE", "ANYWARP_TRACE", "profile, and write a trace for Perfetto"},
+    Option{"deterministic", "", "ANYWARP_DETERMINISTIC", "give the same bits in every run"},
     Option{"device", "KIND", "ANYWARP_DEVICE", "auto, cpu, vulkan or vulkan:N"},
     Option{"devices", "N", "ANYWARP_DEVICES", "how many devices the program sees"},
     Option{"threads", "N", "ANYWARP_THREADS", "threads that run kernels (all usable cores)"},
@@ -49,38 +53,56 @@ void anchorCacheFolder() {
 
 Invocation applyOptions(std::span<char*> arguments) {
   std::vector<option> known{{"help", no_argument, nullptr, 'h'}};
+  const std::string_view command = arguments.front();
+  if (command == "inspect") {
+    known.push_back({"json", no_argument, nullptr, 'j'});
+  } else if (command == "precompile") {
+    known.push_back({"kernel", required_argument, nullptr, 'k'});
+    known.push_back({"block", required_argument, nullptr, 'b'});
+  }
   for (int code = kFirstCode; const Option& each : kOptions) {
-    known.push_back({each.name, required_argument, nullptr, code++});
+    known.push_back(
+        {each.name, *each.value != 0 ? required_argument : no_argument, nullptr, code++});
   }
   known.emplace_back();
 
-  for (;;) {
-    const char* given = arguments[std::min<size_t>(optind, arguments.size() - 1)];
-    // "+" stops at the program's name; ":" leaves the messages to us.
-    const int code = getopt_long(arguments.size(), arguments.data(), "+:h", known.data(), nullptr);
-    if (code == -1) {
-      break;
-    }
+  Invocation invocation;
+  // "+" stops at the program's name; ":" leaves the messages to us.
+  const char* letters = command == "run" ? "+:h" : ":h";
+  for (int code = 0; (code = getopt_long(arguments.size(), arguments.data(), letters, known.data(),
+                                         nullptr)) != -1;) {
+    const bool isLetter = code == '?' && optopt > 0 && optopt < kFirstCode && optopt != 'j';
+    const std::string given =
+        isLetter ? formatted("-{}", static_cast<char>(optopt)) : arguments[optind - 1];
     if (code == 'h') {
       return {.wantsHelp = true};
     }
     if (code == '?') {
       fail(Status::InvalidSetting, "unknown option '{}'. See `anywarp --help`.", given);
     }
-    if (code == ':' || *optarg == '\0') {
-      fail(Status::InvalidSetting, "the option '{}' needs a value. See `anywarp --help`.", given);
+    if (code == ':' || (optarg != nullptr && *optarg == '\0')) {
+      fail(Status::InvalidSetting, "the option '{}' needs a value. See `anywarp --help`.",
+           given.empty() ? arguments[optind - 2] : given);
     }
-    const Option& chosen = kOptions[code - kFirstCode];
-    setenv(chosen.variable, optarg, 1);
+    if (code == 'j') {
+      invocation.json = true;
+    } else if (code == 'k') {
+      invocation.kernel = optarg;
+    } else if (code == 'b') {
+      invocation.blocks.emplace_back(optarg);
+    } else {
+      setenv(kOptions[code - kFirstCode].variable, optarg != nullptr ? optarg : "1", 1);
+    }
   }
   anchorCacheFolder();
-  return {.operands = arguments.subspan(optind)};
+  invocation.operands = arguments.subspan(optind);
+  return invocation;
 }
 
 std::string describeOptions() {
   std::string text;
   for (const Option& each : kOptions) {
-    text += formatted("  {:<18}{:<20}{}\n", formatted("--{} {}", each.name, each.value),
+    text += formatted("  {:<18}{:<23}{}\n", formatted("--{} {}", each.name, each.value),
                       each.variable, each.help);
   }
   return text;

@@ -2,12 +2,18 @@
 
 #include <span>
 #include <string>
+#include <vector>
 
 namespace anywarp::cli {
 
 struct Invocation {
   bool wantsHelp = false;
   std::span<char*> operands;  // followed by a null
+
+  // The options of single commands.
+  bool json = false;
+  std::string kernel;
+  std::vector<std::string> blocks;
 };
 
 /// Sets the ANYWARP_* variable of each option at the start of `arguments`, whose first element is

@@ -13,6 +13,7 @@
 #include <fstream>
 #include <vector>
 
+#include "cli/scratch_folder.h"
 #include "support/error.h"
 #include "support/settings.h"
 
@@ -22,28 +23,6 @@ namespace {
 namespace fs = std::filesystem;
 
 using CommandLine = std::vector<std::string>;
-
-class ScratchFolder {
- public:
-  ScratchFolder() {
-    if (mkdtemp(path_.data()) == nullptr) {
-      fail(Status::OperatingSystem, "cannot create {}: {}. Set TMPDIR to another folder.", path_,
-           std::strerror(errno));
-    }
-  }
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-
-  ~ScratchFolder() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-  }
-
-  std::string operator/(const char* name) const { return path_ + "/" + name; }
-
- private:
-  std::string path_ = fs::temp_directory_path() / "anywarp-XXXXXX";
-};
 
 /// Returns whether it succeeded, or nothing if there is no such program.
 std::optional<bool> runTool(const CommandLine& command) {
@@ -76,9 +55,11 @@ std::vector<CommandLine> compilers() {
     return {{chosen}};
   }
   // The environment that anywarp was built in has a host compiler that is known to suit its nvcc.
-  return {
-      {ANYWARP_BUILD_TOOLS "/nvcc", "-ccbin", ANYWARP_BUILD_TOOLS "/x86_64-conda-linux-gnu-g++"},
-      {"nvcc"}};
+  if (std::error_code ignored; fs::exists(installationFolder() + "/nvcc", ignored)) {
+    const fs::path nvcc = fs::read_symlink(installationFolder() + "/nvcc");
+    return {{nvcc, "-ccbin", nvcc.parent_path() / "x86_64-conda-linux-gnu-g++"}, {"nvcc"}};
+  }
+  return {{"nvcc"}};
 }
 
 void checkSource(const std::string& source, const std::string& absolute) {
@@ -108,7 +89,7 @@ File buildSourceProgram(const std::string& source) {
   const ScratchFolder scratch;
   std::ofstream(scratch / "main.cu") << "#include \"" << absolute << "\"\n";
   constexpr uint32_t kOldestTarget = 75;  // of CUDA 13
-  const CommandLine options{
+  CommandLine options{
       formatted("-arch=compute_{}", std::max(settings().computeCapability, kOldestTarget)),
       "-O2",
       "--extended-lambda",
@@ -117,6 +98,9 @@ File buildSourceProgram(const std::string& source) {
       "-lcuda",
       "-o",
       scratch / "program"};
+  if (settings().engine == EngineChoice::Thread) {  // for --check, or for a debugger
+    options.insert(options.end(), {"-lineinfo", "-Xcompiler=-g1"});
+  }
 
   for (CommandLine command : compilers()) {
     command.insert(command.end(), options.begin(), options.end());

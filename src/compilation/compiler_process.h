@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "support/file.h"
+#include "compilation/worker_process.h"
 
 namespace anywarp {
 
@@ -14,10 +14,8 @@ namespace anywarp {
 /// is destroyed.
 class CompilerProcess {
  public:
-  /// The program's library path may lead to another LLVM or C++ library, but also to its drivers.
-  enum class LibraryPath { Dropped, Kept };
-
-  explicit CompilerProcess(const std::string& path, LibraryPath libraryPath = LibraryPath::Dropped);
+  explicit CompilerProcess(const std::string& path, LibraryPath libraryPath = LibraryPath::Dropped,
+                           const char* mode = "--serve");
   CompilerProcess(const CompilerProcess&) = delete;
   CompilerProcess& operator=(const CompilerProcess&) = delete;
   ~CompilerProcess();
@@ -27,7 +25,6 @@ class CompilerProcess {
 
  private:
   bool stillOwnsSocket() const;
-  bool send(std::string_view bytes) const;
 
   File socket_;
   ino_t socketInode_ = 0;

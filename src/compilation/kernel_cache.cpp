@@ -71,6 +71,34 @@ bool isOurs(std::string_view name) {
          name.substr(kKeyDigits).starts_with(kSuffix);
 }
 
+struct StoredEntry {
+  std::pair<time_t, long> lastUse;
+  uint64_t bytes;
+  std::string path;
+};
+
+std::vector<StoredEntry> entriesIn(const std::string& folder) {
+  std::vector<StoredEntry> entries;
+  std::error_code problem;
+  for (std::filesystem::directory_iterator file(folder, problem), end; file != end;
+       file.increment(problem)) {
+    struct stat status{};
+    if (isOurs(file->path().filename().native()) && stat(file->path().c_str(), &status) == 0) {
+      const uint64_t bytes = status.st_size;
+      entries.push_back({{status.st_mtim.tv_sec, status.st_mtim.tv_nsec}, bytes, file->path()});
+    }
+  }
+  return entries;
+}
+
+uint64_t bytesIn(const std::vector<StoredEntry>& entries) {
+  uint64_t total = 0;
+  for (const StoredEntry& entry : entries) {
+    total += entry.bytes;
+  }
+  return total;
+}
+
 }  // namespace
 
 std::string userCacheFolder() {
@@ -140,7 +168,7 @@ void KernelCache::store(const CacheKey& key, CompiledKernel& kernel) const {
   }
   // The key is as good as a random number, and needs no counter that processes share.
   if (key[1] % (limitBytes_ / kEvictionShare + 1) < entry.size()) {
-    evictOldest();
+    shrinkTo(bytesKept());
   }
 }
 
@@ -166,30 +194,34 @@ bool KernelCache::write(const std::string& path, std::string_view bytes) const {
   return false;
 }
 
-void KernelCache::evictOldest() const {
-  struct Entry {
-    std::pair<time_t, long> lastUse;
-    uint64_t bytes;
-    std::string path;
-  };
-  std::vector<Entry> entries;
-  uint64_t total = 0;
-  std::error_code problem;
-  for (std::filesystem::directory_iterator file(folder_, problem), end; file != end;
-       file.increment(problem)) {
-    struct stat status{};
-    if (isOurs(file->path().filename().native()) && stat(file->path().c_str(), &status) == 0) {
-      const uint64_t bytes = status.st_size;
-      entries.push_back({{status.st_mtim.tv_sec, status.st_mtim.tv_nsec}, bytes, file->path()});
-      total += bytes;
-    }
-  }
-  std::ranges::sort(entries, {}, &Entry::lastUse);
-  // Room is left for what will be written before the next measurement.
-  const uint64_t target = limitBytes_ - 2 * (limitBytes_ / kEvictionShare);
-  for (auto entry = entries.begin(); total > target; total -= entry++->bytes) {
+KernelCache::Usage KernelCache::usage() const {
+  const std::vector<StoredEntry> entries = entriesIn(folder_);
+  return {entries.size(), bytesIn(entries)};
+}
+
+/// Room is left for what will be written before the next measurement.
+uint64_t KernelCache::bytesKept() const { return limitBytes_ - 2 * (limitBytes_ / kEvictionShare); }
+
+void KernelCache::shrinkTo(uint64_t bytes) const {
+  std::vector<StoredEntry> entries = entriesIn(folder_);
+  std::ranges::sort(entries, {}, &StoredEntry::lastUse);
+  uint64_t total = bytesIn(entries);
+  for (auto entry = entries.begin(); entry != entries.end() && (total > bytes || bytes == 0);
+       total -= entry++->bytes) {
     unlink(entry->path.c_str());
   }
+}
+
+std::string KernelCache::obstacleToWriting() const {
+  if (limitBytes_ == 0) {
+    return "the cache is off. Set ANYWARP_CACHE_DIR, and ANYWARP_CACHE_MIB above 0.";
+  }
+  if (!write(pathOf({}), "trial")) {
+    return formatted("cannot write to {}: {}. Set ANYWARP_CACHE_DIR to another folder.", folder_,
+                     std::strerror(errno));
+  }
+  unlink(pathOf({}).c_str());
+  return {};
 }
 
 }  // namespace anywarp

@@ -25,10 +25,22 @@ class KernelCache {
   /// Sets the kernel's `file` if it was written.
   void store(const CacheKey& key, CompiledKernel& kernel) const;
 
+  struct Usage {
+    size_t entries = 0;
+    uint64_t bytes = 0;
+  };
+
+  Usage usage() const;
+  /// So much survives an eviction.
+  uint64_t bytesKept() const;
+  /// Removes the entries that were used longest ago.
+  void shrinkTo(uint64_t bytes) const;
+  /// Empty if an entry can be written.
+  std::string obstacleToWriting() const;
+
  private:
   std::string pathOf(const CacheKey& key) const;
   bool write(const std::string& path, std::string_view bytes) const;
-  void evictOldest() const;
 
   std::string folder_;
   uint64_t limitBytes_;

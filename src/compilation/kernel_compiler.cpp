@@ -1,9 +1,10 @@
 #include "compilation/kernel_compiler.h"
 
+#include <fcntl.h>
 #include <pthread.h>
-#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
-#include <chrono>
 #include <mutex>
 #include <vector>
 
@@ -13,6 +14,7 @@
 #include "support/bytes.h"
 #include "support/demangle.h"
 #include "support/file.h"
+#include "support/journal.h"
 #include "support/log.h"
 #include "support/settings.h"
 
@@ -59,15 +61,12 @@ class IdleCompilers {
   std::vector<std::unique_ptr<CompilerProcess>> compilers_;
 };
 
-std::string compilerPath() {
-  return settings().compiler.empty() ? ownFolder() + "/anywarp-compile" : settings().compiler;
-}
-
-/// Differs between builds of the compiler, and is known without starting it.
+/// Differs between builds of the compiler, and is known without starting it. The first page holds
+/// the linker's hash of the whole file, so a second installation of one build shares its entries.
 std::string compilerBuild(const std::string& path) {
-  struct stat status{};
-  stat(path.c_str(), &status);
-  return formatted("{} {}.{}", status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+  constexpr size_t kPageBytes = 4096;
+  const File file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  return file.read(kPageBytes).value_or(path);
 }
 
 CompiledKernel askCompiler(const std::string& path, std::string_view request) {
@@ -94,9 +93,18 @@ CompiledKernel askCompiler(const std::string& path, std::string_view request) {
 
 }  // namespace
 
+std::string compilerPath() {
+  return settings().compiler.empty() ? installationFolder() + "/anywarp-compile"
+                                     : settings().compiler;
+}
+
+void tryLowering(std::string encodedSource) {
+  askCompiler(compilerPath(), encode(CompileRequest{std::move(encodedSource), {kNoBackend}}));
+}
+
 CompiledKernel compileKernel(std::string_view name, std::string encodedSource,
                              const CompileTarget& target) {
-  const auto start = std::chrono::steady_clock::now();
+  const uint64_t start = journalTime();
   const std::string path = compilerPath();
   const std::string request = encode(
       CompileRequest{std::move(encodedSource), target, settings().disabled, settings().dump});
@@ -117,10 +125,18 @@ CompiledKernel compileKernel(std::string_view name, std::string encodedSource,
     }
   }
 
+  const uint64_t nanoseconds = journalTime() - start;
+  if (settings().profile && !cached) {
+    writeToJournal({.kind = JournalEntry::Kind::Compilation,
+                    .name = demangled(name),
+                    .engine = kernel->engine,
+                    .track = static_cast<uint64_t>(syscall(SYS_gettid)),
+                    .startNanoseconds = start,
+                    .nanoseconds = nanoseconds});
+  }
   if (logEnabled(LogLevel::Info)) {
-    const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
     logLine(LogLevel::Info, "kernel {}: {} engine, {} in {:.1f} ms", demangled(name),
-            kernel->engine, cached ? "read from the cache" : "compiled", time.count());
+            kernel->engine, cached ? "read from the cache" : "compiled", nanoseconds / 1e6);
   }
   if (!kernel->fallbackReason.empty()) {
     logLine(LogLevel::Warning, "kernel {} runs on the slower {} engine: {}", demangled(name),

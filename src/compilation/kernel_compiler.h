@@ -7,6 +7,11 @@
 
 namespace anywarp {
 
+std::string compilerPath();
+
+/// Throws Error if one of the kernel's instructions has no meaning here. Thread-safe.
+void tryLowering(std::string encodedSource);
+
 /// Takes a kernel from the disk cache, or has anywarp-compile build it. Thread-safe.
 /// `name`, mangled or not, is for the log and for the message of an Error.
 CompiledKernel compileKernel(std::string_view name, std::string encodedSource,

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <cmath>
 
 #include "support/log.h"
 
@@ -28,6 +29,8 @@ CompileProgress::CompileProgress(size_t sourceBytes) {
             number, secondsSpent.load());
   }
 }
+
+void CompileProgress::silence() { secondsAtNextLine = INFINITY; }
 
 CompileProgress::~CompileProgress() {
   secondsSpent += std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();

@@ -13,6 +13,9 @@ class CompileProgress {
   CompileProgress& operator=(const CompileProgress&) = delete;
   ~CompileProgress();
 
+  /// For a caller that shows progress itself.
+  static void silence();
+
  private:
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };

@@ -1,4 +1,4 @@
-find_package(LLVM 22.1 REQUIRED CONFIG)
+include("${PROJECT_SOURCE_DIR}/cmake/llvm.cmake")
 
 # Compiling kernels spends its time inside LLVM, so our part is built for a quick build.
 add_compile_options(-O1)
@@ -14,11 +14,14 @@ endfunction()
 
 add_subdirectory(lower)
 add_subdirectory(passes)
+add_subdirectory(check)
 add_subdirectory(cpu)
 add_subdirectory(spirv)
 
-anywarp_compiler_layer(compiler SOURCES compile.cpp USES anywarp_cpu_backend anywarp_spirv_backend)
+anywarp_compiler_layer(compiler SOURCES compile.cpp locate.cpp USES anywarp_cpu_backend anywarp_spirv_backend)
 
 add_executable(anywarp-compile main.cpp)
 target_link_libraries(anywarp-compile PRIVATE anywarp_compiler)
+# The kernel cache knows a build by this hash.
+target_link_options(anywarp-compile PRIVATE LINKER:--build-id=sha1 ${ANYWARP_SELF_CONTAINED})
 set_target_properties(anywarp-compile PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${ANYWARP_LIB_DIR}")

@@ -2,13 +2,21 @@
 
 #include "compiler/cpu/backend.h"
 #include "compiler/ir/llvm_passes.h"
+#include "compiler/lower/lower.h"
 #include "compiler/spirv/backend.h"
+#include "support/bytes.h"
 
 namespace anywarp::compiler {
 
 CompileResponse compile(const CompileRequest& request) {
   try {
     setLlvmOptions();
+    if (request.target.backend == kNoBackend) {
+      llvm::LLVMContext context;
+      context.setDiscardValueNames(true);
+      lowerKernel(decode<ptx::KernelSource>(request.source), context);
+      return {.succeeded = true};
+    }
     if (request.target.backend == "vulkan") {
       return {.succeeded = true, .kernel = compileForVulkan(request)};
     }

@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "compiler/compile.h"
+#include "compiler/locate.h"
 #include "protocol/cpu_abi.h"
 #include "ptx/program.h"
 #include "support/bytes.h"
@@ -14,7 +15,7 @@
 namespace anywarp::compiler {
 namespace {
 
-constexpr const char* kUsage = R"(usage: anywarp-compile --serve
+constexpr const char* kUsage = R"(usage: anywarp-compile --serve | --locate
        anywarp-compile FILE.ptx [KERNEL [X[,Y[,Z]]]]
 
 The first form is how the runtime starts it. The second compiles the kernels whose names hold
@@ -22,14 +23,15 @@ KERNEL, for blocks of that size (256 by default), and keeps nothing: it is for l
 compiler's work with ANYWARP_DUMP, ANYWARP_DISABLE, ANYWARP_ENGINE and ANYWARP_CPU.
 )";
 
-int serve() {
+template <typename Request>
+int serve(auto answer) {
   for (uint64_t size = 0; std::fread(&size, sizeof size, 1, stdin) == 1;) {
     std::string request(size, '\0');
     if (std::fread(request.data(), 1, size, stdin) != size) {
       return EXIT_FAILURE;
     }
     // An encoded string is its length and then its bytes.
-    const std::string response = encode(encode(compile(decode<CompileRequest>(request))));
+    const std::string response = encode(encode(answer(decode<Request>(request))));
     if (std::fwrite(response.data(), 1, response.size(), stdout) != response.size() ||
         std::fflush(stdout) != 0) {
       return EXIT_FAILURE;
@@ -86,7 +88,10 @@ int compileFile(const char* path, std::string_view wanted, const char* blockSize
 int run(std::span<char*> arguments) {
   const std::string_view first = arguments.empty() ? "" : arguments[0];
   if (first == "--serve" && arguments.size() == 1) {
-    return serve();
+    return serve<CompileRequest>(compile);
+  }
+  if (first == "--locate" && arguments.size() == 1) {
+    return serve<std::vector<HostAddress>>(locate);
   }
   if (first.empty() || first.starts_with('-') || arguments.size() > 3) {
     std::cerr << kUsage;

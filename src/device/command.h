@@ -69,6 +69,7 @@ struct Fill {
 /// Runs on some host thread, even after a fault. It may block, and must not throw.
 struct HostCall {
   std::function<void()> function;
+  bool mayWait = true;
 };
 
 /// Our own computation on the host's cores, such as a math library's. Like a launch, it is skipped
@@ -77,6 +78,9 @@ struct HostWork {
   const char* name = nullptr;  // for messages
   bool parallel = false;       // whether it is worth more than one thread
   std::function<void(Workplace&)> function;
+  bool mayWait = false;        // for other queues or processes, and so holds no core
+  const char* call = nullptr;  // the API's function, for the profile
+  bool continuesCall = false;
 };
 
 /// Holds back the queue until another has finished a ticket.

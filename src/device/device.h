@@ -39,6 +39,9 @@ enum class MemoryKind { Device, Pinned, Managed };
 class Kernel {
  public:
   virtual ~Kernel() = default;
+
+  std::string name;
+  std::string engine;
 };
 
 /// Runs commands in order, apart from the host and from other queues. Thread-safe.
@@ -62,6 +65,8 @@ class QueueGroup {
   virtual ~QueueGroup() = default;
 
   virtual std::shared_ptr<Queue> createQueue() = 0;
+  /// For the runtime's own work, which a profile leaves out. No other queue may wait for it.
+  virtual std::shared_ptr<Queue> createPrivateQueue() { return createQueue(); }
   /// The first fault, with the kernel's name in its message. Cheap while there is none.
   virtual std::optional<Error> fault() const = 0;
 };

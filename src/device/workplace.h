@@ -15,7 +15,8 @@ class Workplace {
   enum class Access { Read, ReadAndWrite };
   using Task = void (*)(const void* context, uint64_t index);
 
-  /// The work's own thread included.
+  /// The work's own thread included. With Settings::deterministic it is only a number to cut the
+  /// work by, and tasks must not wait for each other.
   virtual uint32_t threads() const = 0;
 
   /// Where the host finds a box of memory, at the same pitch, until the work ends. A device whose

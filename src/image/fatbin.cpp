@@ -13,6 +13,8 @@
 namespace anywarp::image {
 namespace {
 
+/// The magic number, version 1, and the size of the header.
+constexpr std::string_view kUsualStart("\x50\xED\x55\xBA\x01\x00\x10\x00", 8);
 constexpr uint16_t kPtxKind = 1;
 constexpr uint64_t kEntryHeaderBytes = 64;
 constexpr uint64_t kLz4Flag = 0x2000;
@@ -114,6 +116,17 @@ uint64_t fatbinBytes(std::string_view header) {
   return total;
 }
 
+bool startsFatbin(std::string_view bytes) { return bytes.starts_with(kUsualStart); }
+
+std::vector<std::string_view> fatbinsIn(std::string_view bytes) {
+  std::vector<std::string_view> fatbins;
+  for (size_t at = bytes.find(kUsualStart); at != std::string_view::npos;
+       at = bytes.find(kUsualStart, at + fatbins.back().size())) {
+    fatbins.push_back(bytes.substr(at, fatbinBytes(bytes.substr(at))));
+  }
+  return fatbins;
+}
+
 std::vector<FatbinEntry> readFatbin(std::string_view bytes) {
   const uint64_t total = fatbinBytes(bytes);
   if (total > bytes.size()) {
@@ -136,6 +149,11 @@ const FatbinEntry* bestPtx(std::span<const FatbinEntry> entries, uint32_t capabi
   };
   const auto best = std::ranges::min_element(entries, {}, cost);
   return best != entries.end() && best->isPtx ? &*best : nullptr;
+}
+
+bool hasFunctions(const FatbinEntry& entry) {
+  return entry.unpackedBytes > kMaxUnpackedBytes ||
+         unpack(entry).find(".text.") != std::string::npos;
 }
 
 std::string unpackText(const FatbinEntry& entry) {

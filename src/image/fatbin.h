@@ -28,11 +28,19 @@ struct FatbinEntry {
 /// The size of the whole fatbin that starts with `header`.
 uint64_t fatbinBytes(std::string_view header);
 
+bool startsFatbin(std::string_view bytes);
+
+/// Those that lie anywhere in the bytes. Throws Status::InvalidImage.
+std::vector<std::string_view> fatbinsIn(std::string_view bytes);
+
 /// Lists the entries without unpacking any. Throws Status::InvalidImage.
 std::vector<FatbinEntry> readFatbin(std::string_view bytes);
 
 /// The newest PTX that a device of this capability could run, else the oldest there is, else null.
 const FatbinEntry* bestPtx(std::span<const FatbinEntry> entries, uint32_t capability);
+
+/// Whether an entry of machine code has a section for some function.
+bool hasFunctions(const FatbinEntry& entry);
 
 /// A PTX entry's text. Throws Status::InvalidImage.
 std::string unpackText(const FatbinEntry& entry);

@@ -16,11 +16,8 @@
 namespace anywarp::image {
 namespace {
 
-using namespace std::string_view_literals;
-
 constexpr std::string_view kWrapperMagic = "\xB1\x43\x62\x46";
-constexpr std::string_view kFatbinStart = "\x50\xED\x55\xBA\x01\x00\x10\x00"sv;
-constexpr std::string_view kFatbinMagicText = kFatbinStart.substr(0, 4);
+constexpr std::string_view kFatbinMagicText = "\x50\xED\x55\xBA";
 constexpr std::string_view kElfMagic = "\177ELF";
 constexpr std::string_view kArchiveMagic = "!<arch>\n";
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
@@ -48,40 +45,8 @@ bool isDeviceRuntime(std::string_view text) {
   return text.find("_cuda_device_runtime_cu_") != std::string_view::npos;
 }
 
-/// Takes the best PTX of each fatbin. One without PTX matters only if a kernel needs its symbols,
-/// and linking reports that.
-Units ptxInFatbins(std::span<const std::string_view> fatbins, uint32_t capability) {
-  Units units;
-  std::string machineTargets;
-  bool hasDeviceRuntime = false;
-  for (const std::string_view fatbin : fatbins) {
-    const std::vector<FatbinEntry> entries = readFatbin(fatbin);
-    if (const FatbinEntry* best = bestPtx(entries, capability)) {
-      std::string text = unpackText(*best);
-      if (isDeviceRuntime(text)) {
-        hasDeviceRuntime = true;
-      } else {
-        units.push_back(std::move(text));
-      }
-    } else if (machineTargets.empty()) {
-      for (const FatbinEntry& entry : entries) {
-        machineTargets += formatted(" sm_{}", entry.architecture);
-      }
-    }
-  }
-  if (units.empty() && !(hasDeviceRuntime && machineTargets.empty())) {
-    noPtx(machineTargets.empty() ? "it holds no device code"
-                                 : "it holds only machine code, for" + machineTargets);
-  }
-  return units;
-}
-
 Units ptxInObject(std::string_view bytes, uint32_t capability) {
-  std::vector<std::string_view> fatbins;
-  for (size_t at = bytes.find(kFatbinStart); at != std::string_view::npos;
-       at = bytes.find(kFatbinStart, at + fatbins.back().size())) {
-    fatbins.push_back(bytes.substr(at, fatbinBytes(bytes.substr(at))));
-  }
+  const std::vector<std::string_view> fatbins = fatbinsIn(bytes);
   if (fatbins.empty()) {
     noPtx("it is a cubin or another file of machine code");
   }
@@ -160,6 +125,32 @@ Units ptxInWrapper(const Wrapper& wrapper, uint32_t capability) {
 }
 
 }  // namespace
+
+Units ptxInFatbins(std::span<const std::string_view> fatbins, uint32_t capability) {
+  Units units;
+  std::string machineTargets;
+  bool hasDeviceRuntime = false;
+  for (const std::string_view fatbin : fatbins) {
+    const std::vector<FatbinEntry> entries = readFatbin(fatbin);
+    if (const FatbinEntry* best = bestPtx(entries, capability)) {
+      std::string text = unpackText(*best);
+      if (isDeviceRuntime(text)) {
+        hasDeviceRuntime = true;
+      } else {
+        units.push_back(std::move(text));
+      }
+    } else if (machineTargets.empty()) {
+      for (const FatbinEntry& entry : entries) {
+        machineTargets += formatted(" sm_{}", entry.architecture);
+      }
+    }
+  }
+  if (units.empty() && !(hasDeviceRuntime && machineTargets.empty())) {
+    noPtx(machineTargets.empty() ? "it holds no device code"
+                                 : "it holds only machine code, for" + machineTargets);
+  }
+  return units;
+}
 
 Units ptxInBytes(std::string_view bytes, uint32_t capability) {
   if (bytes.starts_with(kFatbinMagicText)) {

@@ -16,7 +16,12 @@ using Units = std::vector<std::string>;
 /// Throws Status::NoPtx or Status::InvalidImage.
 Units ptxInBytes(std::string_view bytes, uint32_t capability);
 
-/// The same for an image of unknown size, which may also be the wrapper that nvcc registers.
+/// Takes the best PTX of each. One without PTX matters only if a kernel needs its symbols, and
+/// linking reports that.
+Units ptxInFatbins(std::span<const std::string_view> fatbins, uint32_t capability);
+
+/// As ptxInBytes(), for an image of unknown size, which may also be the wrapper that nvcc
+/// registers.
 Units ptxInMemory(const void* image, uint32_t capability);
 
 Units ptxInFile(const std::string& path, uint32_t capability);

@@ -1,11 +1,15 @@
 # Every child of a launched program loads this, so it links nothing, not even the C library.
+add_compile_options(-fno-exceptions -fno-rtti -fno-stack-protector -fno-sanitize=all -U_FORTIFY_SOURCE)
+
+# What `anywarp inspect` shares with it, so that the two agree.
+anywarp_layer(elf
+  SOURCES elf_file.cpp library_name.cpp runtime_linkage.cpp system_${CMAKE_SYSTEM_PROCESSOR}.cpp)
+
 add_library(anywarp_loader MODULE
-  audit.cpp device_file.cpp elf_file.cpp process.cpp redirection.cpp refusals.cpp static_runtime.cpp static_tls.cpp
-  string_functions.cpp system_${CMAKE_SYSTEM_PROCESSOR}.cpp)
-anywarp_expose_headers(anywarp_loader PRIVATE)
+  audit.cpp device_file.cpp process.cpp redirection.cpp refusals.cpp static_runtime.cpp
+  static_tls.cpp string_functions.cpp)
+target_link_libraries(anywarp_loader PRIVATE anywarp_elf)
 target_include_directories(anywarp_loader PRIVATE "${PROJECT_BINARY_DIR}/layers/protocol")
-target_compile_options(anywarp_loader PRIVATE
-  -fno-exceptions -fno-rtti -fno-stack-protector -fno-sanitize=all -U_FORTIFY_SOURCE)
 set_source_files_properties(string_functions.cpp PROPERTIES COMPILE_OPTIONS -fno-builtin)
 target_link_options(anywarp_loader PRIVATE -nostdlib -fno-sanitize=all LINKER:-z,defs)
 set_target_properties(anywarp_loader PROPERTIES

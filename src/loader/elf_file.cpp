@@ -68,13 +68,19 @@ std::span<const Elf64_Dyn> ElfFile::dynamicEntries() const {
   return contentsOf<Elf64_Dyn>(section(SHT_DYNAMIC));
 }
 
-bool ElfFile::hasSection(std::string_view name) const {
+const Elf64_Shdr* ElfFile::sectionNamed(std::string_view name) const {
   const auto names =
       contentsOf<char>(sectionNames_ < sections_.size() ? &sections_[sectionNames_] : nullptr);
-  return std::ranges::any_of(sections_, [&](const Elf64_Shdr& each) {
+  const auto found = std::ranges::find_if(sections_, [&](const Elf64_Shdr& each) {
     const std::string_view rest = withoutPrefix({names.data(), names.size()}, each.sh_name);
     return prefixOf(rest, rest.find('\0')) == name;
   });
+  return found != sections_.end() ? &*found : nullptr;
+}
+
+std::string_view ElfFile::bytesOf(const Elf64_Shdr* section) const {
+  const auto bytes = contentsOf<char>(section);
+  return {bytes.data(), bytes.size()};
 }
 
 std::span<const Elf64_Rela> ElfFile::relocationsIn(const Elf64_Shdr& section) const {

@@ -28,7 +28,9 @@ class ElfFile {
   std::string_view bytes() const { return bytes_; }
   const Elf64_Phdr* segment(uint32_t type) const;
   std::span<const Elf64_Dyn> dynamicEntries() const;
-  bool hasSection(std::string_view name) const;
+  const Elf64_Shdr* sectionNamed(std::string_view name) const;
+  /// None for null.
+  std::string_view bytesOf(const Elf64_Shdr* section) const;
   std::span<const Elf64_Shdr> sections() const { return sections_; }
   /// None unless it is a section of those that are applied on loading.
   std::span<const Elf64_Rela> relocationsIn(const Elf64_Shdr& section) const;

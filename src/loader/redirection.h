@@ -6,9 +6,6 @@
 
 namespace anywarp::loader {
 
-/// Whether a path or name looks like one of CUDA's libraries.
-bool hasCudaName(std::string_view library);
-
 /// The path of our stand-in for a library, or null if we have none. It is valid until the next
 /// call. `requested` is a name or a path, with or without a version.
 const char* replacementFor(std::string_view requested, const link_map& requester);

@@ -5,25 +5,15 @@
 
 #include <algorithm>
 
+#include "loader/library_name.h"
 #include "loader/process.h"
-#include "loader/redirection.h"
+#include "loader/runtime_linkage.h"
 #include "loader/system.h"
 
 namespace anywarp::loader {
 namespace {
 
 constexpr size_t kMostExports = 2048;
-constexpr std::string_view kRegistration = "__cudaRegisterFatBinary";
-
-struct Version {
-  std::string_view library;
-  std::string_view marker;  // a function that only this version has; static code has no soname
-};
-
-constexpr std::array kVersions{
-    Version{"libcudart.so.13", "cudaLogsCurrent"},
-    Version{"libcudart.so.12", "cudaGetDeviceProperties_v2"},
-};
 
 /// Our library for a version, with a slot for each of its dynamic symbols.
 struct Replacement {
@@ -31,7 +21,7 @@ struct Replacement {
   std::array<JumpSlot, kMostExports> slots;
 };
 
-std::array<Replacement, kVersions.size()> replacements;
+std::array<Replacement, kRuntimeVersions.size()> replacements;
 const link_map* mainProgram;
 
 [[noreturn]] void giveUp(std::initializer_list<std::string_view> message) {
@@ -60,7 +50,7 @@ Function* programFunction(std::string_view name) {
 /// Runs in the program, at its first call of any patched function: only then can it load a library.
 template <size_t kVersion>
 void* loadReplacement(JumpSlot& called) {
-  const Text path{libraryFolder(), kVersions[kVersion].library};
+  const Text path{libraryFolder(), kRuntimeVersions[kVersion].library};
   // Plain dlopen would load it beside its caller, in the auditor's namespace.
   const auto* library = static_cast<const link_map*>(programFunction<decltype(dlmopen)>("dlmopen")(
       LM_ID_BASE, path.terminated(), RTLD_NOW | RTLD_NODELETE));
@@ -78,39 +68,7 @@ void* loadReplacement(JumpSlot& called) {
 }
 
 constexpr std::array kResolvers{loadReplacement<0>, loadReplacement<1>};
-static_assert(kResolvers.size() == kVersions.size());
-
-bool isFunction(const Elf64_Sym& symbol) {
-  return ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF;
-}
-
-bool hasRuntimeName(const char* name) {
-  name += name[0] == '_' && name[1] == '_' ? 2 : 0;
-  return name[0] == 'c' && startsWith(name, "cuda");
-}
-
-bool imports(const ElfFile& file, std::string_view function) {
-  const SymbolTable table = file.symbols(SHT_DYNSYM);
-  return std::ranges::any_of(table.symbols, [&](const Elf64_Sym& symbol) {
-    return symbol.st_shndx == SHN_UNDEF && table.nameOf(symbol) == function;
-  });
-}
-
-bool defines(const SymbolTable& table, std::string_view function) {
-  return std::ranges::any_of(table.symbols, [&](const Elf64_Sym& symbol) {
-    return isFunction(symbol) && hasRuntimeName(table.nameOf(symbol)) &&
-           table.nameOf(symbol) == function;
-  });
-}
-
-/// An index into kVersions, or its size.
-size_t versionOf(const SymbolTable& table) {
-  if (!defines(table, kRegistration)) {
-    return kVersions.size();
-  }
-  const auto matches = [&](const Version& version) { return defines(table, version.marker); };
-  return std::ranges::find_if(kVersions, matches) - kVersions.begin();
-}
+static_assert(kResolvers.size() == kRuntimeVersions.size());
 
 /// A short function is followed by padding.
 bool hasRoomForJump(const SymbolTable& table, const Elf64_Sym& function) {
@@ -124,7 +82,7 @@ bool hasRoomForJump(const SymbolTable& table, const Elf64_Sym& function) {
 Replacement& openReplacement(size_t version) {
   Replacement& replacement = replacements[version];
   if (replacement.file.bytes().empty()) {
-    const Text path{libraryFolder(), kVersions[version].library};
+    const Text path{libraryFolder(), kRuntimeVersions[version].library};
     replacement.file = ElfFile::open(path.terminated());
     const size_t exports = replacement.file.symbols(SHT_DYNSYM).symbols.size();
     if (exports == 0 || exports > kMostExports) {
@@ -175,15 +133,14 @@ void patch(const link_map& object, const SymbolTable& table, const Replacement& 
 /// The user's kernels, with no shared runtime to register them. Their object may never look for the
 /// driver, as it may be loaded already.
 bool hasStrandedKernels(const link_map& object, const ElfFile& file) {
-  return file.hasSection(".nvFatBinSegment") && !imports(file, kRegistration) &&
-         (&object == mainProgram || !hasCudaName(pathOf(object)));
+  return registersOwnKernels(file) && (&object == mainProgram || !hasCudaName(pathOf(object)));
 }
 
 void explainUnreplaced(const link_map& object, const SymbolTable& table) {
   if (&object != mainProgram && hasCudaName(pathOf(object))) {
     complain({pathOf(object),
               " works only with NVIDIA's driver, and anywarp has no replacement for it."});
-  } else if (defines(table, kRegistration)) {
+  } else if (namesStaticRuntime(table)) {
     complain({pathOf(object),
               " holds a static CUDA runtime older than version 12, which is not supported. Build "
               "it with CUDA 12 or 13."});
@@ -205,7 +162,7 @@ void replaceStaticRuntime(const link_map& object, const ElfFile& file) {
     return;
   }
   const SymbolTable table = file.symbols(SHT_SYMTAB);
-  if (const size_t version = versionOf(table); version < kVersions.size()) {
+  if (const size_t version = staticRuntimeVersion(table); version < kRuntimeVersions.size()) {
     patch(object, table, openReplacement(version));
   } else if (hasStrandedKernels(object, file)) {
     explainUnreplaced(object, table);
@@ -215,14 +172,7 @@ void replaceStaticRuntime(const link_map& object, const ElfFile& file) {
 bool holdsUnreplacedRuntime(const link_map& object) {
   ElfFile file = fileOf(object);
   const SymbolTable table = file.symbols(SHT_SYMTAB);
-  // The runtime's own text for an error code, beside the name of the driver's entry that only the
-  // runtime has a use for.
-  const auto holds = [&](std::string_view text) {
-    return file.bytes().find(text) != std::string_view::npos;
-  };
-  const bool unreplaced = versionOf(table) == kVersions.size() && !imports(file, kRegistration) &&
-                          holds("cuGetExportTable") &&
-                          holds("CUDA driver version is insufficient for CUDA runtime version");
+  const bool unreplaced = holdsIrreplaceableRuntime(file);
   if (unreplaced && !hasStrandedKernels(object, file)) {
     explainUnreplaced(object, table);
   }

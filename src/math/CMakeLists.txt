@@ -1,8 +1,3 @@
-# The math libraries are a shared object apart from the runtime's, so they take its headers alone.
-add_library(anywarp_runtime_headers INTERFACE)
-target_include_directories(anywarp_runtime_headers INTERFACE
-  "$<TARGET_PROPERTY:anywarp_runtime,INTERFACE_INCLUDE_DIRECTORIES>")
-
 # Static, so that it stays apart from any BLAS that the program has.
 add_library(static_openblas STATIC IMPORTED GLOBAL)
 set(openblas_script "${CMAKE_CURRENT_SOURCE_DIR}/host/openblas.ld")

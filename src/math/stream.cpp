@@ -1,5 +1,7 @@
 #include "math/stream.h"
 
+#include <utility>
+
 #include "math/host/host.h"
 #include "runtime/library_services.h"
 
@@ -9,7 +11,15 @@ namespace {
 /// Some microseconds of work, which is what a second thread takes to join.
 constexpr double kLeastParallelCost = 1 << 17;
 
+constinit thread_local const char* currentCall = nullptr;
+constinit thread_local bool callHasWork = false;
+
 }  // namespace
+
+void enterCall(const char* function) {
+  currentCall = function;
+  callHasWork = false;
+}
 
 void openDevice() { throwIfFailed(anywarp_service_entries.open()); }
 
@@ -24,6 +34,8 @@ void Stream::run(const char* name, double cost, std::function<void(Host&)> opera
   HostWork work{
       name, cost >= kLeastParallelCost,
       [operation = std::move(operation)](Workplace& place) { Host::lead(place, operation); }};
+  work.call = currentCall;
+  work.continuesCall = std::exchange(callHasWork, true);
   throwIfFailed(anywarp_service_entries.enqueue(handle_, std::move(work), blocking_));
 }
 

@@ -12,6 +12,9 @@ class Host;
 /// Gives the calling thread a device, and throws if there is none to be had.
 void openDevice();
 
+/// Names the function of the API that the calling thread is in, for the work that it submits.
+void enterCall(const char* function);
+
 /// A stream of the program's, on which operations are ordered or captured.
 class Stream {
  public:

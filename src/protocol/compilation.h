@@ -17,9 +17,12 @@ namespace anywarp {
 /// spares kernels many checks. Larger grids get code of their own.
 inline constexpr uint32_t kSmallGridBlocks = 1 << 20;
 
+/// Only finds out whether each of the kernel's instructions has a meaning.
+inline constexpr const char* kNoBackend = "none";
+
 /// What a device wants a kernel compiled for.
 struct CompileTarget {
-  std::string backend;  // "cpu"
+  std::string backend;  // "cpu", "vulkan" or kNoBackend
   std::string options;  // the back end's own options, encoded
 
   bool operator==(const CompileTarget&) const = default;
@@ -42,9 +45,12 @@ struct CompiledKernel {
   std::string fallbackReason;  // why not the fastest engine, unless the user chose another
   uint32_t staticSharedBytes = 0;
   uint32_t localBytes = 0;  // for each thread
+  std::string checks;       // an encoded CheckTable, if it is compiled for `--check`
   std::string file;         // not encoded: a cache entry that starts with `code`, if there is one
 
-  void fields(auto& visit) { visit(code, engine, fallbackReason, staticSharedBytes, localBytes); }
+  void fields(auto& visit) {
+    visit(code, engine, fallbackReason, staticSharedBytes, localBytes, checks);
+  }
 };
 
 struct CompileResponse {

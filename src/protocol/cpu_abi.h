@@ -48,8 +48,9 @@ struct CompileOptions {
   std::string hostIdentity;  // vendor, model and features; only keeps machines apart in the cache
   EngineChoice engine = EngineChoice::Auto;
   WarpLayout layout;
+  bool checked = false;  // needs the thread engine
 
-  void fields(auto& visit) { visit(processor, hostIdentity, engine, layout); }
+  void fields(auto& visit) { visit(processor, hostIdentity, engine, layout, checked); }
 };
 
 struct Block;
@@ -157,6 +158,7 @@ struct KernelDescriptor {
   uint32_t recursive;   // not 0: the stack's depth has no bound
   uint32_t polls;       // not 0: it may wait for another block
   uint32_t flushes;     // not 0: the processor must take subnormal operands and results for zero
+  uint32_t ordered;     // not 0: its results may depend on the order in which its blocks run
 };
 
 inline constexpr const char* kDescriptorSymbol = "anywarp_kernel";

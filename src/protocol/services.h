@@ -23,6 +23,7 @@ enum class Service : uint32_t {
   LocateSurface,  // (surface, x in bytes, y, z or layer, bytes, SurfaceBounds) -> where to access
   CallRuntime,    // (RuntimeCall, address of its arguments) -> its result
   GridId,         // () -> %gridid
+  Check,          // (site, ...): see protocol/checks.h
 };
 
 /// Why a kernel stopped itself.

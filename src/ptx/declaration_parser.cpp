@@ -97,27 +97,6 @@ bool skipTuningDirective(Lexer& lexer) {
          lexer.accept(".blocksareclusters");
 }
 
-void skipNumbers(Lexer& lexer, int count) {
-  for (; count > 0; --count) {
-    lexer.expect(TokenKind::Number, "a number");
-  }
-}
-
-void skipLocation(Lexer& lexer) {
-  skipNumbers(lexer, 3);
-  while (lexer.accept(",")) {
-    if (lexer.accept("inlined_at")) {
-      skipNumbers(lexer, 3);
-      continue;
-    }
-    lexer.expect("function_name");
-    lexer.take();
-    if (lexer.accept("+")) {
-      skipNumbers(lexer, 1);
-    }
-  }
-}
-
 }  // namespace
 
 Linkage parseLinkage(Lexer& lexer) {
@@ -228,33 +207,6 @@ Alias parseAlias(Lexer& lexer) {
   alias.target = lexer.expect(TokenKind::Name, "a function's name").text;
   lexer.expect(";");
   return alias;
-}
-
-bool skipAnnotation(Lexer& lexer) {
-  if (lexer.accept(".loc")) {
-    skipLocation(lexer);
-  } else if (lexer.accept(".pragma")) {
-    do {
-      lexer.expect(TokenKind::String, "a string");
-    } while (lexer.accept(","));
-    lexer.expect(";");
-  } else if (lexer.accept(".file")) {
-    skipNumbers(lexer, 1);
-    do {
-      lexer.expect(TokenKind::String, "a file's name");
-    } while (lexer.at(TokenKind::String));
-    while (lexer.accept(",")) {
-      skipNumbers(lexer, 1);
-    }
-  } else if (lexer.accept(".section")) {
-    lexer.take();
-    lexer.skipBraces();
-  } else if (lexer.at("@@")) {
-    lexer.skipLine();
-  } else {
-    return false;
-  }
-  return true;
 }
 
 Declaration parsePiece(const SourcePiece& piece) {

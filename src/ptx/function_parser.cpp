@@ -167,6 +167,8 @@ Block parseBlock(Lexer& lexer) {
       block.statements.push_back(parseInstructionOrLabel(lexer));
     } else if (lexer.at("{")) {
       block.statements.emplace_back(parseBlock(lexer));
+    } else if (lexer.at(".loc")) {
+      block.statements.emplace_back(parseLocation(lexer));
     } else if (!lexer.accept(";") && !skipAnnotation(lexer)) {
       if (!lexer.at(TokenKind::Directive)) {
         lexer.failExpected("an instruction");

@@ -18,13 +18,23 @@ struct SourcePiece {
   void fields(auto& visit) { visit(text, unit, line, id); }
 };
 
+/// `.file`
+struct SourceFile {
+  std::string path;
+  uint32_t number = 0;
+  uint32_t unit = 0;
+
+  void fields(auto& visit) { visit(path, number, unit); }
+};
+
 /// One kernel and all that it reaches: enough to compile it, and nothing that would make its cache
 /// entry depend on the rest of its module.
 struct KernelSource {
   std::string kernel;
   std::vector<SourcePiece> pieces;
+  std::vector<SourceFile> files;
 
-  void fields(auto& visit) { visit(kernel, pieces); }
+  void fields(auto& visit) { visit(kernel, pieces, files); }
 };
 
 }  // namespace anywarp::ptx

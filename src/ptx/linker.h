@@ -30,6 +30,7 @@ class LinkedUnits {
 
   const std::string& textOf(const Symbol& symbol) const { return units_[symbol.unit].text; }
   uint32_t targetOf(const Symbol& symbol) const { return units_[symbol.unit].outline.target; }
+  std::span<const SourceFile> filesOf(uint32_t unit) const { return units_[unit].outline.files; }
   Lexer lexerAt(const Symbol& function) const;
 
  private:

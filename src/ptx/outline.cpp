@@ -86,6 +86,8 @@ class Outliner {
         checkAddressSize();
       } else if (lexer_.at(".alias")) {
         addAlias();
+      } else if (lexer_.at(".file")) {
+        outline_.files.push_back(parseFile(lexer_));
       } else if (!lexer_.accept(";") && !skipAnnotation(lexer_)) {
         addDeclaration();
       }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "ptx/initializer.h"
+#include "ptx/kernel_source.h"
 #include "ptx/syntax.h"
 
 namespace anywarp::ptx {
@@ -41,6 +42,7 @@ struct Symbol {
 struct Outline {
   uint32_t target = 0;
   std::vector<Symbol> symbols;  // a name that is declared twice stands twice
+  std::vector<SourceFile> files;
 };
 
 /// `budget` is as for parseInitializer().

@@ -28,6 +28,10 @@ Alias parseAlias(Lexer& lexer);
 
 Block parseBlock(Lexer& lexer);
 
+Location parseLocation(Lexer& lexer);
+
+SourceFile parseFile(Lexer& lexer);
+
 /// Skips one .pragma or debugging directive, if that is what comes next.
 bool skipAnnotation(Lexer& lexer);
 

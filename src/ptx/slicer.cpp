@@ -60,7 +60,13 @@ class Reached {
 
   KernelSlice cut() const {
     KernelSlice slice{.source = {.kernel = std::string(order_.front()->name)}};
+    std::unordered_set<uint32_t> unitsSeen;
     for (const Symbol* symbol : order_) {
+      if (unitsSeen.insert(symbol->unit).second) {
+        for (const SourceFile& file : units_.filesOf(symbol->unit)) {
+          slice.source.files.push_back({file.path, file.number, symbol->unit});
+        }
+      }
       SourcePiece piece{.unit = symbol->unit, .line = symbol->line};
       if (symbol->kind != Symbol::Kind::Variable) {
         piece.text = textOf(*symbol);

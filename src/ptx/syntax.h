@@ -90,8 +90,23 @@ struct TargetList {
   std::vector<std::string> targets;
 };
 
+struct SourcePosition {
+  uint32_t file = 0;  // the number that a .file directive gives it
+  uint32_t line = 0;
+  uint32_t column = 0;
+
+  auto operator<=>(const SourcePosition&) const = default;
+};
+
+/// `.loc`: where the instructions after it come from.
+struct Location {
+  SourcePosition position;
+  std::optional<SourcePosition> inlinedAt;  // the position of an earlier Location
+};
+
 struct Block;
-using Statement = std::variant<Instruction, Label, Variable, Prototype, TargetList, Block>;
+using Statement =
+    std::variant<Instruction, Label, Variable, Prototype, TargetList, Location, Block>;
 
 struct Block {
   std::vector<Statement> statements;

@@ -7,6 +7,11 @@ anywarp_layer(runtime
     code/registry.cpp
     graph/capture.cpp graph/dot.cpp graph/executable.cpp graph/graph.cpp graph/graph_memory.cpp
     graph/plan.cpp
-    memory/allocation.cpp memory/array.cpp memory/interprocess.cpp memory/mapping.cpp
+    memory/allocation.cpp memory/array.cpp memory/checking.cpp memory/interprocess.cpp memory/mapping.cpp
     memory/pool.cpp memory/texture.cpp memory/transfer.cpp
   USES anywarp_compilation anywarp_device anywarp_image anywarp_ptx ${CMAKE_DL_LIBS})
+
+# The math libraries and NCCL are shared objects apart from the runtime's, and take its headers alone.
+add_library(anywarp_runtime_headers INTERFACE)
+target_include_directories(anywarp_runtime_headers INTERFACE
+  "$<TARGET_PROPERTY:anywarp_runtime,INTERFACE_INCLUDE_DIRECTORIES>")

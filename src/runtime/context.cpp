@@ -1,6 +1,8 @@
 #include "runtime/context.h"
 
 #include <algorithm>
+#include "device/profiled_queue.h"
+#include "support/settings.h"
 
 #include "runtime/memory/allocation.h"
 #include "runtime/memory/pool.h"
@@ -14,6 +16,7 @@ void Context::activate() {
     return;
   }
   queues_ = device().createQueueGroup();
+  queues_ = settings().profile ? profiled(queues_) : queues_;
   legacy_ = createStream(/*blocking=*/false, /*priority=*/0);
   id_ = ++lastId;
 }
@@ -48,7 +51,7 @@ void Context::throwIfFaulted() const {
 }
 
 void Context::runNow(Command command) {
-  const std::shared_ptr<Queue> queue = queues_->createQueue();
+  const std::shared_ptr<Queue> queue = queues_->createPrivateQueue();
   queue->wait(queue->submit(std::move(command)));
 }
 

@@ -4,8 +4,8 @@
 #include <mutex>
 #include <unordered_map>
 
-#include "runtime/process_wide.h"
 #include "runtime/rejection.h"
+#include "support/process_wide.h"
 
 namespace anywarp {
 

@@ -10,9 +10,9 @@
 
 #include "runtime/context.h"
 #include "runtime/polling.h"
-#include "runtime/process_wide.h"
 #include "runtime/rejection.h"
 #include "support/log.h"
+#include "support/process_wide.h"
 
 namespace anywarp {
 

@@ -20,7 +20,8 @@ struct Marker {
   /// Holds a reference until the point is reached.
   void keepAlive(std::shared_ptr<const void> object) const {
     if (!reached()) {
-      queue->submit(HostCall{[object = std::move(object)]() mutable { object = nullptr; }});
+      queue->submit(HostCall{[object = std::move(object)]() mutable { object = nullptr; },
+                             /*mayWait=*/false});
     }
   }
 

@@ -12,8 +12,8 @@
 #include <unordered_map>
 
 #include "runtime/context.h"
-#include "runtime/process_wide.h"
 #include "runtime/rejection.h"
+#include "support/process_wide.h"
 
 namespace anywarp {
 namespace {

@@ -75,4 +75,9 @@ const std::string& ownFolder() {
   return *folder;
 }
 
+std::string installationFolder() {
+  const std::string& own = ownFolder();
+  return own.ends_with("/lib/anywarp") ? own : own.substr(0, own.rfind('/')) + "/lib/anywarp";
+}
+
 }  // namespace anywarp

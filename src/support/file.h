@@ -37,4 +37,7 @@ std::optional<std::string> readFile(const std::string& path);
 /// The folder of the program or library that this code is linked into, without symbolic links.
 const std::string& ownFolder();
 
+/// lib/anywarp, which holds all of anywarp but the command.
+std::string installationFolder();
+
 }  // namespace anywarp

@@ -62,6 +62,10 @@ void readChoice(const char* name, Choices<Choice> choices, Choice& value) {
   }
 }
 
+void readSwitch(const char* name, bool& value) {
+  readChoice(name, {{"0", false}, {"1", true}}, value);
+}
+
 }  // namespace
 
 Settings readSettings() {
@@ -92,12 +96,21 @@ Settings readSettings() {
   readText("ANYWARP_CPU", result.cpu);
   readText("ANYWARP_DISABLE", result.disabled);
   readText("ANYWARP_DUMP", result.dump);
+  readNumber("ANYWARP_NCCL_TIMEOUT", 1, 1 << 24, result.ncclTimeoutSeconds);
+  readSwitch("ANYWARP_CHECK", result.check);
+  readSwitch("ANYWARP_DETERMINISTIC", result.deterministic);
+  readSwitch("ANYWARP_PROFILE", result.profile);
+  readText("ANYWARP_TRACE", result.trace);
+  readText("ANYWARP_JOURNAL", result.journal);
+  result.profile = result.profile || !result.trace.empty();
+  result.engine = result.check ? EngineChoice::Thread : result.engine;
   return result;
 }
 
 DeviceSettings readDeviceSettings() {
   DeviceSettings result;
-  const std::string device = readSettings().device;
+  const Settings general = readSettings();
+  const std::string& device = general.device;
   constexpr std::string_view kNumbered = "vulkan:";
   if (uint32_t number = 0; device.starts_with(kNumbered)) {
     const char* last = device.data() + device.size();
@@ -112,6 +125,13 @@ DeviceSettings readDeviceSettings() {
   } else if (device != "auto") {
     fail(Status::InvalidSetting, "ANYWARP_DEVICE is '{}'. Use one of: auto, cpu, vulkan, vulkan:N.",
          device);
+  }
+  if (general.check || general.deterministic) {
+    if (result.kind == DeviceKind::Vulkan) {
+      fail(Status::InvalidSetting, "ANYWARP_DEVICE is '{}', but --{} needs the CPU.", device,
+           general.check ? "check" : "deterministic");
+    }
+    result.kind = DeviceKind::Cpu;
   }
   readText("ANYWARP_VULKAN_LOADER", result.vulkanLoader);
   readChoice("ANYWARP_VULKAN_FMA", {{"exact", true}, {"fast", false}}, result.exactFma);

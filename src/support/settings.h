@@ -9,6 +9,9 @@ namespace anywarp {
 
 enum class EngineChoice { Auto, Warp, Thread };
 
+/// With `deterministic`, work is cut up as if there were so many threads.
+inline constexpr uint32_t kDeterministicWidth = 16;
+
 /// The ANYWARP_* variables. docs/settings.md describes them for users.
 struct Settings {
   std::string device = "auto";
@@ -19,10 +22,16 @@ struct Settings {
   LogLevel log = LogLevel::Warning;
   std::string cacheDirectory;  // empty: the user's cache folder
   uint32_t cacheMebibytes = 1024;
-  std::string compiler;        // empty: the anywarp-compile beside the libraries
-  std::string cpu = "native";  // the processor to compile for, by its LLVM name
-  std::string disabled;        // optimizations switched off, separated by commas
-  std::string dump;            // passes after which the IR is printed, separated by commas
+  std::string compiler;             // empty: the anywarp-compile beside the libraries
+  std::string cpu = "native";       // the processor to compile for, by its LLVM name
+  std::string disabled;             // optimizations switched off, separated by commas
+  std::string dump;                 // passes after which the IR is printed, separated by commas
+  uint32_t ncclTimeoutSeconds = 0;  // 0: a default for meeting, and none for operations
+  bool check = false;               // makes `engine` Thread
+  bool deterministic = false;
+  bool profile = false;
+  std::string trace;    // a file to write; makes `profile` true
+  std::string journal;  // set by the command: see support/journal.h
 };
 
 /// Reads the environment. Throws Status::InvalidSetting, naming the variable.

@@ -105,7 +105,7 @@ class Corpus {
     if (!file) {
       fail(Status::FileNotFound, "cannot read {}: {}", path, file.getError().message());
     }
-    std::string_view rest = (*file)->getBuffer();
+    const std::string_view rest = (*file)->getBuffer();
     if (path.ends_with(".spv")) {
       llvm::outs() << ShaderTarget::instance().buildSpirv(rest);
       return;
@@ -114,16 +114,11 @@ class Corpus {
       addModule(std::string(rest));
       return;
     }
-    // The magic number, then version 1 and a header of 16 bytes.
-    constexpr std::string_view kHeader("\x50\xED\x55\xBA\x01\x00\x10\x00", 8);
-    for (size_t at = rest.find(kHeader); at != std::string_view::npos; at = rest.find(kHeader)) {
-      rest.remove_prefix(at);
-      const std::string_view fatbin = rest.substr(0, image::fatbinBytes(rest));
+    for (const std::string_view fatbin : image::fatbinsIn(rest)) {
       const std::vector<image::FatbinEntry> entries = image::readFatbin(fatbin);
       if (const image::FatbinEntry* entry = image::bestPtx(entries, settings().computeCapability)) {
         addModule(image::unpackText(*entry));
       }
-      rest.remove_prefix(fatbin.size());
     }
   }
 

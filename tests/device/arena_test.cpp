@@ -43,6 +43,20 @@ TEST(Arena, RefusesMoreThanItsCapacity) {
   EXPECT_EQ(arena.allocate(5 * kMebibyte), 0U);
 }
 
+TEST(Arena, WideSpacingCostsNoCapacity) {
+  Arena arena(256 * kMebibyte, 256);
+  const Address first = arena.allocate(256, 1, Arena::Spacing::Wide);
+  const Address second = arena.allocate(256, 1, Arena::Spacing::Wide);
+  EXPECT_GE(second - first, 4 * kMebibyte);
+  for (int count = 2; count < 4096; ++count) {
+    ASSERT_NE(arena.allocate(256, 1, Arena::Spacing::Wide), 0);
+  }
+  EXPECT_EQ(arena.freeBytes(), 255 * kMebibyte);
+  EXPECT_NE(arena.allocate(254 * kMebibyte), 0);
+  EXPECT_TRUE(arena.free(first));
+  EXPECT_GT(arena.freeBytes(), 0);
+}
+
 TEST(Arena, RefusesToFreeTwice) {
   Arena arena(8 * kMebibyte, 512);
   const Address address = arena.allocate(1);

@@ -233,7 +233,7 @@ class Products(MathTest):
     def test_groups(self):
         a = [random(np.float64, 2, 3, 3), random(np.float64, 1, 5, 5)]
         da, dc = [Device(it) for it in a], [Device(it * np.nan) for it in a]
-        pa, pc = (Device(np.concatenate([it.members().get() for it in x])) for x in (da, dc))
+        pa, pc = (Device(np.concatenate([it.addresses() for it in x])) for x in (da, dc))
         ops, n, alphas = np.int32([0, 0]), np.int32([3, 5]), np.float64([1, 2])
         operands = (alphas, pa, n, pa, n, np.zeros(2), pc, n)
         blas.DgemmGroupedBatched(handle, ops, ops, n, n, n, *operands, 2, np.int32([2, 1]))

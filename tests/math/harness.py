@@ -5,6 +5,7 @@ import ctypes
 import os
 import re
 import unittest
+import zlib
 from pathlib import Path
 
 import headers
@@ -119,12 +120,17 @@ class Device:
         stored = np.empty_like(self.stored)
         cuda.Memcpy(stored, self.address, stored.nbytes, "cudaMemcpyDeviceToHost")
         assert (stored[..., self.length :] == self.GUARD).all(), "the padding was overwritten"
+        if "PRINT_DIGESTS" in os.environ:  # for deterministic_test.py
+            print(zlib.crc32(stored.tobytes()))
         lines = stored[..., : self.length]
         return lines.mT if self.by_columns else lines
 
+    def addresses(self):
+        return self.address + np.arange(len(self.stored)) * self.stored[0].nbytes
+
     def members(self):
         """The array of a batch's addresses."""
-        return Device(self.address + np.arange(len(self.stored)) * self.stored[0].nbytes)
+        return Device(self.addresses())
 
 
 def padded(values):

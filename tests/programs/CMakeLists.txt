@@ -28,11 +28,21 @@ program(mistakes_stripped_with_driver SOURCES cuda/mistakes.cu
   OPTIONS -Xlinker -s,--no-as-needed -lcuda)
 program(mistakes_without_ptx SOURCES cuda/mistakes.cu OPTIONS -gencode arch=compute_80,code=sm_80)
 
+program(planted SOURCES cuda/planted.cu OPTIONS -arch=sm_80 -lineinfo -Xcompiler -g1)
+program(planted_debug SOURCES cuda/planted.cu OPTIONS -arch=sm_80 -G)
+program(innocent SOURCES cuda/innocent.cu OPTIONS -arch=sm_80 -lineinfo)
+program(innocent_debug SOURCES cuda/innocent.cu
+  OPTIONS -arch=sm_80 -G -Xptxas -suppress-stack-size-warning)
+program(thrust SOURCES cuda/thrust.cu OPTIONS -arch=compute_80 -lineinfo)
+program(unordered SOURCES cuda/unordered.cu OPTIONS -arch=sm_80)
+program(graphics SOURCES cuda/graphics.cu)
+program(graphics_shared SOURCES cuda/graphics.cu OPTIONS -cudart shared)
+
 add_custom_target(test_programs DEPENDS ${programs})
 add_dependencies(tests test_programs bench examples)
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
-foreach(name bad_input cache clients command programs)
+foreach(name bad_input cache check clients command deterministic doctor inspect profile programs)
   add_test(NAME programs_${name}
     COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py")
   set_tests_properties(programs_${name} PROPERTIES ENVIRONMENT
@@ -42,5 +52,11 @@ endforeach()
 add_test(NAME bench_results
   COMMAND Python3::Interpreter -B "${PROJECT_SOURCE_DIR}/bench/compare.py"
           --build "${PROJECT_BINARY_DIR}" --peers none --rounds 0)
+add_test(NAME bench_checked
+  COMMAND anywarp run --check -- "${Python3_EXECUTABLE}" -B "${PROJECT_SOURCE_DIR}/bench/compare.py"
+          --build "${PROJECT_BINARY_DIR}" --peers none --rounds 0
+  CONFIGURATIONS long)
+set_tests_properties(bench_checked PROPERTIES
+  ENVIRONMENT "ANYWARP_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache" TIMEOUT 1800)
 set_tests_properties(bench_results PROPERTIES
   ENVIRONMENT "ANYWARP_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache;ANYWARP_ENGINE=warp")

@@ -1,7 +1,7 @@
 import os
 import unittest
 
-from harness import TOUR, TOUR_OUTPUT, ProgramTest
+from harness import PROGRAMS, TOUR, TOUR_OUTPUT, ProgramTest
 
 HIT = "read from the cache"
 
@@ -46,6 +46,44 @@ class CacheTest(ProgramTest):
         for process in [self.start("run", TOUR) for _ in range(6)]:
             self.assertEqual(self.finish(process), (TOUR_OUTPUT, ""))
         self.assertEqual(len(self.entries()), 1)
+
+    def test_precompiling_leaves_nothing_to_compile(self):
+        program = PROGRAMS / "unordered"
+        self.assertIn("7 of 7 kernels", self.anywarp("precompile", program)[0])
+        log = self.anywarp("run", "--log=info", program)[1]
+        self.assertIn("read from the cache", log)
+        self.assertNotIn("compiled", log)
+
+    def test_precompiling_some_kernels_for_some_blocks(self):
+        options = "--kernel", "scatter", "--block", "16,16", "--block=64"
+        self.anywarp("precompile", PROGRAMS / "unordered", *options)
+        self.assertEqual(len(list(self.cache.glob("*.kernel"))), 2)
+
+    def test_precompiling_says_what_it_cannot_do(self):
+        for arguments, status, phrase in [
+            ([PROGRAMS / "mistakes"], 1, "wgmma is not supported"),
+            ([PROGRAMS / "mistakes_without_ptx"], 1, "needs PTX"),
+            (["/etc/passwd"], 1, "has no kernels"),
+            (["--block=0", "/bin/sh"], 2, "not a block size"),
+            (["--cache-mib=0", "/bin/sh"], 125, "the cache is off"),
+        ]:
+            self.assertIn(phrase, self.anywarp("precompile", *arguments, status=status)[1])
+
+    def test_pruning_and_clearing_touch_only_our_files(self):
+        self.assertIn("kernels:  0 entries", self.anywarp("cache")[0])
+        self.tour()
+        young = set(self.cache.glob("*.kernel"))
+        old = self.cache / f"{0:032}.kernel"
+        own = self.cache / "notes.txt"
+        for path in old, own, self.cache / "clients/cupy/compiled":
+            path.write_bytes(bytes(1 << 20))
+            os.utime(path, (0, 0))
+        self.assertIn("clients:  1.0 MiB", self.anywarp("cache", "show")[0])
+        self.assertIn("removed:  1 entries", self.anywarp("cache", "prune", "--cache-mib=1")[0])
+        self.assertEqual(set(self.cache.glob("*.kernel")), young)
+        self.anywarp("cache", "clear")
+        self.assertEqual([path for path in self.cache.rglob("*") if path.is_file()], [own])
+        self.assertIn("not 'burn'", self.anywarp("cache", "burn", status=2)[1])
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ class CommandTest(ProgramTest):
 
     def test_every_option_is_documented(self):
         page = (Path(__file__).parents[2] / "docs/settings.md").read_text()
-        options = re.findall(r"(--[\w-]+) \S+ +(ANYWARP_\w+)", self.anywarp("--help")[0])
+        options = re.findall(r"(--[\w-]+) \S* +(ANYWARP_\w+)", self.anywarp("--help")[0])
         self.assertGreater(len(options), 10)
         for option, variable in options:
             self.assertIn(f"| `{option}` | `{variable}` |", page)

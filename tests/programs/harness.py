@@ -33,7 +33,9 @@ class ProgramTest(unittest.TestCase):
         self.variables = {"HOME": str(self.home), "PATH": "/usr/bin:/bin", "ANYWARP_DEVICE": "cpu"}
         if SANITIZER:  # nvcc's own programs crash under its runtime
             script = f'#!/bin/sh\nLD_PRELOAD= PATH="{os.environ["PATH"]}" exec nvcc "$@"\n'
-            self.variables["ANYWARP_NVCC"] = str(self.write_program("nvcc", script.encode()))
+            tools = Path(self.enterContext(tempfile.TemporaryDirectory()))
+            wrapper = self.write_program(tools / "nvcc", script.encode())
+            self.variables["ANYWARP_NVCC"] = str(wrapper)
 
     def start(self, *arguments, command=ANYWARP, **variables):
         return subprocess.Popen(

@@ -85,13 +85,15 @@ TEST_F(Parser, ReadsEveryFormOfOperand) {
   EXPECT_EQ(operands[5].constant.bits, -uint64_t{3});
 }
 
-TEST_F(Parser, SkipsDebuggingDirectivesAndCountsLines) {
+TEST_F(Parser, KeepsLocationsSkipsPragmasAndCountsLines) {
   const Block block = parse(
       "/* one\n two */ .loc 1 2 3, function_name $L__info+4, inlined_at 1 5 6\r\n"
       ".pragma \"nounroll\"; // }\n"
       "ret;");
-  ASSERT_EQ(block.statements.size(), 1);
-  EXPECT_EQ(std::get<Instruction>(block.statements[0]).line, 13);
+  ASSERT_EQ(block.statements.size(), 2);
+  EXPECT_EQ(std::get<Location>(block.statements[0]).position, (SourcePosition{1, 2, 3}));
+  EXPECT_EQ(std::get<Location>(block.statements[0]).inlinedAt, (SourcePosition{1, 5, 6}));
+  EXPECT_EQ(std::get<Instruction>(block.statements[1]).line, 13);
 }
 
 TEST_F(Parser, NamesTheLineOfAnError) {

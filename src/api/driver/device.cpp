@@ -140,7 +140,7 @@ uint32_t attributeOf(const VisibleDevice& device, CUdevice_attribute attribute) 
       return properties.runsSideBySide;
     case CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM:
     case CU_DEVICE_ATTRIBUTE_HOST_NATIVE_ATOMIC_SUPPORTED:
-      return properties.reachesHostMemory;
+      return properties.reachesHostMemory && !settings().check;
     case CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR:
       return properties.maxResidentBlocks;
     case CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED:

@@ -2,7 +2,7 @@
 #include "api/call.h"
 #include "api/objects.h"
 #include "runtime/graph/capture.h"
-#include "runtime/memory/allocation.h"
+#include "runtime/memory/checking.h"
 
 namespace anywarp {
 namespace {
@@ -30,6 +30,9 @@ std::shared_ptr<const Allocation> allocationToFree(Address address) {
   }
   forbidUnsafeCall();
   std::shared_ptr<const Allocation> allocation = allocations().find(address);
+  if (!allocation || allocation->base != address) {
+    noteBadFree(address);
+  }
   expect(allocation && allocation->base == address);
   return allocation;
 }

@@ -12,7 +12,7 @@ from pathlib import Path
 import bindings
 import coverage_page
 import headers
-from emit import BANNER
+from emit import BANNER, jump_table
 from generate import API, Generator
 from headers import Prototype
 from library import Coverage
@@ -156,10 +156,11 @@ class MathLibrary:
             body = f"try {{ {call}; return {{}}; }} catch (...) {{ return {prototype.result}({failure}); }}"
         else:
             body = f"try {{ return {call}; }} catch (...) {{ {failure}; return {{}}; }}"
+        body = f'enterCall("{name.removesuffix("_v2")}"); {body}'
         return f"{prototype.result} {entry}({prototype.declared()}) noexcept {{\n  {body}\n}}"
 
     def entries(self) -> str:
-        lines = [BANNER, f'#include "api/{self.key}/arguments.h"']
+        lines = [BANNER, f'#include "api/{self.key}/arguments.h"', '#include "math/stream.h"']
         lines += [f"#include <{header}>" for header in self.description.headers]
         lines.append(f"namespace anywarp::math::{self.key} {{")
         lines += sorted({binding.declaration() for binding in self.bindings.values()})
@@ -172,9 +173,11 @@ class MathLibrary:
 
     def jumps(self, release: Release) -> str:
         index = {entry: position for position, entry in enumerate(self.table())}
-        lines = [BANNER, f"#define TABLE anywarp_{self.key}_entries", '#include "api/jump.h"']
-        lines += [f"JUMP({n}, {index[self.entry_name(n, release)]})" for n in release.prototypes]
-        return "\n".join([*lines, ""])
+        rows = [
+            (name, index[self.entry_name(name, release)], self.binding(name) is not None)
+            for name in release.prototypes
+        ]
+        return jump_table(self.key, rows)
 
     def sonames(self) -> str:
         majors = sorted({release.version[0] for release in self.releases})

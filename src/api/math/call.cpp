@@ -5,8 +5,8 @@
 #include <mutex>
 #include <unordered_set>
 
-#include "runtime/process_wide.h"
 #include "support/log.h"
+#include "support/process_wide.h"
 
 namespace anywarp::math {
 namespace {

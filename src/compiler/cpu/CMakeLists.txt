@@ -1,5 +1,3 @@
-find_package(LLD REQUIRED CONFIG HINTS "${LLVM_DIR}/../lld")
-
 anywarp_compiler_layer(cpu_backend
   SOURCES
     absent_lanes.cpp access_groups.cpp
@@ -37,4 +35,4 @@ anywarp_compiler_layer(cpu_backend
     widen_records.cpp
     x86_operations.cpp
     x86_target.cpp
-  USES anywarp_lower anywarp_passes lldELF lldCommon)
+  USES anywarp_check_passes anywarp_lower anywarp_passes static_lld)

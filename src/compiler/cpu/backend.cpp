@@ -2,6 +2,8 @@
 
 #include <llvm/Target/TargetMachine.h>
 
+#include "compiler/check/insert_checks.h"
+#include "compiler/check/watch_locals.h"
 #include "compiler/cpu/block_context.h"
 #include "compiler/cpu/block_loop.h"
 #include "compiler/cpu/copy_full_loops.h"
@@ -22,6 +24,7 @@
 #include "compiler/ir/llvm_passes.h"
 #include "compiler/ir/verify.h"
 #include "compiler/lower/lower.h"
+#include "compiler/passes/block_interaction.h"
 #include "compiler/passes/drop_flushes.h"
 #include "compiler/passes/forward_progress.h"
 #include "compiler/passes/inline_calls.h"
@@ -39,8 +42,8 @@ using llvm::Function;
 /// One run of a kernel through the passes, for one engine.
 class Compilation {
  public:
-  Compilation(const CompileRequest& request, const Target& target)
-      : thread_(lower(request)),
+  Compilation(const CompileRequest& request, const Target& target, Scrutiny scrutiny)
+      : thread_(lower(request, scrutiny)),
         module_(*thread_.module),
         pipeline_(module_, request.disabled, request.dump),
         target_(target),
@@ -106,15 +109,30 @@ class Compilation {
     return std::nullopt;
   }
 
-  void makeThreadCode() {
+  void makeThreadCode(bool checked) {
+    CheckTable checks{.sharedVariables = thread_.sharedVariables,
+                      .dynamicSharedOffset = thread_.dynamicSharedOffset};
+    if (checked) {
+      runOnEach("watch-locals", [&](Function& function) { watchLocals(function, checks); });
+    }
     promoteAndInline(pipeline_, *entry_);
-    pipeline_.optimize("simplify", [&] { simplify(module_); });
+    if (!checked) {  // it merges accesses that have lines of their own
+      pipeline_.optimize("simplify", [&] { simplify(module_); });
+    }
     for (Function* function : definedFunctions(module_)) {
       for (const llvm::AllocaInst* local : localVariables(*function)) {
         descriptor_.localBytes += *local->getAllocationSize(module_.getDataLayout());
       }
     }
     prepareAddressesAndControlFlow();
+    runOnEach("take-turns", takeTurnsAtVolatileAccesses);
+    if (checked) {
+      runOnEach("insert-checks", [&](Function& function) {
+        insertChecks(function, checks);
+        flattenAddresses(function);
+      });
+      checks_ = encode(checks);
+    }
     pipeline_.run("thread-form", [&] {
       useHostLayout();
       entry_ = makeThreadForm(*entry_);
@@ -137,13 +155,14 @@ class Compilation {
     return {.code = emitSharedObject(pipeline_, target_),
             .engine = descriptor_.form == cpu::KernelForm::Thread ? "thread" : "warp",
             .staticSharedBytes = thread_.staticSharedBytes,
-            .localBytes = descriptor_.localBytes};
+            .localBytes = descriptor_.localBytes,
+            .checks = checks_};
   }
 
  private:
-  ThreadModule lower(const CompileRequest& request) {
+  ThreadModule lower(const CompileRequest& request, Scrutiny scrutiny) {
     context_.setDiscardValueNames(request.dump.empty());
-    return lowerKernel(decode<ptx::KernelSource>(request.source), context_);
+    return lowerKernel(decode<ptx::KernelSource>(request.source), context_, scrutiny);
   }
 
   void runOnEach(std::string_view name, llvm::function_ref<void(Function&)> pass) {
@@ -179,6 +198,7 @@ class Compilation {
   }
 
   void prepareAddressesAndControlFlow() {
+    descriptor_.ordered = blocksMayInteract(*entry_);
     runOnEach("flatten-addresses", flattenAddresses);
     runLlvmPasses(module_, "instsimplify,early-cse");
     pipeline_.run("normalize-control-flow", [&] { normalizeControlFlow(*entry_); });
@@ -247,6 +267,7 @@ class Compilation {
   const Target& target_;
   Function* entry_;
   cpu::KernelDescriptor descriptor_{};
+  std::string checks_;
 };
 
 }  // namespace
@@ -256,7 +277,7 @@ CompiledKernel compileForCpu(const CompileRequest& request) {
   const std::unique_ptr<Target> target = makeTarget(options.processor);
   std::string fallbackReason;
   if (options.engine != EngineChoice::Thread) {
-    Compilation warps(request, *target);
+    Compilation warps(request, *target, Scrutiny::None);
     const auto obstacle = warps.makeWarpCode(options.layout);
     if (!obstacle) {
       return warps.finish();
@@ -268,8 +289,8 @@ CompiledKernel compileForCpu(const CompileRequest& request) {
     }
     fallbackReason = *obstacle;
   }
-  Compilation threads(request, *target);
-  threads.makeThreadCode();
+  Compilation threads(request, *target, options.checked ? Scrutiny::Checks : Scrutiny::Debugger);
+  threads.makeThreadCode(options.checked);
   CompiledKernel kernel = threads.finish();
   kernel.fallbackReason = fallbackReason;
   return kernel;

@@ -38,6 +38,8 @@ llvm::Function* addContextArguments(llvm::Function& original) {
   llvm::Function* function = createFunction(
       *original.getParent(), llvm::FunctionType::get(original.getReturnType(), types, false), "");
   function->takeName(&original);
+  function->setSubprogram(original.getSubprogram());
+  original.setSubprogram(nullptr);
   function->splice(function->end(), &original);
   for (llvm::Argument& argument : original.args()) {
     argument.replaceAllUsesWith(function->getArg(kAddedArguments + argument.getArgNo()));
@@ -107,10 +109,6 @@ class ThreadLowering {
     llvm::Use& pointer = access.getOperandUse(llvm::isa<llvm::StoreInst>(access) ? 1 : 0);
     if (pointer->getType()->getPointerAddressSpace() != kSharedSpace) {
       return;
-    }
-    // Older code counts on a warp's lanes making their volatile accesses in step.
-    if (access.isAtomic() && llvm::isa<llvm::LoadInst, llvm::StoreInst>(access)) {
-      callDevice(ir_, offsetof(Callbacks, yield), ir_.getVoidTy(), {});
     }
     pointer.set(sharedPointer(ir_, ir_.CreatePtrToInt(pointer, ir_.getInt32Ty())));
   }
@@ -187,6 +185,18 @@ class ThreadLowering {
 };
 
 }  // namespace
+
+void takeTurnsAtVolatileAccesses(llvm::Function& function) {
+  for (llvm::Instruction& access : llvm::instructions(function)) {
+    if (access.isAtomic() && llvm::isa<llvm::LoadInst, llvm::StoreInst>(access)) {
+      const unsigned space = llvm::getLoadStoreAddressSpace(&access);
+      if (space == kSharedSpace || space == kGenericSpace) {
+        llvm::IRBuilder<> ir(&access);
+        callIntrinsic(ir, Intrinsic::Yield);
+      }
+    }
+  }
+}
 
 llvm::Function* makeThreadForm(llvm::Function& kernel) {
   llvm::MapVector<llvm::Function*, llvm::Function*> functions;

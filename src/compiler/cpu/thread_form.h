@@ -4,6 +4,10 @@
 
 namespace anywarp::compiler {
 
+/// Puts a Yield before each volatile access that may be to shared memory. Older code counts on a
+/// warp's lanes making those in step.
+void takeTurnsAtVolatileAccesses(llvm::Function& function);
+
 /// Makes the kernel a cpu::ThreadEntry: plain scalar code that asks the device's scheduler for all
 /// that involves other threads. Needs flat addresses and normalized control flow.
 llvm::Function* makeThreadForm(llvm::Function& kernel);

@@ -17,6 +17,7 @@
 #include <optional>
 
 #include "compiler/ir/llvm.h"
+#include "protocol/checks.h"
 #include "protocol/services.h"
 
 namespace anywarp::compiler {
@@ -110,12 +111,20 @@ bool takesMembers(Intrinsic intrinsic);
 /// may replace the calls. The rest is the PTX spelling, without .ftz and .sat: callers apply those.
 inline constexpr const char* kOperationPrefix = "anywarp.op.";
 
+/// Metadata that lowering adds for checks: on the alloca of a .local variable; on an element of a
+/// vector access, with the vector's size and the element's offset; and on a volatile access.
+inline constexpr const char* kVariableMetadata = "anywarp.variable";
+inline constexpr const char* kElementMetadata = "anywarp.element";
+inline constexpr const char* kVolatileMetadata = "anywarp.volatile";
+
 /// A kernel with all that it calls.
 struct ThreadModule {
   std::unique_ptr<llvm::Module> module;
   llvm::Function* kernel = nullptr;
-  uint32_t staticSharedBytes = 0;  // dynamic shared memory starts here
+  uint32_t staticSharedBytes = 0;  // as the program knows them
   bool onlyFlushes = false;        // some instructions flush subnormals, and none needs them
+  std::vector<SharedVariable> sharedVariables;
+  uint32_t dynamicSharedOffset = 0;  // beyond staticSharedBytes only for checks
 };
 
 }  // namespace anywarp::compiler

@@ -11,6 +11,7 @@ anywarp_compiler_layer(lower
     module_scope.cpp
     operation.cpp
     site.cpp
+    source_lines.cpp
     special_registers.cpp
     subnormal_use.cpp
     families/async_copy.cpp

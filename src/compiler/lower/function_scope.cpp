@@ -106,6 +106,9 @@ void FunctionScope::declare(const ptx::Variable& variable) {
     }
     // A parameter is moved in words, whose size the other side's declaration may decide.
     storage.local = allocate(variable.bytes(), std::max(variable.alignment, isLocal ? 1U : 8U));
+    if (isLocal && module_.checked()) {
+      storage.local->setMetadata(kVariableMetadata, llvm::MDNode::get(entry_.getContext(), {}));
+    }
   } else if (variable.space != ptx::StateSpace::Shared) {
     refuse(".global and .const variables must be declared outside functions");
   }

@@ -2,12 +2,14 @@
 
 #include "compiler/lower/builtins.h"
 #include "compiler/lower/instruction_set.h"
+#include "compiler/lower/source_lines.h"
 #include "compiler/lower/subnormal_use.h"
 
 namespace anywarp::compiler {
 namespace {
 
 using lowering::FunctionScope;
+using lowering::SourceLines;
 using lowering::SubnormalUse;
 
 bool blockHasEnded(llvm::IRBuilderBase& builder) {
@@ -24,7 +26,7 @@ void placeLabel(FunctionScope& function, const ptx::Label& label) {
   builder.SetInsertPoint(block);
 }
 
-void lowerBlock(FunctionScope& function, const ptx::Block& block) {
+void lowerBlock(FunctionScope& function, const ptx::Block& block, SourceLines* lines) {
   llvm::IRBuilderBase& builder = function.builder();
   function.open(block);
   for (const ptx::Statement& statement : block.statements) {
@@ -32,13 +34,19 @@ void lowerBlock(FunctionScope& function, const ptx::Block& block) {
       if (blockHasEnded(builder)) {
         builder.SetInsertPoint(lowering::newBlock(builder));
       }
+      if (lines != nullptr) {
+        builder.SetCurrentDebugLocation(lines->locate(*instruction));
+      }
       lowering::lowerInstruction(function, *instruction);
     } else if (const auto* label = std::get_if<ptx::Label>(&statement)) {
       placeLabel(function, *label);
     } else if (const auto* variable = std::get_if<ptx::Variable>(&statement)) {
       function.declare(*variable);
     } else if (const auto* inner = std::get_if<ptx::Block>(&statement)) {
-      lowerBlock(function, *inner);
+      lowerBlock(function, *inner, lines);
+    } else if (const auto* location = std::get_if<ptx::Location>(&statement);
+               location != nullptr && lines != nullptr) {
+      lines->moveTo(*location);
     }
   }
   function.close();
@@ -56,14 +64,17 @@ SubnormalUse greatestUseIn(const ptx::Block& block) {
   return use;
 }
 
-void define(lowering::ModuleScope& module, lowering::Global& global) {
+void define(lowering::ModuleScope& module, lowering::Global& global, SourceLines* lines) {
   const ptx::Function& syntax = *global.asFunction();
   if (!syntax.body) {
     lowering::defineBuiltin(syntax, *global.function);
     return;
   }
   FunctionScope function(module, global);
-  lowerBlock(function, *syntax.body);
+  if (lines != nullptr) {
+    lines->enter(global);
+  }
+  lowerBlock(function, *syntax.body, lines);
   if (!blockHasEnded(function.builder())) {
     function.emitReturn();
   }
@@ -81,21 +92,29 @@ void refuseClusters(const ptx::Function& kernel) {
 
 }  // namespace
 
-ThreadModule lowerKernel(const ptx::KernelSource& source, llvm::LLVMContext& context) {
+ThreadModule lowerKernel(const ptx::KernelSource& source, llvm::LLVMContext& context,
+                         Scrutiny scrutiny) {
   auto module = std::make_unique<llvm::Module>(source.kernel, context);
   module->setDataLayout(kThreadDataLayout);
-  lowering::ModuleScope scope(source, *module);
+  lowering::ModuleScope scope(source, *module, scrutiny == Scrutiny::Checks);
+  const bool located = scope.checked() || (scrutiny == Scrutiny::Debugger && !source.files.empty());
+  const auto lines = located ? std::make_unique<SourceLines>(source, *module) : nullptr;
   refuseClusters(*scope.kernel().asFunction());
   llvm::Function* kernel = scope.functionOf(scope.kernel());
   kernel->setLinkage(llvm::Function::ExternalLinkage);
   SubnormalUse use = SubnormalUse::Indifferent;
   while (lowering::Global* next = scope.nextToDefine()) {
-    define(scope, *next);
+    define(scope, *next, lines.get());
     if (const std::optional<ptx::Block>& body = next->asFunction()->body) {
       use = std::max(use, greatestUseIn(*body));
     }
   }
-  return {std::move(module), kernel, scope.staticSharedBytes(), use == SubnormalUse::Flushes};
+  if (lines) {
+    lines->finish();
+  }
+  return {std::move(module),         kernel,
+          scope.staticSharedBytes(), use == SubnormalUse::Flushes,
+          scope.sharedVariables(),   scope.dynamicSharedOffset()};
 }
 
 }  // namespace anywarp::compiler

@@ -13,11 +13,13 @@ constexpr uint32_t kLeastDynamicAlignment = 16;
 
 }  // namespace
 
-ModuleScope::ModuleScope(const ptx::KernelSource& source, llvm::Module& module) : module_(module) {
+ModuleScope::ModuleScope(const ptx::KernelSource& source, llvm::Module& module, bool checked)
+    : module_(module), checked_(checked) {
   for (const ptx::SourcePiece& piece : source.pieces) {
     globals_.push_back({ptx::parsePiece(piece), piece.unit, piece.id});
     if (piece.text.find("%reserved_smem_offset") != std::string::npos) {
-      staticSharedBytes_ = kReservedSharedBytes;
+      staticSharedBytes_ = sharedEnd_ = kReservedSharedBytes;
+      sharedVariables_ = {{"the reserved area", 0, kReservedSharedBytes}};
     }
   }
   for (Global& global : globals_) {
@@ -33,6 +35,7 @@ ModuleScope::ModuleScope(const ptx::KernelSource& source, llvm::Module& module) 
     }
   }
   staticSharedBytes_ = llvm::alignTo(staticSharedBytes_, dynamicAlignment_);
+  sharedEnd_ = llvm::alignTo(sharedEnd_, dynamicAlignment_);
   if (kernel_ == nullptr) {
     fail(Status::InvalidPtx, "the PTX does not define the kernel {}", source.kernel);
   }
@@ -101,13 +104,15 @@ void ModuleScope::placeShared(const ptx::Variable& variable) {
     dynamicAlignment_ = std::max({dynamicAlignment_, variable.alignment, kLeastDynamicAlignment});
     return;
   }
-  const uint64_t offset = llvm::alignTo(staticSharedBytes_, variable.alignment);
+  const uint64_t offset = llvm::alignTo(sharedEnd_, variable.alignment);
   if (offset + variable.bytes() > kMaxSharedBytes) {
     ptx::failAtLine(variable.line, formatted("{} does not fit in shared memory", variable.name),
                     Status::OutOfResources);
   }
   sharedOffsets_[&variable] = offset;
-  staticSharedBytes_ = offset + variable.bytes();
+  sharedVariables_.emplace_back(std::string(variable.name), offset, variable.bytes());
+  sharedEnd_ = offset + variable.bytes() + (checked_ ? kVariableGuardBytes : 0);
+  staticSharedBytes_ = llvm::alignTo(staticSharedBytes_, variable.alignment) + variable.bytes();
 }
 
 void ModuleScope::placeShared(const ptx::Block& block) {
@@ -121,7 +126,7 @@ void ModuleScope::placeShared(const ptx::Block& block) {
 }
 
 uint32_t ModuleScope::sharedOffsetOf(const ptx::Variable& variable) const {
-  return sharedOffsets_.lookup_or(&variable, staticSharedBytes_);
+  return sharedOffsets_.lookup_or(&variable, sharedEnd_);
 }
 
 }  // namespace anywarp::compiler::lowering

@@ -26,7 +26,10 @@ class ModuleScope {
   /// As on a GPU, the toolkit's headers may use this much at the start of shared memory.
   static constexpr uint32_t kReservedSharedBytes = 1024;
 
-  ModuleScope(const ptx::KernelSource& source, llvm::Module& module);
+  ModuleScope(const ptx::KernelSource& source, llvm::Module& module, bool checked);
+
+  /// See Scrutiny::Checks.
+  bool checked() const { return checked_; }
 
   Global& kernel() { return *kernel_; }
   Global* find(uint32_t unit, std::string_view name) const;
@@ -38,6 +41,8 @@ class ModuleScope {
 
   uint32_t sharedOffsetOf(const ptx::Variable& variable) const;
   uint32_t staticSharedBytes() const { return staticSharedBytes_; }
+  uint32_t dynamicSharedOffset() const { return sharedEnd_; }
+  const std::vector<SharedVariable>& sharedVariables() const { return sharedVariables_; }
 
  private:
   static constexpr uint32_t kExported = UINT32_MAX;  // in place of a unit
@@ -47,12 +52,15 @@ class ModuleScope {
   void placeShared(const ptx::Block& block);
 
   llvm::Module& module_;
+  bool checked_;
   std::deque<Global> globals_;
   std::map<std::pair<uint32_t, std::string_view>, Global*> names_;
   Global* kernel_ = nullptr;
   std::deque<Global*> undefined_;
   llvm::DenseMap<const ptx::Variable*, uint32_t> sharedOffsets_;
+  std::vector<SharedVariable> sharedVariables_;
   uint32_t staticSharedBytes_ = 0;
+  uint32_t sharedEnd_ = 0;  // with the guards between variables
   uint32_t dynamicAlignment_ = 1;
 };
 

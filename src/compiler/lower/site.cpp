@@ -295,6 +295,20 @@ Address Site::sharedAddress(size_t index) {
   return place.in(kSharedSpace);
 }
 
+void Site::markElement(llvm::Value* access, uint32_t bytes, uint32_t offset) {
+  if (function_.module().checked()) {
+    const auto number = [&](uint32_t it) { return llvm::ValueAsMetadata::get(constant(it).get()); };
+    llvm::cast<llvm::Instruction>(access)->setMetadata(
+        kElementMetadata, llvm::MDNode::get(access->getContext(), {number(bytes), number(offset)}));
+  }
+}
+
+void Site::markVolatile(llvm::Instruction& access) {
+  if (function_.module().checked()) {
+    access.setMetadata(kVolatileMetadata, llvm::MDNode::get(access.getContext(), {}));
+  }
+}
+
 std::optional<Expr> Site::guard() {
   if (instruction().guard.empty()) {
     return std::nullopt;

@@ -53,6 +53,10 @@ class Site : public Modifiers {
   Address address(size_t index, StateSpace space);
   /// The same for what can only be in shared memory. Takes the state space.
   Address sharedAddress(size_t index);
+  /// Notes that an access is the part at `offset` of one of `bytes`, which must be aligned.
+  void markElement(llvm::Value* access, uint32_t bytes, uint32_t offset);
+  /// Notes that an access is atomic only because it is volatile.
+  void markVolatile(llvm::Instruction& access);
   /// A variable's name with its offset, or nothing for any other operand.
   std::optional<Address> addressOfVariable(const Operand& name);
   /// An integer register or constant, at its own width.

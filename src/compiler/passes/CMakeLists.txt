@@ -1,4 +1,5 @@
 anywarp_compiler_layer(passes SOURCES
+  block_interaction.cpp
   block_order.cpp
   drop_flushes.cpp
   forward_progress.cpp

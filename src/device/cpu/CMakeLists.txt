@@ -5,6 +5,7 @@ anywarp_layer(device_cpu
     device_runtime.cpp
     fault_handler.cpp
     fiber_warp.cpp
+    guarded_memory.cpp
     host.cpp
     host_work_job.cpp
     job.cpp
@@ -22,4 +23,4 @@ anywarp_layer(device_cpu
     transfer_job.cpp
     virtual_memory.cpp
     worker.cpp
-  USES anywarp_protocol ${CMAKE_DL_LIBS})
+  USES anywarp_check ${CMAKE_DL_LIBS})

@@ -18,13 +18,17 @@ constexpr uint64_t kStaggerBytes = 4096 + 1536;
 /// Fresh pages cost far more than reused ones, so this share of the capacity is kept when freed.
 constexpr uint64_t kRetainedShare = 16;
 
+/// Wide spacing takes this share of the spare addresses that are left.
+constexpr uint64_t kSpacingShare = 32;
+
 }  // namespace
 
 // Twice the capacity in addresses keeps fragmentation from failing an allocation that would fit.
 Arena::Arena(uint64_t capacity, uint64_t granule)
     : reservation_(2 * (capacity + kMargin)),
       capacity_(std::min(capacity, reservation_.size())),
-      granule_(granule) {
+      granule_(granule),
+      spareBytes_((reservation_.size() - capacity_) / 2) {
   madvise(reservation_.begin(), reservation_.size(), MADV_HUGEPAGE);
   if (reservation_.size() > 2 * kMargin) {
     addGap({reinterpret_cast<Address>(reservation_.begin()) + kMargin,
@@ -32,7 +36,7 @@ Arena::Arena(uint64_t capacity, uint64_t granule)
   }
 }
 
-Address Arena::allocate(uint64_t bytes, uint64_t alignment) {
+Address Arena::allocate(uint64_t bytes, uint64_t alignment, Spacing spacing) {
   if (bytes > capacity_ || alignment > capacity_) {
     return 0;
   }
@@ -41,23 +45,27 @@ Address Arena::allocate(uint64_t bytes, uint64_t alignment) {
   const uint64_t taken = roundUp(std::max<uint64_t>(bytes, 1) + padding, granule_);
 
   const std::scoped_lock lock(mutex_);
-  const auto best = gapsBySize_.lower_bound({taken, 0});
+  const uint64_t spacingBytes =
+      spacing == Spacing::Wide ? spareBytes_ / kSpacingShare / granule_ * granule_ : 0;
+  const uint64_t span = taken + spacingBytes;
+  const auto best = gapsBySize_.lower_bound({span, 0});
   if (best == gapsBySize_.end() || usedBytes_ + bytes > capacity_) {
     return 0;
   }
   const Range gap{best->second, best->first};
   const uint64_t offset = gap.begin - reinterpret_cast<Address>(reservation_.begin());
-  if (!reservation_.commit(offset + taken + kMargin)) {
+  if (!reservation_.commit(offset + span + kMargin)) {
     return 0;
   }
   removeGap(gap);
-  if (gap.bytes > taken) {
-    addGap({gap.begin + taken, gap.bytes - taken});
+  if (gap.bytes > span) {
+    addGap({gap.begin + span, gap.bytes - span});
   }
   usedBytes_ += taken;
+  spareBytes_ -= spacingBytes;
   retainedBytes_ -= std::min(retainedBytes_, taken);
   const Address address = roundUp(gap.begin, alignment);
-  allocations_.emplace(address, Range{gap.begin, taken});
+  allocations_.emplace(address, Allocation{{gap.begin, span}, spacingBytes});
   return address;
 }
 
@@ -67,9 +75,10 @@ bool Arena::free(Address address) {
   if (allocation.empty()) {
     return false;
   }
-  Range gap = allocation.mapped();
-  usedBytes_ -= gap.bytes;
-  retainedBytes_ += gap.bytes;
+  auto [gap, spacingBytes] = allocation.mapped();
+  usedBytes_ -= gap.bytes - spacingBytes;
+  retainedBytes_ += gap.bytes - spacingBytes;
+  spareBytes_ += spacingBytes;
 
   if (const auto after = gaps_.find(gap.begin + gap.bytes); after != gaps_.end()) {
     gap.bytes += after->second;

@@ -18,12 +18,20 @@ class Arena {
   /// Sizes and addresses are multiples of `granule`.
   Arena(uint64_t capacity, uint64_t granule);
 
+  /// Wide spacing leaves spare addresses unused after an allocation: many after the first ones, and
+  /// fewer as they run out. They do not count against the capacity.
+  enum class Spacing : uint8_t { Tight, Wide };
+
   /// Returns 0 if there is no room.
-  Address allocate(uint64_t bytes, uint64_t alignment = 1);
+  Address allocate(uint64_t bytes, uint64_t alignment = 1, Spacing spacing = Spacing::Tight);
   /// Returns false if no allocation starts there.
   [[nodiscard]] bool free(Address address);
 
   uint64_t capacity() const { return capacity_; }
+  uint64_t granule() const { return granule_; }
+  bool holds(Address address) const {
+    return address - reinterpret_cast<Address>(reservation_.begin()) < reservation_.size();
+  }
   uint64_t freeBytes() const;
 
   /// Held across fork(), so that the child finds the records whole.
@@ -33,6 +41,11 @@ class Arena {
   struct Range {
     Address begin;
     uint64_t bytes;
+  };
+
+  struct Allocation {
+    Range range;
+    uint64_t spacingBytes;  // the end of the range
   };
 
   void addGap(Range gap);
@@ -45,8 +58,9 @@ class Arena {
   mutable std::mutex mutex_;
   std::map<Address, uint64_t> gaps_;
   std::set<std::pair<uint64_t, Address>> gapsBySize_;
-  std::unordered_map<Address, Range> allocations_;
+  std::unordered_map<Address, Allocation> allocations_;
   uint64_t usedBytes_ = 0;
+  uint64_t spareBytes_;         // of addresses, for spacing
   uint64_t retainedBytes_ = 0;  // freed, and probably still backed by pages
 };
 

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "device/cpu/arena.h"
+#include "device/cpu/guarded_memory.h"
 #include "device/cpu/host.h"
 #include "device/cpu/kernel_object.h"
 #include "device/cpu/launch_job.h"
@@ -40,16 +40,18 @@ class CpuDevice : public Device {
  public:
   CpuDevice() {
     const uint32_t threads = Pool::instance().threads();
+    // Programs cut their work by this number.
+    const uint32_t multiprocessors = settings().deterministic ? kDeterministicWidth : threads;
     properties_ = {
         .name = processor_.name,
         .backend = "cpu",
         .details =
             formatted("{} thread{}, {}", threads, threads == 1 ? "" : "s", processor_.vectors),
         .memoryBytes = memory_.capacity(),
-        .multiprocessors = threads,
+        .multiprocessors = multiprocessors,
         .clockKilohertz = 1'000'000,  // %clock counts nanoseconds
         .cacheBytes = static_cast<uint32_t>(
-            std::max<int64_t>(sysconf(_SC_LEVEL2_CACHE_SIZE), kMebibyte) * threads),
+            std::max<int64_t>(sysconf(_SC_LEVEL2_CACHE_SIZE), kMebibyte) * multiprocessors),
         .maxSharedBytesPerBlock = kMaxSharedBytes,
         .fastSharedBytes = kMaxSharedBytes,
         .maxResidentBlocks = kPromptlyResidentBlocks,
@@ -62,7 +64,8 @@ class CpuDevice : public Device {
 
   Address allocate(uint64_t bytes, MemoryKind kind) override {
     Arena& arena = kind == MemoryKind::Device ? memory_ : hostVisible_;
-    const Address address = bytes <= freeBytes() ? arena.allocate(bytes) : 0;
+    const Address address =
+        bytes <= freeBytes() || settings().check ? allocateGuarded(arena, bytes) : 0;
     if (address == 0) {
       fail(Status::OutOfMemory, "cannot allocate {} bytes: {} of the device's {} MiB are free.",
            bytes, freeBytes() / kMebibyte, memory_.capacity() / kMebibyte);
@@ -71,7 +74,7 @@ class CpuDevice : public Device {
   }
 
   void free(Address address) override {
-    if (!memory_.free(address) && !hostVisible_.free(address)) {
+    if (!freeGuarded(memory_, address) && !freeGuarded(hostVisible_, address)) {
       fail(Status::InvalidValue, "{:#x} is not the start of an allocation.", address);
     }
   }
@@ -89,6 +92,7 @@ class CpuDevice : public Device {
   CompileTarget target(Dim3 blockSize, bool smallGrid) const override {
     const Settings& chosen = settings();
     CompileOptions options{chosen.cpu, processor_.identity, chosen.engine};
+    options.checked = chosen.check;
     if (chosen.engine != EngineChoice::Thread) {
       options.layout = warpLayoutOf(blockSize.x, blockSize.y, blockSize.z, smallGrid);
     }

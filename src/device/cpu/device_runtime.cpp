@@ -6,6 +6,7 @@
 #include <optional>
 #include <utility>
 
+#include "check/memory_map.h"
 #include "device/cpu/services.h"
 #include "support/error.h"
 #include "support/log.h"
@@ -37,6 +38,14 @@ const ErrorCode& errorNumbered(uint32_t code) {
   static constexpr ErrorCode kUnknown{{}, 0, "unrecognized error code", "unrecognized error code"};
   const auto* found = std::ranges::find(kErrorCodes, code, &ErrorCode::code);
   return found != kErrorCodes.end() ? *found : kUnknown;
+}
+
+Address textForKernel(const char* text) {
+  const auto address = reinterpret_cast<Address>(text);
+  if (settings().check) {
+    check::memoryMap().admit(address, std::strlen(text) + 1);
+  }
+  return address;
 }
 
 template <typename Value>
@@ -151,9 +160,9 @@ uint64_t DeviceRuntime::perform(RuntimeCall call, const uint64_t* arguments) {
       break;
     }
     case RuntimeCall::ErrorName:
-      return reinterpret_cast<Address>(errorNumbered(a[0]).name);
+      return textForKernel(errorNumbered(a[0]).name);
     case RuntimeCall::ErrorString:
-      return reinterpret_cast<Address>(errorNumbered(a[0]).description);
+      return textForKernel(errorNumbered(a[0]).description);
     case RuntimeCall::DeviceCount:
       storeAt(a[0], host().deviceCount());
       break;
@@ -203,6 +212,9 @@ Launch DeviceRuntime::prepare(uint64_t kernel, const uint64_t* shape) const {
 Address DeviceRuntime::holdParameters(Launch launch) {
   launch.parameters.reserve(1);  // even an empty buffer needs an address
   const auto buffer = reinterpret_cast<Address>(launch.parameters.data());
+  if (settings().check) {
+    check::memoryMap().admit(buffer, launch.parameters.size());
+  }
   const std::scoped_lock lock(mutex_);
   pending_.emplace(buffer, std::move(launch));
   return buffer;
@@ -213,6 +225,9 @@ Launch DeviceRuntime::takeParameters(Address buffer) {
   const auto node = pending_.extract(buffer);
   if (node.empty()) {
     fail(Status::InvalidValue, "{:#x} is not a parameter buffer that awaits its launch.", buffer);
+  }
+  if (settings().check) {
+    check::memoryMap().dismiss(buffer);
   }
   return std::move(node.mapped());
 }

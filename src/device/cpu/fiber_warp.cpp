@@ -5,6 +5,7 @@
 #include <cstring>
 #include <utility>
 
+#include "support/bits.h"
 #include "support/error.h"
 
 namespace anywarp::cpu {
@@ -13,12 +14,6 @@ namespace {
 /// A polling lane can still run, so activemask waits for it; but not for ever, as it may be polling
 /// for one of the lanes that are held back.
 constexpr uint32_t kMostTurnsHeldBack = 256;
-
-void forEachLane(uint32_t lanes, auto visit) {
-  for (; lanes != 0; lanes &= lanes - 1) {
-    visit(static_cast<uint32_t>(std::countr_zero(lanes)));
-  }
-}
 
 uint32_t reduce(WarpOperation operation, uint32_t left, uint32_t right) {
   const auto signedLeft = static_cast<int32_t>(left);
@@ -55,13 +50,13 @@ Suspension FiberWarp::resume() {
     const uint32_t count = std::min(kWarpSize, block_.threadCount - warp_ * kWarpSize);
     live_ = ready_ = (uint64_t{1} << count) - 1;
     atBarrier_ = 0;
-    forEachLane(live_, [&](uint32_t lane) { lanes_[lane].context = nullptr; });
+    forEachBit(live_, [&](uint32_t lane) { lanes_[lane].context = nullptr; });
   }
   answer(std::exchange(atBarrier_, 0), state_.barrierResult);
   block_.fibers = this;
 
   while (ready_ != 0) {
-    forEachLane(std::exchange(ready_, 0), [&](uint32_t lane) { runLane(lane); });
+    forEachBit(std::exchange(ready_, 0), [&](uint32_t lane) { runLane(lane); });
     const LaneMask polling = lanesWaitingFor(Wait::Turn);
     completeOperations();
     if (polling != 0 ? ++turnsHeldBack_ > kMostTurnsHeldBack : ready_ == 0) {
@@ -88,6 +83,9 @@ void FiberWarp::runLane(uint32_t index) {
   }
   if (lane.request.wait == Wait::Exit) {
     live_ &= ~(LaneMask{1} << index);
+    if (block_.checker != nullptr) {
+      block_.checker->exit(warp_ * kWarpSize + index);
+    }
   } else {
     lane.frames.assign(lane.context, worker.stackTop());
   }
@@ -95,7 +93,7 @@ void FiberWarp::runLane(uint32_t index) {
 
 FiberWarp::LaneMask FiberWarp::lanesWaitingFor(Wait wait) const {
   LaneMask found = 0;
-  forEachLane(live_ & ~ready_, [&](uint32_t lane) {
+  forEachBit(live_ & ~ready_, [&](uint32_t lane) {
     found |= static_cast<LaneMask>(lanes_[lane].request.wait == wait) << lane;
   });
   return found;
@@ -103,7 +101,7 @@ FiberWarp::LaneMask FiberWarp::lanesWaitingFor(Wait wait) const {
 
 FiberWarp::LaneMask FiberWarp::lanesLike(const Request& request) const {
   LaneMask found = 0;
-  forEachLane(lanesWaitingFor(request.wait), [&](uint32_t lane) {
+  forEachBit(lanesWaitingFor(request.wait), [&](uint32_t lane) {
     const Request& other = lanes_[lane].request;
     const bool same = other.key == request.key && other.operation == request.operation;
     found |= static_cast<LaneMask>(same) << lane;
@@ -112,7 +110,7 @@ FiberWarp::LaneMask FiberWarp::lanesLike(const Request& request) const {
 }
 
 void FiberWarp::answer(LaneMask lanes, uint32_t value) {
-  forEachLane(lanes, [&](uint32_t lane) { lanes_[lane].answer = value; });
+  forEachBit(lanes, [&](uint32_t lane) { lanes_[lane].answer = value; });
   ready_ |= lanes;
 }
 
@@ -122,8 +120,11 @@ void FiberWarp::completeOperations() {
     const LaneMask group = lanesLike(request);
     left &= ~group;
     if ((request.key & live_ & ~group) == 0) {
-      forEachLane(group, [&](uint32_t lane) { lanes_[lane].answer = resultOf(lane, group); });
+      forEachBit(group, [&](uint32_t lane) { lanes_[lane].answer = resultOf(lane, group); });
       ready_ |= group;
+      if (block_.checker != nullptr) {
+        block_.checker->joinLanes(warp_, group, request.key);
+      }
     }
   }
 }
@@ -142,19 +143,19 @@ uint32_t FiberWarp::resultOf(uint32_t lane, LaneMask group) const {
       break;
     }
     case WarpOperation::Ballot:
-      forEachLane(members, [&](uint32_t other) {
+      forEachBit(members, [&](uint32_t other) {
         result |= static_cast<LaneMask>(valueOf(other) != 0) << other;
       });
       break;
     case WarpOperation::MatchAny:
-      forEachLane(members, [&](uint32_t other) {
+      forEachBit(members, [&](uint32_t other) {
         result |= static_cast<LaneMask>(valueOf(other) == own.value) << other;
       });
       break;
     default:
       result = own.value;
-      forEachLane(members & ~(LaneMask{1} << lane),
-                  [&](uint32_t other) { result = reduce(own.operation, result, valueOf(other)); });
+      forEachBit(members & ~(LaneMask{1} << lane),
+                 [&](uint32_t other) { result = reduce(own.operation, result, valueOf(other)); });
   }
   return result;
 }
@@ -162,7 +163,7 @@ uint32_t FiberWarp::resultOf(uint32_t lane, LaneMask group) const {
 void FiberWarp::releaseEarliestActiveMask() {
   turnsHeldBack_ = 0;
   const Request* earliest = nullptr;
-  forEachLane(lanesWaitingFor(Wait::ActiveMask), [&](uint32_t lane) {
+  forEachBit(lanesWaitingFor(Wait::ActiveMask), [&](uint32_t lane) {
     if (earliest == nullptr || lanes_[lane].request.key < earliest->key) {
       earliest = &lanes_[lane].request;
     }
@@ -190,7 +191,7 @@ Suspension FiberWarp::arriveAtBarrier() {
   state_.barrierId = first.key;
   state_.barrierCount = first.operand;
   state_.barrierVotes = 0;
-  forEachLane(live_, [&](uint32_t lane) {
+  forEachBit(live_, [&](uint32_t lane) {
     const Request& request = lanes_[lane].request;
     if (request.key != first.key) {
       fail(Status::LaunchFailed, "deadlock in {}: its lanes wait at the barriers {} and {}",

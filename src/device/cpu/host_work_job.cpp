@@ -5,10 +5,12 @@
 #include <thread>
 #include <vector>
 
+#include "check/memory_map.h"
 #include "device/cpu/futex.h"
 #include "device/cpu/host.h"
 #include "device/cpu/pool.h"
 #include "device/workplace.h"
+#include "support/settings.h"
 
 namespace anywarp::cpu {
 namespace {
@@ -88,6 +90,9 @@ class HostWorkJob final : public Job, private Workplace {
     if (!seat) {
       return;
     }
+    if (work_.mayWait) {
+      Pool::instance().excuse(worker);
+    }
     const Worker::Session session(worker);
     if (seat.begin == 0) {
       lead(worker);
@@ -98,6 +103,7 @@ class HostWorkJob final : public Job, private Workplace {
   }
 
   std::string subject() const override { return work_.name; }
+  bool callsProgram() const override { return work_.mayWait; }
 
   void lead(Worker& worker) {
     runGuarded<&HostWorkJob::runWork>(worker);
@@ -149,7 +155,9 @@ class HostWorkJob final : public Job, private Workplace {
     }
   }
 
-  uint32_t threads() const override { return width(); }
+  uint32_t threads() const override {
+    return settings().deterministic && work_.parallel ? kDeterministicWidth : width();
+  }
 
   std::byte* reach(const Pitched& box, const Extent& extent, Access access) override {
     const uint64_t bytes = (extent.rows - 1) * box.rowPitch + extent.rowBytes;
@@ -162,6 +170,10 @@ class HostWorkJob final : public Job, private Workplace {
         abort(Status::OutOfMemory, "the host has no memory for a copy of an operand");
       }
       return nullptr;
+    }
+    if (settings().check) {
+      check::memoryMap().checkRange(work_.call != nullptr ? work_.call : work_.name, box.address,
+                                    bytes);
     }
     // Better to fault here than inside a library, with its locks held.
     const auto* memory = reinterpret_cast<const volatile char*>(box.address);

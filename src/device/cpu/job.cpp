@@ -6,6 +6,15 @@
 
 namespace anywarp::cpu {
 
+namespace {
+
+uint64_t nextSerial() {
+  static std::atomic<uint64_t> last;
+  return last.fetch_add(1, std::memory_order_relaxed);
+}
+
+}  // namespace
+
 void StickyFault::raise(const Error& error) {
   if (!claimed_.exchange(true)) {
     error_ = error;
@@ -13,10 +22,11 @@ void StickyFault::raise(const Error& error) {
   }
 }
 
-Job::Job(uint64_t items, std::shared_ptr<StickyFault> fault)
+Job::Job(uint64_t items, std::shared_ptr<StickyFault> fault, bool shareable)
     : fault_(std::move(fault)),
       items_(items),
-      width_(std::clamp<uint64_t>(items, 1, Pool::instance().threads())) {}
+      serial_(nextSerial()),
+      width_(std::clamp<uint64_t>(items, 1, shareable ? Pool::instance().threads() : 1)) {}
 
 void Job::execute(Worker& worker) {
   try {

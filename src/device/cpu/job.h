@@ -35,7 +35,7 @@ class Job {
     explicit operator bool() const { return begin < end; }
   };
 
-  Job(uint64_t items, std::shared_ptr<StickyFault> fault);
+  Job(uint64_t items, std::shared_ptr<StickyFault> fault, bool shareable = true);
   virtual ~Job() = default;
 
   /// Works until nothing is left to claim, and records any failure. Several threads may call it.
@@ -47,6 +47,9 @@ class Job {
   virtual std::vector<std::unique_ptr<Job>> takeSuccessors() { return {}; }
   /// Whether it calls the program, which may block, or hold locks on its own threads.
   virtual bool callsProgram() const { return false; }
+
+  /// Counts up as jobs are made.
+  uint64_t serial() const { return serial_; }
 
   /// How many threads can usefully share it.
   uint32_t width() const { return width_; }
@@ -71,6 +74,7 @@ class Job {
 
   std::shared_ptr<StickyFault> fault_;
   uint64_t items_;
+  uint64_t serial_;
   uint32_t width_;
   std::atomic<uint64_t> next_;
 };

@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <cstring>
 
+#include "support/bytes.h"
 #include "support/file.h"
 
 namespace anywarp::cpu {
@@ -91,6 +92,11 @@ std::shared_ptr<const CpuKernel> loadKernelObject(const CompiledKernel& compiled
   kernel->descriptor = *descriptor;
   kernel->name = std::move(name);
   kernel->staticSharedBytes = compiled.staticSharedBytes;
+  kernel->engine = compiled.engine;
+  if (!compiled.checks.empty()) {
+    kernel->checks = decode<CheckTable>(compiled.checks);
+    kernel->staticSharedBytes = kernel->checks->dynamicSharedOffset;
+  }
   return kernel;
 }
 

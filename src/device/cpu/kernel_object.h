@@ -4,14 +4,15 @@
 #include <string>
 
 #include "device/device.h"
+#include "protocol/checks.h"
 #include "protocol/cpu_abi.h"
 
 namespace anywarp::cpu {
 
 struct CpuKernel : Kernel {
   KernelDescriptor descriptor{};
-  std::string name;
   uint32_t staticSharedBytes = 0;
+  std::optional<CheckTable> checks;
 };
 
 /// Maps the kernel's shared object with the system's loader, which tells debuggers about it.

@@ -24,6 +24,9 @@ constexpr uint32_t kPatientRounds = 32;
 /// After this long, a worker assumes that no other will come for the remaining blocks.
 constexpr uint64_t kStallNanoseconds = 1'000'000;
 
+constexpr uint64_t kUsualRoundNanoseconds = 10'000;
+/// With `deterministic`, later work passes a kernel only once that has polled for so long.
+constexpr uint64_t kRoundsBeforeOvertaking = 100'000;
 /// More than any GPU holds at once, so no program can count on it.
 constexpr uint32_t kMostResidentBlocks = 8192;
 
@@ -37,10 +40,15 @@ constexpr Callbacks kCallbacks{
     .exit = FiberWarp::exit,
 };
 
+bool runsInOrder(const Launch& launch) {
+  const KernelDescriptor& kernel = static_cast<const CpuKernel&>(*launch.kernel).descriptor;
+  return settings().deterministic && (kernel.ordered | kernel.polls) != 0;
+}
+
 class LaunchJob : public Job {
  public:
   LaunchJob(Launch launch, std::shared_ptr<StickyFault> fault)
-      : Job(launch.grid.count(), std::move(fault)),
+      : Job(launch.grid.count(), std::move(fault), !runsInOrder(launch)),
         launch_(std::move(launch)),
         kernel_(static_cast<const CpuKernel&>(*launch_.kernel)),
         grid_(launch_) {
@@ -86,7 +94,7 @@ class LaunchJob : public Job {
     const auto address = reinterpret_cast<uint64_t>(bytes.data());
     std::byte* aligned = bytes.data() + (roundUp(address, kParameterAlignment) - address);
     std::memmove(aligned, bytes.data(), size);
-    parameters_ = aligned;
+    parameters_ = {aligned, size};
   }
 
   void run(Worker& worker) override {
@@ -109,8 +117,8 @@ class LaunchJob : public Job {
     block.gridSize = {launch_.grid.x, launch_.grid.y, launch_.grid.z};
     block.threadCount = launch_.block.count();
     block.dynamicSharedBytes = launch_.dynamicSharedBytes;
-    block.worker = worker.multiprocessor();
-    block.parameters = parameters_;
+    block.worker = settings().deterministic ? 0 : worker.multiprocessor();
+    block.parameters = parameters_.data();
     block.variables = launch_.variables ? launch_.variables->data() : nullptr;
     block.sharedBytes = uint64_t{kernel_.staticSharedBytes} + launch_.dynamicSharedBytes;
     block.shared = worker.sharedMemory(slot, block.sharedBytes);
@@ -154,7 +162,8 @@ class LaunchJob : public Job {
     const uint64_t fairShare =
         std::min<uint64_t>((itemCount() + width() - 1) / width(), kPromptlyResidentBlocks);
     Residents residents;
-    residents.blocks.push_back(std::make_unique<ResidentBlock>(firstBlock(worker), kernel_, *this));
+    residents.blocks.push_back(
+        std::make_unique<ResidentBlock>(firstBlock(worker), kernel_, *this, parameters_.size()));
     uint64_t idleRounds = 0;
     uint64_t stalledSince = 0;
     while (!cancelled() && (residents.count > 0 || admit(residents, worker))) {
@@ -163,13 +172,18 @@ class LaunchJob : public Job {
       } else if (++idleRounds % kPatientRounds != 0 ||
                  (residents.count < fairShare && admit(residents, worker))) {
         continue;
-      } else if (const uint64_t now = monotonicNanoseconds(); stalledSince == 0) {
+      } else if (const uint64_t now = clockAfter(idleRounds); stalledSince == 0) {
         stalledSince = now;
       } else if (now - stalledSince > kStallNanoseconds) {
-        relieveStall(residents, worker);
+        relieveStall(residents, worker, idleRounds);
         stalledSince = 0;
       }
     }
+  }
+
+  /// What is to be repeatable cannot go by the time.
+  static uint64_t clockAfter(uint64_t idleRounds) {
+    return settings().deterministic ? idleRounds * kUsualRoundNanoseconds : monotonicNanoseconds();
   }
 
   /// Returns whether a block finished.
@@ -186,12 +200,14 @@ class LaunchJob : public Job {
     return residents.count < before;
   }
 
-  void relieveStall(Residents& residents, Worker& worker) {
+  void relieveStall(Residents& residents, Worker& worker, uint64_t idleRounds) {
     // Growing by a share of what it has reaches a grid of any size in a few steps.
     for (uint32_t more = residents.count / 8 + 1; more > 0; --more) {
       if (!admit(residents, worker)) {
         // Its blocks wait for another worker, another stream or the host.
-        Pool::instance().excuse(worker);
+        if (!settings().deterministic || idleRounds > kRoundsBeforeOvertaking) {
+          Pool::instance().excuse(worker);
+        }
         sched_yield();
         return;
       }
@@ -207,7 +223,8 @@ class LaunchJob : public Job {
       if (!block || residents.count == kMostResidentBlocks) {
         return false;
       }
-      residents.blocks.push_back(std::make_unique<ResidentBlock>(*block, kernel_, *this));
+      residents.blocks.push_back(
+          std::make_unique<ResidentBlock>(*block, kernel_, *this, parameters_.size()));
     }
     if (!residents.claimed) {
       residents.claimed = claimBlocks();
@@ -221,7 +238,7 @@ class LaunchJob : public Job {
 
   Launch launch_;
   const CpuKernel& kernel_;
-  const std::byte* parameters_ = nullptr;
+  std::span<const std::byte> parameters_;
   GridState grid_;
 };
 

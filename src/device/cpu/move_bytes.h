@@ -10,6 +10,10 @@ namespace anywarp::cpu {
 inline void moveBytes(std::byte* to, const std::byte* from, size_t bytes) {
   const auto moveWord = [&]<typename Word>(Word word) {
     std::memcpy(&word, from, sizeof word);
+#if __has_feature(thread_sanitizer)
+    // It holds a lock during the store, so a bad address must fault before that.
+    __atomic_load_n(reinterpret_cast<volatile Word*>(to), __ATOMIC_RELAXED);
+#endif
     __atomic_store_n(reinterpret_cast<Word*>(to), word, __ATOMIC_RELEASE);
   };
   const auto address = reinterpret_cast<uintptr_t>(to);

@@ -54,19 +54,30 @@ Pool& Pool::instance() {
 }
 
 Pool::Pool()
-    : cores_(usableCores()), threads_(settings().threads != 0 ? settings().threads : cores_) {
+    : cores_(usableCores()),
+      threads_(settings().threads != 0 ? settings().threads : cores_),
+      inOrder_(settings().deterministic) {
   pthread_atfork([] { instance().mutex_.lock(); }, [] { instance().mutex_.unlock(); },
                  [] { instance().resetAfterFork(); });
 }
 
-void Pool::add(std::unique_ptr<Job> job, std::shared_ptr<JobOwner> owner) {
-  entries_.push_back({std::move(job), std::move(owner)});
+void Pool::add(std::unique_ptr<Job> job, uint64_t serial, std::shared_ptr<JobOwner> owner) {
+  const auto isLater = [&](const Entry& entry) { return entry.serial > serial; };
+  entries_.insert(inOrder_ ? std::ranges::find_if(entries_, isLater) : entries_.end(),
+                  {std::move(job), std::move(owner), serial});
   changes_.fetch_add(1, std::memory_order_relaxed);
+}
+
+Pool::Entries::iterator Pool::endOfRunnable() {
+  const auto first =
+      inOrder_ ? std::ranges::find(entries_, false, &Entry::waiting) : entries_.end();
+  return first != entries_.end() ? std::next(first) : first;
 }
 
 void Pool::recruit(uint32_t most) {
   uint32_t wanted = 0;
-  for (auto entry = entries_.begin(); entry != entries_.end() && wanted < threads_; ++entry) {
+  for (auto entry = entries_.begin(), end = endOfRunnable(); entry != end && wanted < threads_;
+       ++entry) {
     wanted += entry->vacancies();
   }
   wanted = std::min(wanted, threads_ - working_);
@@ -86,8 +97,10 @@ void Pool::recruit(uint32_t most) {
 }
 
 bool Pool::help(const JobOwner& owner, Lock& lock) {
-  const auto entry = std::ranges::find(entries_, &owner, [](auto& it) { return it.owner.get(); });
-  if (entry == entries_.end() || entry->vacancies() == 0 || working_ >= threads_ ||
+  const auto end = endOfRunnable();
+  const auto entry =
+      std::ranges::find(entries_.begin(), end, &owner, [](auto& it) { return it.owner.get(); });
+  if (entry == end || entry->vacancies() == 0 || working_ >= threads_ ||
       (entry->job->callsProgram() && started_ > 0)) {
     return false;
   }
@@ -114,6 +127,7 @@ void Pool::excuse(const Worker& worker) {
   const Lock held = lock();
   Seat& seat = *std::ranges::find(seats_, &worker, [](Seat& it) { return &it.worker; });
   if (!std::exchange(seat.excused, true)) {
+    seat.entry->waiting = true;
     --working_;
     recruit();
   }
@@ -123,8 +137,9 @@ void Pool::serve() {
   Lock held = lock();
   --waking_;
   for (bool maySpin = true;;) {
-    const auto entry = std::ranges::find_if(entries_, &Entry::vacancies);
-    if (entry != entries_.end() && working_ < threads_) {
+    const auto end = endOfRunnable();
+    const auto entry = std::ranges::find_if(entries_.begin(), end, &Entry::vacancies);
+    if (entry != end && working_ < threads_) {
       participate(entry, held);
       maySpin = true;
       continue;
@@ -141,6 +156,7 @@ void Pool::serve() {
 
 void Pool::participate(Entries::iterator entry, Lock& lock) {
   Seat& seat = takeSeat();
+  seat.entry = &*entry;
   ++entry->participants;
   ++working_;
   recruit();

@@ -50,7 +50,7 @@ class Pool {
 
   // The rest need the lock. Whoever adds or finishes a job calls recruit() before releasing it.
 
-  void add(std::unique_ptr<Job> job, std::shared_ptr<JobOwner> owner);
+  void add(std::unique_ptr<Job> job, uint64_t serial, std::shared_ptr<JobOwner> owner);
 
   /// Sees to it that up to `most` threads are on their way to the jobs that want them.
   void recruit(uint32_t most = UINT32_MAX);
@@ -65,8 +65,10 @@ class Pool {
   struct Entry {
     std::unique_ptr<Job> job;
     std::shared_ptr<JobOwner> owner;
+    uint64_t serial = 0;
     uint32_t participants = 0;
-    bool closed = false;  // a thread has found nothing left to claim
+    bool waiting = false;  // one of its threads is excused
+    bool closed = false;   // a thread has found nothing left to claim
 
     uint32_t vacancies() const;
   };
@@ -78,10 +80,12 @@ class Pool {
     Worker worker;
     bool taken = false;
     bool excused = false;
+    Entry* entry = nullptr;  // while it is taken
   };
 
   Pool();
 
+  Entries::iterator endOfRunnable();
   void serve();
   void participate(Entries::iterator entry, Lock& lock);
   void complete(Entries::iterator entry, Lock& lock);
@@ -93,6 +97,7 @@ class Pool {
 
   uint32_t cores_;
   uint32_t threads_;
+  bool inOrder_;  // jobs run one at a time, as they were made, but for those that wait
   SpinningMutex mutex_;
   Entries entries_;
   std::list<Seat> seats_;

@@ -24,7 +24,9 @@ class HostCallJob : public Job {
 
  private:
   void run(Worker& worker) override {
-    Pool::instance().excuse(worker);
+    if (call_.mayWait) {
+      Pool::instance().excuse(worker);
+    }
     flushKernelOutput();
     call_.function();
   }
@@ -95,8 +97,9 @@ class CpuQueue : public Queue, public JobOwner, public std::enable_shared_from_t
       finishStep();
     } else {
       steps_.front().work = std::move(successors.back());
+      steps_.front().inherits = true;
       for (successors.pop_back(); !successors.empty(); successors.pop_back()) {
-        steps_.push_front({std::move(successors.back()), false});
+        steps_.push_front({std::move(successors.back()), false, true});
       }
     }
     advanceWithDependents();
@@ -106,6 +109,7 @@ class CpuQueue : public Queue, public JobOwner, public std::enable_shared_from_t
   struct Step {
     Work work;
     bool endsTicket = true;
+    bool inherits = false;
   };
 
   struct Dependent {
@@ -178,7 +182,9 @@ class CpuQueue : public Queue, public JobOwner, public std::enable_shared_from_t
   /// Returns whether the work is already done.
   bool begin(Work& work) {
     if (auto* job = std::get_if<std::unique_ptr<Job>>(&work)) {
-      pool_.add(std::move(*job), shared_from_this());
+      // What a kernel has launched takes its parent's place in the order of all jobs.
+      serial_ = steps_.front().inherits ? serial_ : (*job)->serial();
+      pool_.add(std::move(*job), serial_, shared_from_this());
       return false;
     }
     if (const auto* wait = std::get_if<WaitFor>(&work)) {
@@ -212,6 +218,7 @@ class CpuQueue : public Queue, public JobOwner, public std::enable_shared_from_t
   // Under the pool's lock.
   std::deque<Step> steps_;  // the first is under way
   std::vector<Dependent> dependents_;
+  uint64_t serial_ = 0;     // of the latest job
   Ticket wakeAt_ = kNever;  // the earliest ticket that a sleeping thread waits for
 };
 

@@ -6,7 +6,8 @@
 
 namespace anywarp::cpu {
 
-ResidentBlock::ResidentBlock(const RunningBlock& block, const CpuKernel& kernel, const Job& job)
+ResidentBlock::ResidentBlock(const RunningBlock& block, const CpuKernel& kernel, const Job& job,
+                             uint64_t parameterBytes)
     : block_(block),
       descriptor_(kernel.descriptor),
       job_(job),
@@ -17,6 +18,14 @@ ResidentBlock::ResidentBlock(const RunningBlock& block, const CpuKernel& kernel,
       fiberWarps_.emplace_back(block_, reinterpret_cast<ThreadEntry>(descriptor_.entry), warp);
     }
   }
+  if (kernel.checks) {
+    checker_ = std::make_unique<check::BlockChecker>(
+        *kernel.checks, kernel.name, block_,
+        std::vector<check::BlockChecker::Range>{
+            {reinterpret_cast<Address>(block.parameters), parameterBytes},
+            {reinterpret_cast<Address>(&block.grid->workspace), sizeof block.grid->workspace}});
+    block_.checker = checker_.get();
+  }
 }
 
 void ResidentBlock::start(uint64_t linearIndex) {
@@ -26,9 +35,24 @@ void ResidentBlock::start(uint64_t linearIndex) {
   for (uint32_t warp = 0; warp < warpCount_; ++warp) {
     stateOf(warp).resumePoint = 0;
   }
+  if (checker_) {
+    checker_->startBlock();
+  }
 }
 
 bool ResidentBlock::advance() {
+  try {
+    takeTurns();
+  } catch (const Error& error) {
+    if (checker_) {
+      checker_->reportFailure(error.status(), error.what());
+    }
+    throw;
+  }
+  return live_ == 0;
+}
+
+void ResidentBlock::takeTurns() {
   polled_ = false;
   if (descriptor_.form == KernelForm::Warp) {
     block_.runner->start(runWarps, this);
@@ -43,7 +67,6 @@ bool ResidentBlock::advance() {
   if (live_ != 0 && runnable_ == 0) {
     reportDeadlock();
   }
-  return live_ == 0;
 }
 
 ANYWARP_KERNEL_FRAME void ResidentBlock::runWarps(void* resident) {
@@ -84,6 +107,9 @@ void ResidentBlock::noteSuspension(uint32_t warp, Suspension suspension) {
   }
   const WarpState& state = stateOf(warp);
   Barrier& barrier = barriers_[state.barrierId % kBarriers];
+  if (checker_) {
+    checker_->arrive(&barrier - barriers_.data(), warp);
+  }
   ++barrier.arrivedWarps;
   barrier.threadsExpected = state.barrierCount;
   barrier.votes += state.barrierVotes;
@@ -100,6 +126,11 @@ void ResidentBlock::releaseIfComplete(Barrier& barrier) {
                             : barrier.arrivedWarps * kWarpSize >= barrier.threadsExpected;
   if (!complete) {
     return;
+  }
+  if (checker_) {
+    const WarpMask exited = ((uint64_t{1} << warpCount_) - 1) & ~live_;
+    checker_->release(&barrier - barriers_.data(), barrier.waiting,
+                      barrier.threadsExpected == 0 ? exited : 0);
   }
   for (WarpMask left = barrier.waiting; left != 0; left &= left - 1) {
     stateOf(std::countr_zero(left)).barrierResult = barrier.votes;

@@ -14,7 +14,8 @@ namespace anywarp::cpu {
 /// barriers. It runs any number of blocks, one after another.
 class ResidentBlock {
  public:
-  ResidentBlock(const RunningBlock& block, const CpuKernel& kernel, const Job& job);
+  ResidentBlock(const RunningBlock& block, const CpuKernel& kernel, const Job& job,
+                uint64_t parameterBytes);
 
   void start(uint64_t linearIndex);
 
@@ -34,6 +35,7 @@ class ResidentBlock {
   };
 
   static void runWarps(void* resident);
+  void takeTurns();
   WarpState& stateOf(uint32_t warp);
   bool mayGoOn() const;
   void noteSuspension(uint32_t warp, Suspension suspension);
@@ -45,6 +47,7 @@ class ResidentBlock {
   const Job& job_;
   uint32_t warpCount_;
   std::vector<FiberWarp> fiberWarps_;
+  std::unique_ptr<check::BlockChecker> checker_;
   WarpMask live_ = 0;
   WarpMask runnable_ = 0;
   bool polled_ = false;

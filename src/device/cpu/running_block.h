@@ -3,6 +3,7 @@
 #include <array>
 #include <atomic>
 
+#include "check/block_checker.h"
 #include "device/cpu/device_runtime.h"
 #include "device/cpu/worker.h"
 #include "protocol/cpu_abi.h"
@@ -33,6 +34,7 @@ struct RunningBlock : Block {
   Worker* runner = nullptr;
   GridState* grid = nullptr;
   FiberWarp* fibers = nullptr;  // thread engine: the running warp
+  check::BlockChecker* checker = nullptr;
 
   ANYWARP_KERNEL_FRAME static RunningBlock& of(Block* block) {
     return *static_cast<RunningBlock*>(block);

@@ -4,7 +4,7 @@
 #include <bit>
 #include <cstdio>
 
-#include "device/cpu/arena.h"
+#include "device/cpu/guarded_memory.h"
 #include "device/cpu/host.h"
 #include "device/cpu/print.h"
 #include "device/cpu/running_block.h"
@@ -63,7 +63,12 @@ uint64_t numberInGrid(const Block& block, uint32_t thread) {
 
 uint64_t serve(RunningBlock& block, uint32_t thread, Service service, const uint64_t* arguments) {
   switch (service) {
+    case Service::Check:
+      return block.checker->check(thread, arguments);
     case Service::Print:
+      if (block.checker != nullptr) {
+        block.checker->checkPrint(thread, textAt(arguments[0]), arguments[1]);
+      }
       return printFromKernel(reinterpret_cast<const char*>(arguments[0]),
                              reinterpret_cast<const std::byte*>(arguments[1]));
     case Service::AssertFail:
@@ -157,11 +162,17 @@ ANYWARP_KERNEL_FRAME void leaveKernel(const RunningBlock& block) {
 }  // namespace
 
 uint64_t allocateForKernel(uint64_t bytes, uint64_t alignment) {
-  return std::popcount(alignment) <= 1 ? kernelHeap().allocate(bytes, alignment) : 0;
+  const Address address =
+      std::popcount(alignment) <= 1 ? allocateGuarded(kernelHeap(), bytes, alignment) : 0;
+  if (settings().check) {
+    check::memoryMap().setName(address, "a kernel's allocation");
+    check::memoryMap().handToProgram(address);
+  }
+  return address;
 }
 
 void freeForKernel(uint64_t address) {
-  if (address != 0 && !kernelHeap().free(address)) {
+  if (address != 0 && !freeGuarded(kernelHeap(), address)) {
     fail(Status::IllegalAddress,
          "it frees {:#x}, which is already free or did not come from malloc in a kernel", address);
   }

@@ -8,8 +8,10 @@
 #endif
 
 /// Marks a function whose frame is on the kernel stack when control leaves that stack. Such frames
-/// are moved and dropped, which a sanitizer's records of them would not survive.
-#define ANYWARP_KERNEL_FRAME [[clang::disable_sanitizer_instrumentation]]
+/// are moved and dropped, which a sanitizer's records of them would not survive. They also call
+/// kernels, before which UBSan would look for a type's hash where nothing may be mapped.
+#define ANYWARP_KERNEL_FRAME \
+  [[clang::disable_sanitizer_instrumentation, clang::no_sanitize("function")]]
 
 namespace anywarp::cpu {
 

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "check/memory_map.h"
 #include "support/error.h"
+#include "support/settings.h"
 
 namespace anywarp::cpu {
 namespace {
@@ -66,6 +68,10 @@ uint64_t locateInSurface(const TextureDescriptor& surface, std::array<int32_t, 3
   if (last[0] >= 0 && (bounds == SurfaceBounds::Clamp || std::ranges::equal(nearest, place))) {
     return level.address + nearest[2] * level.slicePitch + nearest[1] * level.rowPitch +
            nearest[0] / bytes * bytes;
+  }
+  if (settings().check) {
+    check::memoryMap().admit(reinterpret_cast<uint64_t>(&kZeros), sizeof kZeros);
+    check::memoryMap().admit(reinterpret_cast<uint64_t>(&droppedWrites), sizeof droppedWrites);
   }
   if (bounds == SurfaceBounds::ReadZero) {
     return reinterpret_cast<uint64_t>(&kZeros);

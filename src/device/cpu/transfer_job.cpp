@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cstring>
 
+#include "check/memory_map.h"
 #include "device/cpu/move_bytes.h"
 #include "device/cpu/worker.h"
+#include "support/settings.h"
 
 namespace anywarp::cpu {
 namespace {
@@ -63,6 +65,11 @@ class CopyJob : public TransferJob {
 
  private:
   void transfer(const Place& place, uint64_t bytes) const override {
+    if (settings().check) {
+      check::memoryMap().noteTransfer("a memory copy",
+                                      reinterpret_cast<Address>(place.in(copy_.destination)),
+                                      reinterpret_cast<Address>(place.in(copy_.source)), bytes);
+    }
     moveBytes(place.in(copy_.destination), place.in(copy_.source), bytes);
   }
 
@@ -87,6 +94,10 @@ class FillJob : public TransferJob {
 
   void transfer(const Place& place, uint64_t bytes) const override {
     std::byte* destination = place.in(fill_.destination);
+    if (settings().check) {
+      check::memoryMap().noteTransfer("a memory fill", reinterpret_cast<Address>(destination), 0,
+                                      bytes);
+    }
     if (fill_.patternBytes == 1 || fill_.pattern == 0) {
       std::memset(destination, static_cast<uint8_t>(fill_.pattern), bytes);
     } else if (fill_.patternBytes == 2) {

@@ -19,4 +19,5 @@ target_include_directories(anywarp_device_vulkan SYSTEM PUBLIC "${ANYWARP_VULKAN
 
 add_executable(anywarp-probe probe.cpp self_test.cpp)
 target_link_libraries(anywarp-probe PRIVATE anywarp_device_vulkan anywarp_ptx)
+target_link_options(anywarp-probe PRIVATE ${ANYWARP_SELF_CONTAINED})
 set_target_properties(anywarp-probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${ANYWARP_LIB_DIR}")

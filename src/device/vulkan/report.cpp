@@ -10,7 +10,7 @@ namespace anywarp::vulkan {
 namespace {
 
 const std::string& kernelName(const Dispatch& dispatch) {
-  return static_cast<const ShaderKernel&>(*dispatch.kernel).name();
+  return static_cast<const ShaderKernel&>(*dispatch.kernel).name;
 }
 
 struct Explanation {

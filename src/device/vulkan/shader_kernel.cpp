@@ -45,11 +45,13 @@ bool Dispatch::uses(size_t offset) const {
   return std::ranges::binary_search(shader->pushedWords, offset);
 }
 
-ShaderKernel::ShaderKernel(const Gpu& gpu, const CompiledKernel& compiled, std::string name)
+ShaderKernel::ShaderKernel(const Gpu& gpu, const CompiledKernel& compiled, std::string displayName)
     : gpu_(gpu),
       program_(decode<Program>(compiled.code)),
-      staticSharedBytes_(compiled.staticSharedBytes),
-      name_(std::move(name)) {}
+      staticSharedBytes_(compiled.staticSharedBytes) {
+  name = std::move(displayName);
+  engine = compiled.engine;
+}
 
 ShaderKernel::~ShaderKernel() {
   if (driverMayBeGone()) {
@@ -67,7 +69,7 @@ Dispatch ShaderKernel::prepare(const Launch& launch, const Memory& memory) const
     fail(Status::NotSupported,
          "kernel {}: it cannot run on Vulkan, because it is launched cooperatively. Use --device "
          "cpu.",
-         name_);
+         name);
   }
   const uint64_t inSubgroups = program_.needsSubgroups && adapter.choosesSubgroups
                                    ? uint64_t{adapter.mostSubgroups} * gpu_.traits().subgroupSize
@@ -77,7 +79,7 @@ Dispatch ShaderKernel::prepare(const Launch& launch, const Memory& memory) const
                           adapter.limits.maxComputeWorkGroupSize[0], inSubgroups});
   if (program_.invocations > mostThreads) {
     fail(Status::OutOfResources,
-         "kernel {}: its block has {} threads, and {} allows it {}. Use --device cpu.", name_,
+         "kernel {}: its block has {} threads, and {} allows it {}. Use --device cpu.", name,
          launch.block.count(), adapter.description.name, mostThreads);
   }
   const bool hasShared = !program_.spilled.spirv.empty();
@@ -128,13 +130,13 @@ VkPipeline ShaderKernel::pipelineFor(const Variant& variant, const Shader& shade
     logLine(gpu_.traits().hardware ? LogLevel::Warning : LogLevel::Info,
             "kernel {} needs more shared memory than the device's {} KiB, and keeps it in slower "
             "memory",
-            name_, gpu_.adapter().description.sharedBytes >> 10);
+            name, gpu_.adapter().description.sharedBytes >> 10);
   }
   try {
     pipeline =
         createPipeline(gpu_, shader.spirv, std::span(variant).first<3>(), program_.needsSubgroups);
   } catch (const Error& error) {
-    fail(Status::CompilerFailed, "kernel {}: {} Use --device cpu.", name_, error.what());
+    fail(Status::CompilerFailed, "kernel {}: {} Use --device cpu.", name, error.what());
   }
   return pipeline;
 }

@@ -28,12 +28,10 @@ inline constexpr uint64_t kSpillBytes = 64 << 20;
 /// A kernel's SPIR-V, and the pipelines that the driver has made of it.
 class ShaderKernel : public Kernel {
  public:
-  ShaderKernel(const Gpu& gpu, const CompiledKernel& compiled, std::string name);
+  ShaderKernel(const Gpu& gpu, const CompiledKernel& compiled, std::string displayName);
   ShaderKernel(const ShaderKernel&) = delete;
   ShaderKernel& operator=(const ShaderKernel&) = delete;
   ~ShaderKernel() override;
-
-  const std::string& name() const { return name_; }
 
   /// May have the driver compile. Thread-safe.
   Dispatch prepare(const Launch& launch, const Memory& memory) const;
@@ -47,7 +45,6 @@ class ShaderKernel : public Kernel {
   const Gpu& gpu_;
   Program program_;
   uint32_t staticSharedBytes_;
-  std::string name_;
   mutable std::mutex mutex_;
   mutable std::map<Variant, VkPipeline> pipelines_;
 };

@@ -27,10 +27,7 @@ std::vector<std::string> gpuNodes() {
   return pathsMatching("/dev/{dri/renderD*,nvidiactl,dxg,kgsl-3d0,mali0}");
 }
 
-std::string probePath() {
-  const std::string beside = ownFolder() + "/anywarp-probe";
-  return access(beside.c_str(), X_OK) == 0 ? beside : ownFolder() + "/../lib/anywarp/anywarp-probe";
-}
+std::string probePath() { return installationFolder() + "/anywarp-probe"; }
 
 /// Changes when the probe's answers may: with the hardware, the drivers or their settings.
 std::string circumstances() {
@@ -69,8 +66,7 @@ Survey askProbe(const ProbeRequest& request) {
   }
   std::optional<std::string> answer;
   try {
-    answer =
-        CompilerProcess(probePath(), CompilerProcess::LibraryPath::Kept).exchange(encode(request));
+    answer = CompilerProcess(probePath(), LibraryPath::Kept).exchange(encode(request));
   } catch (const Error& error) {
     return {.failure = error.what()};
   }

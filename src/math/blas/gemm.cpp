@@ -6,6 +6,7 @@
 #include "math/host/convert.h"
 #include "math/host/fortran.h"
 #include "math/portable/blas.h"
+#include "support/settings.h"
 
 namespace anywarp::math {
 namespace {
@@ -113,7 +114,8 @@ class Product {
                            storedC.type == storedD.type && gemm_.c.op == d.op;
       c = inPlace ? d : read(gemm_.c);
     }
-    if (isPlain(gemm_)) {
+    // BLAS cannot share a product among threads without its sums depending on their number.
+    if (isPlain(gemm_) && (!settings().deterministic || host_.threads() == 1)) {
       if (c.stored.data != nullptr && c.stored.data != d.stored.data) {
         convert(c.stored, d.stored);
       }

@@ -3,6 +3,7 @@
 #include <charconv>
 #include <shared_mutex>
 #include <utility>
+#include "support/settings.h"
 
 // NOLINTBEGIN(readability-non-const-parameter)
 extern "C" {
@@ -60,7 +61,8 @@ OpenBlas& openBlas() {
 
 }  // namespace
 
-OpenBlasSession::OpenBlasSession(Host& host) : exclusive_(host.threads() > 1) {
+OpenBlasSession::OpenBlasSession(Host& host)
+    : exclusive_(host.threads() > 1 && !settings().deterministic) {
   if (exclusive_) {
     openBlas().sessions.lock();
     sharingWorkplace = &host.workplace();

@@ -5,7 +5,7 @@
 #include <mutex>
 #include <vector>
 
-#include "runtime/process_wide.h"
+#include "support/process_wide.h"
 
 namespace anywarp::math {
 namespace {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <utility>
+#include "runtime/memory/checking.h"
 
 #include "runtime/code/module_host.h"
 #include "runtime/context.h"
@@ -96,7 +97,7 @@ Module::Module(std::shared_ptr<Library> library, Context& context)
       }
     }
   }
-  const std::shared_ptr<Queue> queue = context.queues().createQueue();
+  const std::shared_ptr<Queue> queue = context.queues().createPrivateQueue();
   for (const uint32_t index : uninitialized) {
     const std::vector<std::byte> value = initialValue(variables[index], addresses_);
     if (!value.empty()) {
@@ -163,6 +164,7 @@ Address allocateVariable(const ptx::ProgramVariable& variable, Context& context)
                      .device = &context.visibleDevice(),
                      .context = variable.managed ? nullptr : &context,
                      .buffer = buffer});
+  noteVariable(address, variable.name);
   return address;
 }
 

@@ -2,8 +2,8 @@
 
 #include <dlfcn.h>
 
-#include "runtime/process_wide.h"
 #include "runtime/rejection.h"
+#include "support/process_wide.h"
 #include "support/settings.h"
 
 namespace anywarp {

@@ -8,9 +8,9 @@
 
 #include "runtime/context.h"
 #include "runtime/event.h"
-#include "runtime/process_wide.h"
 #include "runtime/rejection.h"
 #include "runtime/stream.h"
+#include "support/process_wide.h"
 
 namespace anywarp {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "runtime/process_wide.h"
 #include "runtime/rejection.h"
+#include "support/process_wide.h"
 
 namespace anywarp {
 namespace {

@@ -5,9 +5,10 @@
 
 #include "runtime/context.h"
 #include "runtime/graph/graph_memory.h"
+#include "runtime/memory/checking.h"
 #include "runtime/memory/pool.h"
-#include "runtime/process_wide.h"
 #include "runtime/rejection.h"
+#include "support/process_wide.h"
 
 namespace anywarp {
 namespace {
@@ -28,6 +29,7 @@ void AllocationTable::add(Allocation allocation) {
   expect(next == byBase_.begin() || !std::prev(next)->second->contains(allocation.base, 1),
          Status::AlreadyRegistered);
   allocation.id = ++lastId_;
+  noteAllocated(allocation);
   const Address base = allocation.base;
   byBase_.emplace_hint(next, base, std::make_shared<Allocation>(std::move(allocation)));
 }
@@ -44,6 +46,9 @@ std::shared_ptr<const Allocation> AllocationTable::find(Address address) const {
 std::shared_ptr<const Allocation> AllocationTable::remove(Address base) {
   const std::scoped_lock lock(mutex_);
   auto node = byBase_.extract(base);
+  if (node) {
+    noteFreed(*node.mapped());
+  }
   return node ? std::move(node.mapped()) : nullptr;
 }
 
@@ -53,6 +58,7 @@ void AllocationTable::removeOwnedBy(const Context& context) {
   std::erase_if(byBase_, [&](const auto& entry) {
     return entry.second->context == &context && removed.emplace_back(entry.second) != nullptr;
   });
+  noteAbandoned(removed);
 }
 
 AllocationTable& allocations() { return processWide<AllocationTable>(); }

@@ -5,8 +5,8 @@
 
 #include "runtime/context.h"
 #include "runtime/memory/pool.h"
-#include "runtime/process_wide.h"
 #include "runtime/rejection.h"
+#include "support/process_wide.h"
 
 namespace anywarp {
 namespace {

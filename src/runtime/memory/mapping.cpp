@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <bit>
 
-#include "runtime/process_wide.h"
 #include "runtime/rejection.h"
+#include "support/process_wide.h"
 
 namespace anywarp {
 namespace {

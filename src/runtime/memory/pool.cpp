@@ -8,7 +8,9 @@
 #include "runtime/graph/capture.h"
 #include "runtime/graph/graph_memory.h"
 #include "runtime/handles.h"
+#include "runtime/memory/checking.h"
 #include "runtime/stream.h"
+#include "support/settings.h"
 
 namespace anywarp {
 namespace {
@@ -113,6 +115,11 @@ Address MemoryPool::allocate(uint64_t bytes, const std::shared_ptr<Queue>& queue
 void MemoryPool::recycle(std::shared_ptr<DeviceBuffer> buffer, Marker lastUse) {
   const uint64_t bytes = buffer->bytes();
   used.subtract(bytes);
+  if (settings().check) {  // a block that is used again would hide a use after free
+    reserved.subtract(bytes);
+    lastUse.keepAlive(std::move(buffer));
+    return;
+  }
   {
     const std::scoped_lock lock(mutex_);
     spare_.emplace(bytes, Block{std::move(buffer), std::move(lastUse)});
@@ -211,6 +218,9 @@ void freeInStream(Stream& stream, Address address) {
     return;
   }
   const std::shared_ptr<const Allocation> allocation = allocations().find(address);
+  if (!allocation || allocation->base != address) {
+    noteBadFree(address);
+  }
   expect(allocation && allocation->base == address && isFreeable(*allocation));
   if (const std::shared_ptr<GraphMemory> memory = allocation->graphMemory.lock()) {
     expect(memory->markFreed());

@@ -55,9 +55,10 @@ void lowerCopy(Site& site) {
     Exprs words;
     for (int64_t offset = 0; offset < bytes; offset += 4) {
       words.push_back((from + offset).load(32));
+      site.markElement(words.back().get(), bytes, offset);
     }
     for (int64_t offset = 0; offset < bytes; offset += 4) {
-      (to + offset).store(words[offset / 4]);
+      site.markElement((to + offset).store(words[offset / 4]), bytes, offset);
     }
   });
   emitIf(isPartial, [&] {

@@ -20,6 +20,9 @@ struct Access {
   uint32_t length;
   Ordering ordering = Ordering::NotAtomic;
   llvm::SyncScope::ID scope = llvm::SyncScope::System;
+  bool isVolatile = false;
+
+  uint32_t bytes() const { return ptx::bytesOf(type) * length; }
 
   /// A vector that others may race with moves in one piece, which look-back scans rely on.
   unsigned atomicWidth() const { return std::min(ptx::bitsOf(type) * length, kWidestAtomic); }
@@ -42,6 +45,7 @@ Access takeAccess(Site& site, size_t addressOperand, Ordering strongest) {
     access.ordering = *ordering;
     access.scope = takeScope(site, space);
   } else if (site.take("volatile") || (strongest == Ordering::Acquire && site.take("cv"))) {
+    access.isVolatile = true;
     access.ordering = Ordering::Monotonic;
     access.scope = space == kSharedSpace ? llvm::SyncScope::SingleThread : llvm::SyncScope::System;
   } else {
@@ -51,6 +55,13 @@ Access takeAccess(Site& site, size_t addressOperand, Ordering strongest) {
     access.ordering = Ordering::NotAtomic;
   }
   return access;
+}
+
+void makeAtomic(Site& site, const Access& access, auto* piece) {
+  piece->setAtomic(access.ordering, access.scope);
+  if (access.isVolatile) {
+    site.markVolatile(*piece);
+  }
 }
 
 void lowerLoad(Site& site) {
@@ -65,10 +76,11 @@ void lowerLoad(Site& site) {
     const Address place = access.address + first / 8;
     if (!isAtomic) {
       values.push_back(place.load(site.llvmType(access.type)));
+      site.markElement(values.back().get(), access.bytes(), first / 8);
       continue;
     }
     const Expr piece = place.load(step);
-    llvm::cast<llvm::LoadInst>(piece.get())->setAtomic(access.ordering, access.scope);
+    makeAtomic(site, access, llvm::cast<llvm::LoadInst>(piece.get()));
     values.append(split(piece, width));
   }
   site.writeVector(site.operand(0), values, ptx::isSigned(access.type));
@@ -79,15 +91,15 @@ void storeWeak(Site& site, const Access& access, const Operand& source) {
   const bool isList =
       source.kind == Operand::Kind::Vector && source.elements.size() == access.length;
   const Exprs whole = isList ? Exprs() : site.readVector(source, access.type, access.length);
-  llvm::SmallVector<std::pair<Address, Expr>> stores;
+  llvm::SmallVector<std::pair<uint32_t, Expr>> stores;
   for (uint32_t i = 0; i < access.length; ++i) {
     if (!isList || source.elements[i].kind != Operand::Kind::Sink) {
-      stores.emplace_back(access.address + i * ptx::bytesOf(access.type),
+      stores.emplace_back(i * ptx::bytesOf(access.type),
                           isList ? site.read(source.elements[i], access.type) : whole[i]);
     }
   }
-  for (const auto& [place, value] : stores) {
-    place.store(value);
+  for (const auto& [offset, value] : stores) {
+    site.markElement((access.address + offset).store(value), access.bytes(), offset);
   }
 }
 
@@ -104,7 +116,7 @@ void lowerStore(Site& site) {
   Address place = access.address;
   for (const Expr piece : regroup(site.readVector(site.operand(1), access.type, access.length),
                                   access.atomicWidth())) {
-    place.store(piece)->setAtomic(access.ordering, access.scope);
+    makeAtomic(site, access, place.store(piece));
     place = place + piece.width() / 8;
   }
 }

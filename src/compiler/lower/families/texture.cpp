@@ -177,7 +177,7 @@ void lowerFetch(Site& site, TextureAccess access) {
     writeTexel(site, askDevice(site, access, place, coordinateType), type);
   };
   if (site.operandCount() > 2 || access.level != Level::Base || access.cubemap ||
-      access.gatheredChannel != TextureAccess::kNoGather) {
+      access.gatheredChannel != TextureAccess::kNoGather || site.function().module().checked()) {
     throughDevice();
     return;
   }

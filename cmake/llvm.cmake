@@ -1,0 +1,29 @@
+# LLVM and lld are linked statically, so that an installation holds only the parts that we use.
+find_package(LLVM 22.1 REQUIRED CONFIG)
+
+find_library(ANYWARP_zlib_LIBRARY libz.a REQUIRED)
+get_target_property(needs LLVMSupport INTERFACE_LINK_LIBRARIES)
+list(TRANSFORM needs REPLACE "ZLIB::ZLIB" "${ANYWARP_zlib_LIBRARY}")
+list(TRANSFORM needs REPLACE "zstd::libzstd_shared" static_zstd)
+set_target_properties(LLVMSupport PROPERTIES INTERFACE_LINK_LIBRARIES "${needs}")
+
+llvm_map_components_to_libnames(components
+  ${LLVM_NATIVE_ARCH}CodeGen ${LLVM_NATIVE_ARCH}AsmParser Passes Symbolize)
+add_library(static_llvm INTERFACE)
+target_link_libraries(static_llvm INTERFACE ${components})
+
+# lld's own package would bring the shared LLVM.
+find_library(ANYWARP_lldELF_LIBRARY liblldELF.a REQUIRED)
+find_library(ANYWARP_lldCommon_LIBRARY liblldCommon.a REQUIRED)
+add_library(static_lld INTERFACE)
+target_link_libraries(static_lld INTERFACE
+  "${ANYWARP_lldELF_LIBRARY}" "${ANYWARP_lldCommon_LIBRARY}" LLVMDTLTO LLVMLTO LLVMOption static_llvm)
+
+# It starts every target that LLVM has. The others get a call that does nothing the second time.
+list(REMOVE_ITEM LLVM_TARGETS_TO_BUILD ${LLVM_NATIVE_ARCH})
+foreach(target IN LISTS LLVM_TARGETS_TO_BUILD)
+  foreach(part Target TargetInfo TargetMC AsmPrinter AsmParser)
+    target_link_options(static_lld INTERFACE
+      "LINKER:--defsym=LLVMInitialize${target}${part}=LLVMInitialize${LLVM_NATIVE_ARCH}TargetInfo")
+  endforeach()
+endforeach()

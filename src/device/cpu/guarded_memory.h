@@ -1,0 +1,13 @@
+// Allocation under `--check`: with guards on either side, and not used again soon after it is
+// freed.
+#pragma once
+
+#include "device/cpu/arena.h"
+
+namespace anywarp::cpu {
+
+/// As the arena's own functions, which they are without `--check`.
+Address allocateGuarded(Arena& arena, uint64_t bytes, uint64_t alignment = 1);
+[[nodiscard]] bool freeGuarded(Arena& arena, Address address);
+
+}  // namespace anywarp::cpu

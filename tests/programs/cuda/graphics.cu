@@ -1,0 +1,2 @@
+// Calls a function that is refused.
+int main() { return cudaGraphicsUnregisterResource(nullptr); }
