@@ -31,4 +31,10 @@ set(ANYWARP_MATH_ROOT "${environment}/../math"
 set(ANYWARP_MATH12_HEADERS_ROOT "${environment}/../math12-headers"
     CACHE PATH "Prefix with the headers of CUDA 12's math libraries")
 file(GLOB ANYWARP_HAS_MATH CONFIGURE_DEPENDS "${ANYWARP_MATH_ROOT}/lib/libopenblas.a")
+
+# So is NCCL.
+set(ANYWARP_COLLECTIVES_ROOT "${environment}/../collectives"
+    CACHE PATH "Prefix with UCC, UCX and NCCL's header")
+file(GLOB ANYWARP_HAS_COLLECTIVES CONFIGURE_DEPENDS "${ANYWARP_COLLECTIVES_ROOT}/lib/libucc.so.1")
+
 find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)

@@ -133,3 +133,6 @@ add_custom_target(update_coverage
 if(ANYWARP_HAS_MATH)
   add_subdirectory(math EXCLUDE_FROM_ALL)
 endif()
+if(ANYWARP_HAS_COLLECTIVES)
+  add_subdirectory(nccl EXCLUDE_FROM_ALL)
+endif()

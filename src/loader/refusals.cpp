@@ -14,12 +14,6 @@ long refuseFiles() {
   return kPlatformNotSupported;
 }
 
-long refuseCollectives() {
-  constexpr long kInvalidUsage = 5;
-  complain({"NCCL is not supported. With PyTorch, use the \"gloo\" back end."});
-  return kInvalidUsage;
-}
-
 struct Refusal {
   std::string_view library;
   std::array<std::string_view, 4> functions;  // how their names start
@@ -30,7 +24,6 @@ constexpr std::array kRefusals{
     Refusal{"/libcufile.so",
             {"cuFileDriverOpen", "cuFileBufRegister", "cuFileHandleRegister", "cuFileBatchIOSetUp"},
             refuseFiles},
-    Refusal{"/libnccl.so", {"ncclCommInit", "ncclGetUniqueId"}, refuseCollectives},
 };
 
 std::array<JumpSlot, kRefusals.size()> slots;

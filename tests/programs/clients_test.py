@@ -56,7 +56,6 @@ class ClientsTest(ProgramTest):
     def test_libraries_that_would_hang_refuse(self):
         for name, function, answer, phrase in [
             ("libcufile.so.0", "cuFileDriverOpen", 5007, "cuFile is not supported"),
-            ("libnccl.so.2", "ncclCommInitRank", 5, "NCCL is not supported"),
         ]:
             body = "(int a, int b, int c) { return a * b + c; }"
             self.library(name, f"int {function}{body} int other{body}")

@@ -8,7 +8,7 @@ class DoctorTest(ProgramTest):
     def test_a_sound_installation(self):
         output, _ = self.anywarp("doctor", NCCL_DEBUG="x")
         self.assertNotIn("FAILED", output)
-        for phrase in "glibc", "NCCL_DEBUG=x", "ok       cpu: cuBLAS":
+        for phrase in "glibc", "NCCL_DEBUG=x", "ok       cpu: cuBLAS", "ok       cpu: NCCL":
             self.assertIn(phrase, output)
 
     def test_a_cache_that_cannot_be_written(self):

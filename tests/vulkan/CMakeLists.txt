@@ -73,6 +73,7 @@ vulkan_suite(most_instructions LONG 16 COMMAND instructions_test
 vulkan_suite(matrices LONG 4 8 COMMAND instructions_test "--gtest_filter=Matrix.*")
 vulkan_suite(driver QUICK 8 LONG 4 16 COMMAND driver_test "--gtest_filter=-${missing}")
 vulkan_suite(runtime QUICK 8 LONG 4 16 COMMAND cudart13_test "--gtest_filter=-${missing}")
+vulkan_suite(nccl QUICK 8 COMMAND nccl_test "--gtest_filter=Collectives.*")
 vulkan_suite(stress LONG 4 8 16 COMMAND stress_test)
 vulkan_suite(programs QUICK 16 LONG 4 8
   COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/programs_test.py")

@@ -1,6 +1,10 @@
 """JAX on its GPU back end, against its own CPU back end."""
 
+import os
+import subprocess
+import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import jax
@@ -149,6 +153,13 @@ def hamiltonian_monte_carlo() -> str:
     spread = abs(samples.std(0) / deviation - 1).max()
     figures = f"means within {shift:.3f} deviations, and deviations within {spread:.1%}"
     return expect(shift < 0.05 and spread < 0.05, figures)
+
+
+@check
+def sum_across_devices() -> None:
+    script = Path(__file__).with_name("jax_devices.py")
+    variables = {"ANYWARP_DEVICES": "2", "NCCL_SOCKET_IFNAME": "=lo"}
+    subprocess.run([sys.executable, script], env=os.environ | variables, check=True, timeout=300)
 
 
 @check
