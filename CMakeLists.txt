@@ -18,6 +18,7 @@ include(cmake/nvcc.cmake)
 include(cmake/sanitizers.cmake)
 
 add_subdirectory(src)
+include(cmake/install.cmake)
 add_subdirectory(examples EXCLUDE_FROM_ALL)
 add_subdirectory(bench EXCLUDE_FROM_ALL)
 

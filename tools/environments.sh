@@ -42,6 +42,18 @@ find_installer() {
   bootstrap_micromamba
 }
 
+# They are only in the installer's cache, which may be cleaned before a package is made.
+keep_licences() {
+  local record unpacked kept=$1/.anywarp/licences
+  mkdir -p "$kept"
+  for record in "$1"/conda-meta/*.json; do
+    unpacked=$(sed -n '/"extracted_package_dir"/{s/.*: *"\(.*\)".*/\1/p;q}' "$record")
+    if [ -d "$unpacked/info/licenses" ]; then
+      cp -RfT "$unpacked/info/licenses" "$kept/$(basename "$record" .json)"
+    fi
+  done
+}
+
 # install_layer ENVIRONMENT LIST [INSTALLER OPTION...] adds environments/LIST.txt to an environment.
 # The environment keeps a copy of each list that it has, and is left alone while that covers it.
 install_layer() {
@@ -63,7 +75,7 @@ install_layer() {
   "$installer" "$action" --yes --quiet --prefix "$prefix" --override-channels \
     --channel conda-forge "$@" "${specs[@]}" >&2 ||
     die "$installer could not install $list. Check the network and the free disk space."
-  mkdir -p "$receipts"
+  keep_licences "$prefix"
   specs_in "$list" >"$receipt"
 }
 

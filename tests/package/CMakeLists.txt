@@ -1,0 +1,5 @@
+if(ANYWARP_HAS_MATH AND ANYWARP_HAS_COLLECTIVES AND NOT ANYWARP_SANITIZERS)
+  add_test(NAME package COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/package_test.py")
+  set_tests_properties(package PROPERTIES ENVIRONMENT
+    "BUILD_FOLDER=${PROJECT_BINARY_DIR};PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/programs")
+endif()
