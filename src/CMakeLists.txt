@@ -17,3 +17,5 @@ add_subdirectory(api)
 add_subdirectory(loader)
 add_subdirectory(inspect)
 add_subdirectory(cli)
+
+anywarp_check_back_ends()

@@ -50,7 +50,7 @@ set_target_properties(anywarp_core PROPERTIES
 # Whoever links that gets NVIDIA's headers from INCLUDE.
 function(anywarp_replaced_library key name version include)
   add_library(anywarp_${key} SHARED "${generated}/${key}/jumps.c")
-  anywarp_expose_headers(anywarp_${key} PRIVATE)
+  anywarp_expose_headers(anywarp_${key} PRIVATE api)
   target_include_directories(anywarp_${key} SYSTEM INTERFACE "${include}")
   target_link_libraries(anywarp_${key} PRIVATE anywarp_core)
   set_target_properties(anywarp_${key} PROPERTIES

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <list>
 
-#include "device/workplace.h"
+#include "device/host_executor.h"
 #include "support/log.h"
 
 namespace anywarp::collectives {
@@ -16,27 +16,27 @@ constexpr std::chrono::seconds kPatienceAfterFailure{10};
 /// A piece stays in the cache on its way through the staging memory and back.
 constexpr uint64_t kPieceBytes = 2 << 20;
 
-using Reach = std::function<std::byte*(Address, uint64_t bytes, Workplace::Access)>;
+using Reach = std::function<std::byte*(Address, uint64_t bytes, HostExecutor::Access)>;
 
 /// One rank's part of an exchange, while it runs.
 class Part {
  public:
   Part(Communicator& rank, const std::vector<Transfer>& transfers, const Reach& reach)
       : rank_(rank) {
-    const auto span = [&](Address address, uint64_t bytes, Workplace::Access access) {
+    const auto span = [&](Address address, uint64_t bytes, HostExecutor::Access access) {
       return std::span(bytes != 0 ? reach(address, bytes, access) : nullptr, bytes);
     };
     for (const auto& [given, input, output, scale] : transfers) {
       Operation& operation = request_.operations.emplace_back(given);
       const uint64_t inputBytes = operation.inputBytes(rank.rank(), rank.size());
       const uint64_t outputBytes = operation.outputBytes(rank.rank(), rank.size());
-      inputs_.push_back(span(input, inputBytes, Workplace::Access::Read));
-      outputs_.push_back(span(output, outputBytes, Workplace::Access::ReadAndWrite));
+      inputs_.push_back(span(input, inputBytes, HostExecutor::Access::Read));
+      outputs_.push_back(span(output, outputBytes, HostExecutor::Access::ReadAndWrite));
       operation.outputOffset = takeRoom(outputBytes);
       operation.inputOffset =
           operation.worksInPlace() ? operation.outputOffset : takeRoom(inputBytes);
       std::ranges::copy(
-          span(scale, scale != 0 ? sizeOf(given.element) : 0, Workplace::Access::Read),
+          span(scale, scale != 0 ? sizeOf(given.element) : 0, HostExecutor::Access::Read),
           reinterpret_cast<std::byte*>(&operation.scale));
     }
   }
@@ -78,7 +78,7 @@ class Part {
   std::byte* staging_ = nullptr;
 };
 
-/// The workplace knows already.
+/// The executor knows already.
 struct Unreachable {};
 
 /// Returns the ranks that have failed.
@@ -103,8 +103,8 @@ std::vector<std::pair<Communicator*, Failure>> runRound(const Exchange& round, c
   return failures;
 }
 
-void runRounds(Workplace& place, const std::vector<Exchange>& rounds) {
-  const Reach reach = [&](Address address, uint64_t bytes, Workplace::Access access) {
+void runRounds(HostExecutor& place, const std::vector<Exchange>& rounds) {
+  const Reach reach = [&](Address address, uint64_t bytes, HostExecutor::Access access) {
     std::byte* memory = place.reach({address}, {bytes}, access);
     return memory != nullptr ? memory : throw Unreachable{};
   };
@@ -170,7 +170,7 @@ HostWork workFor(const char* name, const Exchange& exchange, bool captured) {
   for (auto entry = exchange.begin(); !captured && entry != exchange.end(); ++entry) {
     turns->emplace_back(entry->first);
   }
-  const auto run = [rounds = roundsOf(exchange), turns](Workplace& place) {
+  const auto run = [rounds = roundsOf(exchange), turns](HostExecutor& place) {
     try {
       std::ranges::for_each(*turns, &Communicator::Turn::await);
       runRounds(place, rounds);
@@ -187,7 +187,7 @@ std::function<void()> prepareOnHost(const std::shared_ptr<Communicator>& rank,
                                     const Transfer& transfer) {
   return [=, turn = std::make_shared<Communicator::Turn>(rank)] {
     Part part(*rank, {transfer},
-              [](Address address, uint64_t /*bytes*/, Workplace::Access /*access*/) {
+              [](Address address, uint64_t /*bytes*/, HostExecutor::Access /*access*/) {
                 return reinterpret_cast<std::byte*>(address);
               });
     turn->await();

@@ -18,7 +18,7 @@ add_subdirectory(check)
 add_subdirectory(cpu)
 add_subdirectory(spirv)
 
-anywarp_compiler_layer(compiler SOURCES compile.cpp locate.cpp USES anywarp_cpu_backend anywarp_spirv_backend)
+anywarp_compiler_layer(compiler SOURCES compile.cpp locate.cpp USES anywarp_lower anywarp_cpu_backend anywarp_spirv_backend)
 
 add_executable(anywarp-compile main.cpp)
 target_link_libraries(anywarp-compile PRIVATE anywarp_compiler)

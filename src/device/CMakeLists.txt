@@ -1,3 +1,6 @@
+add_library(anywarp_device_interface INTERFACE)
+anywarp_expose_headers(anywarp_device_interface INTERFACE)
+
 add_subdirectory(cpu)
 add_subdirectory(vulkan)
 

@@ -11,7 +11,7 @@ namespace anywarp {
 class Kernel;
 class KernelHost;
 class Queue;
-class Workplace;
+class HostExecutor;
 
 /// A pointer as the program sees it. Only the device knows whether the host can follow it.
 using Address = uint64_t;
@@ -77,7 +77,7 @@ struct HostCall {
 struct HostWork {
   const char* name = nullptr;  // for messages
   bool parallel = false;       // whether it is worth more than one thread
-  std::function<void(Workplace&)> function;
+  std::function<void(HostExecutor&)> function;
   bool mayWait = false;        // for other queues or processes, and so holds no core
   const char* call = nullptr;  // the API's function, for the profile
   bool continuesCall = false;

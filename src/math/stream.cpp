@@ -33,7 +33,7 @@ bool Stream::prefersKernels() const {
 void Stream::run(const char* name, double cost, std::function<void(Host&)> operation) const {
   HostWork work{
       name, cost >= kLeastParallelCost,
-      [operation = std::move(operation)](Workplace& place) { Host::lead(place, operation); }};
+      [operation = std::move(operation)](HostExecutor& place) { Host::lead(place, operation); }};
   work.call = currentCall;
   work.continuesCall = std::exchange(callHasWork, true);
   throwIfFailed(anywarp_service_entries.enqueue(handle_, std::move(work), blocking_));

@@ -1,5 +1,5 @@
 #include "device/cpu/queue.h"
-#include "device/workplace.h"
+#include "device/host_executor.h"
 #include "device_fixture.h"
 
 namespace anywarp::cpu {
@@ -9,13 +9,13 @@ using HostWorkTest = DeviceTest;
 using testing::HasSubstr;
 
 template <typename Body>
-void shareTasks(Workplace& place, uint64_t count, const Body& body) {
+void shareTasks(HostExecutor& place, uint64_t count, const Body& body) {
   place.share(
       count, [](const void* it, uint64_t index) { (*static_cast<const Body*>(it))(index); }, &body);
 }
 
 /// Each task waits for all the others.
-void meetAllThreads(Workplace& place) {
+void meetAllThreads(HostExecutor& place) {
   std::atomic<uint32_t> arrived = 0;
   place.gatherThreads();
   shareTasks(place, place.threads(), [&](uint64_t /*index*/) {
@@ -26,7 +26,7 @@ void meetAllThreads(Workplace& place) {
 
 TEST_F(HostWorkTest, RunsEachTaskOfEachRoundOnce) {
   std::vector<int> runs(37);
-  const auto rounds = [&](Workplace& place) {
+  const auto rounds = [&](HostExecutor& place) {
     for (int round = 0; round < 500; ++round) {
       shareTasks(place, runs.size(), [&](uint64_t index) { ++runs[index]; });
     }
@@ -38,11 +38,11 @@ TEST_F(HostWorkTest, RunsEachTaskOfEachRoundOnce) {
 TEST_F(HostWorkTest, GathersThreadsWhileOtherWorkHoldsThePool) {
   std::atomic<bool> met = false;
   const std::shared_ptr<Queue> other = group->createQueue();
-  const auto block = [&](Workplace& /*place*/) {
+  const auto block = [&](HostExecutor& /*place*/) {
     while (!met) {
     }
   };
-  const auto meet = [&](Workplace& place) {
+  const auto meet = [&](HostExecutor& place) {
     const Ticket blocked = other->submit(HostWork{"block", false, block});
     meetAllThreads(place);
     met = blocked != 0;
@@ -52,20 +52,20 @@ TEST_F(HostWorkTest, GathersThreadsWhileOtherWorkHoldsThePool) {
 }
 
 TEST_F(HostWorkTest, AWildOperandIsAStickyFaultThatSkipsLaterWork) {
-  const auto wild = [](Workplace& place) {
-    shareTasks(place, 8, [&](uint64_t) { place.reach({64}, {4}, Workplace::Access::Read); });
+  const auto wild = [](HostExecutor& place) {
+    shareTasks(place, 8, [&](uint64_t) { place.reach({64}, {4}, HostExecutor::Access::Read); });
   };
   EXPECT_THAT(run(HostWork{"gemm", true, wild}), HasSubstr("gemm: illegal memory access"));
   bool ran = false;
-  run(HostWork{"later", false, [&](Workplace& /*place*/) { ran = true; }});
+  run(HostWork{"later", false, [&](HostExecutor& /*place*/) { ran = true; }});
   EXPECT_FALSE(ran);
 }
 
 TEST_F(HostWorkTest, StagingTakesBackTheRowsAndNotTheGaps) {
   std::array<char, 8> memory{};
-  const auto fill = [&](Workplace& place) {
+  const auto fill = [&](HostExecutor& place) {
     const Pitched box{reinterpret_cast<Address>(memory.data()), 3};
-    std::memset(place.reach(box, {2, 3}, Workplace::Access::ReadAndWrite), 1, memory.size());
+    std::memset(place.reach(box, {2, 3}, HostExecutor::Access::ReadAndWrite), 1, memory.size());
     EXPECT_THAT(memory, testing::Each(0));
   };
   const auto copier = [&](const Copy& copy) {

@@ -14,6 +14,7 @@ add_library(anywarp_math_core SHARED)
 anywarp_math_folder(anywarp_math_core "${CMAKE_CURRENT_SOURCE_DIR}")
 add_dependencies(anywarp_math_core anywarp_math_sources)
 anywarp_expose_headers(anywarp_math_core PRIVATE)
+anywarp_expose_headers(anywarp_math_core PRIVATE api)
 target_include_directories(anywarp_math_core SYSTEM PRIVATE
   ${math_include} "${ANYWARP_CUDA13_INCLUDE}")
 # These files check arguments, which takes no time beside the work itself.

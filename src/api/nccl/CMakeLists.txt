@@ -18,6 +18,7 @@ set_source_files_properties(${generated_files} PROPERTIES SKIP_UNITY_BUILD_INCLU
 add_library(anywarp_nccl SHARED ${sources} ${generated_files})
 add_dependencies(anywarp_nccl anywarp_nccl_sources anywarp-collectives)
 anywarp_expose_headers(anywarp_nccl PRIVATE)
+anywarp_expose_headers(anywarp_nccl PRIVATE api)
 target_include_directories(anywarp_nccl SYSTEM
   PRIVATE "${generated}" PUBLIC "${ANYWARP_COLLECTIVES_ROOT}/include" "${ANYWARP_CUDA13_INCLUDE}")
 target_link_libraries(anywarp_nccl PRIVATE anywarp_collectives anywarp_cuda anywarp_core)

@@ -25,4 +25,4 @@ anywarp_layer(device_cpu
     transfer_job.cpp
     virtual_memory.cpp
     worker.cpp
-  USES anywarp_check ${CMAKE_DL_LIBS})
+  USES anywarp_check anywarp_device_interface ${CMAKE_DL_LIBS})

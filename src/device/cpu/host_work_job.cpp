@@ -9,7 +9,7 @@
 #include "device/cpu/futex.h"
 #include "device/cpu/host.h"
 #include "device/cpu/pool.h"
-#include "device/workplace.h"
+#include "device/host_executor.h"
 #include "support/settings.h"
 
 namespace anywarp::cpu {
@@ -77,7 +77,7 @@ class StagedMemory {
   std::vector<Copy> returns_;
 };
 
-class HostWorkJob final : public Job, private Workplace {
+class HostWorkJob final : public Job, private HostExecutor {
  public:
   HostWorkJob(HostWork work, std::shared_ptr<StickyFault> fault, Copier copier)
       : Job(work.parallel ? Pool::instance().libraryThreads() : 1, std::move(fault)),

@@ -7,10 +7,10 @@
 namespace anywarp::math {
 namespace {
 
-/// Ends an operation whose failure the workplace already knows.
+/// Ends an operation whose failure the executor already knows.
 struct Abandoned {};
 
-void reportException(Workplace& place) noexcept {
+void reportException(HostExecutor& place) noexcept {
   try {
     throw;
   } catch (const Abandoned&) {
@@ -26,7 +26,7 @@ void reportException(Workplace& place) noexcept {
 
 }  // namespace
 
-void Host::lead(Workplace& place, const std::function<void(Host&)>& operation) noexcept {
+void Host::lead(HostExecutor& place, const std::function<void(Host&)>& operation) noexcept {
   try {
     Host host(place, place.threads());
     operation(host);
@@ -35,7 +35,7 @@ void Host::lead(Workplace& place, const std::function<void(Host&)>& operation) n
   }
 }
 
-HostMatrix Host::reach(const Matrix& matrix, Workplace::Access access) {
+HostMatrix Host::reach(const Matrix& matrix, HostExecutor::Access access) {
   std::byte* data = nullptr;
   if (matrix.size() > 0) {
     const uint64_t element = sizeOf(matrix.type);
@@ -48,7 +48,7 @@ HostMatrix Host::reach(const Matrix& matrix, Workplace::Access access) {
   return {matrix.type, data, matrix.rows, matrix.columns, matrix.leading};
 }
 
-HostVector Host::reach(const Vector& vector, Workplace::Access access) {
+HostVector Host::reach(const Vector& vector, HostExecutor::Access access) {
   const int64_t step = std::abs(vector.step);
   const Matrix box = step <= 1 ? Matrix{vector.type, vector.lowest(),
                                         step == 0 ? std::min<int64_t>(vector.size, 1) : vector.size,

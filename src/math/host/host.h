@@ -4,7 +4,7 @@
 #include <functional>
 #include <vector>
 
-#include "device/workplace.h"
+#include "device/host_executor.h"
 #include "math/host/temporary.h"
 #include "math/operands.h"
 
@@ -15,18 +15,22 @@ constexpr int64_t piecesOf(int64_t count, int64_t piece) { return (count + piece
 /// One thread's. Failures are thrown, and become the context's sticky error.
 class Host {
  public:
-  static void lead(Workplace& place, const std::function<void(Host&)>& operation) noexcept;
+  static void lead(HostExecutor& place, const std::function<void(Host&)>& operation) noexcept;
 
   /// 1 inside a task.
   int64_t threads() const { return threads_; }
-  Workplace& workplace() const { return place_; }
+  HostExecutor& executor() const { return place_; }
 
-  HostMatrix read(const Matrix& matrix) { return reach(matrix, Workplace::Access::Read); }
-  HostVector read(const Vector& vector) { return reach(vector, Workplace::Access::Read); }
+  HostMatrix read(const Matrix& matrix) { return reach(matrix, HostExecutor::Access::Read); }
+  HostVector read(const Vector& vector) { return reach(vector, HostExecutor::Access::Read); }
   Number read(const Scalar& scalar);
   /// What is written may be read as well.
-  HostMatrix write(const Matrix& matrix) { return reach(matrix, Workplace::Access::ReadAndWrite); }
-  HostVector write(const Vector& vector) { return reach(vector, Workplace::Access::ReadAndWrite); }
+  HostMatrix write(const Matrix& matrix) {
+    return reach(matrix, HostExecutor::Access::ReadAndWrite);
+  }
+  HostVector write(const Vector& vector) {
+    return reach(vector, HostExecutor::Access::ReadAndWrite);
+  }
   HostVector write(const Result& result);
 
   Matrix member(const Matrices& batch, int64_t index);
@@ -61,13 +65,13 @@ class Host {
  private:
   static constexpr int64_t kRunsPerThread = 16;
 
-  Host(Workplace& place, int64_t threads) : place_(place), threads_(threads) {}
+  Host(HostExecutor& place, int64_t threads) : place_(place), threads_(threads) {}
 
-  HostMatrix reach(const Matrix& matrix, Workplace::Access access);
-  HostVector reach(const Vector& vector, Workplace::Access access);
+  HostMatrix reach(const Matrix& matrix, HostExecutor::Access access);
+  HostVector reach(const Vector& vector, HostExecutor::Access access);
   void share(int64_t count, const void* task, void (*call)(const void*, Host&, int64_t));
 
-  Workplace& place_;
+  HostExecutor& place_;
   int64_t threads_;
   std::vector<Temporary> temporaries_;
 };

@@ -26,7 +26,7 @@ struct Rejection {
 
 constinit thread_local Rejection rejection{};
 constinit thread_local int widestBlock = INT_MAX;
-constinit Workplace* sharingWorkplace = nullptr;  // of the exclusive session
+constinit HostExecutor* sharingHostExecutor = nullptr;  // of the exclusive session
 
 void shareJobs(int /*synchronous*/, OpenBlasJob run, int count, size_t jobBytes, void* jobs,
                int data) {
@@ -34,8 +34,8 @@ void shareJobs(int /*synchronous*/, OpenBlasJob run, int count, size_t jobBytes,
     run(static_cast<int>(index), static_cast<std::byte*>(jobs) + index * jobBytes, data);
   };
   // The jobs of a matrix product wait for each other's panels.
-  sharingWorkplace->gatherThreads();
-  sharingWorkplace->share(
+  sharingHostExecutor->gatherThreads();
+  sharingHostExecutor->share(
       count, [](const void* it, uint64_t index) { (*static_cast<decltype(&task)>(it))(index); },
       &task);
 }
@@ -70,7 +70,7 @@ OpenBlasSession::OpenBlasSession(Host& host, int64_t longestSide, bool shared)
   widestBlock = static_cast<int>(std::max<int64_t>(kMostBlockElements / longestSide, 1));
   if (exclusive_) {
     openBlas().sessions.lock();
-    sharingWorkplace = &host.workplace();
+    sharingHostExecutor = &host.executor();
     blas_cpu_number = static_cast<int>(std::min(host.threads(), openBlas().mostThreads));
   } else {
     openBlas().sessions.lock_shared();

@@ -10,7 +10,7 @@
 namespace anywarp {
 
 /// Its user lies in another shared object, so no exception passes through it, either way.
-class Workplace {
+class HostExecutor {
  public:
   enum class Access { Read, ReadAndWrite };
   using Task = void (*)(const void* context, uint64_t index);
@@ -33,7 +33,7 @@ class Workplace {
   virtual void fail(Status status, std::string_view reason) = 0;
 
  protected:
-  ~Workplace() = default;
+  ~HostExecutor() = default;
 };
 
 }  // namespace anywarp
