@@ -1,6 +1,6 @@
 anywarp_layer(collectives_common SOURCES network.cpp protocol.cpp staging.cpp
   USES anywarp_compilation)
-anywarp_layer(collectives SOURCES communicator.cpp exchange.cpp meeting.cpp
+anywarp_layer(collectives SOURCES communicator.cpp exchange.cpp rendezvous.cpp
   USES anywarp_collectives_common anywarp_runtime_headers)
 
 # Only the parts of UCC and UCX that work on the host's memory. Each finds its modules beside itself.
@@ -20,7 +20,7 @@ add_custom_target(anywarp_ucc DEPENDS ${parts})
 
 add_executable(anywarp-collectives
   worker/arithmetic.cpp worker/hub.cpp worker/main.cpp worker/rank.cpp worker/team.cpp
-  worker/watch.cpp)
+  worker/watchdog.cpp)
 add_dependencies(anywarp-collectives anywarp_ucc)
 target_include_directories(anywarp-collectives SYSTEM PRIVATE "${ANYWARP_COLLECTIVES_ROOT}/include")
 target_link_libraries(anywarp-collectives PRIVATE anywarp_collectives_common

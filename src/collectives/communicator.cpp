@@ -4,7 +4,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "collectives/meeting.h"
+#include "collectives/rendezvous.h"
 #include "compilation/worker_process.h"
 #include "support/bytes.h"
 #include "support/settings.h"
@@ -16,8 +16,8 @@ constexpr const char* kWorkerGone = "this rank's worker has crashed, or was kill
 
 }  // namespace
 
-Communicator::Communicator(const MeetingId& meeting, uint32_t rank, uint32_t size)
-    : setup_{meeting, rank, size, settings().ncclTimeoutSeconds, getpid()},
+Communicator::Communicator(const RendezvousId& rendezvous, uint32_t rank, uint32_t size)
+    : setup_{rendezvous, rank, size, settings().ncclTimeoutSeconds, getpid()},
       socket_(startCollectivesWorker("--rank")) {
   if (!sendMessage(socket_, encode(setup_))) {
     throw Failure(Fault::System, kWorkerGone);

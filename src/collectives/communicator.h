@@ -15,9 +15,9 @@ namespace anywarp::collectives {
 class Communicator {
  public:
   /// Does not wait for the other ranks. Throws Failure.
-  Communicator(const MeetingId& meeting, uint32_t rank, uint32_t size);
+  Communicator(const RendezvousId& rendezvous, uint32_t rank, uint32_t size);
 
-  const MeetingId& meeting() const { return setup_.meeting; }
+  const RendezvousId& rendezvous() const { return setup_.rendezvous; }
   uint32_t rank() const { return setup_.rank; }
   uint32_t size() const { return setup_.size; }
 

@@ -33,12 +33,12 @@ void setOption(const File& socket, int level, int name, const auto& value) {
   setsockopt(socket.descriptor(), level, name, &value, sizeof value);
 }
 
-bool isWanted(std::string_view name, std::string_view wish) {
-  const bool excludes = wish.starts_with('^');
-  wish.remove_prefix(excludes ? 1 : 0);
-  const bool exact = wish.starts_with('=');
-  wish.remove_prefix(exact ? 1 : 0);
-  return excludes != std::ranges::any_of(std::views::split(wish, ','), [&](const auto& part) {
+bool isWanted(std::string_view name, std::string_view pattern) {
+  const bool excludes = pattern.starts_with('^');
+  pattern.remove_prefix(excludes ? 1 : 0);
+  const bool exact = pattern.starts_with('=');
+  pattern.remove_prefix(exact ? 1 : 0);
+  return excludes != std::ranges::any_of(std::views::split(pattern, ','), [&](const auto& part) {
            const std::string_view entry(part.begin(), part.end());
            return exact ? name == entry : !entry.empty() && name.starts_with(entry);
          });
@@ -88,23 +88,24 @@ Endpoint parseEndpoint(const std::string& text) {
 }
 
 Interface chooseInterface() {
-  const char* wish = std::getenv("NCCL_SOCKET_IFNAME");
-  wish = wish != nullptr && *wish != '\0' ? wish : "^";
+  const char* pattern = std::getenv("NCCL_SOCKET_IFNAME");
+  pattern = pattern != nullptr && *pattern != '\0' ? pattern : "^";
   ifaddrs* all = nullptr;
   getifaddrs(&all);
   const std::unique_ptr<ifaddrs, void (*)(ifaddrs*)> owner(all, freeifaddrs);
   const ifaddrs* best = nullptr;
   for (const ifaddrs* each = all; each != nullptr; each = each->ifa_next) {
-    if (isUsable(*each) && isWanted(each->ifa_name, wish) &&
+    if (isUsable(*each) && isWanted(each->ifa_name, pattern) &&
         (best == nullptr || rankOf(*each) < rankOf(*best))) {
       best = each;
     }
   }
   if (best == nullptr) {
-    throw Failure(Fault::Usage,
-                  std::string_view(wish) == "^"
-                      ? "no network interface is up, not even loopback"
-                      : formatted("NCCL_SOCKET_IFNAME is '{}', and no such interface is up", wish));
+    throw Failure(
+        Fault::Usage,
+        std::string_view(pattern) == "^"
+            ? "no network interface is up, not even loopback"
+            : formatted("NCCL_SOCKET_IFNAME is '{}', and no such interface is up", pattern));
   }
   return {best->ifa_name, endpointAt(best->ifa_addr)};
 }

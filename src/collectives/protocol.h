@@ -26,25 +26,25 @@ class Failure : public std::runtime_error {
 };
 
 /// What an ncclUniqueId holds.
-struct MeetingId {
+struct RendezvousId {
   Endpoint hub;
   uint64_t secret = 0;  // of the hub: keeps strays out, but not whoever can read the traffic
-  uint64_t number = 0;  // tells the hub's meetings apart
+  uint64_t number = 0;  // tells it from the hub's others
 
   void fields(auto& visit) { visit(hub, secret, number); }
 };
 
 struct Setup {
-  MeetingId meeting;
+  RendezvousId rendezvous;
   uint32_t rank = 0;
   uint32_t size = 0;
   uint32_t timeoutSeconds = 0;  // as Settings has it
   int32_t program = 0;          // its process
 
   /// As long as PyTorch waits.
-  uint32_t secondsToMeet() const { return timeoutSeconds != 0 ? timeoutSeconds : 600; }
+  uint32_t secondsForRendezvous() const { return timeoutSeconds != 0 ? timeoutSeconds : 600; }
 
-  void fields(auto& visit) { visit(meeting, rank, size, timeoutSeconds, program); }
+  void fields(auto& visit) { visit(rendezvous, rank, size, timeoutSeconds, program); }
 };
 
 /// In the order of ncclDataType_t and of ncclRedOp_t.

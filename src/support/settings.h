@@ -26,7 +26,7 @@ struct Settings {
   std::string cpu = "native";       // the processor to compile for, by its LLVM name
   std::string disabled;             // optimizations switched off, separated by commas
   std::string dump;                 // passes after which the IR is printed, separated by commas
-  uint32_t ncclTimeoutSeconds = 0;  // 0: a default for meeting, and none for operations
+  uint32_t ncclTimeoutSeconds = 0;  // 0: a default for the rendezvous, and none for operations
   bool check = false;               // makes `engine` Thread
   bool deterministic = false;
   bool profile = false;

@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include "api/nccl/group.h"
-#include "collectives/meeting.h"
+#include "collectives/rendezvous.h"
 #include "runtime/library_services.h"
 #include "runtime/rejection.h"
 #include "support/bytes.h"
@@ -16,7 +16,7 @@ namespace anywarp {
 namespace {
 
 using collectives::Communicator;
-using collectives::MeetingId;
+using collectives::RendezvousId;
 using nccl::Rank;
 
 constexpr std::string_view kIdMark = "anywarp1";
@@ -43,11 +43,11 @@ struct Ranks {
   std::map<ncclComm_t, std::shared_ptr<Rank>> byHandle;
 };
 
-MeetingId meetingIn(const ncclUniqueId& id) {
+RendezvousId rendezvousIn(const ncclUniqueId& id) {
   const std::string_view bytes(static_cast<const char*>(id.internal), sizeof id.internal);
   nccl::demand(bytes.starts_with(kIdMark),
                "the unique id did not come from ncclGetUniqueId under anywarp");
-  return decode<MeetingId>(bytes.substr(kIdMark.size()));
+  return decode<RendezvousId>(bytes.substr(kIdMark.size()));
 }
 
 bool blocks(const ncclConfig_t* config, bool otherwise) {
@@ -66,14 +66,14 @@ bool blocks(const ncclConfig_t* config, bool otherwise) {
 }
 
 /// On the thread's device. Does not wait for the others.
-std::shared_ptr<Rank> makeRank(ncclComm_t& handle, const MeetingId& meeting, uint32_t number,
+std::shared_ptr<Rank> makeRank(ncclComm_t& handle, const RendezvousId& rendezvous, uint32_t number,
                                uint32_t size, bool blocking) {
   auto rank = std::make_shared<Rank>();
   throwIfFailed(anywarp_service_entries.open());
   nccl::checkDriver(cuCtxGetCurrent(&rank->context));
   nccl::checkDriver(cuCtxGetDevice(&rank->device));
   rank->blocking = blocking;
-  rank->communicator = std::make_shared<Communicator>(meeting, number, size);
+  rank->communicator = std::make_shared<Communicator>(rendezvous, number, size);
   auto& ranks = processWide<Ranks>();
   const std::scoped_lock lock(ranks.mutex);
   handle = reinterpret_cast<ncclComm_t>(rank.get());
@@ -97,32 +97,32 @@ void endRank(ncclComm_t handle) {
 }
 
 /// Tells the children of one kind apart, in a way that all who take part agree on.
-MeetingId nextChildOf(Rank& parent, std::vector<int64_t> kind) {
+RendezvousId nextChildOf(Rank& parent, std::vector<int64_t> kind) {
   const std::scoped_lock lock(parent.mutex);
   kind.push_back(parent.offspring[kind]++);
-  return derivedMeeting(parent.communicator->meeting(), kind);
+  return derivedRendezvous(parent.communicator->rendezvous(), kind);
 }
 
-struct Wish {
+struct SplitChoice {
   int64_t color;
   int64_t key;
 };
 
-void joinSplit(const Rank& parent, const MeetingId& split, std::span<const Wish> wishes,
+void joinSplit(const Rank& parent, const RendezvousId& split, std::span<const SplitChoice> choices,
                ncclComm_t& handle, bool blocking) {
   const uint32_t own = parent.communicator->rank();
-  const auto [color, key] = wishes[own];
+  const auto [color, key] = choices[own];
   uint32_t size = 0;
   uint32_t before = 0;
-  for (uint32_t other = 0; other < wishes.size(); ++other) {
-    if (wishes[other].color == color) {
+  for (uint32_t other = 0; other < choices.size(); ++other) {
+    if (choices[other].color == color) {
       ++size;
-      before += std::pair(wishes[other].key, other) < std::pair(key, own) ? 1 : 0;
+      before += std::pair(choices[other].key, other) < std::pair(key, own) ? 1 : 0;
     }
   }
   if (color != NCCL_SPLIT_NOCOLOR) {
     const nccl::ContextScope scope(parent.context);
-    makeRank(handle, derivedMeeting(split, std::array{color}), before, size, blocking)
+    makeRank(handle, derivedRendezvous(split, std::array{color}), before, size, blocking)
         ->communicator->awaitReady();
   }
 }
@@ -139,7 +139,7 @@ std::shared_ptr<Rank> nccl::rankFor(ncclComm_t handle) {
 
 void nccl::ncclGetUniqueId(ncclUniqueId* id) {
   pointee(id) = {};
-  (std::string(kIdMark) + encode(collectives::newMeeting()))
+  (std::string(kIdMark) + encode(collectives::newRendezvous()))
       .copy(static_cast<char*>(id->internal), sizeof id->internal);
 }
 
@@ -149,7 +149,8 @@ ncclResult_t nccl::ncclCommInitRankConfig(ncclComm_t* handle, int size, ncclUniq
   demand(rank >= 0 && rank < size && size <= kMostRanks,
          "the rank is not below the number of ranks");
   const bool blocking = blocks(config, true);
-  return awaitIfBlocking(makeRank(*handle, attend(meetingIn(id), rank), rank, size, blocking));
+  return awaitIfBlocking(
+      makeRank(*handle, joinRendezvous(rendezvousIn(id), rank), rank, size, blocking));
 }
 
 ncclResult_t nccl::ncclCommInitRank(ncclComm_t* handle, int size, ncclUniqueId id, int rank) {
@@ -172,11 +173,11 @@ void nccl::ncclCommInitAll(ncclComm_t* handles, int count, const int* devices) {
                CUDA_SUCCESS,
            "there is no such device. See --devices");
   }
-  const MeetingId meeting = collectives::newMeeting();
+  const RendezvousId rendezvous = collectives::newRendezvous();
   std::vector<std::shared_ptr<Rank>> ranks;
   for (int rank = 0; rank < count; ++rank) {
     const ContextScope scope(contexts[rank]);
-    ranks.push_back(makeRank(handles[rank], attend(meeting, rank), rank, count, true));
+    ranks.push_back(makeRank(handles[rank], joinRendezvous(rendezvous, rank), rank, count, true));
   }
   std::ranges::for_each(ranks, awaitIfBlocking);
 }
@@ -189,14 +190,15 @@ void nccl::ncclCommSplit(ncclComm_t handle, int color, int key, ncclComm_t* chil
   const bool blocking = blocks(config, parent->blocking);
   const uint32_t size = parent->communicator->size();
   // The last is this rank's own.
-  const auto wishes = std::make_shared<std::vector<Wish>>(size + 1, Wish{color, key});
-  const auto share =
-      prepareOnHost(parent->communicator, {{collectives::Operation::Kind::AllGather, sizeof(Wish)},
-                                           reinterpret_cast<Address>(&wishes->back()),
-                                           reinterpret_cast<Address>(wishes->data())});
+  const auto choices =
+      std::make_shared<std::vector<SplitChoice>>(size + 1, SplitChoice{color, key});
+  const auto share = prepareOnHost(parent->communicator,
+                                   {{collectives::Operation::Kind::AllGather, sizeof(SplitChoice)},
+                                    reinterpret_cast<Address>(&choices->back()),
+                                    reinterpret_cast<Address>(choices->data())});
   addToGroup([=, split = nextChildOf(*parent, {})] {
     share();
-    joinSplit(*parent, split, std::span(*wishes).first(size), *child, blocking);
+    joinSplit(*parent, split, std::span(*choices).first(size), *child, blocking);
   });
 }
 
@@ -270,7 +272,7 @@ void nccl::ncclCommQueryProperties(ncclComm_t handle, ncclCommProperties* proper
                                  .nRanks = static_cast<int>(rank->communicator->size()),
                                  .cudaDev = rank->device,
                                  .nvmlDev = rank->device,
-                                 .commHash = rank->communicator->meeting().number};
+                                 .commHash = rank->communicator->rendezvous().number};
   std::memcpy(properties, &known, std::min(known.size, sizeof known));
 }
 

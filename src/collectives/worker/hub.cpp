@@ -25,43 +25,43 @@ constexpr std::chrono::seconds kPatienceWithStrangers{10};
 constexpr uint32_t kMostRanks = 1 << 16;
 constexpr uint64_t kMostHubMessageBytes = 1 << 24;
 
-struct Guest;
+struct Connection;
 
-struct Meeting {
-  struct Seat {
-    bool taken = false;
+struct Rendezvous {
+  struct Member {
+    bool joined = false;
     bool gone = false;
-    Guest* guest = nullptr;
+    Connection* connection = nullptr;
   };
 
-  std::vector<Seat> seats;
+  std::vector<Member> members;
   std::map<uint32_t, std::string> parts;
   std::optional<Clock::time_point> deadline;  // until all have come
   std::optional<HubMessage> failure;
 };
 
-struct Guest {
+struct Connection {
   File socket;
   Clock::time_point arrival = Clock::now();
   std::string unread;
   std::optional<Hello> hello;
-  Meeting* meeting = nullptr;
+  Rendezvous* rendezvous = nullptr;
 };
 
-void tellAll(const Meeting& meeting, const HubMessage& message) {
+void tellAll(const Rendezvous& rendezvous, const HubMessage& message) {
   const std::string bytes = encode(message);
-  for (const Meeting::Seat& seat : meeting.seats) {
-    if (seat.guest != nullptr && !sendMessage(seat.guest->socket, bytes)) {
-      shutdown(seat.guest->socket.descriptor(), SHUT_RDWR);
+  for (const Rendezvous::Member& member : rendezvous.members) {
+    if (member.connection != nullptr && !sendMessage(member.connection->socket, bytes)) {
+      shutdown(member.connection->socket.descriptor(), SHUT_RDWR);
     }
   }
 }
 
-void failMeeting(Meeting& meeting, Fault fault, std::string reason) {
-  if (!meeting.failure) {
-    meeting.failure = {.kind = Kind::Failed, .parts = {std::move(reason)}, .fault = fault};
-    meeting.deadline = std::nullopt;
-    tellAll(meeting, *meeting.failure);
+void failRendezvous(Rendezvous& rendezvous, Fault fault, std::string reason) {
+  if (!rendezvous.failure) {
+    rendezvous.failure = {.kind = Kind::Failed, .parts = {std::move(reason)}, .fault = fault};
+    rendezvous.deadline = std::nullopt;
+    tellAll(rendezvous, *rendezvous.failure);
   }
 }
 
@@ -70,21 +70,23 @@ class Hub {
   Hub(File listener, uint64_t secret) : listener_(std::move(listener)), secret_(secret) {}
 
   void serve(const File& program) {
-    for (bool wanted = true; wanted || std::ranges::any_of(guests_, &Guest::meeting);) {
+    for (bool wanted = true;
+         wanted || std::ranges::any_of(connections_, &Connection::rendezvous);) {
       std::vector<pollfd> sockets{{wanted ? program.descriptor() : -1, POLLIN},
                                   {listener_.descriptor(), POLLIN}};
-      for (const Guest& guest : guests_) {
-        sockets.push_back({guest.socket.descriptor(), POLLIN});
+      for (const Connection& connection : connections_) {
+        sockets.push_back({connection.socket.descriptor(), POLLIN});
       }
-      poll(sockets.data(), sockets.size(), guests_.empty() ? -1 : 250);
+      poll(sockets.data(), sockets.size(), connections_.empty() ? -1 : 250);
       wanted = wanted && sockets[0].revents == 0;
       auto socket = sockets.begin() + 2;
-      guests_.remove_if([&](Guest& guest) {
-        const bool stays = socket++->revents == 0 || listenTo(guest);
-        if (!stays && guest.meeting != nullptr) {
-          seeOff(guest);
+      connections_.remove_if([&](Connection& connection) {
+        const bool stays = socket++->revents == 0 || listenTo(connection);
+        if (!stays && connection.rendezvous != nullptr) {
+          handleDisconnection(connection);
         }
-        return !stays || (!guest.hello && Clock::now() - guest.arrival > kPatienceWithStrangers);
+        return !stays ||
+               (!connection.hello && Clock::now() - connection.arrival > kPatienceWithStrangers);
       });
       admitStranger();
       enforceDeadlines();
@@ -98,137 +100,142 @@ class Hub {
       return;
     }
     watchForSilence(socket);
-    guests_.push_back({std::move(socket)});
-    const auto isStranger = [](const Guest& guest) { return !guest.hello; };
-    if (std::cmp_greater(std::ranges::count_if(guests_, isStranger), kMostStrangers)) {
-      guests_.erase(std::ranges::find_if(guests_, isStranger));
+    connections_.push_back({std::move(socket)});
+    const auto isStranger = [](const Connection& connection) { return !connection.hello; };
+    if (std::cmp_greater(std::ranges::count_if(connections_, isStranger), kMostStrangers)) {
+      connections_.erase(std::ranges::find_if(connections_, isStranger));
     }
   }
 
   /// Returns whether the connection is to stay open.
-  bool listenTo(Guest& guest) {
+  bool listenTo(Connection& connection) {
     std::array<char, 65536> buffer{};
     const ssize_t count =
-        recv(guest.socket.descriptor(), buffer.data(), buffer.size(), MSG_DONTWAIT);
+        recv(connection.socket.descriptor(), buffer.data(), buffer.size(), MSG_DONTWAIT);
     if (count <= 0) {
       return false;
     }
-    guest.unread.append(buffer.data(), count);
-    while (guest.unread.size() >= sizeof(uint64_t)) {
-      const auto size = decode<uint64_t>(guest.unread);
-      if (guest.hello ? size > kMostHubMessageBytes : size != encode(Hello{}).size()) {
+    connection.unread.append(buffer.data(), count);
+    while (connection.unread.size() >= sizeof(uint64_t)) {
+      const auto size = decode<uint64_t>(connection.unread);
+      if (connection.hello ? size > kMostHubMessageBytes : size != encode(Hello{}).size()) {
         return false;
       }
-      if (guest.unread.size() < sizeof size + size) {
+      if (connection.unread.size() < sizeof size + size) {
         break;
       }
-      const std::string message = guest.unread.substr(sizeof size, size);
-      guest.unread.erase(0, sizeof size + size);
-      if (!(guest.hello ? hear(guest, message) : seat(guest, decode<Hello>(message)))) {
+      const std::string message = connection.unread.substr(sizeof size, size);
+      connection.unread.erase(0, sizeof size + size);
+      if (!(connection.hello ? hear(connection, message)
+                             : join(connection, decode<Hello>(message)))) {
         return false;
       }
     }
     return true;
   }
 
-  bool seat(Guest& guest, const Hello& hello) {
+  bool join(Connection& connection, const Hello& hello) {
     if (hello.magic != Hello::kMagic || hello.secret != secret_ || hello.rank >= hello.size ||
         hello.size > kMostRanks) {
       return false;
     }
-    guest.hello = hello;
-    Meeting& meeting = meetings_[hello.meeting];
-    if (meeting.seats.empty()) {
-      meeting.seats.resize(hello.size);
-      meeting.deadline = Clock::now() + std::chrono::seconds(hello.timeoutSeconds);
+    connection.hello = hello;
+    Rendezvous& rendezvous = rendezvousByNumber_[hello.rendezvous];
+    if (rendezvous.members.empty()) {
+      rendezvous.members.resize(hello.size);
+      rendezvous.deadline = Clock::now() + std::chrono::seconds(hello.timeoutSeconds);
     }
-    std::optional<HubMessage> refusal = meeting.failure;
-    if (!refusal && (hello.size != meeting.seats.size() || meeting.seats[hello.rank].taken)) {
+    std::optional<HubMessage> refusal = rendezvous.failure;
+    if (!refusal &&
+        (hello.size != rendezvous.members.size() || rendezvous.members[hello.rank].joined)) {
       const std::string reason =
-          hello.size != meeting.seats.size()
+          hello.size != rendezvous.members.size()
               ? formatted("rank {} expects {} ranks, and another expects {}", hello.rank,
-                          hello.size, meeting.seats.size())
+                          hello.size, rendezvous.members.size())
               : formatted("two callers of one unique id are rank {}", hello.rank);
       refusal = {.kind = Kind::Failed, .parts = {reason}, .fault = Fault::Usage};
-      if (meeting.deadline) {  // one that is under way goes on
-        failMeeting(meeting, Fault::Usage, reason);
+      if (rendezvous.deadline) {  // one that is under way goes on
+        failRendezvous(rendezvous, Fault::Usage, reason);
       }
     }
     if (refusal) {
-      return sendMessage(guest.socket, encode(*refusal));
+      return sendMessage(connection.socket, encode(*refusal));
     }
-    guest.meeting = &meeting;
-    meeting.seats[hello.rank] = {.taken = true, .guest = &guest};
-    if (std::ranges::all_of(meeting.seats, &Meeting::Seat::taken)) {
-      meeting.deadline = std::nullopt;
+    connection.rendezvous = &rendezvous;
+    rendezvous.members[hello.rank] = {.joined = true, .connection = &connection};
+    if (std::ranges::all_of(rendezvous.members, &Rendezvous::Member::joined)) {
+      rendezvous.deadline = std::nullopt;
     }
     return true;
   }
 
-  static bool hear(const Guest& guest, std::string_view bytes) try {
-    if (guest.meeting == nullptr) {
+  static bool hear(const Connection& connection, std::string_view bytes) try {
+    if (connection.rendezvous == nullptr) {
       return true;  // it has been refused, and has yet to read that
     }
-    Meeting& meeting = *guest.meeting;
+    Rendezvous& rendezvous = *connection.rendezvous;
     auto message = decode<HubMessage>(bytes);
-    message.rank = guest.hello->rank;
+    message.rank = connection.hello->rank;
     if (message.kind != Kind::Gather) {
-      meeting.seats[message.rank].gone = true;
-      const bool over = std::ranges::all_of(meeting.seats, &Meeting::Seat::gone);
-      tellAll(meeting, over ? HubMessage{Kind::Over} : message);
+      rendezvous.members[message.rank].gone = true;
+      const bool over = std::ranges::all_of(rendezvous.members, &Rendezvous::Member::gone);
+      tellAll(rendezvous, over ? HubMessage{Kind::Over} : message);
       return true;
     }
-    meeting.parts[message.rank] = message.parts.at(0);
-    if (meeting.parts.size() == meeting.seats.size()) {
+    rendezvous.parts[message.rank] = message.parts.at(0);
+    if (rendezvous.parts.size() == rendezvous.members.size()) {
       HubMessage all;
-      for (auto& [rank, part] : std::exchange(meeting.parts, {})) {
+      for (auto& [rank, part] : std::exchange(rendezvous.parts, {})) {
         all.parts.push_back(std::move(part));
       }
-      tellAll(meeting, all);
+      tellAll(rendezvous, all);
     }
     return true;
   } catch (const std::exception&) {
     return false;
   }
 
-  void seeOff(const Guest& guest) {
-    Meeting& meeting = *guest.meeting;
-    Meeting::Seat& seat = meeting.seats[guest.hello->rank];
-    seat.guest = nullptr;
-    if (!seat.gone) {
-      failMeeting(meeting, Fault::Remote,
-                  formatted("the connection to rank {} is lost", guest.hello->rank));
+  void handleDisconnection(const Connection& connection) {
+    Rendezvous& rendezvous = *connection.rendezvous;
+    Rendezvous::Member& member = rendezvous.members[connection.hello->rank];
+    member.connection = nullptr;
+    if (!member.gone) {
+      failRendezvous(rendezvous, Fault::Remote,
+                     formatted("the connection to rank {} is lost", connection.hello->rank));
     }
     // One that has failed is remembered, for ranks that come late.
-    if (!meeting.failure && std::ranges::none_of(meeting.seats, &Meeting::Seat::guest)) {
-      meetings_.erase(guest.hello->meeting);
+    if (!rendezvous.failure &&
+        std::ranges::none_of(rendezvous.members, &Rendezvous::Member::connection)) {
+      rendezvousByNumber_.erase(connection.hello->rendezvous);
     }
   }
 
   void enforceDeadlines() {
-    for (auto& [number, meeting] : meetings_) {
-      if (meeting.deadline && Clock::now() > *meeting.deadline) {
-        const auto absent = std::ranges::find(meeting.seats, false, &Meeting::Seat::taken);
-        failMeeting(meeting, Fault::Remote,
-                    formatted("rank {} has not come in the time that ANYWARP_NCCL_TIMEOUT allows",
-                              absent - meeting.seats.begin()));
+    for (auto& [number, rendezvous] : rendezvousByNumber_) {
+      if (rendezvous.deadline && Clock::now() > *rendezvous.deadline) {
+        const auto absent =
+            std::ranges::find(rendezvous.members, false, &Rendezvous::Member::joined);
+        failRendezvous(
+            rendezvous, Fault::Remote,
+            formatted("rank {} has not come in the time that ANYWARP_NCCL_TIMEOUT allows",
+                      absent - rendezvous.members.begin()));
       }
     }
   }
 
   File listener_;
   uint64_t secret_;
-  std::list<Guest> guests_;
-  std::map<uint64_t, Meeting> meetings_;
+  std::list<Connection> connections_;
+  std::map<uint64_t, Rendezvous> rendezvousByNumber_;
 };
 
 }  // namespace
 
 void serveAsHub(const File& program) {
   releaseStandardError();
-  auto wish = decode<MeetingId>(receiveMessage(program).value_or(""));
-  Hub hub(listenAt(wish.hub), wish.secret);
-  if (sendMessage(program, encode(Reply{.message = wish.hub.address}))) {
+  auto asked = decode<RendezvousId>(receiveMessage(program).value_or(""));
+  Hub hub(listenAt(asked.hub), asked.secret);
+  if (sendMessage(program, encode(Reply{.message = asked.hub.address}))) {
     hub.serve(program);
   }
 }

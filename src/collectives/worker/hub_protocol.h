@@ -11,16 +11,16 @@ struct Hello {
 
   uint64_t magic = kMagic;
   uint64_t secret = 0;
-  uint64_t meeting = 0;
+  uint64_t rendezvous = 0;
   uint32_t rank = 0;
   uint32_t size = 0;
   uint64_t timeoutSeconds = 0;
 
-  void fields(auto& visit) { visit(magic, secret, meeting, rank, size, timeoutSeconds); }
+  void fields(auto& visit) { visit(magic, secret, rendezvous, rank, size, timeoutSeconds); }
 };
 
 /// How many operations a rank has finished. From that, the others know if they wait for it in vain.
-struct Tally {
+struct Progress {
   uint64_t collectives = 0;
   std::vector<uint64_t> sends;  // by peer
   std::vector<uint64_t> receives;
@@ -40,10 +40,10 @@ struct HubMessage {
   Kind kind = Kind::Gather;
   uint32_t rank = 0;
   std::vector<std::string> parts;
-  Tally tally;
+  Progress progress;
   Fault fault = Fault::Remote;
 
-  void fields(auto& visit) { visit(kind, rank, parts, tally, fault); }
+  void fields(auto& visit) { visit(kind, rank, parts, progress, fault); }
 };
 
 }  // namespace anywarp::collectives

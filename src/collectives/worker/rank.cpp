@@ -61,7 +61,7 @@ class Step {
     }
   }
 
-  uint64_t number = 0;  // counts from 1 among those that one entry of a Tally counts
+  uint64_t number = 0;  // counts from 1 among those that one entry of a Progress counts
 
  private:
   bool widens() const { return operation_.reduces() && isNarrowFloat(operation_.element); }
@@ -75,11 +75,11 @@ class Step {
   Team::Task task_;
 };
 
-auto& countFor(auto& tally, OperationKind kind, uint32_t peer) {
+auto& countFor(auto& progress, OperationKind kind, uint32_t peer) {
   if (kind < OperationKind::Send) {
-    return tally.collectives;
+    return progress.collectives;
   }
-  return kind == OperationKind::Send ? tally.sends.at(peer) : tally.receives.at(peer);
+  return kind == OperationKind::Send ? progress.sends.at(peer) : progress.receives.at(peer);
 }
 
 class Rank {
@@ -88,10 +88,10 @@ class Rank {
       : program_(program),
         setup_(setup),
         staging_(Staging::receiveFrom(program)),
-        watch_(program, setup),
-        team_(watch_, setup.rank, setup.size),
-        tally_{.sends = std::vector<uint64_t>(setup.size),
-               .receives = std::vector<uint64_t>(setup.size)} {}
+        watchdog_(program, setup),
+        team_(watchdog_, setup.rank, setup.size),
+        progress_{.sends = std::vector<uint64_t>(setup.size),
+                  .receives = std::vector<uint64_t>(setup.size)} {}
 
   void serve() {
     try {
@@ -102,7 +102,7 @@ class Rank {
     } catch (const Departure& departure) {
       // What UCX has taken to send may not have arrived yet.
       releaseStandardError();
-      watch_.announceDeparture(departure, tally_);
+      watchdog_.announceDeparture(departure, progress_);
       team_.idleUntil([] { return false; });
     }
   }
@@ -112,28 +112,28 @@ class Rank {
   Request awaitRequest() {
     std::optional<Request> request;
     team_.idleUntil([&] {
-      watch_.mournIfDue();
-      return (request = watch_.takeRequest()).has_value();
+      watchdog_.failIfRankDied();
+      return (request = watchdog_.takeRequest()).has_value();
     });
     return *request;
   }
 
   void run(const Request& request) {
     std::byte* staging = staging_.reserve(request.stagingBytes);
-    Tally tally = tally_;
+    Progress progress = progress_;
     steps_.clear();
     rooms_.resize(request.operations.size());
     for (const Operation& operation : request.operations) {
       Step& step = steps_.emplace_back(operation, staging, setup_);
-      step.number = ++countFor(tally, operation.kind, operation.peer);
+      step.number = ++countFor(progress, operation.kind, operation.peer);
       if (operation.kind < OperationKind::Send || operation.peer != setup_.rank) {
         step.start(team_, rooms_[steps_.size() - 1]);
       }
     }
     deliverToSelf();
-    const auto deadline = Watch::Clock::now() + std::chrono::seconds(setup_.timeoutSeconds);
+    const auto deadline = Watchdog::Clock::now() + std::chrono::seconds(setup_.timeoutSeconds);
     team_.driveUntil([&] {
-      if (setup_.timeoutSeconds != 0 && Watch::Clock::now() > deadline) {
+      if (setup_.timeoutSeconds != 0 && Watchdog::Clock::now() > deadline) {
         throw Failure(Fault::Remote,
                       "another rank has not come to an operation in the time that "
                       "ANYWARP_NCCL_TIMEOUT allows");
@@ -142,7 +142,7 @@ class Rank {
       return std::ranges::all_of(steps_, &Step::finished);
     });
     std::ranges::for_each(steps_, &Step::finish);
-    tally_ = std::move(tally);
+    progress_ = std::move(progress);
   }
 
   void deliverToSelf() const {
@@ -173,9 +173,9 @@ class Rank {
     if (isPair) {
       theirs = theirs == OperationKind::Send ? OperationKind::Receive : OperationKind::Send;
     }
-    for (const auto& [rank, departure] : watch_.departures()) {
+    for (const auto& [rank, departure] : watchdog_.departures()) {
       if ((!isPair || rank == operation.peer) && !step.finished() &&
-          countFor(departure.tally, theirs, setup_.rank) < step.number) {
+          countFor(departure.progress, theirs, setup_.rank) < step.number) {
         throw Failure(Fault::Remote,
                       formatted("rank {} has {}, and an operation needs it", rank,
                                 departure.kind == HubMessage::Kind::Died ? "died" : "left"));
@@ -186,9 +186,9 @@ class Rank {
   const File& program_;
   Setup setup_;
   Staging staging_;
-  Watch watch_;
+  Watchdog watchdog_;
   Team team_;
-  Tally tally_;
+  Progress progress_;
   // They outlive a departure, after which UCC may still write to them.
   std::deque<Step> steps_;
   std::vector<std::vector<float>> rooms_;

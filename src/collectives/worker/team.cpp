@@ -60,7 +60,8 @@ void configure() {
 
 }  // namespace
 
-Team::Team(Watch& watch, uint32_t rank, uint32_t size) : watch_(watch), rank_(rank), size_(size) {
+Team::Team(Watchdog& watchdog, uint32_t rank, uint32_t size)
+    : watchdog_(watchdog), rank_(rank), size_(size) {
   configure();
   ucc_lib_config_h libraryConfig = nullptr;
   ucc_lib_h library = nullptr;
@@ -106,9 +107,9 @@ ucc_oob_coll_t Team::outOfBand() {
 }
 
 void Team::gather(std::string_view part, char* all) {
-  watch_.offer(std::string(part));
+  watchdog_.offer(std::string(part));
   std::optional<std::vector<std::string>> parts;
-  idleUntil([&] { return (parts = watch_.takeGathered()).has_value(); });
+  idleUntil([&] { return (parts = watchdog_.takeGathered()).has_value(); });
   for (uint32_t rank = 0; rank < size_; ++rank) {
     parts->at(rank).copy(all + rank * part.size(), part.size());
   }
@@ -171,16 +172,16 @@ void Team::release(const Task& task) {
 void Team::driveUntil(const std::function<bool()>& done) {
   constexpr auto kSpinning = 50us;
   constexpr auto kBetweenLooks = 20ms;
-  Watch::Clock::time_point lastWork = Watch::Clock::now();
-  Watch::Clock::time_point lastLook = lastWork;
+  Watchdog::Clock::time_point lastWork = Watchdog::Clock::now();
+  Watchdog::Clock::time_point lastLook = lastWork;
   while (!done()) {
     // One slow step may be cold caches or an interrupt.
     const bool worked = stepIsSlow() && stepIsSlow();
-    const auto now = Watch::Clock::now();
+    const auto now = Watchdog::Clock::now();
     lastWork = worked ? now : lastWork;
     const auto idle = std::chrono::duration_cast<std::chrono::microseconds>(now - lastWork);
     if (idle > kSpinning || now - lastLook > kBetweenLooks) {
-      watch_.wait(std::min<std::chrono::microseconds>(idle / 16, 5ms));
+      watchdog_.wait(std::min<std::chrono::microseconds>(idle / 16, 5ms));
       lastLook = now;
     } else if (!worked) {
       sched_yield();
@@ -190,9 +191,9 @@ void Team::driveUntil(const std::function<bool()>& done) {
 
 /// UCC does not say whether it has moved data, but that takes longer than finding none.
 bool Team::stepIsSlow() {
-  const auto before = Watch::Clock::now();
+  const auto before = Watchdog::Clock::now();
   ucc_context_progress(context_);
-  const auto time = Watch::Clock::now() - before;
+  const auto time = Watchdog::Clock::now() - before;
   quickestStep_ = std::min(quickestStep_, time);
   return time > 2 * quickestStep_ + 4us;
 }
@@ -204,7 +205,7 @@ void Team::idleUntil(const std::function<bool()>& done) {
     for (int step = 0; step < kStepsAtATime && context_ != nullptr; ++step) {
       ucc_context_progress(context_);
     }
-    watch_.wait(patience);
+    watchdog_.wait(patience);
   }
 }
 

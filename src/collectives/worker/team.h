@@ -5,15 +5,15 @@
 #include <functional>
 #include <span>
 
-#include "collectives/worker/watch.h"
+#include "collectives/worker/watchdog.h"
 
 namespace anywarp::collectives {
 
-/// A rank's place in UCC. It lasts as long as the process. Throws as Watch does.
+/// A rank's place in UCC. It lasts as long as the process. Throws as Watchdog does.
 class Team {
  public:
   /// Waits for all ranks.
-  Team(Watch& watch, uint32_t rank, uint32_t size);
+  Team(Watchdog& watchdog, uint32_t rank, uint32_t size);
 
   /// An operation under way. It must stay where it is.
   struct Task {
@@ -39,12 +39,12 @@ class Team {
   void gather(std::string_view part, char* all);
   bool stepIsSlow();
 
-  Watch& watch_;
+  Watchdog& watchdog_;
   uint32_t rank_;
   uint32_t size_;
   ucc_context_h context_ = nullptr;
   ucc_team_h team_ = nullptr;
-  Watch::Clock::duration quickestStep_ = std::chrono::seconds(1);
+  Watchdog::Clock::duration quickestStep_ = std::chrono::seconds(1);
 };
 
 }  // namespace anywarp::collectives

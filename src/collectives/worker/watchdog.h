@@ -14,12 +14,12 @@ struct Departure {
 
 /// A rank's ties to its program and to the hub. Every wait goes through it, so that none outlasts
 /// what it waits for. Throws Failure and Departure.
-class Watch {
+class Watchdog {
  public:
   using Clock = std::chrono::steady_clock;
 
   /// Connects to the hub.
-  Watch(const File& program, const Setup& setup);
+  Watchdog(const File& program, const Setup& setup);
 
   /// Handles what arrives within that time, or up to the first message.
   void wait(std::chrono::microseconds patience);
@@ -34,10 +34,10 @@ class Watch {
   /// What the ranks that have gone had finished.
   const std::map<uint32_t, HubMessage>& departures() const { return departures_; }
   /// Throws once a rank has been dead for long enough for the others to have finished too.
-  void mournIfDue() const;
+  void failIfRankDied() const;
 
   /// From then on, only the hub is listened to. wait() throws Departure when all ranks have gone.
-  void announceDeparture(const Departure& departure, Tally tally);
+  void announceDeparture(const Departure& departure, Progress progress);
 
  private:
   void connect(const Setup& setup);

@@ -1,4 +1,4 @@
-#include "collectives/meeting.h"
+#include "collectives/rendezvous.h"
 
 #include <unistd.h>
 #include <xxhash.h>
@@ -29,7 +29,7 @@ struct Hubs {
 
   std::mutex mutex;
   std::map<std::string, Hub> byAddressAskedFor;
-  std::map<uint32_t, uint64_t> openMeetingsByRank;
+  std::map<uint32_t, uint64_t> openRendezvousCounts;  // by rank
 };
 
 uint64_t randomNumber() {
@@ -37,13 +37,13 @@ uint64_t randomNumber() {
   return std::uniform_int_distribution<uint64_t>(1)(source);
 }
 
-MeetingId meetingAtOwnHub(const Endpoint& wanted, uint64_t secret) {
+RendezvousId rendezvousAtOwnHub(const Endpoint& wanted, uint64_t secret) {
   auto& hubs = processWide<Hubs>();
   const std::scoped_lock lock(hubs.mutex);
   Hubs::Hub& hub = hubs.byAddressAskedFor[wanted.address];
   if (!hub.socket) {
     File socket = startCollectivesWorker("--hub");
-    const bool sent = sendMessage(socket, encode(MeetingId{wanted, secret}));
+    const bool sent = sendMessage(socket, encode(RendezvousId{wanted, secret}));
     const std::optional<std::string> answer = sent ? receiveMessage(socket) : std::nullopt;
     const Reply reply =
         answer ? decode<Reply>(*answer) : Reply{Fault::System, "the hub has crashed"};
@@ -57,27 +57,27 @@ MeetingId meetingAtOwnHub(const Endpoint& wanted, uint64_t secret) {
 
 }  // namespace
 
-MeetingId newMeeting() {
+RendezvousId newRendezvous() {
   const char* given = std::getenv("NCCL_COMM_ID");
   return given != nullptr && *given != '\0'
-             ? MeetingId{parseEndpoint(given), kOpenSecret}
-             : meetingAtOwnHub(chooseInterface().endpoint, randomNumber());
+             ? RendezvousId{parseEndpoint(given), kOpenSecret}
+             : rendezvousAtOwnHub(chooseInterface().endpoint, randomNumber());
 }
 
-MeetingId attend(MeetingId meeting, uint32_t rank) {
-  if (meeting.secret != kOpenSecret) {
-    return meeting;
+RendezvousId joinRendezvous(RendezvousId rendezvous, uint32_t rank) {
+  if (rendezvous.secret != kOpenSecret) {
+    return rendezvous;
   }
   if (rank == 0) {
-    meetingAtOwnHub(meeting.hub, kOpenSecret);
+    rendezvousAtOwnHub(rendezvous.hub, kOpenSecret);
   }
   auto& hubs = processWide<Hubs>();
   const std::scoped_lock lock(hubs.mutex);
-  meeting.number = hubs.openMeetingsByRank[rank]++;
-  return meeting;
+  rendezvous.number = hubs.openRendezvousCounts[rank]++;
+  return rendezvous;
 }
 
-MeetingId derivedMeeting(MeetingId parent, std::span<const int64_t> words) {
+RendezvousId derivedRendezvous(RendezvousId parent, std::span<const int64_t> words) {
   parent.number = XXH3_64bits_withSeed(words.data(), words.size_bytes(), parent.number);
   return parent;
 }

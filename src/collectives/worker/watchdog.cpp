@@ -1,4 +1,4 @@
-#include "collectives/worker/watch.h"
+#include "collectives/worker/watchdog.h"
 
 #include <poll.h>
 #include <unistd.h>
@@ -22,33 +22,33 @@ constexpr auto kMourningDelay = 2s;
 
 }  // namespace
 
-Watch::Watch(const File& program, const Setup& setup)
+Watchdog::Watchdog(const File& program, const Setup& setup)
     : program_(program), programEnd_(static_cast<int>(syscall(kOpenProcess, setup.program, 0))) {
   connect(setup);
-  tellHub(encode(Hello{.secret = setup.meeting.secret,
-                       .meeting = setup.meeting.number,
+  tellHub(encode(Hello{.secret = setup.rendezvous.secret,
+                       .rendezvous = setup.rendezvous.number,
                        .rank = setup.rank,
                        .size = setup.size,
-                       .timeoutSeconds = setup.secondsToMeet()}));
+                       .timeoutSeconds = setup.secondsForRendezvous()}));
 }
 
-void Watch::connect(const Setup& setup) {
+void Watchdog::connect(const Setup& setup) {
   // With a secret, the hub was there before its address was known. Without, rank 0 may be late.
   const uint32_t seconds =
-      std::min(setup.secondsToMeet(), setup.meeting.secret != 0 ? 10U : UINT32_MAX);
+      std::min(setup.secondsForRendezvous(), setup.rendezvous.secret != 0 ? 10U : UINT32_MAX);
   const Clock::time_point deadline = Clock::now() + std::chrono::seconds(seconds);
-  for (hub_ = connectTo(setup.meeting.hub); !hub_; hub_ = connectTo(setup.meeting.hub)) {
+  for (hub_ = connectTo(setup.rendezvous.hub); !hub_; hub_ = connectTo(setup.rendezvous.hub)) {
     if (Clock::now() > deadline) {
       throw Failure(Fault::Remote,
                     formatted("cannot reach {}: {}. The process that made the unique id must still "
                               "run, and NCCL_SOCKET_IFNAME may have to name its network",
-                              setup.meeting.hub.text(), std::strerror(errno)));
+                              setup.rendezvous.hub.text(), std::strerror(errno)));
     }
     wait(200ms);
   }
 }
 
-void Watch::wait(std::chrono::microseconds patience) {
+void Watchdog::wait(std::chrono::microseconds patience) {
   std::array<pollfd, 3> sockets{{{hub_.descriptor(), POLLIN},
                                  {departed_ ? -1 : program_.descriptor(), POLLIN},
                                  {departed_ ? -1 : programEnd_.descriptor(), POLLIN}}};
@@ -63,7 +63,7 @@ void Watch::wait(std::chrono::microseconds patience) {
   }
 }
 
-void Watch::hearProgram() {
+void Watchdog::hearProgram() {
   const std::optional<std::string> message = receiveMessage(program_);
   request_ = message ? decode<Request>(*message) : Request();
   if (request_->operations.empty()) {
@@ -71,7 +71,7 @@ void Watch::hearProgram() {
   }
 }
 
-void Watch::hearHub() {
+void Watchdog::hearHub() {
   const std::optional<std::string> bytes = receiveMessage(hub_);
   if (!bytes) {
     throw Failure(Fault::Remote, "the connection to the machine that made the unique id is lost");
@@ -94,23 +94,23 @@ void Watch::hearHub() {
   }
 }
 
-void Watch::tellHub(const std::string& message) const {
+void Watchdog::tellHub(const std::string& message) const {
   std::ignore = sendMessage(hub_, message);  // if it has gone, the next wait says why
 }
 
-void Watch::offer(std::string part) { tellHub(encode(HubMessage{.parts = {std::move(part)}})); }
+void Watchdog::offer(std::string part) { tellHub(encode(HubMessage{.parts = {std::move(part)}})); }
 
-void Watch::mournIfDue() const {
+void Watchdog::failIfRankDied() const {
   if (firstDeath_ && Clock::now() > firstDeath_->second + kMourningDelay) {
     throw Failure(Fault::Remote, formatted("rank {} has died", firstDeath_->first));
   }
 }
 
-void Watch::announceDeparture(const Departure& departure, Tally tally) {
+void Watchdog::announceDeparture(const Departure& departure, Progress progress) {
   departed_ = true;
   tellHub(
       encode(HubMessage{.kind = departure.orderly ? HubMessage::Kind::Left : HubMessage::Kind::Died,
-                        .tally = std::move(tally)}));
+                        .progress = std::move(progress)}));
 }
 
 }  // namespace anywarp::collectives
