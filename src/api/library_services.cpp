@@ -1,4 +1,4 @@
-#include "runtime/library_services.h"
+#include "api/library_services.h"
 
 #include "api/call.h"
 #include "api/objects.h"
@@ -64,7 +64,7 @@ void launchOwnKernel(Stream& stream, const LibraryLaunch& launch) {
 
 }  // namespace
 
-const LibraryServices anywarp_service_entries{
+constinit const LibraryServices anywarp_service_entries{
     .open = []() noexcept { return serveLibrary(nullptr, [](Stream& /*legacy*/) {}); },
     .enqueue =
         [](void* handle, HostWork work, Blocking blocking) noexcept {
@@ -75,11 +75,10 @@ const LibraryServices anywarp_service_entries{
         [](void* handle, const CopyOperation& copy, Blocking blocking) noexcept {
           return serveLibrary(handle, [&](Stream& stream) { copyMemory(stream, copy, blocking); });
         },
-    .sharesMemory =
-        [](void* handle, bool& answer) noexcept {
-          return serveLibrary(handle, [&](Stream& stream) {
-            answer = stream.context().device().properties().reachesHostMemory;
-          });
+    .capabilities =
+        [](void* handle, const DeviceProperties*& answer) noexcept {
+          return serveLibrary(
+              handle, [&](Stream& stream) { answer = &stream.context().device().properties(); });
         },
     .launch =
         [](void* handle, const LibraryLaunch& launch) noexcept {

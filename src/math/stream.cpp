@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "math/host/host.h"
-#include "runtime/library_services.h"
 
 namespace anywarp::math {
 namespace {
@@ -11,23 +10,28 @@ namespace {
 /// Some microseconds of work, which is what a second thread takes to join.
 constexpr double kLeastParallelCost = 1 << 17;
 
+constinit const LibraryServices* givenServices = nullptr;
 constinit thread_local const char* currentCall = nullptr;
 constinit thread_local bool callHasWork = false;
 
 }  // namespace
+
+void useServices(const LibraryServices& services) { givenServices = &services; }
+
+const LibraryServices& services() { return *givenServices; }
 
 void enterCall(const char* function) {
   currentCall = function;
   callHasWork = false;
 }
 
-void openDevice() { throwIfFailed(anywarp_service_entries.open()); }
+void openDevice() { throwIfFailed(services().open()); }
 
 bool Stream::prefersKernels() const {
-  bool shared = false;
-  throwIfFailed(anywarp_service_entries.sharesMemory(handle_, shared));
+  const DeviceProperties* device = nullptr;
+  throwIfFailed(services().capabilities(handle_, device));
   // The operands of one that is waited for may be in the host's own memory.
-  return !shared && blocking_ == Blocking::Asynchronous;
+  return !device->reachesHostMemory && blocking_ == Blocking::Asynchronous;
 }
 
 void Stream::run(const char* name, double cost, std::function<void(Host&)> operation) const {
@@ -36,11 +40,11 @@ void Stream::run(const char* name, double cost, std::function<void(Host&)> opera
       [operation = std::move(operation)](HostExecutor& place) { Host::lead(place, operation); }};
   work.call = currentCall;
   work.continuesCall = std::exchange(callHasWork, true);
-  throwIfFailed(anywarp_service_entries.enqueue(handle_, std::move(work), blocking_));
+  throwIfFailed(services().enqueue(handle_, std::move(work), blocking_));
 }
 
 void Stream::copy(const CopyOperation& copy) const {
-  throwIfFailed(anywarp_service_entries.copy(handle_, copy, blocking_));
+  throwIfFailed(services().copy(handle_, copy, blocking_));
 }
 
 void Stream::copyToHost(const Vector& from, void* to) const {

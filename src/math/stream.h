@@ -3,11 +3,16 @@
 #include <functional>
 
 #include "math/operands.h"
+#include "runtime/library_services.h"
 #include "runtime/memory/transfer.h"
 
 namespace anywarp::math {
 
 class Host;
+
+/// The layer above hands in the way to the runtime, before it calls anything else.
+void useServices(const LibraryServices& services);
+const LibraryServices& services();
 
 /// Gives the calling thread a device, and throws if there is none to be had.
 void openDevice();

@@ -1,12 +1,12 @@
-// What the math libraries need of the runtime. They are a shared object of their own, which only
-// programs that use them load, so they reach the runtime through a table and get failures as
-// values.
+// What the math libraries and NCCL need of the runtime. Each is a shared object of its own, which
+// only programs that use it load, so it is handed a table of functions and gets failures as values.
 #pragma once
 
 #include <optional>
 #include <span>
 #include <string_view>
 
+#include "device/device.h"
 #include "runtime/memory/transfer.h"
 #include "support/error.h"
 
@@ -29,8 +29,8 @@ struct LibraryServices {
   /// Synchronous work cannot be captured.
   Failure (*enqueue)(void* stream, HostWork work, Blocking blocking) noexcept;
   Failure (*copy)(void* stream, const CopyOperation& copy, Blocking blocking) noexcept;
-  /// Whether the host can work in the memory of the stream's device without copying it.
-  Failure (*sharesMemory)(void* stream, bool& answer) noexcept;
+  /// Those of the stream's device. They last as long as the process.
+  Failure (*capabilities)(void* stream, const DeviceProperties*& answer) noexcept;
   Failure (*launch)(void* stream, const LibraryLaunch& launch) noexcept;
   /// In the stream's order.
   Failure (*allocate)(void* stream, uint64_t bytes, Address& address) noexcept;
@@ -42,7 +42,5 @@ inline void throwIfFailed(const LibraryServices::Failure& failure) {
     throw Error(*failure);
   }
 }
-
-extern "C" [[gnu::visibility("default")]] const LibraryServices anywarp_service_entries;
 
 }  // namespace anywarp

@@ -4,8 +4,8 @@
 #include <mutex>
 #include <set>
 
+#include "api/library_services.h"
 #include "api/nccl/group.h"
-#include "runtime/library_services.h"
 #include "runtime/rejection.h"
 #include "support/log.h"
 #include "support/process_wide.h"

@@ -5,9 +5,9 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "api/library_services.h"
 #include "api/nccl/group.h"
 #include "collectives/rendezvous.h"
-#include "runtime/library_services.h"
 #include "runtime/rejection.h"
 #include "support/bytes.h"
 #include "support/process_wide.h"

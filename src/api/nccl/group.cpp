@@ -4,7 +4,7 @@
 #include <future>
 #include <list>
 
-#include "runtime/library_services.h"
+#include "api/library_services.h"
 #include "runtime/rejection.h"
 
 namespace anywarp::nccl {

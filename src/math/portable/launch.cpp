@@ -1,7 +1,5 @@
 #include "math/portable/launch.h"
 
-#include "runtime/library_services.h"
-
 namespace anywarp::math::portable {
 namespace {
 
@@ -50,12 +48,11 @@ void launch(const Stream& stream, const Kernel& kernel, const Blocks& blocks,
   }
   const Dim3 grid{static_cast<uint32_t>(blocks.width),
                   static_cast<uint32_t>(std::min(blocks.depth, kMostDepth))};
-  throwIfFailed(
-      anywarp_service_entries.launch(stream.handle(), {kCode[static_cast<size_t>(kernel.source)],
-                                                       kernel.name,
-                                                       grid,
-                                                       {static_cast<uint32_t>(blocks.threads)},
-                                                       parameters}));
+  throwIfFailed(services().launch(stream.handle(), {kCode[static_cast<size_t>(kernel.source)],
+                                                    kernel.name,
+                                                    grid,
+                                                    {static_cast<uint32_t>(blocks.threads)},
+                                                    parameters}));
 }
 
 Elements elementsOf(const Vector& vector) {
@@ -78,14 +75,14 @@ Factor factorOf(const Scalar& scalar, Type arithmetic) {
 
 Scratch::Scratch(const Stream& stream, int64_t bytes) : stream_(stream.handle()) {
   if (bytes > 0) {
-    throwIfFailed(anywarp_service_entries.allocate(stream_, bytes, address_));
+    throwIfFailed(services().allocate(stream_, bytes, address_));
   }
 }
 
 Scratch::~Scratch() {
   if (address_ != 0) {
     // This fails only if the context has, which the program learns from its next call.
-    anywarp_service_entries.free(stream_, address_);
+    services().free(stream_, address_);
   }
 }
 
