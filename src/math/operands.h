@@ -11,6 +11,8 @@
 
 namespace anywarp::math {
 
+constexpr int64_t piecesOf(int64_t count, int64_t piece) { return (count + piece - 1) / piece; }
+
 // Their values are the letters that BLAS takes.
 enum class Transpose : char { No = 'N', Yes = 'T', Adjoint = 'C', OnlyConjugate = 'R' };
 enum class Triangle : char { Lower = 'L', Upper = 'U' };

@@ -2,16 +2,11 @@
 
 #include <utility>
 
-#include "math/host/host.h"
-
 namespace anywarp::math {
 namespace {
 
-/// Some microseconds of work, which is what a second thread takes to join.
-constexpr double kLeastParallelCost = 1 << 17;
-
 constinit const LibraryServices* givenServices = nullptr;
-constinit thread_local const char* currentCall = nullptr;
+constinit thread_local const char* callName = nullptr;
 constinit thread_local bool callHasWork = false;
 
 }  // namespace
@@ -21,24 +16,22 @@ void useServices(const LibraryServices& services) { givenServices = &services; }
 const LibraryServices& services() { return *givenServices; }
 
 void enterCall(const char* function) {
-  currentCall = function;
+  callName = function;
   callHasWork = false;
 }
 
+const char* currentCall() { return callName != nullptr ? callName : "a math library"; }
+
 void openDevice() { throwIfFailed(services().open()); }
 
-bool Stream::prefersKernels() const {
+const DeviceProperties& Stream::capabilities() const {
   const DeviceProperties* device = nullptr;
   throwIfFailed(services().capabilities(handle_, device));
-  // The operands of one that is waited for may be in the host's own memory.
-  return !device->reachesHostMemory && blocking_ == Blocking::Asynchronous;
+  return *device;
 }
 
-void Stream::run(const char* name, double cost, std::function<void(Host&)> operation) const {
-  HostWork work{
-      name, cost >= kLeastParallelCost,
-      [operation = std::move(operation)](HostExecutor& place) { Host::lead(place, operation); }};
-  work.call = currentCall;
+void Stream::enqueue(HostWork work) const {
+  work.call = callName;
   work.continuesCall = std::exchange(callHasWork, true);
   throwIfFailed(services().enqueue(handle_, std::move(work), blocking_));
 }

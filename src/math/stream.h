@@ -1,14 +1,10 @@
 #pragma once
 
-#include <functional>
-
 #include "math/operands.h"
 #include "runtime/library_services.h"
 #include "runtime/memory/transfer.h"
 
 namespace anywarp::math {
-
-class Host;
 
 /// The layer above hands in the way to the runtime, before it calls anything else.
 void useServices(const LibraryServices& services);
@@ -19,6 +15,7 @@ void openDevice();
 
 /// Names the function of the API that the calling thread is in, for the work that it submits.
 void enterCall(const char* function);
+const char* currentCall();
 
 /// A stream of the program's, on which operations are ordered or captured.
 class Stream {
@@ -34,14 +31,13 @@ class Stream {
     stream.blocking_ = wanted ? Blocking::Synchronous : blocking_;
     return stream;
   }
+  bool isAwaited() const { return blocking_ == Blocking::Synchronous; }
 
-  /// Whether the host would have to copy the operands to and from the device.
-  bool prefersKernels() const;
+  /// Of the stream's device.
+  const DeviceProperties& capabilities() const;
 
-  /// Has the host compute an operation in its turn. `cost` is a rough count of the multiplications
-  /// or of the elements moved, and says whether it is worth several threads.
-  void run(const char* name, double cost, std::function<void(Host&)> operation) const;
-
+  /// As a part of the current call. Operations get here through math/dispatch.h.
+  void enqueue(HostWork work) const;
   void copy(const CopyOperation& copy) const;
   /// Of contiguous elements. It waits.
   void copyToHost(const Vector& from, void* to) const;

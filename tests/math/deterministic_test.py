@@ -7,7 +7,7 @@ import unittest
 from pathlib import Path
 
 # These read few results back, or start processes of their own.
-APART = {Path(__file__).with_name(f"{name}_test.py") for name in ("large", "environment")}
+APART = {Path(__file__).with_name(f"{it}_test.py") for it in ("dispatch", "large", "environment")}
 
 
 class Deterministic(unittest.TestCase):

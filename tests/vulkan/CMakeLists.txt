@@ -81,6 +81,8 @@ foreach(name blas matmul sparse convolution)
   vulkan_suite(math_${name} QUICK 8 LONG 4 16
     COMMAND ${math_test_command} "${PROJECT_SOURCE_DIR}/tests/math/${name}_test.py")
 endforeach()
+vulkan_suite(math_dispatch QUICK 8
+  COMMAND ${math_test_command} "${PROJECT_SOURCE_DIR}/tests/math/dispatch_test.py")
 foreach(name spectral solver fft random layers recurrent)
   vulkan_suite(math_${name} LONG 8
     COMMAND ${math_test_command} "${PROJECT_SOURCE_DIR}/tests/math/${name}_test.py")

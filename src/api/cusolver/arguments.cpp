@@ -1,5 +1,6 @@
 #include "api/cusolver/arguments.h"
 
+#include "math/dispatch.h"
 #include "math/host/host.h"
 
 namespace anywarp::math::cusolver {
@@ -32,9 +33,10 @@ void reportBadArgument(cusolverDnHandle_t handle, int* info) noexcept {
       throw;
     } catch (const BadArgument& error) {
       expect(info != nullptr);
-      decode(handle).stream.run("info", 0, [info, position = error.position](Host& host) {
-        host.store(Integers(info).vector(1), 0, -position);
-      });
+      dispatchToHost(decode(handle).stream, "info", 0,
+                     [info, position = error.position](Host& host) {
+                       host.store(Integers(info).vector(1), 0, -position);
+                     });
     }
   } catch (...) {  // NOLINT(bugprone-empty-catch): the status tells of the failure
   }

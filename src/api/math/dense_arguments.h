@@ -5,8 +5,8 @@
 #include <cublas_v2.h>
 
 #include "api/math/call.h"
-#include "math/blas/view.h"
 #include "math/stream.h"
+#include "math/view.h"
 
 namespace anywarp::math {
 

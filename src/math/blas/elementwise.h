@@ -1,7 +1,7 @@
 #pragma once
 
-#include "math/blas/view.h"
 #include "math/stream.h"
+#include "math/view.h"
 
 namespace anywarp::math {
 

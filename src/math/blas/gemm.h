@@ -1,14 +1,15 @@
 // The general matrix product, in every form that cuBLAS and cuBLASLt have.
 #pragma once
 
-#include "math/blas/view.h"
-#include "math/stream.h"
+#include "math/blas/kinds.h"
+#include "math/dispatch.h"
+#include "math/view.h"
 
 namespace anywarp::math {
 
 /// What is done to a real product before it is stored. Absent parts have no address.
 struct Epilogue {
-  enum class Activation { None, Relu, Gelu, ReluGradient, GeluGradient };
+  using Activation = EpilogueActivation;
   enum class Summed { D, A, B };
 
   Matrices bias;  // a column, added to each of the product's
@@ -33,13 +34,15 @@ struct Gemm {
   Matrices rowAlphas;
   Matrices rowBetas;
   Epilogue epilogue;
+
+  const char* name() const { return "gemm"; }
+  double cost() const { return 1.0 * count * d.matrices.first.size() * (a.columns() + 1); }
+  void computeOnHost(Host& host) const;
+  Verdict suitsKernels(const DeviceProperties& /*device*/) const { return Verdict::yes(); }
+  void launchKernels(const Stream& stream) const;
 };
 
 /// Types narrower than float are multiplied and summed in float. Integers are exact.
 void gemm(const Stream& stream, const Gemm& product);
-
-/// C = alpha A B + beta C for operands of one precision of BLAS, at once.
-void multiply(Host& host, const Number& alpha, const View& a, const View& b, const Number& beta,
-              const View& c);
 
 }  // namespace anywarp::math

@@ -1,9 +1,40 @@
 // Operations on vectors, of any type and length. Types narrower than float are computed in float.
 #pragma once
 
-#include "math/stream.h"
+#include "math/blas/kinds.h"
+#include "math/dispatch.h"
 
 namespace anywarp::math {
+
+/// Makes each element of x, of y or of both from the elements of both at that index.
+struct Combination {
+  CombinationKind kind;
+  Vector x;
+  Vector y;  // x again, if it is only scaled
+  std::array<Scalar, 5> factors{};
+
+  const char* name() const;
+  double cost() const { return x.size; }
+  void computeOnHost(Host& host) const;
+  Verdict suitsKernels(const DeviceProperties& device) const;
+  void launchKernels(const Stream& stream) const;
+};
+
+/// One number from x, or for a dot product from x and y.
+struct Reduction {
+  ReductionKind kind;
+  Vector x;
+  Result result;
+  Vector y{};
+  bool conjugate = false;  // of x
+
+  const char* name() const;
+  double cost() const { return x.size; }
+  bool returnsToHost() const { return result.onHost; }
+  void computeOnHost(Host& host) const;
+  Verdict suitsKernels(const DeviceProperties& device) const;
+  void launchKernels(const Stream& stream) const;
+};
 
 void copyVector(const Stream& stream, const Vector& from, const Vector& to);
 void swapVectors(const Stream& stream, const Vector& x, const Vector& y);

@@ -1,7 +1,9 @@
 // Operations on a matrix and vectors.
 #pragma once
 
-#include "math/stream.h"
+#include <optional>
+
+#include "math/dispatch.h"
 
 namespace anywarp::math {
 
@@ -25,9 +27,104 @@ struct Vectors {
 };
 
 /// y = alpha op(A) x + beta y, for a batch. Narrow types are computed in float.
+struct Gemv {
+  Transpose op;
+  Scalar alpha;
+  Matrices a;
+  Vectors x;
+  Scalar beta;
+  Vectors y;
+  int64_t count = 1;
+
+  const char* name() const { return "gemv"; }
+  double cost() const { return 1.0 * count * a.first.size(); }
+  void computeOnHost(Host& host) const;
+  Verdict suitsKernels(const DeviceProperties& /*device*/) const { return Verdict::yes(); }
+  void launchKernels(const Stream& stream) const;
+};
+
+/// The same for one banded matrix.
+struct Gbmv {
+  Transpose op;
+  Scalar alpha;
+  Matrix band;    // has a row for each diagonal
+  int64_t below;  // how many of them lie below the main one
+  Vector x;
+  Scalar beta;
+  Vector y;
+
+  const char* name() const { return "gbmv"; }
+  double cost() const { return band.size(); }
+  void computeOnHost(Host& host) const;
+  Verdict suitsKernels(const DeviceProperties& /*device*/) const { return Verdict::yes(); }
+  void launchKernels(const Stream& stream) const;
+};
+
+/// The same for a matrix of which one triangle is stored.
+struct Symv {
+  Symmetry symmetry;
+  Scalar alpha;
+  StoredTriangle a;
+  Vector x;
+  Scalar beta;
+  Vector y;
+
+  const char* name() const { return "symv"; }
+  double cost() const { return a.storage.size(); }
+  void computeOnHost(Host& host) const;
+  Verdict suitsKernels(const DeviceProperties& /*device*/) const { return Verdict::yes(); }
+  void launchKernels(const Stream& stream) const;
+};
+
+/// x = op(A) x, or op(A)^-1 x.
+struct AppliedTriangle {
+  TriangularAction action;
+  Transpose op;
+  Diagonal diagonal;
+  StoredTriangle a;
+  Vector x;
+
+  bool solves() const { return action == TriangularAction::Solve; }
+
+  const char* name() const { return solves() ? "trsv" : "trmv"; }
+  double cost() const { return solves() ? 0 : a.storage.size(); }
+  void computeOnHost(Host& host) const;
+  Verdict suitsKernels(const DeviceProperties& /*device*/) const { return Verdict::yes(); }
+  void launchKernels(const Stream& stream) const;
+};
+
+/// A += alpha x y'.
+struct Ger {
+  bool conjugate;  // of y
+  Scalar alpha;
+  Vector x;
+  Vector y;
+  Matrix a;
+
+  const char* name() const { return "ger"; }
+  double cost() const { return a.size(); }
+  void computeOnHost(Host& host) const;
+  Verdict suitsKernels(const DeviceProperties& /*device*/) const { return Verdict::yes(); }
+  void launchKernels(const Stream& stream) const;
+};
+
+/// One triangle of A += alpha x x', or of A += alpha x y' + (alpha x y')'.
+struct Syr {
+  Symmetry symmetry;
+  Scalar alpha;
+  Vector x;
+  std::optional<Vector> y;
+  StoredTriangle a;
+
+  const char* name() const { return y ? "syr2" : "syr"; }
+  double cost() const { return a.storage.size(); }
+  void computeOnHost(Host& host) const;
+  Verdict suitsKernels(const DeviceProperties& /*device*/) const { return Verdict::yes(); }
+  void launchKernels(const Stream& stream) const;
+};
+
 void gemv(const Stream& stream, Transpose op, const Scalar& alpha, const Matrices& a,
           const Vectors& x, const Scalar& beta, const Vectors& y, int64_t count);
-/// `band` has a row for each diagonal, of which `below` lie below the main one.
 void gbmv(const Stream& stream, Transpose op, const Scalar& alpha, const Matrix& band,
           int64_t below, const Vector& x, const Scalar& beta, const Vector& y);
 void symv(const Stream& stream, Symmetry symmetry, const Scalar& alpha, const StoredTriangle& a,

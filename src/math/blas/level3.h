@@ -2,6 +2,7 @@
 #pragma once
 
 #include "math/blas/level2.h"
+#include "math/dispatch.h"
 
 namespace anywarp::math {
 
@@ -22,9 +23,13 @@ struct RankUpdate {
   Matrix b;
   Scalar beta;
   Matrix c;
+
+  const char* name() const { return "syrk"; }
+  double cost() const { return 1.0 * a.size() * c.rows; }
+  void computeOnHost(Host& host) const;
 };
 
-void updateRank(const Stream& stream, const RankUpdate& update);
+inline void updateRank(const Stream& stream, const RankUpdate& update) { dispatch(stream, update); }
 
 struct TriangularFactor {
   Side side;

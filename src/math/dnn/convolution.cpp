@@ -1,8 +1,5 @@
 #include "math/dnn/convolution.h"
 
-#include "math/dnn/onednn.h"
-#include "math/portable/convolution.h"
-
 namespace anywarp::math::dnn {
 
 void Convolution::check() const {
@@ -23,12 +20,7 @@ void Convolution::check() const {
 
 void convolve(const Stream& stream, const Convolution& convolution) {
   convolution.check();
-  if (stream.prefersKernels() || convolution.x.type == Type::F64 || !loadOneDnn()) {
-    portable::convolve(stream, convolution);
-    return;
-  }
-  const double cost = 1.0 * convolution.y.elements() * convolution.w.elements(1);
-  stream.run("convolution", cost, [=](Host& host) { convolveInOneDnn(host, convolution); });
+  dispatch(stream, convolution);
 }
 
 }  // namespace anywarp::math::dnn

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "math/dispatch.h"
 #include "math/dnn/tensor.h"
-#include "math/stream.h"
 
 namespace anywarp::math::dnn {
 
@@ -23,6 +23,14 @@ struct Convolution {
   Slides slides;
   double alpha = 1;
   double beta = 0;
+
+  const char* name() const { return "convolution"; }
+  double cost() const { return 1.0 * y.elements() * w.elements(1); }
+  /// Through oneDNN.
+  Verdict suitsHost() const;
+  void computeOnHost(Host& host) const;
+  Verdict suitsKernels(const DeviceProperties& /*device*/) const { return Verdict::yes(); }
+  void launchKernels(const Stream& stream) const;
 };
 
 /// Types narrower than float are multiplied and summed in float.

@@ -1,14 +1,14 @@
 #pragma once
 
 #include "math/dnn/tensor.h"
-#include "math/portable/launch.h"
+#include "math/kernels/scratch.h"
 
 namespace anywarp::math::dnn {
 
 /// On the device, with the sizes of another, in the type of that one's arithmetic. It lasts, in the
 /// stream's order, as long as this does.
 class TemporaryTensor {
-  portable::Scratch room_;
+  Scratch room_;
 
  public:
   TemporaryTensor(const Stream& stream, const Tensor& like)

@@ -1,7 +1,7 @@
 // Discrete Fourier transforms, not normalized.
 #pragma once
 
-#include "math/stream.h"
+#include "math/dispatch.h"
 
 namespace anywarp::math {
 
@@ -24,8 +24,14 @@ struct FourierTransform {
   Signal input;
   Signal output;
   bool forward;
+
+  const char* name() const { return "fft"; }
+  double cost() const;
+  void computeOnHost(Host& host) const;
 };
 
-void transform(const Stream& stream, const FourierTransform& transform);
+inline void transform(const Stream& stream, const FourierTransform& transform) {
+  dispatch(stream, transform);
+}
 
 }  // namespace anywarp::math

@@ -1,11 +1,16 @@
 #include "math/host/host.h"
 
 #include <cstdlib>
+#include <utility>
 
+#include "math/dispatch.h"
 #include "math/host/convert.h"
 
 namespace anywarp::math {
 namespace {
+
+/// Some microseconds of work, which is what a second thread takes to join.
+constexpr double kLeastParallelCost = 1 << 17;
 
 /// Ends an operation whose failure the executor already knows.
 struct Abandoned {};
@@ -25,6 +30,11 @@ void reportException(HostExecutor& place) noexcept {
 }
 
 }  // namespace
+
+void dispatching::queueOnHost(const Stream& stream, const char* name, double cost, HostCode code) {
+  stream.enqueue({name, cost >= kLeastParallelCost,
+                  [code = std::move(code)](HostExecutor& place) { Host::lead(place, code); }});
+}
 
 void Host::lead(HostExecutor& place, const std::function<void(Host&)>& operation) noexcept {
   try {

@@ -10,8 +10,6 @@
 
 namespace anywarp::math {
 
-constexpr int64_t piecesOf(int64_t count, int64_t piece) { return (count + piece - 1) / piece; }
-
 /// One thread's. Failures are thrown, and become the context's sticky error.
 class Host {
  public:

@@ -10,18 +10,18 @@ namespace anywarp::math {
 
 #ifdef __x86_64__
 
-enum class Vectors { None, Avx2, Avx512 };
+enum class SimdLevel { None, Avx2, Avx512 };
 
 /// With ANYWARP_CPU set, it stays with AVX2.
-inline Vectors usableVectors() {
-  static const Vectors vectors = [] {
+inline SimdLevel usableSimdLevel() {
+  static const SimdLevel level = [] {
     __builtin_cpu_init();
     if (__builtin_cpu_supports("x86-64-v4") && settings().cpu == "native") {
-      return Vectors::Avx512;
+      return SimdLevel::Avx512;
     }
-    return __builtin_cpu_supports("x86-64-v3") ? Vectors::Avx2 : Vectors::None;
+    return __builtin_cpu_supports("x86-64-v3") ? SimdLevel::Avx2 : SimdLevel::None;
   }();
-  return vectors;
+  return level;
 }
 
 template <typename Loop>
@@ -35,12 +35,12 @@ template <typename Loop>
   loop();
 }
 
-inline bool hasWideVectors() { return usableVectors() != Vectors::None; }
+inline bool hasWideVectors() { return usableSimdLevel() != SimdLevel::None; }
 
 /// Only if hasWideVectors(). It spares a third copy of a large loop that has another way to go.
 template <typename Loop>
 void withWideVectors(const Loop& loop) {
-  usableVectors() == Vectors::Avx512 ? withAvx512(loop) : withAvx2(loop);
+  usableSimdLevel() == SimdLevel::Avx512 ? withAvx512(loop) : withAvx2(loop);
 }
 
 #else

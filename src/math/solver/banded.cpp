@@ -1,72 +1,11 @@
 #include "math/solver/banded.h"
 
-#include "math/blas/view.h"
-#include "math/host/convert.h"
-#include "math/host/fortran.h"
-
 namespace anywarp::math {
-namespace {
-
-ANYWARP_ROUTINE(kGtsv, gtsv);
-ANYWARP_ROUTINE(kGbsv, gbsv);
-
-/// Returns LAPACK's `info`.
-int solveSystem(Host& host, const std::vector<View>& diagonals, int64_t member,
-                const HostMatrix& sides) {
-  const int64_t order = sides.rows;
-  const int64_t reach = std::ssize(diagonals) / 2;
-  if (reach == 1) {
-    const HostMatrix copies = host.temporary(sides.type, order, 3);
-    for (int64_t index = 0; index < 3; ++index) {
-      convert(diagonals[index].column(member), copies.column(index));
-    }
-    return callLapack(host, kGtsv, sides.type,
-                      {order, sides.columns, copies.address(1, 0), copies.address(0, 1),
-                       copies.address(0, 2), sides});
-  }
-  // Pivoting fills as many diagonals again above.
-  const HostMatrix band = host.temporary(sides.type, 3 * reach + 1, order);
-  fill(band, 0);
-  for (int64_t offset = -reach; offset <= reach; ++offset) {
-    if (const int64_t size = order - std::abs(offset); size > 0) {
-      convert(diagonals[reach + offset].column(member).slice(std::max<int64_t>(-offset, 0), size),
-              band.row(2 * reach - offset).slice(std::max<int64_t>(offset, 0), size));
-    }
-  }
-  return callLapack(
-      host, kGbsv, sides.type,
-      {order, reach, reach, sides.columns, band, host.temporary(Type::I32, order).data, sides});
-}
-
-}  // namespace
 
 void solveBanded(const Stream& stream, const BandedSystems& systems) {
-  if (systems.sides.size() == 0) {
-    return;
+  if (systems.sides.size() > 0) {
+    dispatch(stream, systems);
   }
-  stream.run("a banded solve", 20.0 * systems.sides.size(), [=](Host& all) {
-    const Transpose op = systems.interleaved ? Transpose::Yes : Transpose::No;
-    std::vector<View> diagonals;
-    diagonals.reserve(systems.diagonals.size());
-    for (const Matrix& diagonal : systems.diagonals) {
-      diagonals.push_back({all.read(diagonal), op});
-    }
-    const View sides{all.write(systems.sides), op};
-    const int64_t count = diagonals[0].columns();
-    const int64_t width = sides.columns() / count;
-    all.forEachMember(count, [&](Host& host, int64_t member) {
-      const HostMatrix work = host.temporary(sides.stored.type, sides.rows(), width);
-      for (int64_t column = 0; column < width; ++column) {
-        convert(sides.column(member * width + column), work.column(column));
-      }
-      if (solveSystem(host, diagonals, member, work) != 0) {
-        fill(work, kNotANumber);
-      }
-      for (int64_t column = 0; column < width; ++column) {
-        convert(work.column(column), sides.column(member * width + column));
-      }
-    });
-  });
 }
 
 }  // namespace anywarp::math

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "math/stream.h"
+#include "math/dispatch.h"
 
 namespace anywarp::math {
 
@@ -12,6 +12,10 @@ struct BandedSystems {
   std::vector<Matrix> diagonals;  // three or five, from the lowest
   Matrix sides;                   // gets the solutions, or NaN for a singular matrix
   bool interleaved = false;
+
+  const char* name() const { return "a banded solve"; }
+  double cost() const { return 20.0 * sides.size(); }
+  void computeOnHost(Host& host) const;
 };
 
 /// With partial pivoting.

@@ -4,8 +4,8 @@
 // positive `info`.
 #pragma once
 
-#include "math/blas/view.h"
-#include "math/stream.h"
+#include "math/dispatch.h"
+#include "math/view.h"
 
 namespace anywarp::math {
 
@@ -17,6 +17,15 @@ struct HermitianProblem {
   Vector values;  // increasing
   Vector info;    // its size is that of the batch
   int failureCode;
+
+  /// Whether the algorithms in lanewise/ can solve it.
+  Verdict suitsLanes() const;
+
+  const char* name() const { return "eigh"; }
+  double cost() const;
+  void computeOnHost(Host& host) const;
+  Verdict suitsKernels(const DeviceProperties& device) const;
+  void launchKernels(const Stream& stream) const;
 };
 
 /// LAPACK's three kinds: A x = l B x, A B x = l x and B A x = l x. B gets its Cholesky factor.
@@ -57,6 +66,16 @@ struct SingularProblem {
   /// If wanted, on the host: the Frobenius norm of A - U S V', or with fewer values than A has, how
   /// far that of U S V' is from that of S.
   Result residuals;
+
+  /// Whether the algorithms in lanewise/ can solve it.
+  Verdict suitsLanes() const;
+
+  const char* name() const { return "svd"; }
+  double cost() const;
+  bool returnsToHost() const { return residuals.onHost; }
+  void computeOnHost(Host& host) const;
+  Verdict suitsKernels(const DeviceProperties& device) const;
+  void launchKernels(const Stream& stream) const;
 };
 
 void svd(const Stream& stream, const SingularProblem& problem);

@@ -4,9 +4,9 @@
 
 #include <optional>
 
-#include "math/blas/view.h"
 #include "math/sparse/matrix.h"
 #include "math/stream.h"
+#include "math/view.h"
 
 namespace anywarp::math {
 

@@ -1,0 +1,76 @@
+#pragma once
+
+#include "math/blas/kinds.h"
+#include "math/kernels/parameters.h"
+
+namespace anywarp::math {
+
+/// A matrix of which only a band is stored. A triangle is one too.
+struct Band {
+  enum class Packing : uint8_t { None, ByGrowingColumns, ByShrinkingColumns };
+
+  Elements elements;
+  int64_t rows = 0;
+  int64_t columns = 0;
+  int64_t below = 0;
+  int64_t above = 0;
+  Packing packing = Packing::None;
+  bool packedTransposed = false;
+  bool mirrored = false;  // the other side of the diagonal is this one's transpose
+  bool hermitian = false;
+  bool unitDiagonal = false;
+};
+
+struct ProductParameters {
+  static constexpr int kTileRows = 128;
+  static constexpr int kTileColumns = 64;
+
+  Elements a, b, c, d, rowAlphas, rowBetas, bias, auxiliary;
+  Factor alpha, beta;
+  int64_t rows, columns, depth, count;
+  EpilogueActivation activation;
+};
+
+/// y = alpha A x + beta y. An absent x is all ones.
+struct MatrixVectorParameters {
+  Band a;
+  Elements x, y;
+  Factor alpha, beta;
+  int64_t count;
+  int ways;  // threads that share a row
+};
+
+/// A += alpha x y', and with two terms the same for y x'.
+struct UpdateParameters {
+  Band a;
+  Elements x, y;
+  Factor alpha;
+  bool conjugates;
+  bool twoTerms;
+};
+
+struct SolveParameters {
+  Band a;
+  Elements x;
+};
+
+struct CombineParameters {
+  CombinationKind kind;
+  bool realFactor;
+  int64_t size;
+  Elements x, y;
+  Factor factors[5];  // NOLINT(modernize-avoid-c-arrays)
+};
+
+/// A first launch leaves a partial result for each block, and a second one merges them.
+struct ReduceParameters {
+  static constexpr int kPartialBytes = 24;
+
+  ReductionKind kind;
+  int64_t size;
+  Elements x, y, result;
+  uint64_t partials;
+  int merged;  // how many of them this launch reads
+};
+
+}  // namespace anywarp::math

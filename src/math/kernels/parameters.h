@@ -1,0 +1,31 @@
+// The parts of which kernels' parameters are made. Each kernel takes one struct, and is built for
+// each type of arithmetic. Elements have their type at run time, so one kernel serves all forms.
+#pragma once
+
+#include <cstdint>
+
+#include "math/element_type.h"
+
+namespace anywarp::math {
+
+inline constexpr int kBlockThreads = 256;
+
+/// A batch of matrices or vectors. It is absent if it has no address.
+struct Elements {
+  uint64_t data = 0;
+  int64_t rowStep = 0;
+  int64_t columnStep = 0;
+  int64_t stride = 0;
+  int64_t start = 0;  // elements from the address to the first one
+  Type type{};
+  bool listed = false;
+  bool conjugated = false;
+};
+
+/// It is read from `place`, unless that is absent.
+struct Factor {
+  Elements place;
+  uint64_t known[2]{};  // NOLINT(modernize-avoid-c-arrays): in the type of the arithmetic
+};
+
+}  // namespace anywarp::math

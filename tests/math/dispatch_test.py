@@ -1,0 +1,134 @@
+"""Where a call runs, as the nodes of its captured graph show, and why, as the debug log says."""
+
+import contextlib
+import os
+import re
+import tempfile
+import unittest
+
+os.environ["ANYWARP_LOG"] = "debug"  # the libraries read it once, and the imports load them
+
+import numpy as np
+from convolution_test import PLANE, Filter
+from harness import Library, MathTest, blank, cuda, padded
+from sparse_test import Dense, Sparse, sparse, spmv
+from spectral_test import LOWER, VECTORS, solver
+from tensors import WORK, Tensor, dnn
+
+blas = Library("cublas", "cublasXt.h")
+stream = cuda.output("StreamCreate")
+ON_GPU = not cuda.output(
+    "DeviceGetAttribute", "cudaDevAttrHostNativeAtomicSupported", 0, at=0, dtype=np.int32
+)
+ONE = np.float32(1)
+
+
+def handle_of(library, prefix=""):
+    handle = library.output(f"{prefix}Create")
+    library[f"{prefix}SetStream"](handle, stream)
+    return handle
+
+
+def ones(*shape):
+    return np.ones(shape, np.float32)
+
+
+@contextlib.contextmanager
+def logged_fallbacks():
+    """Gives a list, which gets the place and the reason of each."""
+    found, standard_error = [], os.dup(2)
+    with tempfile.TemporaryFile("w+") as log:
+        os.dup2(log.fileno(), 2)
+        try:
+            yield found
+        finally:
+            os.dup2(standard_error, 2)
+            os.close(standard_error)
+        log.seek(0)
+        found += re.findall(r"runs (on the host|as kernels), because (.*)", log.read())
+
+
+def node_types(call, *arguments):
+    cuda.StreamBeginCapture(stream, "cudaStreamCaptureModeGlobal")
+    try:
+        call(*arguments)
+    finally:
+        graph = cuda.output("StreamEndCapture", stream)
+    nodes = np.zeros(cuda.output("GraphGetNodes", graph, None), np.int64)
+    cuda.GraphGetNodes(graph, nodes, np.int64([len(nodes)]))
+    return {cuda.output("GraphNodeGetType", int(node), dtype=np.int32) for node in nodes}
+
+
+class Dispatch(MathTest):
+    def runs(self, places, fallbacks, *call):
+        with logged_fallbacks() as logged:
+            types = node_types(*call)
+        found = {it for it in ("Kernel", "Host") if cuda.value(f"cudaGraphNodeType{it}") in types}
+        self.assertEqual((found, logged), (places, fallbacks))
+
+    def takes_kernels(self, *call):
+        self.runs({"Kernel" if ON_GPU else "Host"}, [], *call)
+
+    def falls_back(self, reason, *call):
+        self.runs({"Host"}, [("on the host", reason)] if ON_GPU else [], *call)
+
+    def test_blas(self):
+        on, x, y = handle_of(blas), padded(ones(4)), padded(ones(4))
+        a, c = ((it, it.ld) for it in (padded(ones(4, 4)), padded(ones(4, 4))))
+        self.takes_kernels(blas.Saxpy, on, 4, ONE, x, 1, y, 1)
+        self.takes_kernels(blas.Sgemv, on, "OP_N", 4, 4, ONE, *a, x, 1, ONE, y, 1)
+        self.takes_kernels(blas.Sgemm, on, "OP_N", "OP_N", 4, 4, 4, ONE, *a, *a, ONE, *c)
+        reason = "with a step of zero, each result depends on the last"
+        self.falls_back(reason, blas.Saxpy, on, 4, ONE, x, 1, y, 0)
+
+    def test_operations_without_kernels(self):
+        on, reason = handle_of(blas), "it has no kernels"
+        a, c = ((it, it.ld) for it in (padded(ones(4, 4)), padded(ones(4, 4))))
+        self.falls_back(reason, blas.Ssyrk, on, LOWER, "OP_N", 4, 4, ONE, *a, ONE, *c)
+        triangle = ("SIDE_LEFT", LOWER, "OP_N", "DIAG_UNIT")
+        self.falls_back(reason, blas.Strsm, on, *triangle, 4, 4, ONE, *a, *c)
+
+    def test_operands_in_the_hosts_memory(self):
+        on, a, c = blas.output("XtCreate"), ones(4, 4), ones(4, 4)
+        with logged_fallbacks() as logged:
+            blas.XtSgemm(on, "OP_N", "OP_N", 4, 4, 4, ONE, a, 4, a, 4, ONE, c, 4)
+        self.equal(c, 5)
+        reason = "its operands may be in the host's memory"
+        self.assertEqual(logged, [("on the host", reason)] if ON_GPU else [])
+
+    def test_batches_of_eigenvalues(self):
+        on = handle_of(solver, "Dn")
+
+        def eigh(count, n):
+            a = padded(ones(count, n, n))
+            results = (blank(np.float32, count * n), *WORK, blank(np.int32, count))
+            return (solver.DnSsyevjBatched, on, VECTORS, LOWER, n, a, a.ld, *results, None, count)
+
+        self.takes_kernels(*eigh(32, 32))
+        self.falls_back("its batch would not fill a warp", *eigh(31, 32))
+        self.falls_back("its matrices are too large for one thread each", *eigh(32, 33))
+
+    def test_sparse_products(self):
+        on, x, y = handle_of(sparse), Dense(ones(4)), Dense(ones(4))
+        self.takes_kernels(spmv, 0, ONE, Sparse(ones(4, 4)), x, ONE, y, on)
+        reason = "its format is not CSR, CSC or COO"
+        self.falls_back(reason, spmv, 0, ONE, Sparse(ones(4, 4), "Bsr"), x, ONE, y, on)
+
+    def test_convolutions(self):
+        on = handle_of(dnn)
+
+        def forward(t):
+            x, w, y = (np.ones(shape, t) for shape in (PLANE.x, PLANE.w, PLANE.y))
+            operands = (*Tensor(x), *Filter(w), PLANE.descriptor(t), 0, *WORK, t(0), *Tensor(y))
+            return (dnn.ConvolutionForward, on, t(1), *operands)
+
+        self.takes_kernels(*forward(np.float32))
+        if ON_GPU:
+            self.takes_kernels(*forward(np.float64))
+        else:  # kernels unfold the images, and the host multiplies them
+            fallback = ("as kernels", "oneDNN has no doubles")
+            self.runs({"Kernel", "Host"}, [fallback], *forward(np.float64))
+
+
+if __name__ == "__main__":
+    unittest.main()
