@@ -5,42 +5,55 @@ file(GLOB driver_sources CONFIGURE_DEPENDS driver/*.cpp)
 file(GLOB cudart_sources CONFIGURE_DEPENDS cudart/*.cpp)
 file(GLOB generator_sources CONFIGURE_DEPENDS generator/*.py)
 
+# anywarp_generate(TARGET COMMAND script options... WRITES files... [READS targets...]
+#                  [DEPENDS files...]) runs a script of generator/, which writes under ${generated}.
+# It learns what we implement from the symbols of the object libraries that it READS.
+function(anywarp_generate target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "COMMAND;WRITES;READS;DEPENDS")
+  list(POP_FRONT arg_COMMAND script)
+  list(TRANSFORM arg_WRITES PREPEND "${generated}/")
+  list(TRANSFORM arg_READS REPLACE ".+" "$<TARGET_OBJECTS:\\0>" OUTPUT_VARIABLE objects)
+  set_source_files_properties(${arg_WRITES} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  add_custom_command(
+    OUTPUT "${generated}/${target}.stamp"
+    BYPRODUCTS ${arg_WRITES}
+    COMMAND Python3::Interpreter -B "${PROJECT_SOURCE_DIR}/src/api/generator/${script}"
+            --compiler "${CMAKE_C_COMPILER}" --nm "${CMAKE_NM}" --output "${generated}"
+            ${arg_COMMAND} --objects ${objects}
+    COMMAND "${CMAKE_COMMAND}" -E touch "${generated}/${target}.stamp"
+    DEPENDS ${generator_sources} ${arg_DEPENDS} ${arg_READS} ${objects}
+    COMMENT "Generating ${target}"
+    COMMAND_EXPAND_LISTS VERBATIM)
+  add_custom_target(${target} DEPENDS "${generated}/${target}.stamp")
+endfunction()
+
 set(generated "${CMAKE_CURRENT_BINARY_DIR}/generated")
-set(generated_files cuda/driver_api.h cuda/driver_errors.inc cuda/procedures.inc
-    nvidia_ml/nvml_api.h coverage.md)
-foreach(library cuda cudart12 cudart13 nvidia_ml)
-  list(APPEND generated_files ${library}/entries.cpp ${library}/jumps.c)
-endforeach()
-foreach(library cudart12 cudart13)
-  list(APPEND generated_files ${library}/cudart_api.h ${library}/cudart_errors.inc)
-endforeach()
-list(TRANSFORM generated_files PREPEND "${generated}/")
-set_source_files_properties(${generated_files} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-
-add_custom_command(
-  OUTPUT "${generated}/stamp"
-  BYPRODUCTS ${generated_files}
-  COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/generator/generate.py"
-          --compiler "${CMAKE_C_COMPILER}" --output "${generated}"
-          --cuda12 "${ANYWARP_CUDA12_INCLUDE}" --cuda13 "${ANYWARP_CUDA13_INCLUDE}"
-  COMMAND "${CMAKE_COMMAND}" -E touch "${generated}/stamp"
-  DEPENDS ${generator_sources} ${driver_sources} ${cudart_sources}
-          driver/prototypes.h cudart/prototypes.h cudart/forwards.txt
-          nvml/nvml.cpp nvml/prototypes.h
-  COMMENT "Generating the API's entry points"
-  VERBATIM)
-add_custom_target(anywarp_api_sources DEPENDS "${generated}/stamp")
-
+set(generate generate.py --cuda12 "${ANYWARP_CUDA12_INCLUDE}" --cuda13 "${ANYWARP_CUDA13_INCLUDE}")
 set(guest_link_options ${ANYWARP_SELF_CONTAINED} LINKER:-z,defs,-z,nodelete)
 
-add_library(anywarp_core SHARED
-  call.cpp error_codes.cpp identity.cpp library_services.cpp objects.cpp ${driver_sources} nvml/nvml.cpp
-  "${generated}/cuda/entries.cpp" "${generated}/nvidia_ml/entries.cpp")
-add_dependencies(anywarp_core anywarp_api_sources)
-anywarp_expose_headers(anywarp_core PRIVATE)
-target_include_directories(anywarp_core SYSTEM PRIVATE
+anywarp_generate(anywarp_api_headers COMMAND ${generate}
+  WRITES cuda/driver_api.h cuda/driver_errors.inc cuda/procedures.inc nvidia_ml/nvml_api.h
+         cudart12/cudart_api.h cudart12/cudart_errors.inc
+         cudart13/cudart_api.h cudart13/cudart_errors.inc
+  DEPENDS driver/prototypes.h cudart/prototypes.h nvml/prototypes.h)
+
+add_library(anywarp_api OBJECT
+  call.cpp error_codes.cpp identity.cpp library_services.cpp objects.cpp ${driver_sources} nvml/nvml.cpp)
+add_dependencies(anywarp_api anywarp_api_headers)
+anywarp_expose_headers(anywarp_api PUBLIC)
+target_include_directories(anywarp_api SYSTEM PUBLIC
   "${generated}/cuda" "${generated}/nvidia_ml" "${ANYWARP_CUDA13_INCLUDE}")
-target_link_libraries(anywarp_core PRIVATE anywarp_runtime)
+target_link_libraries(anywarp_api PUBLIC anywarp_runtime)
+
+anywarp_generate(anywarp_api_entries COMMAND ${generate}
+  READS anywarp_api anywarp_cudart12_api anywarp_cudart13_api
+  WRITES cuda/entries.cpp cuda/jumps.c nvidia_ml/entries.cpp nvidia_ml/jumps.c
+         cudart12/entries.cpp cudart12/jumps.c cudart13/entries.cpp cudart13/jumps.c coverage.md
+  DEPENDS driver/prototypes.h cudart/prototypes.h nvml/prototypes.h)
+
+add_library(anywarp_core SHARED "${generated}/cuda/entries.cpp" "${generated}/nvidia_ml/entries.cpp")
+add_dependencies(anywarp_core anywarp_api_entries)
+target_link_libraries(anywarp_core PRIVATE anywarp_api)
 target_link_options(anywarp_core PRIVATE ${guest_link_options}
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/core.map")
 set_target_properties(anywarp_core PROPERTIES
@@ -81,15 +94,19 @@ anywarp_unversioned_name(nvidia_ml nvidia-ml)
 
 foreach(version 12 13)
   set(key cudart${version})
-  add_library(${key}_objects OBJECT ${cudart_sources} "${generated}/${key}/entries.cpp")
-  add_dependencies(${key}_objects anywarp_api_sources)
-  anywarp_expose_headers(${key}_objects PRIVATE)
-  target_include_directories(${key}_objects SYSTEM PRIVATE
+  add_library(anywarp_${key}_api OBJECT ${cudart_sources})
+  add_dependencies(anywarp_${key}_api anywarp_api_headers)
+  anywarp_expose_headers(anywarp_${key}_api PUBLIC)
+  target_include_directories(anywarp_${key}_api SYSTEM PUBLIC
     "${generated}/${key}" "${generated}/cuda" "${ANYWARP_CUDA${version}_INCLUDE}")
-  target_link_libraries(${key}_objects PRIVATE anywarp_runtime)
+  target_link_libraries(anywarp_${key}_api PRIVATE anywarp_runtime)
   # The inline namespace that keeps the two builds of each function apart.
-  target_compile_definitions(${key}_objects PRIVATE ANYWARP_CUDART=${key})
-  target_link_libraries(anywarp_core PRIVATE ${key}_objects)
+  target_compile_definitions(anywarp_${key}_api PRIVATE ANYWARP_CUDART=${key})
+
+  add_library(anywarp_${key}_entries OBJECT "${generated}/${key}/entries.cpp")
+  add_dependencies(anywarp_${key}_entries anywarp_api_entries)
+  target_link_libraries(anywarp_${key}_entries PRIVATE anywarp_${key}_api)
+  target_link_libraries(anywarp_core PRIVATE anywarp_${key}_api anywarp_${key}_entries)
 
   anywarp_replaced_library(${key} cudart ${version} "${ANYWARP_CUDA${version}_INCLUDE}")
   anywarp_version_symbols(${key} "cuda*; __cuda*;")
@@ -127,7 +144,7 @@ set_target_properties(anywarp_ptxas PROPERTIES
 
 add_custom_target(update_coverage
   COMMAND "${CMAKE_COMMAND}" -E copy "${generated}/coverage.md" "${PROJECT_SOURCE_DIR}/docs"
-  DEPENDS anywarp_api_sources
+  DEPENDS anywarp_api_entries
   VERBATIM)
 
 if(ANYWARP_HAS_MATH)

@@ -16,6 +16,15 @@ consteval bool sameLayout() {
   }
 }
 
+template <typename ResultA, typename... A, typename ResultB, typename... B>
+consteval bool sameParameters(ResultA (* /*a*/)(A...), ResultB (* /*b*/)(B...)) {
+  if constexpr (sizeof...(A) == sizeof...(B)) {
+    return (sameLayout<A, B>() && ...);
+  } else {
+    return false;
+  }
+}
+
 /// Passes an argument of the runtime API as its twin in the driver API.
 template <typename To, typename From>
 To abiCast(From value) {

@@ -28,14 +28,14 @@ Vector infoArray(Integers info, int64_t count) {
 
 }  // namespace
 
-/// Serves cublas<S,D,C,Z>getrfBatched
 void getrf(Type type, Handle& handle, int64_t n, const void* a, int64_t lda, Integers pivots,
            Integers info, int64_t count) {
   factorLu(handle.stream, listed(square(type, a, n, lda)), pivots.vector(n * count), count,
            infoArray(info, count));
 }
+SERVE_SDCZ(cublasSgetrfBatched, cublasDgetrfBatched, cublasCgetrfBatched, cublasZgetrfBatched,
+           getrf);
 
-/// Serves cublas<S,D,C,Z>getrsBatched
 void getrs(Type type, Handle& handle, Transpose op, int n, int nrhs, const void* a, int lda,
            Integers pivots, const void* b, int ldb, int* info, int64_t count) {
   checkArguments(info, {{n >= 0, 2},
@@ -46,30 +46,34 @@ void getrs(Type type, Handle& handle, Transpose op, int n, int nrhs, const void*
   solveWithLu(handle.stream, op, listed(square(type, a, n, lda)), pivots.vector(n * count),
               listed(matrix(type, b, n, nrhs, ldb)), count, {});
 }
+SERVE_SDCZ(cublasSgetrsBatched, cublasDgetrsBatched, cublasCgetrsBatched, cublasZgetrsBatched,
+           getrs);
 
-/// Serves cublas<S,D,C,Z>getriBatched
 void getri(Type type, Handle& handle, int64_t n, const void* a, int64_t lda, Integers pivots,
            const void* c, int64_t ldc, Integers info, int64_t count) {
   invertWithLu(handle.stream, listed(square(type, a, n, lda)), pivots.vector(n * count),
                listed(square(type, c, n, ldc)), count, infoArray(info, count));
 }
+SERVE_SDCZ(cublasSgetriBatched, cublasDgetriBatched, cublasCgetriBatched, cublasZgetriBatched,
+           getri);
 
-/// Serves cublas<S,D,C,Z>matinvBatched
 void matinv(Type type, Handle& handle, int64_t n, const void* a, int64_t lda, const void* c,
             int64_t ldc, Integers info, int64_t count) {
   invert(handle.stream, listed(square(type, a, n, lda)), listed(square(type, c, n, ldc)), count,
          infoArray(info, count));
 }
+SERVE_SDCZ(cublasSmatinvBatched, cublasDmatinvBatched, cublasCmatinvBatched, cublasZmatinvBatched,
+           matinv);
 
-/// Serves cublas<S,D,C,Z>geqrfBatched
 void geqrf(Type type, Handle& handle, int m, int n, const void* a, int lda, const void* tau,
            int* info, int64_t count) {
   checkArguments(info, {{m >= 0, 1}, {n >= 0, 2}, {lda >= std::max(m, 1), 4}, {count >= 0, 7}});
   factorQr(handle.stream, listed(matrix(type, a, m, n, lda)),
            listed(matrix(type, tau, std::min(m, n), 1, lda)), count, {});
 }
+SERVE_SDCZ(cublasSgeqrfBatched, cublasDgeqrfBatched, cublasCgeqrfBatched, cublasZgeqrfBatched,
+           geqrf);
 
-/// Serves cublas<S,D,C,Z>gelsBatched
 void gels(Type type, Handle& handle, Transpose op, int m, int n, int nrhs, const void* a, int lda,
           const void* c, int ldc, int* info, Integers results, int64_t count) {
   checkArguments(info, {{m >= 0, 2},
@@ -82,5 +86,6 @@ void gels(Type type, Handle& handle, Transpose op, int m, int n, int nrhs, const
   solveLeastSquares(handle.stream, listed(matrix(type, a, m, n, lda)),
                     listed(matrix(type, c, m, nrhs, ldc)), count, results.vector(count));
 }
+SERVE_SDCZ(cublasSgelsBatched, cublasDgelsBatched, cublasCgelsBatched, cublasZgelsBatched, gels);
 
 }  // namespace anywarp::math::cublas

@@ -83,15 +83,20 @@ void submitGroups(const Handle& handle, Type scale, const Groups& groups, GivenP
 
 }  // namespace
 
-/// Serves cublas<S,D,C,Z>gemm_v2 cublas<H>gemm cublas<C,Z>gemm3m cublasXt<S,D,C,Z>gemm
 void gemm(Type type, Handle& handle, Transpose opA, Transpose opB, int64_t m, int64_t n, int64_t k,
           const void* alpha, const void* a, int64_t lda, const void* b, int64_t ldb,
           const void* beta, void* c, int64_t ldc) {
   submit(handle, type,
          {opA, opB, m, n, k, alpha, {a, type, lda}, {b, type, ldb}, beta, {c, type, ldc}});
 }
+SERVE_SDCZ(cublasSgemm_v2, cublasDgemm_v2, cublasCgemm_v2, cublasZgemm_v2, gemm);
+SERVE(cublasHgemm, gemm, Type::F16);
+SERVE_CZ(cublasCgemm3m, cublasZgemm3m, gemm);
+SERVE_SDCZ(cublasXtSgemm, cublasXtDgemm, cublasXtCgemm, cublasXtZgemm, gemm);
+SERVE_SDCZ(cublasSgemm_v2_64, cublasDgemm_v2_64, cublasCgemm_v2_64, cublasZgemm_v2_64, gemm);
+SERVE(cublasHgemm_64, gemm, Type::F16);
+SERVE_CZ(cublasCgemm3m_64, cublasZgemm3m_64, gemm);
 
-/// Serves cublas<S,D,C,Z,H>gemmBatched cublas<C>gemm3mBatched
 void gemmBatched(Type type, Handle& handle, Transpose opA, Transpose opB, int64_t m, int64_t n,
                  int64_t k, const void* alpha, const void* a, int64_t lda, const void* b,
                  int64_t ldb, const void* beta, const void* c, int64_t ldc, int64_t count) {
@@ -109,8 +114,15 @@ void gemmBatched(Type type, Handle& handle, Transpose opA, Transpose opB, int64_
           count,
           true});
 }
+SERVE_SDCZ(cublasSgemmBatched, cublasDgemmBatched, cublasCgemmBatched, cublasZgemmBatched,
+           gemmBatched);
+SERVE(cublasHgemmBatched, gemmBatched, Type::F16);
+SERVE(cublasCgemm3mBatched, gemmBatched, Type::C32);
+SERVE_SDCZ(cublasSgemmBatched_64, cublasDgemmBatched_64, cublasCgemmBatched_64,
+           cublasZgemmBatched_64, gemmBatched);
+SERVE(cublasHgemmBatched_64, gemmBatched, Type::F16);
+SERVE(cublasCgemm3mBatched_64, gemmBatched, Type::C32);
 
-/// Serves cublas<S,D,C,Z,H>gemmStridedBatched cublas<C>gemm3mStridedBatched
 void gemmStrided(Type type, Handle& handle, Transpose opA, Transpose opB, int64_t m, int64_t n,
                  int64_t k, const void* alpha, const void* a, int64_t lda, int64_t strideA,
                  const void* b, int64_t ldb, int64_t strideB, const void* beta, void* c,
@@ -120,8 +132,15 @@ void gemmStrided(Type type, Handle& handle, Transpose opA, Transpose opB, int64_
   submit(handle, type,
          {opA, opB, m, n, k, alpha, left, right, beta, {c, type, ldc, strideC}, count});
 }
+SERVE_SDCZ(cublasSgemmStridedBatched, cublasDgemmStridedBatched, cublasCgemmStridedBatched,
+           cublasZgemmStridedBatched, gemmStrided);
+SERVE(cublasHgemmStridedBatched, gemmStrided, Type::F16);
+SERVE(cublasCgemm3mStridedBatched, gemmStrided, Type::C32);
+SERVE_SDCZ(cublasSgemmStridedBatched_64, cublasDgemmStridedBatched_64, cublasCgemmStridedBatched_64,
+           cublasZgemmStridedBatched_64, gemmStrided);
+SERVE(cublasHgemmStridedBatched_64, gemmStrided, Type::F16);
+SERVE(cublasCgemm3mStridedBatched_64, gemmStrided, Type::C32);
 
-/// Serves cublas<S,C>gemmEx cublas<C>gemm3mEx
 void gemmInFloat(Type scale, Handle& handle, Transpose opA, Transpose opB, int64_t m, int64_t n,
                  int64_t k, const void* alpha, const void* a, Type aType, int64_t lda,
                  const void* b, Type bType, int64_t ldb, const void* beta, void* c, Type cType,
@@ -130,8 +149,13 @@ void gemmInFloat(Type scale, Handle& handle, Transpose opA, Transpose opB, int64
   submit(handle, scale,
          {opA, opB, m, n, k, alpha, {a, aType, lda}, {b, bType, ldb}, beta, {c, cType, ldc}});
 }
+SERVE(cublasSgemmEx, gemmInFloat, Type::F32);
+SERVE(cublasCgemmEx, gemmInFloat, Type::C32);
+SERVE(cublasCgemm3mEx, gemmInFloat, Type::C32);
+SERVE(cublasSgemmEx_64, gemmInFloat, Type::F32);
+SERVE(cublasCgemmEx_64, gemmInFloat, Type::C32);
+SERVE(cublasCgemm3mEx_64, gemmInFloat, Type::C32);
 
-/// Serves cublasGemmEx
 void gemmEx(Handle& handle, Transpose opA, Transpose opB, int64_t m, int64_t n, int64_t k,
             const void* alpha, const void* a, Type aType, int64_t lda, const void* b, Type bType,
             int64_t ldb, const void* beta, void* c, Type cType, int64_t ldc,
@@ -139,8 +163,9 @@ void gemmEx(Handle& handle, Transpose opA, Transpose opB, int64_t m, int64_t n, 
   submitMixed(handle, compute,
               {opA, opB, m, n, k, alpha, {a, aType, lda}, {b, bType, ldb}, beta, {c, cType, ldc}});
 }
+SERVE(cublasGemmEx, gemmEx);
+SERVE(cublasGemmEx_64, gemmEx);
 
-/// Serves cublasGemmBatchedEx
 void gemmBatchedEx(Handle& handle, Transpose opA, Transpose opB, int64_t m, int64_t n, int64_t k,
                    const void* alpha, const void* a, Type aType, int64_t lda, const void* b,
                    Type bType, int64_t ldb, const void* beta, const void* c, Type cType,
@@ -151,8 +176,9 @@ void gemmBatchedEx(Handle& handle, Transpose opA, Transpose opB, int64_t m, int6
   submitMixed(handle, compute,
               {opA, opB, m, n, k, alpha, left, right, beta, {c, cType, ldc}, count, true});
 }
+SERVE(cublasGemmBatchedEx, gemmBatchedEx);
+SERVE(cublasGemmBatchedEx_64, gemmBatchedEx);
 
-/// Serves cublasGemmStridedBatchedEx
 void gemmStridedEx(Handle& handle, Transpose opA, Transpose opB, int64_t m, int64_t n, int64_t k,
                    const void* alpha, const void* a, Type aType, int64_t lda, int64_t strideA,
                    const void* b, Type bType, int64_t ldb, int64_t strideB, const void* beta,
@@ -163,8 +189,9 @@ void gemmStridedEx(Handle& handle, Transpose opA, Transpose opB, int64_t m, int6
   submitMixed(handle, compute,
               {opA, opB, m, n, k, alpha, left, right, beta, {c, cType, ldc, strideC}, count});
 }
+SERVE(cublasGemmStridedBatchedEx, gemmStridedEx);
+SERVE(cublasGemmStridedBatchedEx_64, gemmStridedEx);
 
-/// Serves cublas<S,D>gemmGroupedBatched
 void gemmGrouped(Type type, Handle& handle, const cublasOperation_t* opA,
                  const cublasOperation_t* opB, Integers m, Integers n, Integers k,
                  const void* alphas, const void* a, Integers lda, const void* b, Integers ldb,
@@ -177,8 +204,9 @@ void gemmGrouped(Type type, Handle& handle, const cublasOperation_t* opA,
                 .c = {c, type},
                 .listed = true});
 }
+SERVE_SD(cublasSgemmGroupedBatched, cublasDgemmGroupedBatched, gemmGrouped);
+SERVE_SD(cublasSgemmGroupedBatched_64, cublasDgemmGroupedBatched_64, gemmGrouped);
 
-/// Serves cublasGemmGroupedBatchedEx
 void gemmGroupedEx(Handle& handle, const cublasOperation_t* opA, const cublasOperation_t* opB,
                    Integers m, Integers n, Integers k, const void* alphas, const void* a,
                    Type aType, Integers lda, const void* b, Type bType, Integers ldb,
@@ -193,5 +221,7 @@ void gemmGroupedEx(Handle& handle, const cublasOperation_t* opA, const cublasOpe
                 .c = {c, cType},
                 .listed = true});
 }
+SERVE(cublasGemmGroupedBatchedEx, gemmGroupedEx);
+SERVE(cublasGemmGroupedBatchedEx_64, gemmGroupedEx);
 
 }  // namespace anywarp::math::cublas

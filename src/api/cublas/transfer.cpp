@@ -23,28 +23,40 @@ void copyColumns(const Stream& stream, int64_t rows, int64_t columns, int64_t el
 
 }  // namespace
 
-/// Serves cublas{Set,Get}Vector
 void transferVector(int64_t size, int64_t elementBytes, const void* from, int64_t fromStep,
                     void* to, int64_t toStep) {
   copyColumns(Stream().awaited(), 1, size, elementBytes, from, fromStep, to, toStep);
 }
+SERVE(cublasSetVector, transferVector);
+SERVE(cublasGetVector, transferVector);
+SERVE(cublasSetVector_64, transferVector);
+SERVE(cublasGetVector_64, transferVector);
 
-/// Serves cublas{Set,Get}VectorAsync
 void transferVectorLater(int64_t size, int64_t elementBytes, const void* from, int64_t fromStep,
                          void* to, int64_t toStep, cudaStream_t stream) {
   copyColumns(Stream(stream), 1, size, elementBytes, from, fromStep, to, toStep);
 }
+SERVE(cublasSetVectorAsync, transferVectorLater);
+SERVE(cublasGetVectorAsync, transferVectorLater);
+SERVE(cublasSetVectorAsync_64, transferVectorLater);
+SERVE(cublasGetVectorAsync_64, transferVectorLater);
 
-/// Serves cublas{Set,Get}Matrix
 void transferMatrix(int64_t rows, int64_t columns, int64_t elementBytes, const void* from,
                     int64_t fromLeading, void* to, int64_t toLeading) {
   copyColumns(Stream().awaited(), rows, columns, elementBytes, from, fromLeading, to, toLeading);
 }
+SERVE(cublasSetMatrix, transferMatrix);
+SERVE(cublasGetMatrix, transferMatrix);
+SERVE(cublasSetMatrix_64, transferMatrix);
+SERVE(cublasGetMatrix_64, transferMatrix);
 
-/// Serves cublas{Set,Get}MatrixAsync
 void transferMatrixLater(int64_t rows, int64_t columns, int64_t elementBytes, const void* from,
                          int64_t fromLeading, void* to, int64_t toLeading, cudaStream_t stream) {
   copyColumns(Stream(stream), rows, columns, elementBytes, from, fromLeading, to, toLeading);
 }
+SERVE(cublasSetMatrixAsync, transferMatrixLater);
+SERVE(cublasGetMatrixAsync, transferMatrixLater);
+SERVE(cublasSetMatrixAsync_64, transferMatrixLater);
+SERVE(cublasGetMatrixAsync_64, transferMatrixLater);
 
 }  // namespace anywarp::math::cublas

@@ -37,7 +37,6 @@ void recommend(cublasLtMatmulHeuristicResult_t& result) {
 
 }  // namespace
 
-/// Serves cublasLtMatmulAlgoGetHeuristic
 void heuristic(Handle& /*handle*/, Descriptor product, Descriptor a, Descriptor b, Descriptor c,
                Descriptor d, Descriptor preference, int wanted,
                cublasLtMatmulHeuristicResult_t* results, int* found) {
@@ -50,8 +49,8 @@ void heuristic(Handle& /*handle*/, Descriptor product, Descriptor a, Descriptor 
   recommend(*results);
   *found = 1;
 }
+SERVE(cublasLtMatmulAlgoGetHeuristic, heuristic);
 
-/// Serves cublasLtMatmulAlgoCheck
 void checkAlgorithm(Handle& /*handle*/, Descriptor product, Descriptor a, Descriptor b,
                     Descriptor c, Descriptor d, Descriptor algorithm,
                     cublasLtMatmulHeuristicResult_t* result) {
@@ -59,8 +58,8 @@ void checkAlgorithm(Handle& /*handle*/, Descriptor product, Descriptor a, Descri
   describeProduct(product, {a, b, c, d});
   recommend(pointee(result));
 }
+SERVE(cublasLtMatmulAlgoCheck, checkAlgorithm);
 
-/// Serves cublasLtMatmulAlgoGetIds
 void listAlgorithms(Handle& /*handle*/, cublasComputeType_t compute, Type /*scale*/, Type a, Type b,
                     Type /*c*/, Type d, int wanted, int* ids, int* found) {
   pointee(found) = 0;
@@ -69,21 +68,22 @@ void listAlgorithms(Handle& /*handle*/, cublasComputeType_t compute, Type /*scal
   pointee(ids) = kOnlyAlgorithm;
   *found = 1;
 }
+SERVE(cublasLtMatmulAlgoGetIds, listAlgorithms);
 
-/// Serves cublasLtMatmulAlgoInit
 void initializeAlgorithm(Handle& /*handle*/, cublasComputeType_t compute, Type /*scale*/, Type a,
                          Type b, Type /*c*/, Type d, int id, Descriptor algorithm) {
   expect(id == kOnlyAlgorithm, Status::NotSupported);
   scaleTypeOf(compute, a, b, d);
   algorithm.initialize(sizeof(cublasLtMatmulAlgo_t));
 }
+SERVE(cublasLtMatmulAlgoInit, initializeAlgorithm);
 
-/// Serves cublasLtMatmulAlgoCapGetAttribute
 void getCapability(Descriptor algorithm, int attribute, void* value, size_t size, size_t* needed) {
   const auto* found = std::ranges::find(kCapabilities, attribute, &Attribute::id);
   expect(algorithm.initialized() && found != kCapabilities.end());
   reportBytes(std::as_bytes(std::span(&found->initial, 1)).first(found->bytes), value, size,
               needed);
 }
+SERVE(cublasLtMatmulAlgoCapGetAttribute, getCapability);
 
 }  // namespace anywarp::math::cublaslt

@@ -4,10 +4,13 @@
 
 #include "api/cublas/arguments.h"
 #include "api/cublaslt/descriptor.h"
+#include "api/math/binding.h"
 
 namespace anywarp::math::cublaslt {
 
-inline constexpr StatusCodes kStatusCodes = kBlasStatusCodes;
+extern const StatusCodes kStatusCodes;
+extern const Version kVersionInCuda12;
+extern const Version kVersionInCuda13;
 
 /// A program may pass a handle of cuBLAS for one of cuBLASLt.
 using cublas::Handle;
@@ -25,5 +28,11 @@ T decode(T argument) {
 }
 inline DataType decode(cudaDataType type) { return {type}; }
 Handle& decode(cublasLtHandle_t handle);
+
+struct Decoder {
+  static decltype(auto) decode(int /*position*/, auto argument) {
+    return cublaslt::decode(argument);
+  }
+};
 
 }  // namespace anywarp::math::cublaslt

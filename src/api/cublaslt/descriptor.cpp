@@ -151,7 +151,6 @@ void Descriptor::set(int attribute, int64_t value) const {
   std::memcpy(bytes.data(), &value, bytes.size());
 }
 
-/// Serves cublasLtMatrixLayoutInit_internal
 void initializeLayout(Descriptor layout, size_t room, DataType type, uint64_t rows,
                       uint64_t columns, int64_t leading) {
   layout.initialize(room);
@@ -160,53 +159,55 @@ void initializeLayout(Descriptor layout, size_t room, DataType type, uint64_t ro
   layout.set(CUBLASLT_MATRIX_LAYOUT_COLS, static_cast<int64_t>(columns));
   layout.set(CUBLASLT_MATRIX_LAYOUT_LD, leading);
 }
+SERVE(cublasLtMatrixLayoutInit_internal, initializeLayout);
 
-/// Serves cublasLtMatmulDescInit_internal
 void initializeProduct(Descriptor product, size_t room, cublasComputeType_t compute,
                        DataType scale) {
   product.initialize(room);
   product.set(CUBLASLT_MATMUL_DESC_COMPUTE_TYPE, compute);
   product.set(CUBLASLT_MATMUL_DESC_SCALE_TYPE, scale.value);
 }
+SERVE(cublasLtMatmulDescInit_internal, initializeProduct);
 
-/// Serves cublasLtMatrixTransformDescInit_internal
 void initializeTransform(Descriptor transform, size_t room, DataType scale) {
   transform.initialize(room);
   transform.set(CUBLASLT_MATRIX_TRANSFORM_DESC_SCALE_TYPE, scale.value);
 }
+SERVE(cublasLtMatrixTransformDescInit_internal, initializeTransform);
 
-/// Serves cublasLtMatmulPreferenceInit_internal
 void initializePreference(Descriptor preference, size_t room) { preference.initialize(room); }
+SERVE(cublasLtMatmulPreferenceInit_internal, initializePreference);
 
-/// Serves cublasLtMatrixLayoutCreate
 void createLayout(cublasLtMatrixLayout_t* output, DataType type, uint64_t rows, uint64_t columns,
                   int64_t leading) {
   initializeLayout(allocateDescriptor(output), sizeof(DescriptorRoom), type, rows, columns,
                    leading);
 }
+SERVE(cublasLtMatrixLayoutCreate, createLayout);
 
-/// Serves cublasLtMatmulDescCreate
 void createProduct(cublasLtMatmulDesc_t* output, cublasComputeType_t compute, DataType scale) {
   initializeProduct(allocateDescriptor(output), sizeof(DescriptorRoom), compute, scale);
 }
+SERVE(cublasLtMatmulDescCreate, createProduct);
 
-/// Serves cublasLtMatrixTransformDescCreate
 void createTransform(cublasLtMatrixTransformDesc_t* output, DataType scale) {
   initializeTransform(allocateDescriptor(output), sizeof(DescriptorRoom), scale);
 }
+SERVE(cublasLtMatrixTransformDescCreate, createTransform);
 
-/// Serves cublasLtMatmulPreferenceCreate
 void createPreference(cublasLtMatmulPreference_t* output) {
   initializePreference(allocateDescriptor(output), sizeof(DescriptorRoom));
 }
+SERVE(cublasLtMatmulPreferenceCreate, createPreference);
 
-/// Serves cublasLt{MatrixLayout,MatmulDesc,MatrixTransformDesc,MatmulPreference}Destroy
 void destroyDescriptor(const void* descriptor) {
   expect(descriptor == nullptr || handles<DescriptorRoom>().remove(descriptor) != nullptr);
 }
+SERVE(cublasLtMatrixLayoutDestroy, destroyDescriptor);
+SERVE(cublasLtMatmulDescDestroy, destroyDescriptor);
+SERVE(cublasLtMatrixTransformDescDestroy, destroyDescriptor);
+SERVE(cublasLtMatmulPreferenceDestroy, destroyDescriptor);
 
-/// Serves cublasLt{MatrixLayout,MatmulDesc,MatrixTransformDesc,MatmulPreference}SetAttribute
-///   cublasLtMatmulAlgoConfigSetAttribute
 void setAttribute(Descriptor descriptor, int attribute, const void* value, size_t size) {
   const std::span<std::byte> bytes = descriptor.bytesOf(attribute);
   if (value == nullptr || size != bytes.size()) {
@@ -214,6 +215,11 @@ void setAttribute(Descriptor descriptor, int attribute, const void* value, size_
   }
   std::memcpy(bytes.data(), value, size);
 }
+SERVE(cublasLtMatrixLayoutSetAttribute, setAttribute);
+SERVE(cublasLtMatmulDescSetAttribute, setAttribute);
+SERVE(cublasLtMatrixTransformDescSetAttribute, setAttribute);
+SERVE(cublasLtMatmulPreferenceSetAttribute, setAttribute);
+SERVE(cublasLtMatmulAlgoConfigSetAttribute, setAttribute);
 
 void reportBytes(std::span<const std::byte> bytes, void* value, size_t size, size_t* needed) {
   expect(size == 0 ? needed != nullptr : value != nullptr && size == bytes.size());
@@ -221,10 +227,13 @@ void reportBytes(std::span<const std::byte> bytes, void* value, size_t size, siz
   std::ranges::copy(bytes.first(size), static_cast<std::byte*>(value));
 }
 
-/// Serves cublasLt{MatrixLayout,MatmulDesc,MatrixTransformDesc,MatmulPreference}GetAttribute
-///   cublasLtMatmulAlgoConfigGetAttribute
 void getAttribute(Descriptor descriptor, int attribute, void* value, size_t size, size_t* needed) {
   reportBytes(descriptor.bytesOf(attribute), value, size, needed);
 }
+SERVE(cublasLtMatrixLayoutGetAttribute, getAttribute);
+SERVE(cublasLtMatmulDescGetAttribute, getAttribute);
+SERVE(cublasLtMatrixTransformDescGetAttribute, getAttribute);
+SERVE(cublasLtMatmulPreferenceGetAttribute, getAttribute);
+SERVE(cublasLtMatmulAlgoConfigGetAttribute, getAttribute);
 
 }  // namespace anywarp::math::cublaslt

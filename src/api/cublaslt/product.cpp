@@ -194,7 +194,6 @@ Gemm describeProduct(const Descriptor& product, const ProductLayouts& layouts) {
   return gemm;
 }
 
-/// Serves cublasLtMatmul
 void matmul(Handle& /*handle*/, Descriptor product, const void* alpha, const void* a,
             Descriptor aLayout, const void* b, Descriptor bLayout, const void* beta, const void* c,
             cublasLtMatrixLayout_t cLayout, void* d, Descriptor dLayout,
@@ -210,8 +209,8 @@ void matmul(Handle& /*handle*/, Descriptor product, const void* alpha, const voi
   setFactors(gemm, product, alpha, beta);
   math::gemm(Stream(stream), gemm);
 }
+SERVE(cublasLtMatmul, matmul);
 
-/// Serves cublasLtMatrixTransform
 void transform(Handle& /*handle*/, Descriptor options, const void* alpha, const void* a,
                cublasLtMatrixLayout_t aLayout, const void* beta, const void* b,
                cublasLtMatrixLayout_t bLayout, void* c, Descriptor cLayout, cudaStream_t stream) {
@@ -236,5 +235,6 @@ void transform(Handle& /*handle*/, Descriptor options, const void* alpha, const 
   const auto second = termOf(beta, b, bLayout, CUBLASLT_MATRIX_TRANSFORM_DESC_TRANSB);
   addMatrices(Stream(stream), first.first, first.second, second.first, second.second, sum, count);
 }
+SERVE(cublasLtMatrixTransform, transform);
 
 }  // namespace anywarp::math::cublaslt

@@ -4,7 +4,7 @@
 
 #include <any>
 
-#include "api/math/call.h"
+#include "api/math/binding.h"
 #include "math/dnn/network.h"
 #include "math/dnn/pointwise.h"
 #include "math/dnn/pooling.h"
@@ -17,9 +17,9 @@ using dnn::Output;
 using dnn::Sequences;
 using dnn::Tensor;
 
-inline constexpr StatusCodes kStatusCodes{
-    CUDNN_STATUS_BAD_PARAM,     CUDNN_STATUS_NOT_INITIALIZED,  CUDNN_STATUS_ALLOC_FAILED,
-    CUDNN_STATUS_NOT_SUPPORTED, CUDNN_STATUS_EXECUTION_FAILED, CUDNN_STATUS_INTERNAL_ERROR};
+extern const StatusCodes kStatusCodes;
+extern const Version kVersionInCuda12;
+extern const Version kVersionInCuda13;
 
 struct Handle {
   Stream stream;
@@ -164,6 +164,10 @@ inline auto decode(cudnnDropoutDescriptor_t it) { return Held<dnn::Dropout>(it);
 inline auto decode(cudnnRNNDescriptor_t it) { return Held<NetworkOptions>(it); }
 inline auto decode(cudnnRNNDataDescriptor_t it) { return Held<Sequences>(it); }
 inline auto decode(cudnnCTCLossDescriptor_t it) { return Held<CtcOptions>(it); }
+
+struct Decoder {
+  static decltype(auto) decode(int /*position*/, auto argument) { return cudnn::decode(argument); }
+};
 
 /// Throws unless there are 1 to 8 axes, and all sizes are positive. Without strides it is packed.
 Tensor tensorOf(Type type, std::span<const int64_t> sizes, std::span<const int64_t> strides = {});

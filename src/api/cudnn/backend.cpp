@@ -105,16 +105,15 @@ Node completed(Node node) {
 
 }  // namespace
 
-/// Serves cudnnBackendCreateDescriptor
 void createNode(cudnnBackendDescriptorType_t kind, NewHandle output) { output.hold(Node{kind}); }
+SERVE(cudnnBackendCreateDescriptor, createNode);
 
-/// Serves cudnnBackendDestroyDescriptor
 void destroyNode(const void* handle) { expect(handles<Node>().remove(handle) != nullptr); }
+SERVE(cudnnBackendDestroyDescriptor, unlessNull(destroyNode, CUDNN_STATUS_BAD_PARAM_NULL_POINTER));
 
-/// Serves cudnnBackendFinalize
 void finalizeNode(const void* handle) { nodeOf(handle) = completed(nodeOf(handle)); }
+SERVE(cudnnBackendFinalize, unlessNull(finalizeNode, CUDNN_STATUS_BAD_PARAM_NULL_POINTER));
 
-/// Serves cudnnBackendSetAttribute
 void setAttribute(const void* handle, cudnnBackendAttributeName_t name,
                   cudnnBackendAttributeType_t type, int64_t count, const void* elements) {
   Node& node = nodeOf(handle);
@@ -135,8 +134,8 @@ void setAttribute(const void* handle, cudnnBackendAttributeName_t name,
   }
   node.attributes[name] = std::move(attribute);
 }
+SERVE(cudnnBackendSetAttribute, unlessNull(setAttribute, CUDNN_STATUS_BAD_PARAM_NULL_POINTER));
 
-/// Serves cudnnBackendGetAttribute
 /// One that was never set has no elements. A descriptor is copied into one of the program's.
 void getAttribute(const void* handle, cudnnBackendAttributeName_t name,
                   cudnnBackendAttributeType_t type, int64_t room, int64_t* count, void* elements) {
@@ -164,8 +163,8 @@ void getAttribute(const void* handle, cudnnBackendAttributeName_t name,
   }
   storeIfWanted(count, given > 0 ? given : all);
 }
+SERVE(cudnnBackendGetAttribute, unlessNull(getAttribute, CUDNN_STATUS_BAD_PARAM_NULL_POINTER));
 
-/// Serves cudnnBackendExecute
 void execute(Handle& handle, const void* plan, const void* variantPack) {
   runGraph(handle.stream,
            finalizedNode(plan)
@@ -174,5 +173,6 @@ void execute(Handle& handle, const void* plan, const void* variantPack) {
                .child(CUDNN_ATTR_ENGINE_OPERATION_GRAPH),
            finalizedNode(variantPack));
 }
+SERVE(cudnnBackendExecute, execute);
 
 }  // namespace anywarp::math::cudnn

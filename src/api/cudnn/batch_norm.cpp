@@ -14,7 +14,6 @@ void expectNothingFused(cudnnBatchNormOps_t operations) {
 
 }  // namespace
 
-/// Serves cudnnDeriveBNTensorDescriptor
 void deriveScaleLayout(Layout scale, Layout x, cudnnBatchNormMode_t mode) {
   const bool spatial = choose("mode", mode, {false, true, true});
   std::vector<int64_t> sizes(x->rank, 1);
@@ -23,16 +22,16 @@ void deriveScaleLayout(Layout scale, Layout x, cudnnBatchNormMode_t mode) {
   }
   scale.edit() = tensorOf(arithmeticOf(x->type), sizes);
 }
+SERVE(cudnnDeriveBNTensorDescriptor, deriveScaleLayout);
 
-/// Serves cudnnBatchNormalizationForwardInference
 void infer(Handle& handle, int /*mode*/, const void* alpha, const void* beta, Layout xLayout,
            const void* x, Layout yLayout, const void* y, Layout vector, const void* scale,
            const void* bias, const void* mean, const void* variance, double epsilon) {
   dnn::normalizeWith(handle.stream, {xLayout.at(x), vector.at(scale), epsilon}, vector.at(bias),
                      vector.at(mean), vector.at(variance), yLayout.output(alpha, beta, y));
 }
+SERVE(cudnnBatchNormalizationForwardInference, infer);
 
-/// Serves cudnnBatchNormalizationForwardTraining
 void train(Handle& handle, int /*mode*/, const void* alpha, const void* beta, Layout xLayout,
            const void* x, Layout yLayout, const void* y, Layout vector, const void* scale,
            const void* bias, double weight, const void* runningMean, const void* runningVariance,
@@ -44,20 +43,21 @@ void train(Handle& handle, int /*mode*/, const void* alpha, const void* beta, La
                        vector.atOrAbsent(savedMean),
                        vector.atOrAbsent(savedInverse)});
 }
+SERVE(cudnnBatchNormalizationForwardTraining, train);
 
-/// Serves cudnnBatchNormalizationForwardTrainingEx[20]
 void trainFused(Handle& handle, int mode, cudnnBatchNormOps_t operations, const void* alpha,
                 const void* beta, Layout xLayout, const void* x, Layout /*zLayout*/,
                 const void* /*z*/, Layout yLayout, const void* y, Layout vector, const void* scale,
                 const void* bias, double weight, const void* runningMean,
                 const void* runningVariance, double epsilon, const void* savedMean,
-                const void* savedInverse) {
+                const void* savedInverse, Unused /*activationDesc*/, Unused /*workspace*/,
+                Unused /*workspaceBytes*/, Unused /*reserveSpace*/, Unused /*reserveBytes*/) {
   expectNothingFused(operations);
   train(handle, mode, alpha, beta, xLayout, x, yLayout, y, vector, scale, bias, weight, runningMean,
         runningVariance, epsilon, savedMean, savedInverse);
 }
+SERVE(cudnnBatchNormalizationForwardTrainingEx, trainFused);
 
-/// Serves cudnnBatchNormalizationBackward
 void normBackward(Handle& handle, int /*mode*/, const void* alpha, const void* beta,
                   const void* vectorAlpha, const void* vectorBeta, Layout xLayout, const void* x,
                   Layout dyLayout, const void* dy, Layout dxLayout, const void* dx, Layout vector,
@@ -69,18 +69,21 @@ void normBackward(Handle& handle, int /*mode*/, const void* alpha, const void* b
                          vector.output(vectorAlpha, vectorBeta, dScale),
                          vector.output(vectorAlpha, vectorBeta, dBias));
 }
+SERVE(cudnnBatchNormalizationBackward, normBackward);
 
-/// Serves cudnnBatchNormalizationBackwardEx[25]
 void normBackwardFused(Handle& handle, int mode, cudnnBatchNormOps_t operations, const void* alpha,
                        const void* beta, const void* vectorAlpha, const void* vectorBeta,
                        Layout xLayout, const void* x, Layout /*yLayout*/, const void* /*y*/,
                        Layout dyLayout, const void* dy, Layout /*dzLayout*/, const void* /*dz*/,
                        Layout dxLayout, const void* dx, Layout vector, const void* scale,
                        const void* /*bias*/, const void* dScale, const void* dBias, double epsilon,
-                       const void* savedMean, const void* savedInverse) {
+                       const void* savedMean, const void* savedInverse, Unused /*activationDesc*/,
+                       Unused /*workspace*/, Unused /*workspaceBytes*/, Unused /*reserveSpace*/,
+                       Unused /*reserveBytes*/) {
   expectNothingFused(operations);
   normBackward(handle, mode, alpha, beta, vectorAlpha, vectorBeta, xLayout, x, dyLayout, dy,
                dxLayout, dx, vector, scale, dScale, dBias, epsilon, savedMean, savedInverse);
 }
+SERVE(cudnnBatchNormalizationBackwardEx, normBackwardFused);
 
 }  // namespace anywarp::math::cudnn

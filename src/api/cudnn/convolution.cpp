@@ -34,7 +34,6 @@ void offerOnlyAlgorithm(int room, int* count, Choice* choices) {
 
 }  // namespace
 
-/// Serves cudnnSetConvolutionNdDescriptor
 void setConvolution(Held<ConvolutionOptions> held, int axes, const int* paddings,
                     const int* strides, const int* dilations, cudnnConvolutionMode_t mode,
                     DataType computeType) {
@@ -48,16 +47,16 @@ void setConvolution(Held<ConvolutionOptions> held, int axes, const int* paddings
   ConvolutionOptions& options = held.edit();
   options = {axes, slidesOf(slides), mode, computeType.value, options.mathType, options.groups};
 }
+SERVE(cudnnSetConvolutionNdDescriptor, setConvolution);
 
-/// Serves cudnnSetConvolution2dDescriptor
 void setPlaneConvolution(Held<ConvolutionOptions> held, int padH, int padW, int strideH,
                          int strideW, int dilationH, int dilationW, cudnnConvolutionMode_t mode,
                          DataType computeType) {
   setConvolution(held, 2, std::array{padH, padW}.data(), std::array{strideH, strideW}.data(),
                  std::array{dilationH, dilationW}.data(), mode, computeType);
 }
+SERVE(cudnnSetConvolution2dDescriptor, setPlaneConvolution);
 
-/// Serves cudnnGetConvolutionNdDescriptor
 void getConvolution(Held<ConvolutionOptions> held, int room, int* axes, int* paddings, int* strides,
                     int* dilations, cudnnConvolutionMode_t* mode, cudnnDataType_t* computeType) {
   const ConvolutionOptions options = held.orBlank();
@@ -71,8 +70,8 @@ void getConvolution(Held<ConvolutionOptions> held, int room, int* axes, int* pad
   storeIfWanted(mode, options.mode);
   storeIfWanted(computeType, options.computeType);
 }
+SERVE(cudnnGetConvolutionNdDescriptor, getConvolution);
 
-/// Serves cudnnGetConvolution2dDescriptor
 void getPlaneConvolution(Held<ConvolutionOptions> held, int* padH, int* padW, int* strideH,
                          int* strideW, int* dilationH, int* dilationW, cudnnConvolutionMode_t* mode,
                          cudnnDataType_t* computeType) {
@@ -81,27 +80,27 @@ void getPlaneConvolution(Held<ConvolutionOptions> held, int* padH, int* padW, in
   std::tie(pointee(padH), pointee(padW), pointee(strideH), pointee(strideW), pointee(dilationH),
            pointee(dilationW)) = std::tuple_cat(all);
 }
+SERVE(cudnnGetConvolution2dDescriptor, getPlaneConvolution);
 
-/// Serves cudnnSetConvolutionGroupCount
 void setGroups(Held<ConvolutionOptions> held, int groups) {
   expect(groups >= 1);
   held.edit().groups = groups;
 }
+SERVE(cudnnSetConvolutionGroupCount, setGroups);
 
-/// Serves cudnnGetConvolutionGroupCount
 void getGroups(Held<ConvolutionOptions> held, int* groups) { pointee(groups) = held.edit().groups; }
+SERVE(cudnnGetConvolutionGroupCount, getGroups);
 
-/// Accepts cudnnSetConvolutionMathType
 void setMathType(Held<ConvolutionOptions> held, cudnnMathType_t type) {
   held.edit().mathType = checkedMathType(type);
 }
+ACCEPT(cudnnSetConvolutionMathType, setMathType);
 
-/// Serves cudnnGetConvolutionMathType
 void getMathType(Held<ConvolutionOptions> held, cudnnMathType_t* type) {
   pointee(type) = held.edit().mathType;
 }
+SERVE(cudnnGetConvolutionMathType, getMathType);
 
-/// Serves cudnnGetConvolutionNdForwardOutputDim
 void getOutputSizes(Held<ConvolutionOptions> held, Layout x, Layout w, int rank, int* sizes) {
   expect(sizes != nullptr && rank == x->rank);
   convolutionOf(Result::Y, *held, *x, *w, *x);
@@ -112,72 +111,88 @@ void getOutputSizes(Held<ConvolutionOptions> held, Layout x, Layout w, int rank,
     expect(sizes[axis] > 0);
   }
 }
+SERVE(cudnnGetConvolutionNdForwardOutputDim, getOutputSizes);
 
-/// Serves cudnnGetConvolution2dForwardOutputDim
 void getPlaneOutputSizes(Held<ConvolutionOptions> held, Layout x, Layout w, int* n, int* c,
                          int* height, int* width) {
   std::array<int, 4> sizes{};
   getOutputSizes(held, x, w, 4, sizes.data());
   std::tie(pointee(n), pointee(c), pointee(height), pointee(width)) = std::tuple_cat(sizes);
 }
+SERVE(cudnnGetConvolution2dForwardOutputDim, getPlaneOutputSizes);
 
-/// Serves cudnnGetConvolution{Forward,BackwardData,BackwardFilter}AlgorithmMaxCount
 void countAlgorithms(Handle& /*handle*/, int* count) { pointee(count) = 1; }
+SERVE(cudnnGetConvolutionForwardAlgorithmMaxCount, countAlgorithms);
+SERVE(cudnnGetConvolutionBackwardDataAlgorithmMaxCount, countAlgorithms);
+SERVE(cudnnGetConvolutionBackwardFilterAlgorithmMaxCount, countAlgorithms);
 
-/// Serves cudnnGetConvolutionForwardAlgorithm_v7[-3] cudnnFindConvolutionForwardAlgorithm{,Ex}[-3]
 /// Every algorithm is the same one, so none is timed.
-void chooseForward(int room, int* count, cudnnConvolutionFwdAlgoPerf_t* choices) {
+template <typename Choice>
+void chooseAlgorithm(Handle& /*handle*/, Unused /*aLayout*/, Unused /*bLayout*/, Unused /*options*/,
+                     Unused /*resultLayout*/, int room, int* count, Choice* choices) {
   offerOnlyAlgorithm(room, count, choices);
 }
+SERVE(cudnnGetConvolutionForwardAlgorithm_v7, chooseAlgorithm<cudnnConvolutionFwdAlgoPerf_t>);
+SERVE(cudnnFindConvolutionForwardAlgorithm, chooseAlgorithm<cudnnConvolutionFwdAlgoPerf_t>);
+SERVE(cudnnGetConvolutionBackwardDataAlgorithm_v7,
+      chooseAlgorithm<cudnnConvolutionBwdDataAlgoPerf_t>);
+SERVE(cudnnFindConvolutionBackwardDataAlgorithm,
+      chooseAlgorithm<cudnnConvolutionBwdDataAlgoPerf_t>);
+SERVE(cudnnGetConvolutionBackwardFilterAlgorithm_v7,
+      chooseAlgorithm<cudnnConvolutionBwdFilterAlgoPerf_t>);
+SERVE(cudnnFindConvolutionBackwardFilterAlgorithm,
+      chooseAlgorithm<cudnnConvolutionBwdFilterAlgoPerf_t>);
 
-/// Serves cudnnGetConvolutionBackwardDataAlgorithm_v7[-3]
-///   cudnnFindConvolutionBackwardDataAlgorithm{,Ex}[-3]
-void chooseBackwardData(int room, int* count, cudnnConvolutionBwdDataAlgoPerf_t* choices) {
+template <typename Choice>
+void chooseForData(Handle& /*handle*/, Unused /*aLayout*/, Unused /*a*/, Unused /*bLayout*/,
+                   Unused /*b*/, Unused /*options*/, Unused /*resultLayout*/, Unused /*result*/,
+                   int room, int* count, Choice* choices, Unused /*workspace*/,
+                   Unused /*workspaceBytes*/) {
   offerOnlyAlgorithm(room, count, choices);
 }
+SERVE(cudnnFindConvolutionForwardAlgorithmEx, chooseForData<cudnnConvolutionFwdAlgoPerf_t>);
+SERVE(cudnnFindConvolutionBackwardDataAlgorithmEx,
+      chooseForData<cudnnConvolutionBwdDataAlgoPerf_t>);
+SERVE(cudnnFindConvolutionBackwardFilterAlgorithmEx,
+      chooseForData<cudnnConvolutionBwdFilterAlgoPerf_t>);
 
-/// Serves cudnnGetConvolutionBackwardFilterAlgorithm_v7[-3]
-///   cudnnFindConvolutionBackwardFilterAlgorithm{,Ex}[-3]
-void chooseBackwardFilter(int room, int* count, cudnnConvolutionBwdFilterAlgoPerf_t* choices) {
-  offerOnlyAlgorithm(room, count, choices);
-}
-
-/// Serves cudnnConvolutionForward
 void forward(Handle& handle, const void* alpha, Layout xLayout, const void* x, Layout wLayout,
-             const void* w, Held<ConvolutionOptions> held, int /*algorithm*/, const void* beta,
-             Layout yLayout, const void* y) {
+             const void* w, Held<ConvolutionOptions> held, int /*algorithm*/, Unused /*workspace*/,
+             Unused /*workspaceBytes*/, const void* beta, Layout yLayout, const void* y) {
   run(handle, convolutionOf(Result::Y, *held, xLayout.at(x), wLayout.at(w), yLayout.at(y)), yLayout,
       alpha, beta);
 }
+SERVE(cudnnConvolutionForward, forward);
 
-/// Serves cudnnConvolutionBackwardData
 void backwardData(Handle& handle, const void* alpha, Layout wLayout, const void* w, Layout yLayout,
                   const void* dy, Held<ConvolutionOptions> held, int /*algorithm*/,
-                  const void* beta, Layout xLayout, const void* dx) {
+                  Unused /*workspace*/, Unused /*workspaceBytes*/, const void* beta, Layout xLayout,
+                  const void* dx) {
   run(handle, convolutionOf(Result::X, *held, xLayout.at(dx), wLayout.at(w), yLayout.at(dy)),
       xLayout, alpha, beta);
 }
+SERVE(cudnnConvolutionBackwardData, backwardData);
 
-/// Serves cudnnConvolutionBackwardFilter
 void backwardFilter(Handle& handle, const void* alpha, Layout xLayout, const void* x,
                     Layout yLayout, const void* dy, Held<ConvolutionOptions> held,
-                    int /*algorithm*/, const void* beta, Layout wLayout, const void* dw) {
+                    int /*algorithm*/, Unused /*workspace*/, Unused /*workspaceBytes*/,
+                    const void* beta, Layout wLayout, const void* dw) {
   run(handle, convolutionOf(Result::W, *held, xLayout.at(x), wLayout.at(dw), yLayout.at(dy)),
       wLayout, alpha, beta);
 }
+SERVE(cudnnConvolutionBackwardFilter, backwardFilter);
 
-/// Serves cudnnConvolutionBackwardBias
 void backwardBias(Handle& handle, const void* alpha, Layout yLayout, const void* dy,
                   const void* beta, Layout biasLayout, const void* dBias) {
   dnn::sumChannels(handle.stream, yLayout.at(dy), biasLayout.output(alpha, beta, dBias));
 }
+SERVE(cudnnConvolutionBackwardBias, backwardBias);
 
-/// Serves cudnnConvolutionBiasActivationForward
 void fusedForward(Handle& handle, const void* alpha, Layout xLayout, const void* x, Layout wLayout,
                   const void* w, Held<ConvolutionOptions> held, int /*algorithm*/,
-                  const void* zFactor, Layout zLayout, const void* z, Layout biasLayout,
-                  const void* bias, Held<ActivationOptions> activation, Layout yLayout,
-                  const void* y) {
+                  Unused /*workspace*/, Unused /*workspaceBytes*/, const void* zFactor,
+                  Layout zLayout, const void* z, Layout biasLayout, const void* bias,
+                  Held<ActivationOptions> activation, Layout yLayout, const void* y) {
   const Stream& stream = handle.stream;
   const Function function = activation->function();
   const Tensor result = yLayout.at(y);
@@ -195,5 +210,6 @@ void fusedForward(Handle& handle, const void* alpha, Layout xLayout, const void*
   dnn::convolve(stream, convolution);
   dnn::pointwise(stream, function, {sums.tensor}, {}, {result});
 }
+SERVE(cudnnConvolutionBiasActivationForward, fusedForward);
 
 }  // namespace anywarp::math::cudnn

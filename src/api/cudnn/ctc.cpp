@@ -28,7 +28,6 @@ dnn::IntegerList checkedCopy(const int* values, int64_t count, int64_t greatest)
 
 }  // namespace
 
-/// Serves cudnnSetCTCLossDescriptor{_v8,_v9}
 /// To propagate NaNs is the older name for skipping the gradient of a label that cannot be read.
 void setLoss(Held<CtcOptions> held, DataType type, int normalization, int gradientMode,
              int longestLabel) {
@@ -36,16 +35,17 @@ void setLoss(Held<CtcOptions> held, DataType type, int normalization, int gradie
   held.edit() = {type.value, choose("normalization", normalization, {false, true}),
                  choose("gradient mode", gradientMode, {false, true}), longestLabel};
 }
+SERVE(cudnnSetCTCLossDescriptor_v8, setLoss);
+SERVE(cudnnSetCTCLossDescriptor_v9, setLoss);
 
-/// Serves cudnnSetCTCLossDescriptorEx
 void setUnboundedLoss(Held<CtcOptions> held, DataType type, int normalization, int gradientMode) {
   setLoss(held, type, normalization, gradientMode, 0);
 }
+SERVE(cudnnSetCTCLossDescriptorEx, setUnboundedLoss);
 
-/// Serves cudnnSetCTCLossDescriptor
 void setPlainLoss(Held<CtcOptions> held, DataType type) { setLoss(held, type, 0, 0, 0); }
+SERVE(cudnnSetCTCLossDescriptor, setPlainLoss);
 
-/// Serves cudnnGetCTCLossDescriptor{_v8,_v9}
 void getLoss(Held<CtcOptions> held, cudnnDataType_t* type, void* normalization, void* gradientMode,
              int* longestLabel) {
   const CtcOptions options = held.orBlank();
@@ -54,23 +54,24 @@ void getLoss(Held<CtcOptions> held, cudnnDataType_t* type, void* normalization, 
   storeIfWanted(static_cast<int*>(gradientMode), options.skipsImpossible);
   storeIfWanted(longestLabel, options.longestLabel);
 }
+SERVE(cudnnGetCTCLossDescriptor_v8, getLoss);
+SERVE(cudnnGetCTCLossDescriptor_v9, getLoss);
 
-/// Serves cudnnGetCTCLossDescriptorEx
 void getUnboundedLoss(Held<CtcOptions> held, cudnnDataType_t* type, void* normalization,
                       void* gradientMode) {
   getLoss(held, type, normalization, gradientMode, nullptr);
 }
+SERVE(cudnnGetCTCLossDescriptorEx, getUnboundedLoss);
 
-/// Serves cudnnGetCTCLossDescriptor
 void getPlainLoss(Held<CtcOptions> held, cudnnDataType_t* type) {
   getLoss(held, type, nullptr, nullptr, nullptr);
 }
+SERVE(cudnnGetCTCLossDescriptor, getPlainLoss);
 
-/// Serves cudnnCTCLoss
 void lossOfHostLabels(Handle& handle, Layout layout, const void* scores, const int* labels,
                       const int* labelLengths, const int* inputLengths, const void* costs,
                       Layout gradientLayout, const void* gradients, int /*algorithm*/,
-                      Held<CtcOptions> held) {
+                      Held<CtcOptions> held, Unused /*workspace*/, Unused /*workspaceBytes*/) {
   dnn::CtcLoss loss = lossOf(held, layout.at(scores), costs, gradientLayout.atOrAbsent(gradients));
   loss.inputLengths = checkedCopy(inputLengths, layout->size(1), layout->size(0));
   loss.labelLengths = checkedCopy(labelLengths, layout->size(1), INT32_MAX);
@@ -79,12 +80,12 @@ void lossOfHostLabels(Handle& handle, Layout layout, const void* scores, const i
                             layout->size(2) - 1);
   dnn::ctcLoss(handle.stream, loss);
 }
+SERVE(cudnnCTCLoss, lossOfHostLabels);
 
-/// Serves cudnnCTCLoss_v8
 void lossOfDeviceLabels(Handle& handle, int /*algorithm*/, Held<CtcOptions> held, Layout layout,
                         const void* scores, const int* labels, const int* labelLengths,
                         const int* inputLengths, const void* costs, Layout gradientLayout,
-                        const void* gradients) {
+                        const void* gradients, Unused /*workspaceBytes*/, Unused /*workspace*/) {
   expect(labels != nullptr && labelLengths != nullptr && inputLengths != nullptr);
   dnn::CtcLoss loss = lossOf(held, layout.at(scores), costs, gradientLayout.atOrAbsent(gradients));
   loss.labels = {addressOf(labels)};
@@ -92,5 +93,6 @@ void lossOfDeviceLabels(Handle& handle, int /*algorithm*/, Held<CtcOptions> held
   loss.inputLengths = {addressOf(inputLengths)};
   dnn::ctcLoss(handle.stream, loss);
 }
+SERVE(cudnnCTCLoss_v8, lossOfDeviceLabels);
 
 }  // namespace anywarp::math::cudnn

@@ -48,15 +48,32 @@ void storeAxes(const Tensor& tensor, int64_t dnn::Axis::* member, std::span<int*
 
 }  // namespace
 
-/// Serves cudnnCreate{Tensor,Filter,Convolution,Activation,OpTensor,Pooling,Dropout}Descriptor
-///   cudnnCreate{RNN,RNNData,CTCLoss,SpatialTransformer}Descriptor
 void createDescriptor(NewHandle output) { output.hold(Descriptor{}); }
+SERVE(cudnnCreateTensorDescriptor, createDescriptor);
+SERVE(cudnnCreateFilterDescriptor, createDescriptor);
+SERVE(cudnnCreateConvolutionDescriptor, createDescriptor);
+SERVE(cudnnCreateActivationDescriptor, createDescriptor);
+SERVE(cudnnCreateOpTensorDescriptor, createDescriptor);
+SERVE(cudnnCreatePoolingDescriptor, createDescriptor);
+SERVE(cudnnCreateDropoutDescriptor, createDescriptor);
+SERVE(cudnnCreateRNNDescriptor, createDescriptor);
+SERVE(cudnnCreateRNNDataDescriptor, createDescriptor);
+SERVE(cudnnCreateCTCLossDescriptor, createDescriptor);
+SERVE(cudnnCreateSpatialTransformerDescriptor, createDescriptor);
 
-/// Serves cudnnDestroy{Tensor,Filter,Convolution,Activation,OpTensor,Pooling,Dropout}Descriptor
-///   cudnnDestroy{RNN,RNNData,CTCLoss,SpatialTransformer}Descriptor
-void destroyDescriptor(const DescriptorHandle& descriptor) { descriptor.destroy(); }
+void destroyDescriptor(DescriptorHandle descriptor) { descriptor.destroy(); }
+SERVE(cudnnDestroyTensorDescriptor, destroyDescriptor);
+SERVE(cudnnDestroyFilterDescriptor, destroyDescriptor);
+SERVE(cudnnDestroyConvolutionDescriptor, destroyDescriptor);
+SERVE(cudnnDestroyActivationDescriptor, destroyDescriptor);
+SERVE(cudnnDestroyOpTensorDescriptor, destroyDescriptor);
+SERVE(cudnnDestroyPoolingDescriptor, destroyDescriptor);
+SERVE(cudnnDestroyDropoutDescriptor, destroyDescriptor);
+SERVE(cudnnDestroyRNNDescriptor, destroyDescriptor);
+SERVE(cudnnDestroyRNNDataDescriptor, destroyDescriptor);
+SERVE(cudnnDestroyCTCLossDescriptor, destroyDescriptor);
+SERVE(cudnnDestroySpatialTransformerDescriptor, destroyDescriptor);
 
-/// Serves cudnnSetTensorNdDescriptor
 void setTensor(Layout layout, DataType type, int rank, const int* sizes, const int* strides) {
   const std::vector<int64_t> steps = listOf(strides, rank, kLeastTensorAxes, dnn::kMostAxes);
   if (std::ranges::count(steps, 0) != 0) {
@@ -65,28 +82,28 @@ void setTensor(Layout layout, DataType type, int rank, const int* sizes, const i
   layout.edit() = withinLegacyLimit(
       tensorOf(elementType(type), listOf(sizes, rank, kLeastTensorAxes, dnn::kMostAxes), steps));
 }
+SERVE(cudnnSetTensorNdDescriptor, setTensor);
 
-/// Serves cudnnSetTensor4dDescriptorEx
 void setStridedImages(Layout layout, DataType type, int n, int c, int h, int w, int nStride,
                       int cStride, int hStride, int wStride) {
   setTensor(layout, type, 4, std::array{n, c, h, w}.data(),
             std::array{nStride, cStride, hStride, wStride}.data());
 }
+SERVE(cudnnSetTensor4dDescriptorEx, setStridedImages);
 
-/// Serves cudnnSetTensorNdDescriptorEx
 void setInFormat(Layout layout, cudnnTensorFormat_t format, DataType type, int rank,
                  const int* sizes) {
   layout.edit() = withinLegacyLimit(
       inFormat(elementType(type), format, listOf(sizes, rank, kLeastTensorAxes, dnn::kMostAxes)));
 }
+SERVE(cudnnSetTensorNdDescriptorEx, setInFormat);
 
-/// Serves cudnnSetTensor4dDescriptor
 void setImages(Layout layout, cudnnTensorFormat_t format, DataType type, int n, int c, int h,
                int w) {
   setInFormat(layout, format, type, 4, std::array{n, c, h, w}.data());
 }
+SERVE(cudnnSetTensor4dDescriptor, setImages);
 
-/// Serves cudnnSetFilterNdDescriptor
 void setFilter(Layout layout, DataType type, cudnnTensorFormat_t format, int rank,
                const int* sizes) {
   expect(type.value != CUDNN_DATA_INT32);
@@ -94,14 +111,14 @@ void setFilter(Layout layout, DataType type, cudnnTensorFormat_t format, int ran
   layout.edit() = inFormat(elementType(type), format, sides);
   layout.descriptor().format = format;
 }
+SERVE(cudnnSetFilterNdDescriptor, setFilter);
 
-/// Serves cudnnSetFilter4dDescriptor
 void setPlaneFilter(Layout layout, DataType type, cudnnTensorFormat_t format, int k, int c, int h,
                     int w) {
   setFilter(layout, type, format, 4, std::array{k, c, h, w}.data());
 }
+SERVE(cudnnSetFilter4dDescriptor, setPlaneFilter);
 
-/// Serves cudnnGetTensorNdDescriptor
 void getTensor(Layout layout, int room, cudnnDataType_t* type, int* rank, int* sizes,
                int* strides) {
   const Tensor tensor = layout.orBlank();
@@ -112,8 +129,8 @@ void getTensor(Layout layout, int room, cudnnDataType_t* type, int* rank, int* s
     storeIfWanted(strides != nullptr ? strides + axis : nullptr, tensor.axes[axis].stride);
   }
 }
+SERVE(cudnnGetTensorNdDescriptor, getTensor);
 
-/// Serves cudnnGetTensor4dDescriptor
 void getImages(Layout layout, cudnnDataType_t* type, int* n, int* c, int* h, int* w, int* nStride,
                int* cStride, int* hStride, int* wStride) {
   const Tensor tensor = layout.orBlank();
@@ -121,8 +138,8 @@ void getImages(Layout layout, cudnnDataType_t* type, int* n, int* c, int* h, int
   storeAxes(tensor, &dnn::Axis::size, std::array{n, c, h, w});
   storeAxes(tensor, &dnn::Axis::stride, std::array{nStride, cStride, hStride, wStride});
 }
+SERVE(cudnnGetTensor4dDescriptor, getImages);
 
-/// Serves cudnnGetFilterNdDescriptor
 void getFilter(Layout layout, int room, cudnnDataType_t* type, cudnnTensorFormat_t* format,
                int* rank, int* sizes) {
   const Tensor filter = layout.orBlank();
@@ -133,8 +150,8 @@ void getFilter(Layout layout, int room, cudnnDataType_t* type, cudnnTensorFormat
   pointee(rank) = filter.rank;
   storeList(sizes, room, filter.rank, [&](int axis) { return filter.size(axis); });
 }
+SERVE(cudnnGetFilterNdDescriptor, getFilter);
 
-/// Serves cudnnGetFilter4dDescriptor
 void getPlaneFilter(Layout layout, cudnnDataType_t* type, cudnnTensorFormat_t* format, int* k,
                     int* c, int* h, int* w) {
   const Tensor filter = layout.orBlank();
@@ -142,11 +159,13 @@ void getPlaneFilter(Layout layout, cudnnDataType_t* type, cudnnTensorFormat_t* f
   pointee(format) = layout.descriptor().format;
   storeAxes(filter, &dnn::Axis::size, std::array{k, c, h, w});
 }
+SERVE(cudnnGetFilter4dDescriptor, getPlaneFilter);
 
-/// Serves cudnnGet{Tensor,Filter}SizeInBytes
 void getBytes(Layout layout, size_t* bytes) {
   const Tensor tensor = layout.orBlank();
   pointee(bytes) = elementsSpanned(tensor) * sizeOf(tensor.type);
 }
+SERVE(cudnnGetTensorSizeInBytes, getBytes);
+SERVE(cudnnGetFilterSizeInBytes, getBytes);
 
 }  // namespace anywarp::math::cudnn

@@ -2,25 +2,31 @@
 
 namespace anywarp::math::cudnn {
 
-/// Serves cudnnGetVersion
+constinit const StatusCodes kStatusCodes{
+    CUDNN_STATUS_BAD_PARAM,     CUDNN_STATUS_NOT_INITIALIZED,  CUDNN_STATUS_ALLOC_FAILED,
+    CUDNN_STATUS_NOT_SUPPORTED, CUDNN_STATUS_EXECUTION_FAILED, CUDNN_STATUS_INTERNAL_ERROR};
+
 size_t getVersion(Version version) { return version.number(10000); }
+SERVE_BY_RELEASE(cudnnGetVersion, getVersion);
 
-/// Serves cudnnGetCudartVersion
 size_t getRuntimeVersion() { return Version{.cuda = 12}.runtime(); }
+SERVE(cudnnGetCudartVersion, getRuntimeVersion);
 
-/// Serves cudnnGetMaxDeviceVersion
 size_t getNewestDevice() { return CUDNN_MAX_DEVICE_VERSION; }
+SERVE(cudnnGetMaxDeviceVersion, getNewestDevice);
 
-/// Serves cudnnGetProperty
 void getProperty(Version version, libraryPropertyType part, int* output) {
   pointee(output) = version.property(part);
 }
+SERVE_BY_RELEASE(cudnnGetProperty, getProperty);
 
-/// Serves cudnn{Graph,Ops,Cnn,Adv}VersionCheck
 /// All parts are one library, so they agree.
 void checkVersions() {}
+SERVE(cudnnGraphVersionCheck, checkVersions);
+SERVE(cudnnOpsVersionCheck, checkVersions);
+SERVE(cudnnCnnVersionCheck, checkVersions);
+SERVE(cudnnAdvVersionCheck, checkVersions);
 
-/// Serves cudnnGetErrorString
 const char* nameOfStatus(cudnnStatus_t status) {
 #define ANYWARP_NAME(status) \
   case status:               \
@@ -80,36 +86,31 @@ const char* nameOfStatus(cudnnStatus_t status) {
   }
 #undef ANYWARP_NAME
 }
+SERVE(cudnnGetErrorString, nameOfStatus);
 
-/// Accepts cudnnGetLastErrorString
 /// The reason has been printed.
 void getLastReason(char* message, size_t room) {
   if (room > 0) {
     pointee(message) = '\0';
   }
 }
+ACCEPT(cudnnGetLastErrorString, getLastReason);
 
-/// Serves cudnnCreate
 void create(NewHandle output) {
   openDevice();
   output.hold(Handle{});
 }
+SERVE(cudnnCreate, create);
 
-/// Serves cudnnDestroy
 void destroy(Handle& handle) { handles<Handle>().remove(&handle); }
+SERVE(cudnnDestroy, unlessNull(destroy, CUDNN_STATUS_SUCCESS));
 
-/// Serves cudnnSetStream
 void setStream(Handle& handle, cudaStream_t stream) { handle.stream = Stream(stream); }
+SERVE(cudnnSetStream, setStream);
 
-/// Serves cudnnGetStream
 void getStream(Handle& handle, cudaStream_t* output) {
   pointee(output) = static_cast<cudaStream_t>(handle.stream.handle());
 }
-
-/// Serves cudnnGetConvolution{Forward,BackwardData,BackwardFilter}WorkspaceSize[-1]
-///   cudnnGetBatchNormalization{ForwardTraining,Backward}ExWorkspaceSize[-1]
-///   cudnnGetBatchNormalizationTrainingExReserveSpaceSize[-1]
-///   cudnnGetCTCLossWorkspaceSize{,_v8}[-1]
-void getWorkspaceSize(size_t* bytes) { pointee(bytes) = 0; }
+SERVE(cudnnGetStream, getStream);
 
 }  // namespace anywarp::math::cudnn

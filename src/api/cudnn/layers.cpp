@@ -19,23 +19,24 @@ Output asVolume(Output output) {
 
 }  // namespace
 
-/// Serves cudnnTransformTensor cudnnAddTensor
 void addTensor(Handle& handle, const void* alpha, Layout xLayout, const void* x, const void* beta,
                Layout yLayout, const void* y) {
   dnn::pointwise(handle.stream, {}, {xLayout.at(x)}, {}, yLayout.output(alpha, beta, y));
 }
+SERVE(cudnnTransformTensor, addTensor);
+SERVE(cudnnAddTensor, addTensor);
 
-/// Serves cudnnSetTensor
 void fillTensor(Handle& handle, Layout layout, const void* y, const void* value) {
   expect(value != nullptr);
   dnn::pointwise(handle.stream, {}, {{}, Number(layout->type, value).value().real()}, {},
                  {layout.at(y)});
 }
+SERVE(cudnnSetTensor, fillTensor);
 
-/// Serves cudnnScaleTensor
 void scaleTensor(Handle& handle, Layout layout, const void* y, const void* alpha) {
   dnn::pointwise(handle.stream, {}, {layout.at(y), layout.factor(alpha)}, {}, {layout.at(y)});
 }
+SERVE(cudnnScaleTensor, scaleTensor);
 
 Function OperationOptions::function() const {
   return {.kind = choose("operation", operation,
@@ -44,7 +45,6 @@ Function OperationOptions::function() const {
           .propagatesNan = propagates(nan)};
 }
 
-/// Serves cudnnSetOpTensorDescriptor
 void setOperation(Held<OperationOptions> held, cudnnOpTensorOp_t operation, DataType computeType,
                   cudnnNanPropagation_t nan) {
   computeType.among({CUDNN_DATA_FLOAT, CUDNN_DATA_DOUBLE, CUDNN_DATA_HALF, CUDNN_DATA_BFLOAT16});
@@ -52,8 +52,8 @@ void setOperation(Held<OperationOptions> held, cudnnOpTensorOp_t operation, Data
   options.function();
   held.edit() = options;
 }
+SERVE(cudnnSetOpTensorDescriptor, setOperation);
 
-/// Serves cudnnGetOpTensorDescriptor
 void getOperation(Held<OperationOptions> held, cudnnOpTensorOp_t* operation,
                   cudnnDataType_t* computeType, cudnnNanPropagation_t* nan) {
   const OperationOptions options = held.orBlank();
@@ -61,8 +61,8 @@ void getOperation(Held<OperationOptions> held, cudnnOpTensorOp_t* operation,
   pointee(computeType) = options.computeType;
   pointee(nan) = options.nan;
 }
+SERVE(cudnnGetOpTensorDescriptor, getOperation);
 
-/// Serves cudnnOpTensor
 void operate(Handle& handle, Held<OperationOptions> held, const void* aFactor, Layout aLayout,
              const void* a, const void* bFactor, Layout bLayout, const void* b, const void* beta,
              Layout cLayout, const void* c) {
@@ -72,6 +72,7 @@ void operate(Handle& handle, Held<OperationOptions> held, const void* aFactor, L
       function.isBinary() ? dnn::Term{bLayout.at(b), cLayout.factor(bFactor)} : dnn::Term{},
       {cLayout.at(c), 1, cLayout.factor(beta)});
 }
+SERVE(cudnnOpTensor, operate);
 
 Function ActivationOptions::function() const {
   auto chosen = choose<Function>("activation", mode,
@@ -86,15 +87,14 @@ Function ActivationOptions::function() const {
   return chosen;
 }
 
-/// Serves cudnnSetActivationDescriptor
 void setActivation(Held<ActivationOptions> held, cudnnActivationMode_t mode,
                    cudnnNanPropagation_t nan, double coefficient) {
   const ActivationOptions options{mode, nan, coefficient, held.orBlank().swishBeta};
   options.function();
   held.edit() = options;
 }
+SERVE(cudnnSetActivationDescriptor, setActivation);
 
-/// Serves cudnnGetActivationDescriptor
 void getActivation(Held<ActivationOptions> held, cudnnActivationMode_t* mode,
                    cudnnNanPropagation_t* nan, double* coefficient) {
   const ActivationOptions options = held.orBlank();
@@ -102,24 +102,24 @@ void getActivation(Held<ActivationOptions> held, cudnnActivationMode_t* mode,
   pointee(nan) = options.nan;
   pointee(coefficient) = options.coefficient;
 }
+SERVE(cudnnGetActivationDescriptor, getActivation);
 
-/// Serves cudnnSetActivationDescriptorSwishBeta
 void setSwishBeta(Held<ActivationOptions> held, double beta) { held.edit().swishBeta = beta; }
+SERVE(cudnnSetActivationDescriptorSwishBeta, setSwishBeta);
 
-/// Serves cudnnGetActivationDescriptorSwishBeta
 void getSwishBeta(Held<ActivationOptions> held, double* beta) {
   pointee(beta) = held.orBlank().swishBeta;
 }
+SERVE(cudnnGetActivationDescriptorSwishBeta, getSwishBeta);
 
-/// Serves cudnnActivationForward
 void activate(Handle& handle, Held<ActivationOptions> held, const void* alpha, Layout xLayout,
               const void* x, const void* beta, Layout yLayout, const void* y) {
   dnn::expectSameSizes(*xLayout, *yLayout);
   dnn::pointwise(handle.stream, held->function(), {xLayout.at(x)}, {},
                  yLayout.output(alpha, beta, y));
 }
+SERVE(cudnnActivationForward, activate);
 
-/// Serves cudnnActivationBackward
 void activateBackward(Handle& handle, Held<ActivationOptions> held, const void* alpha,
                       Layout yLayout, const void* y, Layout dyLayout, const void* dy,
                       Layout xLayout, const void* x, const void* beta, Layout dxLayout,
@@ -127,24 +127,24 @@ void activateBackward(Handle& handle, Held<ActivationOptions> held, const void* 
   dnn::activationGradient(handle.stream, held->function(), xLayout.at(x), yLayout.at(y),
                           dyLayout.at(dy), dxLayout.output(alpha, beta, dx));
 }
+SERVE(cudnnActivationBackward, activateBackward);
 
-/// Serves cudnnSoftmaxForward
 void softmaxForward(Handle& handle, cudnnSoftmaxAlgorithm_t algorithm, cudnnSoftmaxMode_t mode,
                     const void* alpha, Layout xLayout, const void* x, const void* beta,
                     Layout yLayout, const void* y) {
   dnn::softmax(handle.stream, softmaxOf(algorithm, mode), xLayout.at(x).asVolume(),
                asVolume(yLayout.output(alpha, beta, y)));
 }
+SERVE(cudnnSoftmaxForward, softmaxForward);
 
-/// Serves cudnnSoftmaxBackward
 void softmaxBackward(Handle& handle, cudnnSoftmaxAlgorithm_t algorithm, cudnnSoftmaxMode_t mode,
                      const void* alpha, Layout yLayout, const void* y, Layout dyLayout,
                      const void* dy, const void* beta, Layout dxLayout, const void* dx) {
   dnn::softmaxGradient(handle.stream, softmaxOf(algorithm, mode), yLayout.at(y).asVolume(),
                        dyLayout.at(dy).asVolume(), asVolume(dxLayout.output(alpha, beta, dx)));
 }
+SERVE(cudnnSoftmaxBackward, softmaxBackward);
 
-/// Serves cudnnSetPoolingNdDescriptor
 void setPool(Held<PoolOptions> held, cudnnPoolingMode_t mode, cudnnNanPropagation_t nan, int axes,
              const int* window, const int* paddings, const int* strides) {
   using enum dnn::Pool::Kind;
@@ -161,15 +161,15 @@ void setPool(Held<PoolOptions> held, cudnnPoolingMode_t mode, cudnnNanPropagatio
   pool.propagatesNan = propagates(nan);
   held.edit() = {pool, mode, axes};
 }
+SERVE(cudnnSetPoolingNdDescriptor, setPool);
 
-/// Serves cudnnSetPooling2dDescriptor
 void setPlanePool(Held<PoolOptions> held, cudnnPoolingMode_t mode, cudnnNanPropagation_t nan,
                   int height, int width, int padH, int padW, int strideH, int strideW) {
   setPool(held, mode, nan, 2, std::array{height, width}.data(), std::array{padH, padW}.data(),
           std::array{strideH, strideW}.data());
 }
+SERVE(cudnnSetPooling2dDescriptor, setPlanePool);
 
-/// Serves cudnnGetPoolingNdDescriptor
 void getPool(Held<PoolOptions> held, int room, cudnnPoolingMode_t* mode, cudnnNanPropagation_t* nan,
              int* axes, int* window, int* paddings, int* strides) {
   const PoolOptions pool = held.orBlank();
@@ -182,8 +182,8 @@ void getPool(Held<PoolOptions> held, int room, cudnnPoolingMode_t* mode, cudnnNa
   storeList(paddings, room, pool.axes, [&](int it) { return pool.slides[first + it].before; });
   storeList(strides, room, pool.axes, [&](int it) { return pool.slides[first + it].stride; });
 }
+SERVE(cudnnGetPoolingNdDescriptor, getPool);
 
-/// Serves cudnnGetPooling2dDescriptor
 void getPlanePool(Held<PoolOptions> held, cudnnPoolingMode_t* mode, cudnnNanPropagation_t* nan,
                   int* height, int* width, int* padH, int* padW, int* strideH, int* strideW) {
   int axes = 0;
@@ -192,8 +192,8 @@ void getPlanePool(Held<PoolOptions> held, cudnnPoolingMode_t* mode, cudnnNanProp
   std::tie(pointee(height), pointee(width), pointee(padH), pointee(padW), pointee(strideH),
            pointee(strideW)) = std::tuple_cat(all);
 }
+SERVE(cudnnGetPooling2dDescriptor, getPlanePool);
 
-/// Serves cudnnGetPoolingNdForwardOutputDim
 void getPooledSizes(Held<PoolOptions> held, Layout x, int rank, int* sizes) {
   expect(sizes != nullptr && rank == x->rank && rank <= 5);
   for (int axis = 0; axis < rank; ++axis) {
@@ -203,22 +203,22 @@ void getPooledSizes(Held<PoolOptions> held, Layout x, int rank, int* sizes) {
     expect(sizes[axis] > 0);
   }
 }
+SERVE(cudnnGetPoolingNdForwardOutputDim, getPooledSizes);
 
-/// Serves cudnnGetPooling2dForwardOutputDim
 void getPooledPlaneSizes(Held<PoolOptions> held, Layout x, int* n, int* c, int* h, int* w) {
   std::array<int, 4> sizes{};
   getPooledSizes(held, x, 4, sizes.data());
   std::tie(pointee(n), pointee(c), pointee(h), pointee(w)) = std::tuple_cat(sizes);
 }
+SERVE(cudnnGetPooling2dForwardOutputDim, getPooledPlaneSizes);
 
-/// Serves cudnnPoolingForward
 void poolForward(Handle& handle, Held<PoolOptions> held, const void* alpha, Layout xLayout,
                  const void* x, const void* beta, Layout yLayout, const void* y) {
   dnn::pool(handle.stream, *held, xLayout.at(x).asVolume(),
             asVolume(yLayout.output(alpha, beta, y)));
 }
+SERVE(cudnnPoolingForward, poolForward);
 
-/// Serves cudnnPoolingBackward
 void poolBackward(Handle& handle, Held<PoolOptions> held, const void* alpha, Layout /*yLayout*/,
                   const void* /*y*/, Layout dyLayout, const void* dy, Layout xLayout, const void* x,
                   const void* beta, Layout dxLayout, const void* dx) {
@@ -227,5 +227,6 @@ void poolBackward(Handle& handle, Held<PoolOptions> held, const void* alpha, Lay
   dnn::poolGradient(handle.stream, *held, input.asVolume(), dyLayout.at(dy).asVolume(),
                     asVolume(dxLayout.output(alpha, beta, dx)));
 }
+SERVE(cudnnPoolingBackward, poolBackward);
 
 }  // namespace anywarp::math::cudnn

@@ -55,12 +55,11 @@ dnn::States statesOf(const dnn::Recurrence& recurrence, Layout hiddenLayout, con
 
 }  // namespace
 
-/// Serves cudnnDropoutGetStatesSize
 void getStateBytes(Handle& /*handle*/, size_t* bytes) {
   pointee(bytes) = dnn::Dropout::kStateBytes;
 }
+SERVE(cudnnDropoutGetStatesSize, getStateBytes);
 
-/// Serves cudnnRestoreDropoutDescriptor(false) cudnnSetDropoutDescriptor(true)
 void setDropout(bool seeds, Held<dnn::Dropout> held, Handle& handle, float chance,
                 const void* state, size_t bytes, uint64_t seed) {
   expect(chance >= 0 && chance <= 1 && (state == nullptr || bytes >= dnn::Dropout::kStateBytes));
@@ -70,8 +69,9 @@ void setDropout(bool seeds, Held<dnn::Dropout> held, Handle& handle, float chanc
     dnn::seedDropout(handle.stream, dropout, seed);
   }
 }
+SERVE(cudnnRestoreDropoutDescriptor, setDropout, false);
+SERVE(cudnnSetDropoutDescriptor, setDropout, true);
 
-/// Serves cudnnSetRNNDescriptor_v8
 void setNetwork(Held<NetworkOptions> held, cudnnRNNAlgo_t algorithm, cudnnRNNMode_t cell,
                 cudnnRNNBiasMode_t bias, cudnnDirectionMode_t direction, cudnnRNNInputMode_t input,
                 DataType type, DataType computeType, cudnnMathType_t mathType, int inputSize,
@@ -102,8 +102,8 @@ void setNetwork(Held<NetworkOptions> held, cudnnRNNAlgo_t algorithm, cudnnRNNMod
   held.edit() = {network,          algorithm, computeType.value, checkedMathType(mathType),
                  dropout.handle(), flags};
 }
+SERVE(cudnnSetRNNDescriptor_v8, setNetwork);
 
-/// Serves cudnnGetRNNDescriptor_v8
 void getNetwork(Held<NetworkOptions> held, cudnnRNNAlgo_t* algorithm, cudnnRNNMode_t* cell,
                 cudnnRNNBiasMode_t* bias, cudnnDirectionMode_t* direction,
                 cudnnRNNInputMode_t* input, cudnnDataType_t* type, cudnnDataType_t* computeType,
@@ -129,8 +129,8 @@ void getNetwork(Held<NetworkOptions> held, cudnnRNNAlgo_t* algorithm, cudnnRNNMo
                 static_cast<cudnnDropoutDescriptor_t>(const_cast<void*>(network.dropoutHandle)));
   storeIfWanted(flags, network.flags);
 }
+SERVE(cudnnGetRNNDescriptor_v8, getNetwork);
 
-/// Serves cudnnSetRNNDataDescriptor
 void setSequences(Held<Sequences> held, DataType dataType, cudnnRNNDataLayout_t layout, int longest,
                   int count, int vectorSize, const int* lengths, const void* padding) {
   using enum Sequences::Layout;
@@ -153,8 +153,8 @@ void setSequences(Held<Sequences> held, DataType dataType, cudnnRNNDataLayout_t 
   }
   held.edit() = sequences;
 }
+SERVE(cudnnSetRNNDataDescriptor, setSequences);
 
-/// Serves cudnnGetRNNDataDescriptor
 void getSequences(Held<Sequences> held, cudnnDataType_t* type, cudnnRNNDataLayout_t* layout,
                   int* longest, int* count, int* vectorSize, int room, int* lengths,
                   void* padding) {
@@ -169,21 +169,21 @@ void getSequences(Held<Sequences> held, cudnnDataType_t* type, cudnnRNNDataLayou
   std::memcpy(padding, Number::of(sequences.type, sequences.padding).data(),
               sizeOf(sequences.type));
 }
+SERVE(cudnnGetRNNDataDescriptor, getSequences);
 
-/// Serves cudnnGetRNNWeightSpaceSize
 void getWeightBytes(Handle& /*handle*/, Held<NetworkOptions> network, size_t* bytes) {
   pointee(bytes) = network->weightCount() * sizeOf(network->type);
 }
+SERVE(cudnnGetRNNWeightSpaceSize, getWeightBytes);
 
-/// Serves cudnnGetRNNTempSpaceSizes
 void getSpaces(Handle& /*handle*/, Held<NetworkOptions> network, cudnnForwardMode_t mode,
                Held<Sequences> x, size_t* workBytes, size_t* tapeBytes) {
   const bool trains = choose("mode", mode, {false, true});
   storeIfWanted(tapeBytes, trains ? dnn::Recurrence{*network, *x}.tapeBytes() : 0);
   storeIfWanted(workBytes, 0);
 }
+SERVE(cudnnGetRNNTempSpaceSizes, getSpaces);
 
-/// Serves cudnnGetRNNWeightParams
 /// The matrices of the input's gates come first, then the recurrent ones, then the projection.
 void findWeights(Handle& /*handle*/, Held<NetworkOptions> held, int pass, size_t /*bytes*/,
                  const void* weights, int matrix, Layout matrixLayout, void** matrixAddress,
@@ -215,13 +215,14 @@ void findWeights(Handle& /*handle*/, Held<NetworkOptions> held, int pass, size_t
     report(biasLayout, biasAddress, false, 0, 0, 0);
   }
 }
+SERVE(cudnnGetRNNWeightParams, findWeights);
 
-/// Serves cudnnRNNForward
 void runForward(Handle& handle, Held<NetworkOptions> network, cudnnForwardMode_t mode,
                 const int* /*lengths*/, Held<Sequences> inputs, const void* x,
                 Held<Sequences> outputs, const void* y, Layout hLayout, const void* hx,
                 const void* hy, Layout cLayout, const void* cx, const void* cy, size_t weightBytes,
-                const void* weights, size_t /*workBytes*/, size_t tapeBytes, const void* tape) {
+                const void* weights, size_t /*workBytes*/, Unused /*workspace*/, size_t tapeBytes,
+                const void* tape) {
   expect(x != nullptr && y != nullptr);
   dnn::Recurrence recurrence = recurrenceOf(*network, *inputs, *outputs, weights, weightBytes);
   if (choose("mode", mode, {false, true})) {
@@ -232,14 +233,14 @@ void runForward(Handle& handle, Held<NetworkOptions> network, cudnnForwardMode_t
                   statesOf(recurrence, hLayout, hx, cLayout, cx), addressOf(y),
                   statesOf(recurrence, hLayout, hy, cLayout, cy));
 }
+SERVE(cudnnRNNForward, runForward);
 
-/// Serves cudnnRNNBackwardData_v8
 void runBackward(Handle& handle, Held<NetworkOptions> network, const int* /*lengths*/,
                  Held<Sequences> outputs, const void* /*y*/, const void* dy, Held<Sequences> inputs,
                  const void* dx, Layout hLayout, const void* /*hx*/, const void* dhy,
                  const void* dhx, Layout cLayout, const void* /*cx*/, const void* dcy,
                  const void* dcx, size_t weightBytes, const void* weights, size_t /*workBytes*/,
-                 size_t tapeBytes, const void* tape) {
+                 Unused /*workspace*/, size_t tapeBytes, const void* tape) {
   expect(dx != nullptr && dy != nullptr);
   const dnn::Recurrence recurrence =
       withTape(recurrenceOf(*network, *inputs, *outputs, weights, weightBytes), tapeBytes, tape);
@@ -247,17 +248,19 @@ void runBackward(Handle& handle, Held<NetworkOptions> network, const int* /*leng
                      statesOf(recurrence, hLayout, dhy, cLayout, dcy), addressOf(dx),
                      statesOf(recurrence, hLayout, dhx, cLayout, dcx));
 }
+SERVE(cudnnRNNBackwardData_v8, runBackward);
 
-/// Serves cudnnRNNBackwardWeights_v8
 void runBackwardWeights(Handle& handle, Held<NetworkOptions> network, cudnnWgradMode_t mode,
                         const int* /*lengths*/, Held<Sequences> inputs, const void* /*x*/,
                         Layout /*hLayout*/, const void* /*hx*/, Held<Sequences> outputs,
                         const void* /*y*/, size_t weightBytes, const void* gradients,
-                        size_t /*workBytes*/, size_t tapeBytes, const void* tape) {
+                        size_t /*workBytes*/, Unused /*workspace*/, size_t tapeBytes,
+                        const void* tape) {
   dnn::weightGradients(
       handle.stream,
       withTape(recurrenceOf(*network, *inputs, *outputs, gradients, weightBytes), tapeBytes, tape),
       choose("mode", mode, {true, false}));
 }
+SERVE(cudnnRNNBackwardWeights_v8, runBackwardWeights);
 
 }  // namespace anywarp::math::cudnn

@@ -13,7 +13,6 @@ Tensor matricesOf(Layout grid, const void* theta) {
 
 }  // namespace
 
-/// Serves cudnnSetSpatialTransformerNdDescriptor
 void setTransformer(Layout grid, cudnnSamplerType_t sampler, DataType type, int rank,
                     const int* outputSizes) {
   expect(sampler == CUDNN_SAMPLER_BILINEAR);
@@ -22,25 +21,25 @@ void setTransformer(Layout grid, cudnnSamplerType_t sampler, DataType type, int 
   const std::vector<int64_t> sizes = listOf(outputSizes, rank, 4, 4);
   grid.edit() = tensorOf(element, std::array<int64_t, 4>{sizes[0], sizes[2], sizes[3], 2});
 }
+SERVE(cudnnSetSpatialTransformerNdDescriptor, setTransformer);
 
-/// Serves cudnnSpatialTfGridGeneratorForward
 void makeGrid(Handle& handle, Layout layout, const void* theta, const void* grid) {
   dnn::affineGrid(handle.stream, matricesOf(layout, theta), layout.at(grid));
 }
+SERVE(cudnnSpatialTfGridGeneratorForward, makeGrid);
 
-/// Serves cudnnSpatialTfGridGeneratorBackward
 void makeGridBackward(Handle& handle, Layout layout, const void* dGrid, const void* dTheta) {
   dnn::affineGridGradient(handle.stream, layout.at(dGrid), matricesOf(layout, dTheta));
 }
+SERVE(cudnnSpatialTfGridGeneratorBackward, makeGridBackward);
 
-/// Serves cudnnSpatialTfSamplerForward
 void sample(Handle& handle, Layout layout, const void* alpha, Layout xLayout, const void* x,
             const void* grid, const void* beta, Layout yLayout, const void* y) {
   dnn::sampleBilinearly(handle.stream, xLayout.at(x), layout.at(grid),
                         yLayout.output(alpha, beta, y));
 }
+SERVE(cudnnSpatialTfSamplerForward, sample);
 
-/// Serves cudnnSpatialTfSamplerBackward
 void sampleBackward(Handle& handle, Layout layout, const void* alpha, Layout xLayout, const void* x,
                     const void* beta, Layout dxLayout, const void* dx, const void* gridAlpha,
                     Layout dyLayout, const void* dy, const void* grid, const void* gridBeta,
@@ -49,5 +48,6 @@ void sampleBackward(Handle& handle, Layout layout, const void* alpha, Layout xLa
                         dxLayout.output(alpha, beta, dx),
                         layout.output(gridAlpha, gridBeta, dGrid));
 }
+SERVE(cudnnSpatialTfSamplerBackward, sampleBackward);
 
 }  // namespace anywarp::math::cudnn

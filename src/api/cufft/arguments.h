@@ -4,14 +4,14 @@
 
 #include <optional>
 
-#include "api/math/call.h"
+#include "api/math/binding.h"
 #include "math/fft/transform.h"
 
 namespace anywarp::math::cufft {
 
-inline constexpr StatusCodes kStatusCodes{CUFFT_INVALID_VALUE, CUFFT_INVALID_PLAN,
-                                          CUFFT_ALLOC_FAILED,  CUFFT_NOT_SUPPORTED,
-                                          CUFFT_EXEC_FAILED,   CUFFT_INTERNAL_ERROR};
+extern const StatusCodes kStatusCodes;
+extern const Version kVersionInCuda12;
+extern const Version kVersionInCuda13;
 
 struct Types {
   Type input;
@@ -22,6 +22,10 @@ struct Types {
 
 using math::decode;
 Types decode(cufftType type);
+
+struct Decoder {
+  static decltype(auto) decode(int /*position*/, auto argument) { return cufft::decode(argument); }
+};
 
 /// An array of the width that the entry point has. It may be null.
 class Sides {

@@ -55,67 +55,70 @@ Types typesOf(Type input, Type output, Type execution) {
 
 }  // namespace
 
-/// Serves cufftGetVersion
-void getVersion(Version version, int* output) { storeIfWanted(output, version.number(1000)); }
+constinit const StatusCodes kStatusCodes{CUFFT_INVALID_VALUE, CUFFT_INVALID_PLAN,
+                                         CUFFT_ALLOC_FAILED,  CUFFT_NOT_SUPPORTED,
+                                         CUFFT_EXEC_FAILED,   CUFFT_INTERNAL_ERROR};
 
-/// Serves cufftGetProperty
+void getVersion(Version version, int* output) { storeIfWanted(output, version.number(1000)); }
+SERVE_BY_RELEASE(cufftGetVersion, getVersion);
+
 void getProperty(Version version, libraryPropertyType part, int* output) {
   if (static_cast<unsigned>(part) > PATCH_LEVEL) {
     throw LibraryStatus{CUFFT_INVALID_TYPE};
   }
   pointee(output) = version.property(part);
 }
+SERVE_BY_RELEASE(cufftGetProperty, getProperty);
 
-/// Serves cufftCreate
 void create(cufftHandle* output) { pointee(output) = addPlan({}); }
+SERVE(cufftCreate, create);
 
-/// Serves cufftDestroy
 /// Programs keep -1 for no plan.
 void destroy(cufftHandle handle) {
   expect(handle == -1 || handles<Plan>().remove(keyOf(handle)) != nullptr, Status::InvalidHandle);
 }
+SERVE(cufftDestroy, destroy);
 
-/// Serves cufftSetStream
 void setStream(cufftHandle handle, cudaStream_t stream) { planOf(handle).stream = Stream(stream); }
+SERVE(cufftSetStream, setStream);
 
-/// Serves cufftPlan1d
 void plan1d(cufftHandle* output, int x, Types types, int batch) {
   pointee(output) = addPlan(Layout(types, 1, &x, batch));
 }
+SERVE(cufftPlan1d, plan1d);
 
-/// Serves cufftPlan2d
 void plan2d(cufftHandle* output, int x, int y, Types types) {
   pointee(output) = addPlan(Layout(types, 2, std::array{x, y}.data(), 1));
 }
+SERVE(cufftPlan2d, plan2d);
 
-/// Serves cufftPlan3d
 void plan3d(cufftHandle* output, int x, int y, int z, Types types) {
   pointee(output) = addPlan(Layout(types, 3, std::array{x, y, z}.data(), 1));
 }
+SERVE(cufftPlan3d, plan3d);
 
-/// Serves cufftPlanMany
 void planMany(cufftHandle* output, int rank, Sides n, Sides in, int inStride, int inDistance,
               Sides out, int outStride, int outDistance, Types types, int batch) {
   pointee(output) = addPlan(
       Layout(types, rank, n, batch, {in, inStride, inDistance}, {out, outStride, outDistance}));
 }
+SERVE(cufftPlanMany, planMany);
 
-/// Serves cufftMakePlan1d
 void make1d(cufftHandle handle, int x, Types types, int batch, size_t* workBytes) {
   makePlan(handle, Layout(types, 1, &x, batch), workBytes);
 }
+SERVE(cufftMakePlan1d, make1d);
 
-/// Serves cufftMakePlan2d
 void make2d(cufftHandle handle, int x, int y, Types types, size_t* workBytes) {
   makePlan(handle, Layout(types, 2, std::array{x, y}.data(), 1), workBytes);
 }
+SERVE(cufftMakePlan2d, make2d);
 
-/// Serves cufftMakePlan3d
 void make3d(cufftHandle handle, int x, int y, int z, Types types, size_t* workBytes) {
   makePlan(handle, Layout(types, 3, std::array{x, y, z}.data(), 1), workBytes);
 }
+SERVE(cufftMakePlan3d, make3d);
 
-/// Serves cufftMakePlanMany{,64}
 void makeMany(cufftHandle handle, int rank, Sides n, Sides in, int64_t inStride, int64_t inDistance,
               Sides out, int64_t outStride, int64_t outDistance, Types types, int64_t batch,
               size_t* workBytes) {
@@ -123,38 +126,42 @@ void makeMany(cufftHandle handle, int rank, Sides n, Sides in, int64_t inStride,
            Layout(types, rank, n, batch, {in, inStride, inDistance}, {out, outStride, outDistance}),
            workBytes);
 }
+SERVE(cufftMakePlanMany, makeMany);
+SERVE(cufftMakePlanMany64, makeMany);
 
-/// Serves cufftXtMakePlanMany
 void makeTyped(cufftHandle handle, int rank, Sides n, Sides in, int64_t inStride,
                int64_t inDistance, Type inType, Sides out, int64_t outStride, int64_t outDistance,
                Type outType, int64_t batch, size_t* workBytes, Type execution) {
   makeMany(handle, rank, n, in, inStride, inDistance, out, outStride, outDistance,
            typesOf(inType, outType, execution), batch, workBytes);
 }
+SERVE(cufftXtMakePlanMany, makeTyped);
 
-/// Serves cufftGetSize
 void getSize(cufftHandle handle, size_t* workBytes) {
   planOf(handle);
   pointee(workBytes) = 0;
 }
+SERVE(cufftGetSize, getSize);
 
-/// Serves cufftGetSize1d cufftEstimate1d({})
 void size1d(std::optional<cufftHandle> handle, int x, Types types, int batch, size_t* workBytes) {
   reportSize(handle, Layout(types, 1, &x, batch), workBytes);
 }
+SERVE(cufftGetSize1d, size1d);
+SERVE(cufftEstimate1d, size1d, std::nullopt);
 
-/// Serves cufftGetSize2d cufftEstimate2d({})
 void size2d(std::optional<cufftHandle> handle, int x, int y, Types types, size_t* workBytes) {
   reportSize(handle, Layout(types, 2, std::array{x, y}.data(), 1), workBytes);
 }
+SERVE(cufftGetSize2d, size2d);
+SERVE(cufftEstimate2d, size2d, std::nullopt);
 
-/// Serves cufftGetSize3d cufftEstimate3d({})
 void size3d(std::optional<cufftHandle> handle, int x, int y, int z, Types types,
             size_t* workBytes) {
   reportSize(handle, Layout(types, 3, std::array{x, y, z}.data(), 1), workBytes);
 }
+SERVE(cufftGetSize3d, size3d);
+SERVE(cufftEstimate3d, size3d, std::nullopt);
 
-/// Serves cufftGetSizeMany{,64} cufftEstimateMany({})
 void sizeMany(std::optional<cufftHandle> handle, int rank, Sides n, Sides in, int64_t inStride,
               int64_t inDistance, Sides out, int64_t outStride, int64_t outDistance, Types types,
               int64_t batch, size_t* workBytes) {
@@ -163,19 +170,28 @@ void sizeMany(std::optional<cufftHandle> handle, int rank, Sides n, Sides in, in
       Layout(types, rank, n, batch, {in, inStride, inDistance}, {out, outStride, outDistance}),
       workBytes);
 }
+SERVE(cufftGetSizeMany, sizeMany);
+SERVE(cufftGetSizeMany64, sizeMany);
+SERVE(cufftEstimateMany, sizeMany, std::nullopt);
 
-/// Serves cufftXtGetSizeMany
 void sizeTyped(cufftHandle handle, int rank, Sides n, Sides in, int64_t inStride,
                int64_t inDistance, Type inType, Sides out, int64_t outStride, int64_t outDistance,
                Type outType, int64_t batch, size_t* workBytes, Type execution) {
   sizeMany(handle, rank, n, in, inStride, inDistance, out, outStride, outDistance,
            typesOf(inType, outType, execution), batch, workBytes);
 }
+SERVE(cufftXtGetSizeMany, sizeTyped);
 
-/// Accepts cufftSet{WorkArea,AutoAllocation}[1] cufftXtSetWorkArea{,Policy}[1]
-void manageWorkArea(cufftHandle handle) { planOf(handle); }
+void manageWorkArea(cufftHandle handle, Unused /*setting*/) { planOf(handle); }
+ACCEPT(cufftSetWorkArea, manageWorkArea);
+ACCEPT(cufftSetAutoAllocation, manageWorkArea);
+ACCEPT(cufftXtSetWorkArea, manageWorkArea);
 
-/// Serves cufftXtExec
+void setWorkAreaPolicy(cufftHandle handle, Unused /*policy*/, Unused /*workSize*/) {
+  planOf(handle);
+}
+ACCEPT(cufftXtSetWorkAreaPolicy, setWorkAreaPolicy);
+
 /// A transform with a real signal has only one direction.
 void execute(cufftHandle handle, const void* input, void* output, int direction) {
   const Layout& layout = layoutOf(handle);
@@ -189,19 +205,23 @@ void execute(cufftHandle handle, const void* input, void* output, int direction)
             layout.between(addressOf(input), addressOf(output),
                            from == to ? direction == CUFFT_FORWARD : isComplex(to)));
 }
+SERVE(cufftXtExec, execute);
 
-/// Serves cufftExecC2C(CUFFT_C2C) cufftExecZ2Z(CUFFT_Z2Z)
 void executeAs(cufftType type, cufftHandle handle, const void* input, void* output, int direction) {
   if (layoutOf(handle).types != decode(type)) {
     fail(Status::InvalidValue, "the plan is for another type of transform");
   }
   execute(handle, input, output, direction);
 }
+SERVE(cufftExecC2C, executeAs, CUFFT_C2C);
+SERVE(cufftExecZ2Z, executeAs, CUFFT_Z2Z);
 
-/// Serves cufftExecR2C(CUFFT_R2C) cufftExecC2R(CUFFT_C2R) cufftExecD2Z(CUFFT_D2Z)
-///   cufftExecZ2D(CUFFT_Z2D)
 void executeReal(cufftType type, cufftHandle handle, const void* input, void* output) {
   executeAs(type, handle, input, output, 0);
 }
+SERVE(cufftExecR2C, executeReal, CUFFT_R2C);
+SERVE(cufftExecC2R, executeReal, CUFFT_C2R);
+SERVE(cufftExecD2Z, executeReal, CUFFT_D2Z);
+SERVE(cufftExecZ2D, executeReal, CUFFT_Z2D);
 
 }  // namespace anywarp::math::cufft

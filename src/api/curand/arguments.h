@@ -2,14 +2,14 @@
 
 #include <curand.h>
 
-#include "api/math/call.h"
+#include "api/math/binding.h"
 #include "math/random/sequence.h"
 
 namespace anywarp::math::curand {
 
-inline constexpr StatusCodes kStatusCodes{
-    CURAND_STATUS_OUT_OF_RANGE, CURAND_STATUS_NOT_INITIALIZED, CURAND_STATUS_ALLOCATION_FAILED,
-    CURAND_STATUS_TYPE_ERROR,   CURAND_STATUS_LAUNCH_FAILURE,  CURAND_STATUS_INTERNAL_ERROR};
+extern const StatusCodes kStatusCodes;
+extern const Version kVersionInCuda12;
+extern const Version kVersionInCuda13;
 
 struct Generator {
   curandRngType_t type;
@@ -28,5 +28,9 @@ struct Generator {
 
 using math::decode;
 Generator& decode(curandGenerator_t generator);
+
+struct Decoder {
+  static decltype(auto) decode(int /*position*/, auto argument) { return curand::decode(argument); }
+};
 
 }  // namespace anywarp::math::curand

@@ -130,17 +130,20 @@ void draw(Generator& generator, const Distribution& distribution, void* output, 
 
 }  // namespace
 
+constinit const StatusCodes kStatusCodes{
+    CURAND_STATUS_OUT_OF_RANGE, CURAND_STATUS_NOT_INITIALIZED, CURAND_STATUS_ALLOCATION_FAILED,
+    CURAND_STATUS_TYPE_ERROR,   CURAND_STATUS_LAUNCH_FAILURE,  CURAND_STATUS_INTERNAL_ERROR};
+
 Generator& decode(curandGenerator_t generator) { return *handles<Generator>().get(generator); }
 
-/// Serves curandGetVersion
 void getVersion(Version version, int* output) { pointee(output) = version.number(1000); }
+SERVE_BY_RELEASE(curandGetVersion, getVersion);
 
-/// Serves curandGetProperty
 void getProperty(Version version, libraryPropertyType part, int* output) {
   pointee(output) = version.property(part);
 }
+SERVE_BY_RELEASE(curandGetProperty, getProperty);
 
-/// Serves curandCreateGenerator(false) curandCreateGeneratorHost(true)
 void create(bool onHost, NewHandle output, curandRngType_t type) {
   if (type < CURAND_RNG_QUASI_DEFAULT || type > CURAND_RNG_QUASI_SCRAMBLED_SOBOL64) {
     kindOf(type);
@@ -150,71 +153,83 @@ void create(bool onHost, NewHandle output, curandRngType_t type) {
   }
   output.hold(Generator{type, onHost});
 }
+SERVE(curandCreateGenerator, unlessNull(create, CURAND_STATUS_NOT_INITIALIZED), false);
+SERVE(curandCreateGeneratorHost, unlessNull(create, CURAND_STATUS_NOT_INITIALIZED), true);
 
-/// Serves curandDestroyGenerator
 void destroy(Generator& generator) { handles<Generator>().remove(&generator); }
+SERVE(curandDestroyGenerator, destroy);
 
-/// Serves curandSetStream
 void setStream(Generator& generator, cudaStream_t stream) { generator.stream = Stream(stream); }
+SERVE(curandSetStream, setStream);
 
-/// Serves curandSetPseudoRandomGeneratorSeed
 void setSeed(Generator& generator, uint64_t seed) {
   expectType(!generator.isQuasirandom(), "a quasirandom generator has no seed");
   change(generator, &Generator::seed, seed);
 }
+SERVE(curandSetPseudoRandomGeneratorSeed, setSeed);
 
-/// Serves curandSetGeneratorOffset
 void setOffset(Generator& generator, uint64_t offset) {
   expectType(hasOffset(generator), "a Mersenne Twister has no offset");
   change(generator, &Generator::offset, offset);
   change(generator, &Generator::wordsTaken, isPhilox(generator) ? offset % 4 : 0);
 }
+SERVE(curandSetGeneratorOffset, setOffset);
 
-/// Serves curandSetGeneratorOrdering
 void setOrder(Generator& generator, curandOrdering_t order) {
   expect(takesOrder(generator, order));
   change(generator, &Generator::order, order);
 }
+SERVE(curandSetGeneratorOrdering, setOrder);
 
-/// Serves curandSetQuasiRandomGeneratorDimensions
 void setDimensions(Generator& generator, unsigned dimensions) {
   expectType(generator.isQuasirandom(), "a pseudorandom generator has no dimensions");
   expect(dimensions >= 1 && dimensions <= kSobolDimensions);
   change(generator, &Generator::dimensions, dimensions);
 }
+SERVE(curandSetQuasiRandomGeneratorDimensions, setDimensions);
 
-/// Serves curandGenerateSeeds
 /// The next draw makes them.
 void generateSeeds(Generator& generator) { generator.sequence.reset(); }
+SERVE(curandGenerateSeeds, generateSeeds);
 
-/// Serves curandGenerate(Type::I32) curandGenerateLongLong(Type::I64)
 void generateBits(Type type, Generator& generator, void* output, size_t count) {
   expectType(count == 0 || generator.isWide() == (type == Type::I64),
              "the generator has words of another width");
   draw(generator, {Shape::Bits, type}, output, count);
 }
+SERVE(curandGenerate, generateBits, Type::I32);
+SERVE(curandGenerateLongLong, generateBits, Type::I64);
 
-/// Serves curandGenerateUniform(Type::F32) curandGenerateUniformDouble(Type::F64)
 void generateUniform(Type type, Generator& generator, void* output, size_t count) {
   draw(generator, {Shape::Uniform, type}, output, count);
 }
+SERVE(curandGenerateUniform, generateUniform, Type::F32);
+SERVE(curandGenerateUniformDouble, generateUniform, Type::F64);
 
-/// Serves curandGenerateNormal(Type::F32) curandGenerateNormalDouble(Type::F64)
 void generateNormal(Type type, Generator& generator, void* output, size_t count, double mean,
                     double deviation) {
   draw(generator, {Shape::Normal, type, mean, deviation}, output, count);
 }
+SERVE(curandGenerateNormal, generateNormal, Type::F32);
+SERVE(curandGenerateNormalDouble, generateNormal, Type::F64);
 
-/// Serves curandGenerateLogNormal(Type::F32) curandGenerateLogNormalDouble(Type::F64)
 void generateLogNormal(Type type, Generator& generator, void* output, size_t count, double mean,
                        double deviation) {
   draw(generator, {Shape::LogNormal, type, mean, deviation}, output, count);
 }
+SERVE(curandGenerateLogNormal, generateLogNormal, Type::F32);
+SERVE(curandGenerateLogNormalDouble, generateLogNormal, Type::F64);
 
-/// Serves curandGeneratePoisson curandGeneratePoissonMethod[4]
 void generatePoisson(Generator& generator, void* output, size_t count, double mean) {
   expect(count == 0 || (mean > 0 && mean <= 400000));
   draw(generator, {Shape::Poisson, Type::I32, mean}, output, count);
 }
+SERVE(curandGeneratePoisson, generatePoisson);
+
+void generatePoissonBy(Generator& generator, void* output, size_t count, double mean,
+                       Unused /*method*/) {
+  generatePoisson(generator, output, count, mean);
+}
+SERVE(curandGeneratePoissonMethod, generatePoissonBy);
 
 }  // namespace anywarp::math::curand

@@ -34,24 +34,24 @@ void getDirections(Row** table, curandDirectionVectorSet_t set, int plain) {
 
 }  // namespace
 
-/// Serves curandGetDirectionVectors32
 void getNarrowDirections(curandDirectionVectors32_t** table, curandDirectionVectorSet_t set) {
   getDirections<unsigned>(table, set, CURAND_DIRECTION_VECTORS_32_JOEKUO6);
 }
+SERVE(curandGetDirectionVectors32, getNarrowDirections);
 
-/// Serves curandGetDirectionVectors64
 void getWideDirections(curandDirectionVectors64_t** table, curandDirectionVectorSet_t set) {
   getDirections<unsigned long long>(table, set, CURAND_DIRECTION_VECTORS_64_JOEKUO6);
 }
+SERVE(curandGetDirectionVectors64, getWideDirections);
 
-/// Serves curandGetScrambleConstants32
 void getNarrowShifts(unsigned** table) {
   pointee(table) = processWide<SobolTables<unsigned, true>>().shifts.data();
 }
+SERVE(curandGetScrambleConstants32, getNarrowShifts);
 
-/// Serves curandGetScrambleConstants64
 void getWideShifts(unsigned long long** table) {
   pointee(table) = processWide<SobolTables<unsigned long long, true>>().shifts.data();
 }
+SERVE(curandGetScrambleConstants64, getWideShifts);
 
 }  // namespace anywarp::math::curand

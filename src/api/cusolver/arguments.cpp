@@ -27,13 +27,13 @@ void rejectArgument(int position, std::string_view reason) {
   throw BadArgument(position, formatted("argument {} after the handle: {}", position, reason));
 }
 
-void reportBadArgument(cusolverDnHandle_t handle, int* info) noexcept {
+void Info::reportFailure(cusolverDnHandle_t handle, int* info) noexcept {
   try {
     try {
       throw;
     } catch (const BadArgument& error) {
       expect(info != nullptr);
-      dispatchToHost(decode(handle).stream, "info", 0,
+      dispatchToHost(decode(0, handle).stream, "info", 0,
                      [info, position = error.position](Host& host) {
                        host.store(Integers(info).vector(1), 0, -position);
                      });

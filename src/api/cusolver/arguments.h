@@ -3,15 +3,15 @@
 
 #include <cusolverDn.h>
 
+#include "api/math/binding.h"
 #include "api/math/dense_arguments.h"
 #include "math/solver/factorizations.h"
 
 namespace anywarp::math::cusolver {
 
-inline constexpr StatusCodes kStatusCodes{
-    CUSOLVER_STATUS_INVALID_VALUE,    CUSOLVER_STATUS_NOT_INITIALIZED,
-    CUSOLVER_STATUS_ALLOC_FAILED,     CUSOLVER_STATUS_NOT_SUPPORTED,
-    CUSOLVER_STATUS_EXECUTION_FAILED, CUSOLVER_STATUS_INTERNAL_ERROR};
+extern const StatusCodes kStatusCodes;
+extern const Version kVersionInCuda12;
+extern const Version kVersionInCuda13;
 
 struct Handle {
   Stream stream;
@@ -32,8 +32,14 @@ struct Given {
 };
 
 [[noreturn]] void rejectArgument(int position, std::string_view reason);
-/// Stores the position in `info`, if the exception being handled has one.
-void reportBadArgument(cusolverDnHandle_t handle, int* info) noexcept;
+
+/// Where the program wants to know how a call went.
+struct Info : Integers {
+  Info(const int* info) : Integers(info) {}  // NOLINT(google-explicit-constructor)
+
+  /// Stores the position of the bad argument, if the exception being handled has one.
+  static void reportFailure(cusolverDnHandle_t handle, int* info) noexcept;
+};
 
 Handle& decode(int position, cusolverDnHandle_t handle);
 /// Whether vectors are wanted.
@@ -53,7 +59,11 @@ auto decode(int position, T argument) {
   }
 }
 
-inline Handle& decode(cusolverDnHandle_t handle) { return decode(0, handle); }
+struct Decoder {
+  static decltype(auto) decode(int position, auto argument) {
+    return cusolver::decode(position, argument);
+  }
+};
 
 Matrix matrix(Type type, const void* data, Given rows, Given columns, Given leading);
 inline Matrix square(Type type, const void* data, Given order, Given leading) {

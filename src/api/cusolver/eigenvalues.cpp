@@ -42,77 +42,101 @@ Selection selected(Given range, int64_t order, double above, double upTo, Given 
 
 }  // namespace
 
-/// Serves cusolverDn<Ssy,Dsy,Che,Zhe>evd(false) cusolverDn<Ssy,Dsy,Che,Zhe>evj(true)
-void syev(Type type, bool jacobi, Handle& handle, bool vectors, Triangle triangle, Given n, void* a,
-          Given lda, void* w, Integers info) {
-  eigh(handle.stream, hermitian(type, jacobi, vectors, triangle, n, a, lda, w, info));
+void syevd(Type type, Handle& handle, bool vectors, Triangle triangle, Given n, void* a, Given lda,
+           void* w, Unused /*work*/, Unused /*lwork*/, Info info) {
+  eigh(handle.stream, hermitian(type, false, vectors, triangle, n, a, lda, w, info));
 }
+SERVE_SDCZ(cusolverDnSsyevd, cusolverDnDsyevd, cusolverDnCheevd, cusolverDnZheevd, syevd);
 
-/// Serves cusolverDn<Ssy,Dsy,Che,Zhe>evjBatched
+void syevj(Type type, Handle& handle, bool vectors, Triangle triangle, Given n, void* a, Given lda,
+           void* w, Unused /*work*/, Unused /*lwork*/, Info info, Unused /*options*/) {
+  eigh(handle.stream, hermitian(type, true, vectors, triangle, n, a, lda, w, info));
+}
+SERVE_SDCZ(cusolverDnSsyevj, cusolverDnDsyevj, cusolverDnCheevj, cusolverDnZheevj, syevj);
+
 void syevjBatched(Type type, Handle& handle, bool vectors, Triangle triangle, Given n, void* a,
-                  Given lda, void* w, Integers info, Given count) {
+                  Given lda, void* w, Unused /*work*/, Unused /*lwork*/, Info info,
+                  Unused /*options*/, Given count) {
   eigh(handle.stream,
        hermitian(type, true, vectors, triangle, n, a, lda, w, info, count.within(0)));
 }
+SERVE_SDCZ(cusolverDnSsyevjBatched, cusolverDnDsyevjBatched, cusolverDnCheevjBatched,
+           cusolverDnZheevjBatched, syevjBatched);
 
-/// Serves cusolverDnXsyevBatched
-void syevBatched(Handle& handle, bool vectors, Triangle triangle, Given n, Type type, void* a,
-                 Given lda, Type wType, void* w, Type compute, Integers info, Given count) {
+void syevBatched(Handle& handle, Unused /*options*/, bool vectors, Triangle triangle, Given n,
+                 Type type, void* a, Given lda, Type wType, void* w, Type compute,
+                 Unused /*deviceBuffer*/, Unused /*deviceBytes*/, Unused /*hostBuffer*/,
+                 Unused /*hostBytes*/, Info info, Given count) {
   expectTypes(type, wType == realOf(type) && compute == type);
   eigh(handle.stream,
        hermitian(type, false, vectors, triangle, n, a, lda, w, info, count.within(0)));
 }
+SERVE(cusolverDnXsyevBatched, syevBatched);
 
-/// Serves cusolverDnXsyevd
-void syevTyped(Handle& handle, bool vectors, Triangle triangle, Given n, Type type, void* a,
-               Given lda, Type wType, void* w, Type compute, Integers info) {
-  syevBatched(handle, vectors, triangle, n, type, a, lda, wType, w, compute, info, {1});
+void syevTyped(Handle& handle, Unused /*options*/, bool vectors, Triangle triangle, Given n,
+               Type type, void* a, Given lda, Type wType, void* w, Type compute,
+               Unused /*deviceBuffer*/, Unused /*deviceBytes*/, Unused /*hostBuffer*/,
+               Unused /*hostBytes*/, Info info) {
+  syevBatched(handle, {}, vectors, triangle, n, type, a, lda, wType, w, compute, {}, {}, {}, {},
+              info, {1});
 }
+SERVE(cusolverDnXsyevd, syevTyped);
 
-/// Serves cusolverDn<Ssy,Dsy,Che,Zhe>evdx
 void syevx(Type type, Handle& handle, bool vectors, Given range, Triangle triangle, Given n,
            void* a, Given lda, double above, double upTo, Given first, Given last, Integers found,
-           void* w, Integers info) {
+           void* w, Unused /*work*/, Unused /*lwork*/, Info info) {
   eigh(handle.stream, hermitian(type, false, vectors, triangle, n, a, lda, w, info), {},
        selected(range, n, above, upTo, first, last, found));
 }
+SERVE_SDCZ(cusolverDnSsyevdx, cusolverDnDsyevdx, cusolverDnCheevdx, cusolverDnZheevdx, syevx);
 
-/// Serves cusolverDnXsyevdx
-void syevxTyped(Handle& handle, bool vectors, Given range, Triangle triangle, Given n, Type type,
-                void* a, Given lda, const void* above, const void* upTo, Given first, Given last,
-                Integers found, Type wType, void* w, Type compute, Integers info) {
+void syevxTyped(Handle& handle, Unused /*options*/, bool vectors, Given range, Triangle triangle,
+                Given n, Type type, void* a, Given lda, const void* above, const void* upTo,
+                Given first, Given last, Integers found, Type wType, void* w, Type compute,
+                Unused /*deviceBuffer*/, Unused /*deviceBytes*/, Unused /*hostBuffer*/,
+                Unused /*hostBytes*/, Info info) {
   expectTypes(type, wType == realOf(type) && compute == type);
   const auto bound = [&](const void* it) {
     return range == CUSOLVER_EIG_RANGE_V ? scalar(wType, it, false).known.value().real() : 0;
   };
   syevx(type, handle, vectors, range, triangle, n, a, lda, bound(above), bound(upTo), first, last,
-        found, w, info);
+        found, w, {}, {}, info);
 }
+SERVE(cusolverDnXsyevdx, syevxTyped);
 
-/// Serves cusolverDn<Ssy,Dsy,Che,Zhe>gvd(false) cusolverDn<Ssy,Dsy,Che,Zhe>gvj(true)
-void sygv(Type type, bool jacobi, Handle& handle, Given kind, bool vectors, Triangle triangle,
-          Given n, void* a, Given lda, void* b, Given ldb, void* w, Integers info) {
-  eigh(handle.stream, hermitian(type, jacobi, vectors, triangle, n, a, lda, w, info),
+void sygvd(Type type, Handle& handle, Given kind, bool vectors, Triangle triangle, Given n, void* a,
+           Given lda, void* b, Given ldb, void* w, Unused /*work*/, Unused /*lwork*/, Info info) {
+  eigh(handle.stream, hermitian(type, false, vectors, triangle, n, a, lda, w, info),
        pencil(type, kind, n, b, ldb), {});
 }
+SERVE_SDCZ(cusolverDnSsygvd, cusolverDnDsygvd, cusolverDnChegvd, cusolverDnZhegvd, sygvd);
 
-/// Serves cusolverDn<Ssy,Dsy,Che,Zhe>gvdx
+void sygvj(Type type, Handle& handle, Given kind, bool vectors, Triangle triangle, Given n, void* a,
+           Given lda, void* b, Given ldb, void* w, Unused /*work*/, Unused /*lwork*/, Info info,
+           Unused /*options*/) {
+  eigh(handle.stream, hermitian(type, true, vectors, triangle, n, a, lda, w, info),
+       pencil(type, kind, n, b, ldb), {});
+}
+SERVE_SDCZ(cusolverDnSsygvj, cusolverDnDsygvj, cusolverDnChegvj, cusolverDnZhegvj, sygvj);
+
 void sygvx(Type type, Handle& handle, Given kind, bool vectors, Given range, Triangle triangle,
            Given n, void* a, Given lda, void* b, Given ldb, double above, double upTo, Given first,
-           Given last, Integers found, void* w, Integers info) {
+           Given last, Integers found, void* w, Unused /*work*/, Unused /*lwork*/, Info info) {
   eigh(handle.stream, hermitian(type, false, vectors, triangle, n, a, lda, w, info),
        pencil(type, kind, n, b, ldb), selected(range, n, above, upTo, first, last, found));
 }
+SERVE_SDCZ(cusolverDnSsygvdx, cusolverDnDsygvdx, cusolverDnChegvdx, cusolverDnZhegvdx, sygvx);
 
-/// Serves cusolverDnXgeev
-void geev(Handle& handle, bool left, bool right, Given n, Type type, void* a, Given lda, Type wType,
-          void* w, Type leftType, void* vl, Given ldvl, Type rightType, void* vr, Given ldvr,
-          Type compute, Integers info) {
+void geev(Handle& handle, Unused /*options*/, bool left, bool right, Given n, Type type, void* a,
+          Given lda, Type wType, void* w, Type leftType, void* vl, Given ldvl, Type rightType,
+          void* vr, Given ldvr, Type compute, Unused /*deviceBuffer*/, Unused /*deviceBytes*/,
+          Unused /*hostBuffer*/, Unused /*hostBytes*/, Info info) {
   expectTypes(type, (wType == type || realOf(wType) == type) && compute == type &&
                         (!left || leftType == type) && (!right || rightType == type));
   eig(handle.stream, square(type, a, n, lda), vector(wType, w, n * (isComplex(wType) ? 1 : 2)),
       left ? square(type, vl, n, ldvl) : Matrix{type},
       right ? square(type, vr, n, ldvr) : Matrix{type}, info.vector(1));
 }
+SERVE(cusolverDnXgeev, geev);
 
 }  // namespace anywarp::math::cusolver

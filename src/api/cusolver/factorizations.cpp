@@ -4,89 +4,97 @@
 
 namespace anywarp::math::cusolver {
 
-/// Serves cusolverDn<S,D,C,Z>potrf
 void potrf(Type type, Handle& handle, Triangle triangle, Given n, void* a, Given lda,
-           Integers info) {
+           Unused /*work*/, Unused /*lwork*/, Info info) {
   factorCholesky(handle.stream, triangle, {square(type, a, n, lda)}, 1, info.vector(1));
 }
+SERVE_SDCZ(cusolverDnSpotrf, cusolverDnDpotrf, cusolverDnCpotrf, cusolverDnZpotrf, potrf);
 
-/// Serves cusolverDnXpotrf
-void potrfTyped(Handle& handle, Triangle triangle, Given n, Type type, void* a, Given lda,
-                Type compute, Integers info) {
+void potrfTyped(Handle& handle, Unused /*options*/, Triangle triangle, Given n, Type type, void* a,
+                Given lda, Type compute, Unused /*deviceBuffer*/, Unused /*deviceBytes*/,
+                Unused /*hostBuffer*/, Unused /*hostBytes*/, Info info) {
   expectTypes(type, compute == type);
-  potrf(type, handle, triangle, n, a, lda, info);
+  potrf(type, handle, triangle, n, a, lda, {}, {}, info);
 }
+SERVE(cusolverDnXpotrf, potrfTyped);
 
-/// Serves cusolverDn<S,D,C,Z>potrfBatched
 void potrfBatched(Type type, Handle& handle, Triangle triangle, Given n, const void* a, Given lda,
-                  Integers info, Given count) {
+                  Info info, Given count) {
   factorCholesky(handle.stream, triangle, listed(square(type, a, n, lda)), count.within(0),
                  info.vector(count));
 }
+SERVE_SDCZ(cusolverDnSpotrfBatched, cusolverDnDpotrfBatched, cusolverDnCpotrfBatched,
+           cusolverDnZpotrfBatched, potrfBatched);
 
-/// Serves cusolverDn<S,D,C,Z>potrs
 void potrs(Type type, Handle& handle, Triangle triangle, Given n, Given nrhs, const void* a,
-           Given lda, void* b, Given ldb, Integers info) {
+           Given lda, void* b, Given ldb, Info info) {
   solveWithCholesky(handle.stream, triangle, {square(type, a, n, lda)},
                     {matrix(type, b, n, nrhs, ldb)}, 1, info.vector(1));
 }
+SERVE_SDCZ(cusolverDnSpotrs, cusolverDnDpotrs, cusolverDnCpotrs, cusolverDnZpotrs, potrs);
 
-/// Serves cusolverDnXpotrs
-void potrsTyped(Handle& handle, Triangle triangle, Given n, Given nrhs, Type type, const void* a,
-                Given lda, Type bType, void* b, Given ldb, Integers info) {
+void potrsTyped(Handle& handle, Unused /*options*/, Triangle triangle, Given n, Given nrhs,
+                Type type, const void* a, Given lda, Type bType, void* b, Given ldb, Info info) {
   expectTypes(type, bType == type);
   potrs(type, handle, triangle, n, nrhs, a, lda, b, ldb, info);
 }
+SERVE(cusolverDnXpotrs, potrsTyped);
 
-/// Serves cusolverDn<S,D,C,Z>potrsBatched
 void potrsBatched(Type type, Handle& handle, Triangle triangle, Given n, Given nrhs, const void* a,
-                  Given lda, const void* b, Given ldb, Integers info, Given count) {
+                  Given lda, const void* b, Given ldb, Info info, Given count) {
   solveWithCholesky(handle.stream, triangle, listed(square(type, a, n, lda)),
                     listed(matrix(type, b, n, nrhs, ldb)), count.within(0), info.vector(1));
 }
+SERVE_SDCZ(cusolverDnSpotrsBatched, cusolverDnDpotrsBatched, cusolverDnCpotrsBatched,
+           cusolverDnZpotrsBatched, potrsBatched);
 
-/// Serves cusolverDn<S,D,C,Z>potri(invertWithCholesky) cusolverDn<S,D,C,Z>lauum(squareTriangle)
 void onTriangle(Type type, decltype(squareTriangle) operation, Handle& handle, Triangle triangle,
-                Given n, void* a, Given lda, Integers info) {
+                Given n, void* a, Given lda, Unused /*work*/, Unused /*lwork*/, Info info) {
   operation(handle.stream, triangle, square(type, a, n, lda), info.vector(1));
 }
+SERVE_SDCZ(cusolverDnSpotri, cusolverDnDpotri, cusolverDnCpotri, cusolverDnZpotri, onTriangle,
+           invertWithCholesky);
+SERVE_SDCZ(cusolverDnSlauum, cusolverDnDlauum, cusolverDnClauum, cusolverDnZlauum, onTriangle,
+           squareTriangle);
 
-/// Serves cusolverDnXtrtri
 void trtri(Handle& handle, Triangle triangle, Diagonal diagonal, Given n, Type type, void* a,
-           Given lda, Integers info) {
+           Given lda, Unused /*deviceBuffer*/, Unused /*deviceBytes*/, Unused /*hostBuffer*/,
+           Unused /*hostBytes*/, Info info) {
   expectTypes(type, true);
   invertTriangle(handle.stream, triangle, diagonal, square(type, a, n, lda), info.vector(1));
 }
+SERVE(cusolverDnXtrtri, unlessNull(trtri, CUSOLVER_STATUS_INVALID_VALUE));
 
-/// Serves cusolverDn<S,D,C,Z>getrf
-void getrf(Type type, Handle& handle, Given m, Given n, void* a, Given lda, Integers pivots,
-           Integers info) {
+void getrf(Type type, Handle& handle, Given m, Given n, void* a, Given lda, Unused /*work*/,
+           Integers pivots, Info info) {
   const Matrix factors = matrix(type, a, m, n, lda);
   factorLu(handle.stream, {factors}, pivots.vector(factors.shorterSide()), 1, info.vector(1));
 }
+SERVE_SDCZ(cusolverDnSgetrf, cusolverDnDgetrf, cusolverDnCgetrf, cusolverDnZgetrf, getrf);
 
-/// Serves cusolverDnXgetrf
-void getrfTyped(Handle& handle, Given m, Given n, Type type, void* a, Given lda, Integers pivots,
-                Type compute, Integers info) {
+void getrfTyped(Handle& handle, Unused /*options*/, Given m, Given n, Type type, void* a, Given lda,
+                Integers pivots, Type compute, Unused /*deviceBuffer*/, Unused /*deviceBytes*/,
+                Unused /*hostBuffer*/, Unused /*hostBytes*/, Info info) {
   expectTypes(type, compute == type);
-  getrf(type, handle, m, n, a, lda, pivots, info);
+  getrf(type, handle, m, n, a, lda, {}, pivots, info);
 }
+SERVE(cusolverDnXgetrf, getrfTyped);
 
-/// Serves cusolverDn<S,D,C,Z>getrs
 void getrs(Type type, Handle& handle, Transpose op, Given n, Given nrhs, const void* a, Given lda,
-           Integers pivots, void* b, Given ldb, Integers info) {
+           Integers pivots, void* b, Given ldb, Info info) {
   solveWithLu(handle.stream, op, {square(type, a, n, lda)}, pivots.vector(n),
               {matrix(type, b, n, nrhs, ldb)}, 1, info.vector(1));
 }
+SERVE_SDCZ(cusolverDnSgetrs, cusolverDnDgetrs, cusolverDnCgetrs, cusolverDnZgetrs, getrs);
 
-/// Serves cusolverDnXgetrs
-void getrsTyped(Handle& handle, Transpose op, Given n, Given nrhs, Type type, const void* a,
-                Given lda, Integers pivots, Type bType, void* b, Given ldb, Integers info) {
+void getrsTyped(Handle& handle, Unused /*options*/, Transpose op, Given n, Given nrhs, Type type,
+                const void* a, Given lda, Integers pivots, Type bType, void* b, Given ldb,
+                Info info) {
   expectTypes(type, bType == type);
   getrs(type, handle, op, n, nrhs, a, lda, pivots, b, ldb, info);
 }
+SERVE(cusolverDnXgetrs, getrsTyped);
 
-/// Serves cusolverDn<S,D,C,Z>laswp
 void laswp(Type type, Handle& handle, Given n, void* a, Given lda, Given first, Given last,
            const int* pivots, Given step) {
   const int64_t count = last.within(0, lda) - first.within(1) + 1;
@@ -96,55 +104,74 @@ void laswp(Type type, Handle& handle, Given n, void* a, Given lda, Given first, 
                  step < 0);
   }
 }
+SERVE_SDCZ(cusolverDnSlaswp, cusolverDnDlaswp, cusolverDnClaswp, cusolverDnZlaswp, laswp);
 
-/// Serves cusolverDn<S,D,C,Z>sytrf(factorLdl) cusolverDn<S,D,C,Z>sytri(invertWithLdl)
 void onSymmetric(Type type, decltype(factorLdl) operation, Handle& handle, Triangle triangle,
-                 Given n, void* a, Given lda, Integers pivots, Integers info) {
+                 Given n, void* a, Given lda, Integers pivots, Unused /*work*/, Unused /*lwork*/,
+                 Info info) {
   if (pivots.data == nullptr && n > 0) {
     fail(Status::NotSupported, "LDL without pivoting is not supported. Pass an array for pivots.");
   }
   operation(handle.stream, triangle, square(type, a, n, lda), pivots.vector(n), info.vector(1));
 }
+SERVE_SDCZ(cusolverDnSsytrf, cusolverDnDsytrf, cusolverDnCsytrf, cusolverDnZsytrf, onSymmetric,
+           factorLdl);
+SERVE_SDCZ(cusolverDnSsytri, cusolverDnDsytri, cusolverDnCsytri, cusolverDnZsytri, onSymmetric,
+           invertWithLdl);
 
-/// Serves cusolverDnXsytrs
 void sytrs(Handle& handle, Triangle triangle, Given n, Given nrhs, Type type, const void* a,
-           Given lda, Integers pivots, Type bType, void* b, Given ldb, Integers info) {
+           Given lda, Integers pivots, Type bType, void* b, Given ldb, Unused /*deviceBuffer*/,
+           Unused /*deviceBytes*/, Unused /*hostBuffer*/, Unused /*hostBytes*/, Info info) {
   expectTypes(type, bType == type);
   solveWithLdl(handle.stream, triangle, square(type, a, n, lda), pivots.vector(n),
                matrix(type, b, n, nrhs, ldb), info.vector(1));
 }
+SERVE(cusolverDnXsytrs, unlessNull(sytrs, CUSOLVER_STATUS_INVALID_VALUE));
 
-/// Serves cusolverDn<S,D,C,Z>geqrf
 void geqrf(Type type, Handle& handle, Given m, Given n, void* a, Given lda, void* tau,
-           Integers info) {
+           Unused /*work*/, Unused /*lwork*/, Info info) {
   const Matrix factors = matrix(type, a, m, n, lda);
   factorQr(handle.stream, {factors}, {math::matrix(type, tau, factors.shorterSide(), 1, lda)}, 1,
            info.vector(1));
 }
+SERVE_SDCZ(cusolverDnSgeqrf, cusolverDnDgeqrf, cusolverDnCgeqrf, cusolverDnZgeqrf, geqrf);
 
-/// Serves cusolverDnXgeqrf
-void geqrfTyped(Handle& handle, Given m, Given n, Type type, void* a, Given lda, Type tauType,
-                void* tau, Type compute, Integers info) {
+void geqrfTyped(Handle& handle, Unused /*options*/, Given m, Given n, Type type, void* a, Given lda,
+                Type tauType, void* tau, Type compute, Unused /*deviceBuffer*/,
+                Unused /*deviceBytes*/, Unused /*hostBuffer*/, Unused /*hostBytes*/, Info info) {
   expectTypes(type, tauType == type && compute == type);
-  geqrf(type, handle, m, n, a, lda, tau, info);
+  geqrf(type, handle, m, n, a, lda, tau, {}, {}, info);
 }
+SERVE(cusolverDnXgeqrf, geqrfTyped);
 
-/// Serves cusolverDn<S,D>{S,H,B,X}gesv cusolverDn<C,Z>{C,E,K,Y}gesv cusolverDn<DD,ZZ>gesv
 /// It factors in the full precision, which leaves nothing to refine.
 void gesv(Type type, Handle& handle, Given n, Given nrhs, const void* a, Given lda, Integers pivots,
-          const void* b, Given ldb, void* x, Given ldx, int* refinements, Integers info) {
+          const void* b, Given ldb, void* x, Given ldx, Unused /*work*/, Unused /*workBytes*/,
+          int* refinements, Info info) {
   pointee(refinements) = 0;
   solve(handle.stream, square(type, a, n, lda), pivots.vector(n), matrix(type, b, n, nrhs, ldb),
         matrix(type, x, n, nrhs, ldx), info.vector(1));
 }
+SERVE_SDCZ(cusolverDnSSgesv, cusolverDnDDgesv, cusolverDnCCgesv, cusolverDnZZgesv, gesv);
+SERVE_SDCZ(cusolverDnSHgesv, cusolverDnDSgesv, cusolverDnCEgesv, cusolverDnZCgesv, gesv);
+SERVE_SDCZ(cusolverDnSBgesv, cusolverDnDHgesv, cusolverDnCKgesv, cusolverDnZEgesv, gesv);
+SERVE_SDCZ(cusolverDnSXgesv, cusolverDnDBgesv, cusolverDnCYgesv, cusolverDnZKgesv, gesv);
+SERVE(cusolverDnDXgesv, gesv, Type::F64);
+SERVE(cusolverDnZYgesv, gesv, Type::C64);
 
-/// Serves cusolverDn<S,D>{S,H,B,X}gels cusolverDn<C,Z>{C,E,K,Y}gels cusolverDn<DD,ZZ>gels
 void gels(Type type, Handle& handle, Given m, Given n, Given nrhs, const void* a, Given lda,
-          const void* b, Given ldb, void* x, Given ldx, int* refinements, Integers info) {
+          const void* b, Given ldb, void* x, Given ldx, Unused /*work*/, Unused /*workBytes*/,
+          int* refinements, Info info) {
   n.within(0, m.within(0));
   pointee(refinements) = 0;
   solveLeastSquares(handle.stream, matrix(type, a, m, n, lda), matrix(type, b, m, nrhs, ldb),
                     matrix(type, x, n, nrhs, ldx), info.vector(1));
 }
+SERVE_SDCZ(cusolverDnSSgels, cusolverDnDDgels, cusolverDnCCgels, cusolverDnZZgels, gels);
+SERVE_SDCZ(cusolverDnSHgels, cusolverDnDSgels, cusolverDnCEgels, cusolverDnZCgels, gels);
+SERVE_SDCZ(cusolverDnSBgels, cusolverDnDHgels, cusolverDnCKgels, cusolverDnZEgels, gels);
+SERVE_SDCZ(cusolverDnSXgels, cusolverDnDBgels, cusolverDnCYgels, cusolverDnZKgels, gels);
+SERVE(cusolverDnDXgels, gels, Type::F64);
+SERVE(cusolverDnZYgels, gels, Type::C64);
 
 }  // namespace anywarp::math::cusolver

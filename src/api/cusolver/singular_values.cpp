@@ -41,9 +41,9 @@ SingularProblem withVectors(Type type, bool vectors, bool economical, Given m, G
 
 }  // namespace
 
-/// Serves cusolverDn<S,D,C,Z>gesvd
 void gesvd(Type type, Handle& handle, Given jobU, Given jobV, Given m, Given n, void* a, Given lda,
-           void* s, void* u, Given ldu, void* vt, Given ldvt, Integers info) {
+           void* s, void* u, Given ldu, void* vt, Given ldvt, Unused /*work*/, Unused /*lwork*/,
+           Unused /*rwork*/, Info info) {
   expectLetter(jobU, "ASON");
   expectLetter(jobV, jobU == 'O' ? "ASN" : "ASON");
   SingularProblem problem = singular(matrix(type, a, m, n, lda), s, info, 1, false);
@@ -59,43 +59,50 @@ void gesvd(Type type, Handle& handle, Given jobU, Given jobV, Given m, Given n, 
   }
   svd(handle.stream, problem);
 }
+SERVE_SDCZ(cusolverDnSgesvd, cusolverDnDgesvd, cusolverDnCgesvd, cusolverDnZgesvd, gesvd);
 
-/// Serves cusolverDnXgesvd
-void gesvdTyped(Handle& handle, Given jobU, Given jobV, Given m, Given n, Type type, void* a,
-                Given lda, Type sType, void* s, Type uType, void* u, Given ldu, Type vType,
-                void* vt, Given ldvt, Type compute, Integers info) {
+void gesvdTyped(Handle& handle, Unused /*options*/, Given jobU, Given jobV, Given m, Given n,
+                Type type, void* a, Given lda, Type sType, void* s, Type uType, void* u, Given ldu,
+                Type vType, void* vt, Given ldvt, Type compute, Unused /*deviceBuffer*/,
+                Unused /*deviceBytes*/, Unused /*hostBuffer*/, Unused /*hostBytes*/, Info info) {
   expectTypes(type, sType == realOf(type) && uType == type && vType == type && compute == type);
-  gesvd(type, handle, jobU, jobV, m, n, a, lda, s, u, ldu, vt, ldvt, info);
+  gesvd(type, handle, jobU, jobV, m, n, a, lda, s, u, ldu, vt, ldvt, {}, {}, {}, info);
 }
+SERVE(cusolverDnXgesvd, gesvdTyped);
 
-/// Serves cusolverDn<S,D,C,Z>gesvdj
 void gesvdj(Type type, Handle& handle, bool vectors, Given economical, Given m, Given n, void* a,
-            Given lda, void* s, void* u, Given ldu, void* v, Given ldv, Integers info) {
+            Given lda, void* s, void* u, Given ldu, void* v, Given ldv, Unused /*work*/,
+            Unused /*lwork*/, Info info, Unused /*options*/) {
   svd(handle.stream,
       withVectors(type, vectors, economical != 0, m, n, a, lda, s, u, ldu, v, ldv, info, 1));
 }
+SERVE_SDCZ(cusolverDnSgesvdj, cusolverDnDgesvdj, cusolverDnCgesvdj, cusolverDnZgesvdj, gesvdj);
 
-/// Serves cusolverDn<S,D,C,Z>gesvdjBatched
 void gesvdjBatched(Type type, Handle& handle, bool vectors, Given m, Given n, void* a, Given lda,
-                   void* s, void* u, Given ldu, void* v, Given ldv, Integers info, Given count) {
+                   void* s, void* u, Given ldu, void* v, Given ldv, Unused /*work*/,
+                   Unused /*lwork*/, Info info, Unused /*options*/, Given count) {
   svd(handle.stream,
       withVectors(type, vectors, false, m, n, a, lda, s, u, ldu, v, ldv, info, count.within(0)));
 }
+SERVE_SDCZ(cusolverDnSgesvdjBatched, cusolverDnDgesvdjBatched, cusolverDnCgesvdjBatched,
+           cusolverDnZgesvdjBatched, gesvdjBatched);
 
-/// Serves cusolverDnXgesvdp
 /// The matrix is never perturbed.
-void gesvdp(Handle& handle, bool vectors, Given economical, Given m, Given n, Type type, void* a,
-            Given lda, Type sType, void* s, Type uType, void* u, Given ldu, Type vType, void* v,
-            Given ldv, Type compute, Integers info, double* perturbation) {
+void gesvdp(Handle& handle, Unused /*options*/, bool vectors, Given economical, Given m, Given n,
+            Type type, void* a, Given lda, Type sType, void* s, Type uType, void* u, Given ldu,
+            Type vType, void* v, Given ldv, Type compute, Unused /*deviceBuffer*/,
+            Unused /*deviceBytes*/, Unused /*hostBuffer*/, Unused /*hostBytes*/, Info info,
+            double* perturbation) {
   expectTypes(type, sType == realOf(type) && uType == type && vType == type && compute == type);
   storeIfWanted(perturbation, 0);
-  gesvdj(type, handle, vectors, economical, m, n, a, lda, s, u, ldu, v, ldv, info);
+  gesvdj(type, handle, vectors, economical, m, n, a, lda, s, u, ldu, v, ldv, {}, {}, info, {});
 }
+SERVE(cusolverDnXgesvdp, gesvdp);
 
-/// Serves cusolverDn<S,D,C,Z>gesvdaStridedBatched
 void gesvda(Type type, Handle& handle, bool vectors, Given rank, Given m, Given n, const void* a,
             Given lda, Given strideA, void* s, Given strideS, void* u, Given ldu, Given strideU,
-            void* v, Given ldv, Given strideV, Integers info, double* residuals, Given count) {
+            void* v, Given ldv, Given strideV, Unused /*work*/, Unused /*lwork*/, Info info,
+            double* residuals, Given count) {
   SingularProblem problem = singular(matrix(type, a, m, n, lda), s, info, count.within(0), true);
   problem.values.first.rows = rank.within(1, problem.values.first.rows);
   if (vectors) {
@@ -108,12 +115,16 @@ void gesvda(Type type, Handle& handle, bool vectors, Given rank, Given m, Given 
   problem.residuals = {vector(Type::F64, residuals, count), residuals != nullptr};
   svd(handle.stream, problem);
 }
+SERVE_SDCZ(cusolverDnSgesvdaStridedBatched, cusolverDnDgesvdaStridedBatched,
+           cusolverDnCgesvdaStridedBatched, cusolverDnZgesvdaStridedBatched,
+           unlessNull(gesvda, CUSOLVER_STATUS_INVALID_VALUE));
 
-/// Serves cusolverDnXgesvdr
 /// The first values and vectors are exact, so sampling and iterations do not come into it.
-void gesvdr(Handle& handle, Given jobU, Given jobV, Given m, Given n, Given rank, Given extra,
-            Given iterations, Type type, void* a, Given lda, Type sType, void* s, Type uType,
-            void* u, Given ldu, Type vType, void* v, Given ldv, Type compute, Integers info) {
+void gesvdr(Handle& handle, Unused /*options*/, Given jobU, Given jobV, Given m, Given n,
+            Given rank, Given extra, Given iterations, Type type, void* a, Given lda, Type sType,
+            void* s, Type uType, void* u, Given ldu, Type vType, void* v, Given ldv, Type compute,
+            Unused /*deviceBuffer*/, Unused /*deviceBytes*/, Unused /*hostBuffer*/,
+            Unused /*hostBytes*/, Info info) {
   expectTypes(type, sType == realOf(type) && uType == type && vType == type && compute == type);
   expectLetter(jobU, "SN");
   expectLetter(jobV, "SN");
@@ -129,5 +140,6 @@ void gesvdr(Handle& handle, Given jobU, Given jobV, Given m, Given n, Given rank
   }
   svd(handle.stream, problem);
 }
+SERVE(cusolverDnXgesvdr, gesvdr);
 
 }  // namespace anywarp::math::cusolver

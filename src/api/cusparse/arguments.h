@@ -2,16 +2,16 @@
 
 #include <cusparse.h>
 
+#include "api/math/binding.h"
 #include "api/math/dense_arguments.h"
 #include "math/sparse/assemble.h"
 #include "math/sparse/triangular.h"
 
 namespace anywarp::math::cusparse {
 
-inline constexpr StatusCodes kStatusCodes{
-    CUSPARSE_STATUS_INVALID_VALUE,    CUSPARSE_STATUS_NOT_INITIALIZED,
-    CUSPARSE_STATUS_ALLOC_FAILED,     CUSPARSE_STATUS_NOT_SUPPORTED,
-    CUSPARSE_STATUS_EXECUTION_FAILED, CUSPARSE_STATUS_INTERNAL_ERROR};
+extern const StatusCodes kStatusCodes;
+extern const Version kVersionInCuda12;
+extern const Version kVersionInCuda13;
 
 using Format = SparseMatrix::Format;
 using Handle = StreamAndPointerMode;
@@ -96,6 +96,12 @@ Type decode(cusparseIndexType_t type);
 /// Whether it is by rows.
 bool decode(cusparseDirection_t direction);
 bool decode(cusparseOrder_t order);
+
+struct Decoder {
+  static decltype(auto) decode(int /*position*/, auto argument) {
+    return cusparse::decode(argument);
+  }
+};
 
 /// Throws if it has elements and no address.
 Vector array(Type type, const void* data, int64_t size);

@@ -28,45 +28,48 @@ int64_t entriesOf(const Handle& handle, const Properties& properties, int64_t ro
 
 }  // namespace
 
-/// Serves cusparseCreateIdentityPermutation
 void identityPermutation(Handle& handle, int size, int* permutation) {
   countUp(handle.stream, integers(permutation, size));
 }
+SERVE(cusparseCreateIdentityPermutation, identityPermutation);
 
-/// Serves cusparseXcoo2csr
 void coo2csr(Handle& handle, const int* indices, int entries, int64_t rows, int* starts,
              int64_t base) {
   expectSizes({rows});
   compressIndices(handle.stream, integers(indices, entries), integers(starts, rows + 1), base);
 }
+SERVE(cusparseXcoo2csr, coo2csr);
 
-/// Serves cusparseXcsr2coo
 void csr2coo(Handle& handle, const int* starts, int entries, int64_t rows, int* indices,
              int64_t base) {
   expectSizes({rows});
   expandIndices(handle.stream, integers(starts, rows + 1), integers(indices, entries), base);
 }
+SERVE(cusparseXcsr2coo, csr2coo);
 
-/// Serves cusparseXcoosortByRow(true) cusparseXcoosortByColumn(false)
 void sortCoo(bool byRows, Handle& handle, int m, int n, int entries, int* rows, int* columns,
-             int* permutation) {
+             int* permutation, Unused /*buffer*/) {
   expectSizes({m, n});
   sortPairs(handle.stream, integers(byRows ? rows : columns, entries),
             integers(byRows ? columns : rows, entries), vector(Type::I32, permutation, entries));
 }
+SERVE(cusparseXcoosortByRow, sortCoo, true);
+SERVE(cusparseXcoosortByColumn, sortCoo, false);
 
-/// Serves cusparseXcsrsort(true) cusparseXcscsort(false)
 void sortCompressed(bool byRows, Handle& handle, int64_t m, int64_t n, int entries,
-                    Properties& properties, const int* starts, int* indices, int* permutation) {
+                    Properties& properties, const int* starts, int* indices, int* permutation,
+                    Unused /*buffer*/) {
   expectSizes({m, n});
   sortWithinRows(handle.stream, integers(starts, (byRows ? m : n) + 1), properties.base,
                  integers(indices, entries), vector(Type::I32, permutation, entries));
 }
+SERVE(cusparseXcsrsort, sortCompressed, true);
+SERVE(cusparseXcscsort, sortCompressed, false);
 
-/// Serves cusparseCsr2cscEx2
 void csr2csc(Handle& handle, int m, int n, int entries, const void* values, const int* starts,
              const int* indices, void* cscValues, const int* cscStarts, const int* cscIndices,
-             Type type, cusparseAction_t action, int64_t base) {
+             Type type, cusparseAction_t action, int64_t base, Unused /*algorithm*/,
+             Unused /*buffer*/) {
   const bool numeric = choose("action", action, {false, true});
   SparseMatrix to = legacyMatrix(type, {.base = base}, n, m,
                                  {numeric ? cscValues : nullptr, cscStarts, cscIndices, entries});
@@ -77,16 +80,16 @@ void csr2csc(Handle& handle, int m, int n, int entries, const void* values, cons
                              {numeric ? values : nullptr, starts, indices, entries}),
                 {to});
 }
+SERVE(cusparseCsr2cscEx2, unlessNull(csr2csc, CUSPARSE_STATUS_INVALID_VALUE));
 
-/// Serves cusparse<S,D,C,Z>nnz
 void countDense(Type type, Handle& handle, bool byRows, int m, int n, Properties& /*properties*/,
                 const void* a, int leading, int* counts, int* total) {
   Destination to = counted(handle, {byRows ? Format::Csr : Format::Csc}, total);
   to.rowCounts = integers(counts, byRows ? m : n);
   denseToSparse(handle.stream, {{matrix(type, a, m, n, leading)}}, to);
 }
+SERVE_SDCZ(cusparseSnnz, cusparseDnnz, cusparseCnnz, cusparseZnnz, countDense);
 
-/// Serves cusparse<S,D,C,Z>nnz_compress
 void countKept(Type type, Handle& handle, int m, Properties& properties, const void* values,
                const int* starts, int* counts, int* total, Tolerance tolerance) {
   expect(tolerance.value >= 0);
@@ -95,8 +98,9 @@ void countKept(Type type, Handle& handle, int m, Properties& properties, const v
                            {values, starts, nullptr, entriesOf(handle, properties, m, starts)}),
               tolerance.value, integers(counts, m), handle.result(Type::I32, total));
 }
+SERVE_SDCZ(cusparseSnnz_compress, cusparseDnnz_compress, cusparseCnnz_compress,
+           cusparseZnnz_compress, countKept);
 
-/// Serves cusparse<S,D,C,Z>csr2csr_compress
 void compress(Type type, Handle& handle, int m, int n, Properties& properties, const void* values,
               const int* indices, const int* starts, int entries, const int* /*counts*/,
               void* keptValues, const int* keptIndices, const int* keptStarts,
@@ -107,8 +111,9 @@ void compress(Type type, Handle& handle, int m, int n, Properties& properties, c
       {legacyMatrix(type, properties, m, n, {keptValues, keptStarts, keptIndices, entries})},
       tolerance.value);
 }
+SERVE_SDCZ(cusparseScsr2csr_compress, cusparseDcsr2csr_compress, cusparseCcsr2csr_compress,
+           cusparseZcsr2csr_compress, compress);
 
-/// Serves cusparseXcsr2bsrNnz
 void countBlocks(Handle& handle, bool byRows, int m, int n, Properties& from, const int* starts,
                  const int* indices, int side, Properties& to, const int* blockStarts, int* total) {
   convertSparse(handle.stream,
@@ -119,8 +124,8 @@ void countBlocks(Handle& handle, bool byRows, int m, int n, Properties& from, co
                                      {nullptr, blockStarts, nullptr, 0}, {{side, byRows}}),
                         total));
 }
+SERVE(cusparseXcsr2bsrNnz, countBlocks);
 
-/// Serves cusparse<S,D,C,Z>csr2bsr
 void csr2bsr(Type type, Handle& handle, bool byRows, int m, int n, Properties& from,
              const void* values, const int* starts, const int* indices, int side, Properties& to,
              void* blockValues, const int* blockStarts, const int* blockIndices) {
@@ -130,8 +135,8 @@ void csr2bsr(Type type, Handle& handle, bool byRows, int m, int n, Properties& f
       {legacyMatrix(type, to, blocksOf(m, side), blocksOf(n, side),
                     {blockValues, blockStarts, blockIndices, entries}, {{side, byRows}})});
 }
+SERVE_SDCZ(cusparseScsr2bsr, cusparseDcsr2bsr, cusparseCcsr2bsr, cusparseZcsr2bsr, csr2bsr);
 
-/// Serves cusparse<S,D,C,Z>bsr2csr
 void bsr2csr(Type type, Handle& handle, bool byRows, int m, int n, Properties& from,
              const void* blockValues, const int* blockStarts, const int* blockIndices, int side,
              Properties& to, void* values, const int* starts, const int* indices) {
@@ -143,27 +148,29 @@ void bsr2csr(Type type, Handle& handle, bool byRows, int m, int n, Properties& f
                 {legacyMatrix(type, to, blocks.rows, blocks.columns,
                               {values, starts, indices, kAsManyAsNeeded})});
 }
+SERVE_SDCZ(cusparseSbsr2csr, cusparseDbsr2csr, cusparseCbsr2csr, cusparseZbsr2csr, bsr2csr);
 
-/// Serves cusparseXcsrgeam2Nnz
 void countSum(Handle& handle, int m, int n, Properties& a, int aEntries, const int* aStarts,
               const int* aIndices, Properties& b, int bEntries, const int* bStarts,
-              const int* bIndices, Properties& c, const int* starts, int* total) {
+              const int* bIndices, Properties& c, const int* starts, int* total,
+              Unused /*workspace*/) {
   addSparse(handle.stream, {}, legacyMatrix(Type::F32, a, m, n, {{}, aStarts, aIndices, aEntries}),
             {}, legacyMatrix(Type::F32, b, m, n, {{}, bStarts, bIndices, bEntries}),
             counted(handle, legacyMatrix(Type::F32, c, m, n, {{}, starts, {}, 0}), total));
 }
+SERVE(cusparseXcsrgeam2Nnz, countSum);
 
-/// Serves cusparse<S,D,C,Z>csrgeam2
 void storeSum(Type type, Handle& handle, int m, int n, const void* alpha, Properties& a,
               int aEntries, const void* aValues, const int* aStarts, const int* aIndices,
               const void* beta, Properties& b, int bEntries, const void* bValues,
               const int* bStarts, const int* bIndices, Properties& c, void* values,
-              const int* starts, const int* indices) {
+              const int* starts, const int* indices, Unused /*buffer*/) {
   addSparse(handle.stream, handle.scalar(type, alpha),
             legacyMatrix(type, a, m, n, {aValues, aStarts, aIndices, aEntries}),
             handle.scalar(type, beta),
             legacyMatrix(type, b, m, n, {bValues, bStarts, bIndices, bEntries}),
             {legacyMatrix(type, c, m, n, {values, starts, indices, kAsManyAsNeeded})});
 }
+SERVE_SDCZ(cusparseScsrgeam2, cusparseDcsrgeam2, cusparseCcsrgeam2, cusparseZcsrgeam2, storeSum);
 
 }  // namespace anywarp::math::cusparse

@@ -50,45 +50,48 @@ void expectFormat(const Sparse& matrix, Format format) {
 
 }  // namespace
 
-/// Serves cusparseCreate{,Const}DnVec
 void createDenseVector(NewHandle output, int64_t size, const void* values, Type type) {
   expectSizes({size});
   output.hold(vector(type, values, size));
 }
+SERVE(cusparseCreateDnVec, createDenseVector);
+SERVE(cusparseCreateConstDnVec, createDenseVector);
 
-/// Serves cusparseDestroyDnVec
 void destroyDenseVector(Vector& vector) { handles<Vector>().remove(&vector); }
+SERVE(cusparseDestroyDnVec, unlessNull(destroyDenseVector, CUSPARSE_STATUS_SUCCESS));
 
-/// Serves cusparse{,Const}DnVecGet
 void getDenseVector(Vector& vector, int64_t* size, void* values, cudaDataType* type) {
   pointee(size) = vector.size;
   reportAddress(values, vector);
   pointee(type) = encode(vector.type);
 }
+SERVE(cusparseDnVecGet, getDenseVector);
+SERVE(cusparseConstDnVecGet, getDenseVector);
 
-/// Serves cusparse{,Const}DnVecGetValues
 void getDenseVectorValues(Vector& vector, void* values) { reportAddress(values, vector); }
+SERVE(cusparseDnVecGetValues, getDenseVectorValues);
+SERVE(cusparseConstDnVecGetValues, getDenseVectorValues);
 
-/// Serves cusparseDnVecSetValues
 void setDenseVectorValues(Vector& vector, void* values) { vector.data = addressOf(values); }
+SERVE(cusparseDnVecSetValues, setDenseVectorValues);
 
-/// Serves cusparseCreate{,Const}SpVec
 void createSparseVector(NewHandle output, int64_t size, int64_t entries, const void* indices,
                         const void* values, Type indexType, int64_t base, Type type) {
   expectPattern(indexType, indexType, size, 1, entries);
   output.hold(
       SparseVector{size, vector(indexType, indices, entries), vector(type, values, entries), base});
 }
+SERVE(cusparseCreateSpVec, createSparseVector);
+SERVE(cusparseCreateConstSpVec, createSparseVector);
 
-/// Serves cusparseDestroySpVec
 void destroySparseVector(SparseVector& vector) { handles<SparseVector>().remove(&vector); }
+SERVE(cusparseDestroySpVec, unlessNull(destroySparseVector, CUSPARSE_STATUS_SUCCESS));
 
-/// Serves cusparseSpVecGetIndexBase
 void getSparseVectorBase(SparseVector& vector, cusparseIndexBase_t* base) {
   pointee(base) = static_cast<cusparseIndexBase_t>(vector.base);
 }
+SERVE(cusparseSpVecGetIndexBase, getSparseVectorBase);
 
-/// Serves cusparse{,Const}SpVecGet
 void getSparseVector(SparseVector& vector, int64_t* size, int64_t* entries, void* indices,
                      void* values, cusparseIndexType_t* indexType, cusparseIndexBase_t* base,
                      cudaDataType* type) {
@@ -98,18 +101,20 @@ void getSparseVector(SparseVector& vector, int64_t* size, int64_t* entries, void
   getSparseVectorBase(vector, base);
   getDenseVector(vector.values, entries, values, type);
 }
+SERVE(cusparseSpVecGet, getSparseVector);
+SERVE(cusparseConstSpVecGet, getSparseVector);
 
-/// Serves cusparse{,Const}SpVecGetValues
 void getSparseVectorValues(SparseVector& vector, void* values) {
   reportAddress(values, vector.values);
 }
+SERVE(cusparseSpVecGetValues, getSparseVectorValues);
+SERVE(cusparseConstSpVecGetValues, getSparseVectorValues);
 
-/// Serves cusparseSpVecSetValues
 void setSparseVectorValues(SparseVector& vector, void* values) {
   vector.values.data = addressOf(values);
 }
+SERVE(cusparseSpVecSetValues, setSparseVectorValues);
 
-/// Serves cusparseCreate{,Const}DnMat
 void createDense(NewHandle output, int64_t rows, int64_t columns, int64_t leading,
                  const void* values, Type type, bool byRows) {
   if (byRows) {
@@ -122,16 +127,18 @@ void createDense(NewHandle output, int64_t rows, int64_t columns, int64_t leadin
   output.hold(Dense{{{{type, addressOf(values), rows, columns, leading}},
                      byRows ? Transpose::Yes : Transpose::No}});
 }
+SERVE(cusparseCreateDnMat, createDense);
+SERVE(cusparseCreateConstDnMat, createDense);
 
-/// Serves cusparseDestroyDnMat
 void destroyDense(Dense& matrix) { handles<Dense>().remove(&matrix); }
+SERVE(cusparseDestroyDnMat, unlessNull(destroyDense, CUSPARSE_STATUS_SUCCESS));
 
-/// Serves cusparse{,Const}DnMatGetValues
 void getDenseValues(Dense& matrix, void* values) {
   reportAddress(values, matrix.matrices.first.column(0));
 }
+SERVE(cusparseDnMatGetValues, getDenseValues);
+SERVE(cusparseConstDnMatGetValues, getDenseValues);
 
-/// Serves cusparse{,Const}DnMatGet
 void getDense(Dense& matrix, int64_t* rows, int64_t* columns, int64_t* leading, void* values,
               cudaDataType* type, cusparseOrder_t* order) {
   pointee(rows) = matrix.rows();
@@ -141,11 +148,12 @@ void getDense(Dense& matrix, int64_t* rows, int64_t* columns, int64_t* leading, 
   pointee(type) = encode(matrix.type());
   pointee(order) = swapsAxes(matrix.op) ? CUSPARSE_ORDER_ROW : CUSPARSE_ORDER_COL;
 }
+SERVE(cusparseDnMatGet, getDense);
+SERVE(cusparseConstDnMatGet, getDense);
 
-/// Serves cusparseDnMatSetValues
 void setDenseValues(Dense& matrix, void* values) { matrix.matrices.first.data = addressOf(values); }
+SERVE(cusparseDnMatSetValues, setDenseValues);
 
-/// Serves cusparseDnMatSetStridedBatch
 void setDenseBatch(Dense& matrix, int count, int64_t stride) {
   expectSizes({count - 1, stride});
   const Matrix& first = matrix.matrices.first;
@@ -153,14 +161,14 @@ void setDenseBatch(Dense& matrix, int count, int64_t stride) {
   matrix.count = count;
   matrix.matrices.stride = stride;
 }
+SERVE(cusparseDnMatSetStridedBatch, setDenseBatch);
 
-/// Serves cusparseDnMatGetStridedBatch
 void getDenseBatch(Dense& matrix, int* count, int64_t* stride) {
   pointee(count) = static_cast<int>(matrix.count);
   pointee(stride) = matrix.matrices.stride;
 }
+SERVE(cusparseDnMatGetStridedBatch, getDenseBatch);
 
-/// Serves cusparseCreate{,Const}Csr(Format::Csr) cusparseCreate{,Const}Csc(Format::Csc)
 void createCompressed(Format format, NewHandle output, int64_t rows, int64_t columns,
                       int64_t entries, const void* starts, const void* indices, const void* values,
                       Type startType, Type indexType, int64_t base, Type type) {
@@ -171,16 +179,20 @@ void createCompressed(Format format, NewHandle output, int64_t rows, int64_t col
   matrix.setEntries(entries);
   output.hold(matrix);
 }
+SERVE(cusparseCreateCsr, createCompressed, Format::Csr);
+SERVE(cusparseCreateConstCsr, createCompressed, Format::Csr);
+SERVE(cusparseCreateCsc, createCompressed, Format::Csc);
+SERVE(cusparseCreateConstCsc, createCompressed, Format::Csc);
 
-/// Serves cusparseCreate{,Const}Coo
 void createCoo(NewHandle output, int64_t rows, int64_t columns, int64_t entries,
                const void* rowsOfEntries, const void* columnsOfEntries, const void* values,
                Type indexType, int64_t base, Type type) {
   createCompressed(Format::Coo, output, rows, columns, entries, rowsOfEntries, columnsOfEntries,
                    values, indexType, indexType, base, type);
 }
+SERVE(cusparseCreateCoo, createCoo);
+SERVE(cusparseCreateConstCoo, createCoo);
 
-/// Serves cusparseCreate{,Const}Bsr
 void createBsr(NewHandle output, int64_t rows, int64_t columns, int64_t blocks, int64_t height,
                int64_t width, const void* starts, const void* indices, const void* values,
                Type startType, Type indexType, int64_t base, Type type, bool byRows) {
@@ -194,8 +206,9 @@ void createBsr(NewHandle output, int64_t rows, int64_t columns, int64_t blocks, 
                       vector(type, values, blocks * height * width), base, height, width, byRows},
                      blocks});
 }
+SERVE(cusparseCreateBsr, createBsr);
+SERVE(cusparseCreateConstBsr, createBsr);
 
-/// Serves cusparseCreate{,Const}BlockedEll
 void createBlockedEll(NewHandle output, int64_t rows, int64_t columns, int64_t side, int64_t width,
                       const void* indices, const void* values, Type indexType, int64_t base,
                       Type type) {
@@ -206,8 +219,9 @@ void createBlockedEll(NewHandle output, int64_t rows, int64_t columns, int64_t s
                       vector(type, values, rows * width), base, side, side},
                      rows * width});
 }
+SERVE(cusparseCreateBlockedEll, createBlockedEll);
+SERVE(cusparseCreateConstBlockedEll, createBlockedEll);
 
-/// Serves cusparseCreate{,Const}SlicedEll
 void createSlicedEll(NewHandle output, int64_t rows, int64_t columns, int64_t entries,
                      int64_t stored, int64_t height, const void* starts, const void* indices,
                      const void* values, Type startType, Type indexType, int64_t base, Type type) {
@@ -219,35 +233,37 @@ void createSlicedEll(NewHandle output, int64_t rows, int64_t columns, int64_t en
               vector(indexType, indices, stored), vector(type, values, stored), base, height},
              entries});
 }
+SERVE(cusparseCreateSlicedEll, createSlicedEll);
+SERVE(cusparseCreateConstSlicedEll, createSlicedEll);
 
-/// Serves cusparseDestroySpMat
 void destroySparse(Sparse& matrix) { handles<Sparse>().remove(&matrix); }
+SERVE(cusparseDestroySpMat, unlessNull(destroySparse, CUSPARSE_STATUS_SUCCESS));
 
-/// Serves cusparseSpMatGetFormat
 void getFormat(Sparse& matrix, cusparseFormat_t* format) {
   pointee(format) = kFormats[static_cast<size_t>(matrix.format)];
 }
+SERVE(cusparseSpMatGetFormat, getFormat);
 
-/// Serves cusparseSpMatGetIndexBase
 void getBase(Sparse& matrix, cusparseIndexBase_t* base) {
   pointee(base) = static_cast<cusparseIndexBase_t>(matrix.base);
 }
+SERVE(cusparseSpMatGetIndexBase, getBase);
 
-/// Serves cusparse{,Const}SpMatGetValues
 void getSparseValues(Sparse& matrix, void* values) { reportAddress(values, matrix.values); }
+SERVE(cusparseSpMatGetValues, getSparseValues);
+SERVE(cusparseConstSpMatGetValues, getSparseValues);
 
-/// Serves cusparseSpMatSetValues
 void setSparseValues(Sparse& matrix, void* values) { matrix.values.data = addressOf(values); }
+SERVE(cusparseSpMatSetValues, setSparseValues);
 
-/// Serves cusparseSpMatGetSize
 /// It counts elements, even of a matrix of blocks.
 void getSize(Sparse& matrix, int64_t* rows, int64_t* columns, int64_t* entries) {
   pointee(rows) = matrix.rows;
   pointee(columns) = matrix.columns;
   pointee(entries) = matrix.format == Format::Bsr ? matrix.values.size : matrix.entries;
 }
+SERVE(cusparseSpMatGetSize, getSize);
 
-/// Serves cusparse{,Const}CsrGet(Format::Csr) cusparse{,Const}CscGet(Format::Csc)
 void getCompressed(Format format, Sparse& matrix, int64_t* rows, int64_t* columns, int64_t* entries,
                    void* starts, void* indices, void* values, cusparseIndexType_t* startType,
                    cusparseIndexType_t* indexType, cusparseIndexBase_t* base, cudaDataType* type) {
@@ -261,16 +277,20 @@ void getCompressed(Format format, Sparse& matrix, int64_t* rows, int64_t* column
   reportAddress(values, matrix.values);
   pointee(type) = encode(matrix.values.type);
 }
+SERVE(cusparseCsrGet, getCompressed, Format::Csr);
+SERVE(cusparseConstCsrGet, getCompressed, Format::Csr);
+SERVE(cusparseCscGet, getCompressed, Format::Csc);
+SERVE(cusparseConstCscGet, getCompressed, Format::Csc);
 
-/// Serves cusparse{,Const}CooGet
 void getCoo(Sparse& matrix, int64_t* rows, int64_t* columns, int64_t* entries, void* rowsOfEntries,
             void* columnsOfEntries, void* values, cusparseIndexType_t* indexType,
             cusparseIndexBase_t* base, cudaDataType* type) {
   getCompressed(Format::Coo, matrix, rows, columns, entries, rowsOfEntries, columnsOfEntries,
                 values, indexType, indexType, base, type);
 }
+SERVE(cusparseCooGet, getCoo);
+SERVE(cusparseConstCooGet, getCoo);
 
-/// Serves cusparse{,Const}BlockedEllGet
 void getBlockedEll(Sparse& matrix, int64_t* rows, int64_t* columns, int64_t* side, int64_t* width,
                    void* indices, void* values, cusparseIndexType_t* indexType,
                    cusparseIndexBase_t* base, cudaDataType* type) {
@@ -280,17 +300,19 @@ void getBlockedEll(Sparse& matrix, int64_t* rows, int64_t* columns, int64_t* sid
   pointee(side) = matrix.blockRows;
   pointee(width) = matrix.entries / std::max<int64_t>(matrix.rows, 1);
 }
+SERVE(cusparseBlockedEllGet, getBlockedEll);
+SERVE(cusparseConstBlockedEllGet, getBlockedEll);
 
-/// Serves cusparseCsrSetPointers(Format::Csr) cusparseCscSetPointers(Format::Csc)
-///   cusparseCooSetPointers(Format::Coo)
 void setArrays(Format format, Sparse& matrix, void* starts, void* indices, void* values) {
   expectFormat(matrix, format);
   matrix.starts.data = addressOf(starts);
   matrix.indices.data = addressOf(indices);
   matrix.values.data = addressOf(values);
 }
+SERVE(cusparseCsrSetPointers, setArrays, Format::Csr);
+SERVE(cusparseCscSetPointers, setArrays, Format::Csc);
+SERVE(cusparseCooSetPointers, setArrays, Format::Coo);
 
-/// Serves cusparseBsrSetStridedBatch(Format::Bsr)
 void setBatch(Format format, Sparse& matrix, int count, int64_t starts, int64_t indices,
               int64_t values) {
   expectFormat(matrix, format);
@@ -301,22 +323,22 @@ void setBatch(Format format, Sparse& matrix, int count, int64_t starts, int64_t 
   matrix.count = count;
   matrix.strides = {starts, indices, values};
 }
+SERVE(cusparseBsrSetStridedBatch, setBatch, Format::Bsr);
 
-/// Serves cusparseCsrSetStridedBatch
 void setCsrBatch(Sparse& matrix, int count, int64_t starts, int64_t entries) {
   setBatch(matrix.format == Format::Csc ? Format::Csc : Format::Csr, matrix, count, starts, entries,
            entries);
 }
+SERVE(cusparseCsrSetStridedBatch, setCsrBatch);
 
-/// Serves cusparseCooSetStridedBatch
 void setCooBatch(Sparse& matrix, int count, int64_t stride) {
   setBatch(Format::Coo, matrix, count, stride, stride, stride);
 }
+SERVE(cusparseCooSetStridedBatch, setCooBatch);
 
-/// Serves cusparseSpMatGetStridedBatch
 void getBatch(Sparse& matrix, int* count) { pointee(count) = static_cast<int>(matrix.count); }
+SERVE(cusparseSpMatGetStridedBatch, getBatch);
 
-/// Serves cusparseSpMatSetAttribute
 void setAttribute(Sparse& matrix, cusparseSpMatAttribute_t attribute, void* value, size_t size) {
   expect(size == sizeof(int));
   if (choose("attribute", attribute, {true, false})) {
@@ -325,13 +347,14 @@ void setAttribute(Sparse& matrix, cusparseSpMatAttribute_t attribute, void* valu
     matrix.diagonal = decode(pointee(static_cast<cusparseDiagType_t*>(value)));
   }
 }
+SERVE(cusparseSpMatSetAttribute, setAttribute);
 
-/// Serves cusparseSpMatGetAttribute
 void getAttribute(Sparse& matrix, cusparseSpMatAttribute_t attribute, void* value, size_t size) {
   expect(size == sizeof(int));
   pointee(static_cast<int*>(value)) = static_cast<int>(
       choose("attribute", attribute,
              {matrix.triangle == Triangle::Upper, matrix.diagonal == Diagonal::Unit}));
 }
+SERVE(cusparseSpMatGetAttribute, getAttribute);
 
 }  // namespace anywarp::math::cusparse

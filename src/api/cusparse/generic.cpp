@@ -81,9 +81,8 @@ bool asksForSize(size_t* bytes, const void* buffer) {
 
 }  // namespace
 
-/// Serves cusparseSpMM
 void spmm(Handle& handle, Transpose opA, Transpose opB, const void* alpha, Sparse& a, Dense& b,
-          const void* beta, Dense& c, Type compute) {
+          const void* beta, Dense& c, Type compute, Unused /*algorithm*/, Unused /*buffer*/) {
   const SparseOperand left{complete(a), opA};
   const Operand right = inBatch(b, opB, c.count);
   expect(a.count == c.count || a.count == 1);
@@ -92,18 +91,18 @@ void spmm(Handle& handle, Transpose opA, Transpose opB, const void* alpha, Spars
   multiplyByDense(handle.stream, handle.scalar(compute, alpha), left, right,
                   handle.scalar(compute, beta), c, c.count);
 }
+SERVE(cusparseSpMM, unlessNull(spmm, CUSPARSE_STATUS_INVALID_VALUE));
 
-/// Serves cusparseSpMV
 void spmv(Handle& handle, Transpose op, const void* alpha, Sparse& a, Vector& x, const void* beta,
-          Vector& y, Type compute) {
+          Vector& y, Type compute, Unused /*algorithm*/, Unused /*buffer*/) {
   Dense input{asColumn(x)};
   Dense output{asColumn(y)};
-  spmm(handle, op, Transpose::No, alpha, a, input, beta, output, compute);
+  spmm(handle, op, Transpose::No, alpha, a, input, beta, output, compute, {}, {});
 }
+SERVE(cusparseSpMV, unlessNull(spmv, CUSPARSE_STATUS_INVALID_VALUE));
 
-/// Serves cusparseSDDMM
 void sddmm(Handle& handle, Transpose opA, Transpose opB, const void* alpha, Dense& a, Dense& b,
-           const void* beta, Sparse& c, Type compute) {
+           const void* beta, Sparse& c, Type compute, Unused /*algorithm*/, Unused /*buffer*/) {
   const Operand left = inBatch(a, opA, c.count);
   const Operand right = inBatch(b, opB, c.count);
   expectProduct(left, right, c.rows, c.columns);
@@ -111,31 +110,42 @@ void sddmm(Handle& handle, Transpose opA, Transpose opB, const void* alpha, Dens
   multiplySampled(handle.stream, handle.scalar(compute, alpha), left, right,
                   handle.scalar(compute, beta), complete(c));
 }
+SERVE(cusparseSDDMM, unlessNull(sddmm, CUSPARSE_STATUS_INVALID_VALUE));
 
-/// Accepts cusparse{SpMV,SpMM,SDDMM}_preprocess[1]
-void preprocess(Handle& /*handle*/) {}
+void preprocess(Handle& /*handle*/, Unused /*opA*/, Unused /*opB*/, Unused /*alpha*/,
+                Unused /*matA*/, Unused /*matB*/, Unused /*beta*/, Unused /*matC*/,
+                Unused /*compute*/, Unused /*algorithm*/, Unused /*buffer*/) {}
+ACCEPT(cusparseSpMM_preprocess, unlessNull(preprocess, CUSPARSE_STATUS_INVALID_VALUE));
+ACCEPT(cusparseSDDMM_preprocess, unlessNull(preprocess, CUSPARSE_STATUS_INVALID_VALUE));
 
-/// Serves cusparseSpSM_analysis
+void preprocessForVector(Handle& /*handle*/, Unused /*opA*/, Unused /*alpha*/, Unused /*matA*/,
+                         Unused /*vecX*/, Unused /*beta*/, Unused /*vecY*/, Unused /*compute*/,
+                         Unused /*algorithm*/, Unused /*buffer*/) {}
+ACCEPT(cusparseSpMV_preprocess, unlessNull(preprocessForVector, CUSPARSE_STATUS_INVALID_VALUE));
+
 /// A solve needs no schedule, and reads the values as they are then.
 void analyzeSolve(Handle& /*handle*/, Transpose opA, Transpose opB, const void* /*alpha*/,
-                  Sparse& a, Dense& b, Dense& x, Type compute, ProgressHandle progress) {
+                  Sparse& a, Dense& b, Dense& x, Type compute, Unused /*algorithm*/,
+                  ProgressHandle progress, Unused /*buffer*/) {
   expectSides("the triangle", a.columns, a.rows);
   expectProduct(SparseOperand{a, opA}, b.after(opB), x.rows(), x.columns());
   expectComputable(compute, {a.values.type, b.type(), x.type()});
   *progress.progress = {.analyzed = true};
 }
+SERVE(cusparseSpSM_analysis, unlessNull(analyzeSolve, CUSPARSE_STATUS_INVALID_VALUE));
 
-/// Serves cusparseSpSV_analysis
 void analyzeVectorSolve(Handle& handle, Transpose op, const void* alpha, Sparse& a, Vector& b,
-                        Vector& x, Type compute, ProgressHandle progress) {
+                        Vector& x, Type compute, Unused /*algorithm*/, ProgressHandle progress,
+                        Unused /*buffer*/) {
   Dense input{asColumn(b)};
   Dense output{asColumn(x)};
-  analyzeSolve(handle, op, Transpose::No, alpha, a, input, output, compute, progress);
+  analyzeSolve(handle, op, Transpose::No, alpha, a, input, output, compute, {}, progress, {});
 }
+SERVE(cusparseSpSV_analysis, unlessNull(analyzeVectorSolve, CUSPARSE_STATUS_INVALID_VALUE));
 
-/// Serves cusparseSpSM_solve
 void solveForMatrix(Handle& handle, Transpose opA, Transpose opB, const void* alpha, Sparse& a,
-                    Dense& b, Dense& x, Type compute, ProgressHandle progress) {
+                    Dense& b, Dense& x, Type compute, Unused /*algorithm*/,
+                    ProgressHandle progress) {
   if (!progress->analyzed) {
     fail(Status::InvalidValue, "the analysis has not been run");
   }
@@ -150,51 +160,56 @@ void solveForMatrix(Handle& handle, Transpose opA, Transpose opB, const void* al
   }
   solveSparse(handle.stream, handle.scalar(compute, alpha), triangle, b.after(opB), x, nullptr);
 }
+SERVE(cusparseSpSM_solve, unlessNull(solveForMatrix, CUSPARSE_STATUS_INVALID_VALUE));
 
-/// Serves cusparseSpSV_solve
 void solveForVector(Handle& handle, Transpose op, const void* alpha, Sparse& a, Vector& b,
-                    Vector& x, Type compute, ProgressHandle progress) {
+                    Vector& x, Type compute, Unused /*algorithm*/, ProgressHandle progress) {
   Dense input{asColumn(b)};
   Dense output{asColumn(x)};
-  solveForMatrix(handle, op, Transpose::No, alpha, a, input, output, compute, progress);
+  solveForMatrix(handle, op, Transpose::No, alpha, a, input, output, compute, {}, progress);
 }
+SERVE(cusparseSpSV_solve, unlessNull(solveForVector, CUSPARSE_STATUS_INVALID_VALUE));
 
-/// Serves cusparseSp{SV,SM}_updateMatrix
 void updateTriangle(Handle& /*handle*/, ProgressHandle progress, void* values, int part) {
   expect(values != nullptr && progress->analyzed);
   const bool onlyDiagonal = choose("part", part, {false, true});
   progress->newValues = onlyDiagonal ? progress->newValues : addressOf(values);
   progress->newDiagonal = onlyDiagonal ? addressOf(values) : 0;
 }
+SERVE(cusparseSpSV_updateMatrix, unlessNull(updateTriangle, CUSPARSE_STATUS_INVALID_VALUE));
+SERVE(cusparseSpSM_updateMatrix, unlessNull(updateTriangle, CUSPARSE_STATUS_INVALID_VALUE));
 
-/// Serves cusparseSpGEMM_workEstimation
 void estimateProduct(Handle& /*handle*/, Transpose opA, Transpose opB, const void* /*alpha*/,
                      Sparse& a, Sparse& b, const void* /*beta*/, Sparse& c, Type /*compute*/,
-                     ProgressHandle /*progress*/, size_t* bytes, void* buffer) {
+                     Unused /*algorithm*/, ProgressHandle /*progress*/, size_t* bytes,
+                     void* buffer) {
   expectSparseProduct({a, opA}, {b, opB}, c);
   asksForSize(bytes, buffer);
 }
+SERVE(cusparseSpGEMM_workEstimation, unlessNull(estimateProduct, CUSPARSE_STATUS_INVALID_VALUE));
 
-/// Serves cusparseSpGEMM_estimateMemory
 void estimateMemory(Handle& handle, Transpose opA, Transpose opB, const void* alpha, Sparse& a,
-                    Sparse& b, const void* beta, Sparse& c, Type compute, ProgressHandle progress,
-                    float /*chunk*/, size_t* ownBytes, void* buffer, size_t* nextBytes) {
-  estimateProduct(handle, opA, opB, alpha, a, b, beta, c, compute, progress, ownBytes, buffer);
+                    Sparse& b, const void* beta, Sparse& c, Type compute, Unused /*algorithm*/,
+                    ProgressHandle progress, float /*chunk*/, size_t* ownBytes, void* buffer,
+                    size_t* nextBytes) {
+  estimateProduct(handle, opA, opB, alpha, a, b, beta, c, compute, {}, progress, ownBytes, buffer);
   if (nextBytes != nullptr) {
     reportWorkspace({}, nextBytes);
   }
 }
+SERVE(cusparseSpGEMM_estimateMemory, unlessNull(estimateMemory, CUSPARSE_STATUS_INVALID_VALUE));
 
-/// Serves cusparseSpGEMMreuse_workEstimation
 void estimateReusedProduct(Handle& handle, Transpose opA, Transpose opB, Sparse& a, Sparse& b,
-                           Sparse& c, ProgressHandle progress, size_t* bytes, void* buffer) {
-  estimateProduct(handle, opA, opB, nullptr, a, b, nullptr, c, {}, progress, bytes, buffer);
+                           Sparse& c, Unused /*algorithm*/, ProgressHandle progress, size_t* bytes,
+                           void* buffer) {
+  estimateProduct(handle, opA, opB, nullptr, a, b, nullptr, c, {}, {}, progress, bytes, buffer);
 }
+SERVE(cusparseSpGEMMreuse_workEstimation,
+      unlessNull(estimateReusedProduct, CUSPARSE_STATUS_INVALID_VALUE));
 
-/// Serves cusparseSpGEMM_compute
 void countProduct(Handle& handle, Transpose opA, Transpose opB, const void* /*alpha*/, Sparse& a,
                   Sparse& b, const void* /*beta*/, Sparse& c, Type /*compute*/,
-                  ProgressHandle /*progress*/, size_t* bytes, void* buffer) {
+                  Unused /*algorithm*/, ProgressHandle /*progress*/, size_t* bytes, void* buffer) {
   expectSparseProduct({a, opA}, {b, opB}, c);
   if (!asksForSize(bytes, buffer)) {
     countEntries(c, [&](const Destination& to) {
@@ -203,79 +218,85 @@ void countProduct(Handle& handle, Transpose opA, Transpose opB, const void* /*al
     });
   }
 }
+SERVE(cusparseSpGEMM_compute, unlessNull(countProduct, CUSPARSE_STATUS_INVALID_VALUE));
 
-/// Serves cusparseSpGEMMreuse_nnz
 void countReusedProduct(Handle& handle, Transpose opA, Transpose opB, Sparse& a, Sparse& b,
-                        Sparse& c, ProgressHandle progress, size_t* bytes, void* buffer,
-                        size_t* moreBytes, void* /*another*/, size_t* lastBytes, void* /*last*/) {
-  countProduct(handle, opA, opB, nullptr, a, b, nullptr, c, {}, progress, bytes, buffer);
+                        Sparse& c, Unused /*algorithm*/, ProgressHandle progress, size_t* bytes,
+                        void* buffer, size_t* moreBytes, void* /*another*/, size_t* lastBytes,
+                        void* /*last*/) {
+  countProduct(handle, opA, opB, nullptr, a, b, nullptr, c, {}, {}, progress, bytes, buffer);
   if (buffer == nullptr) {
     reportWorkspace({}, moreBytes, lastBytes);
   }
 }
+SERVE(cusparseSpGEMMreuse_nnz, unlessNull(countReusedProduct, CUSPARSE_STATUS_INVALID_VALUE));
 
-/// Serves cusparseSpGEMMreuse_copy
 void storeProductPattern(Handle& handle, Transpose opA, Transpose opB, Sparse& a, Sparse& b,
-                         Sparse& c, ProgressHandle /*progress*/, size_t* bytes, void* buffer) {
+                         Sparse& c, Unused /*algorithm*/, ProgressHandle /*progress*/,
+                         size_t* bytes, void* buffer) {
   expectSparseProduct({a, opA}, {b, opB}, c);
   if (!asksForSize(bytes, buffer)) {
     multiplySparse(handle.stream, {}, {complete(a.pattern()), opA}, {complete(b.pattern()), opB},
                    {}, {complete(c.pattern())});
   }
 }
+SERVE(cusparseSpGEMMreuse_copy, unlessNull(storeProductPattern, CUSPARSE_STATUS_INVALID_VALUE));
 
-/// Serves cusparseSpGEMM_copy cusparseSpGEMMreuse_compute
 void storeProduct(Handle& handle, Transpose opA, Transpose opB, const void* alpha, Sparse& a,
-                  Sparse& b, const void* beta, Sparse& c, Type compute,
+                  Sparse& b, const void* beta, Sparse& c, Type compute, Unused /*algorithm*/,
                   ProgressHandle /*progress*/) {
   expectSparseProduct({a, opA}, {b, opB}, c);
   multiplySparse(handle.stream, handle.scalar(compute, alpha), {complete(a), opA},
                  {complete(b), opB}, handle.scalar(compute, beta), {complete(c)});
 }
+SERVE(cusparseSpGEMM_copy, unlessNull(storeProduct, CUSPARSE_STATUS_INVALID_VALUE));
+SERVE(cusparseSpGEMMreuse_compute, unlessNull(storeProduct, CUSPARSE_STATUS_INVALID_VALUE));
 
-/// Serves cusparseSparseToDense
-void toDense(Handle& handle, Sparse& from, Dense& to) {
+void toDense(Handle& handle, Sparse& from, Dense& to, Unused /*algorithm*/, Unused /*buffer*/) {
   expectConvertible(to, from);
   sparseToDense(handle.stream, complete(from), to);
 }
+SERVE(cusparseSparseToDense, unlessNull(toDense, CUSPARSE_STATUS_INVALID_VALUE));
 
-/// Serves cusparseDenseToSparse_analysis
-void countNonzeros(Handle& handle, Dense& from, Sparse& to) {
+void countNonzeros(Handle& handle, Dense& from, Sparse& to, Unused /*algorithm*/,
+                   Unused /*buffer*/) {
   expectPlainResult(from, to);
   countEntries(to, [&](const Destination& it) { denseToSparse(handle.stream, from, it); });
 }
+SERVE(cusparseDenseToSparse_analysis, unlessNull(countNonzeros, CUSPARSE_STATUS_INVALID_VALUE));
 
-/// Serves cusparseDenseToSparse_convert
-void toSparse(Handle& handle, Dense& from, Sparse& to) {
+void toSparse(Handle& handle, Dense& from, Sparse& to, Unused /*algorithm*/, Unused /*buffer*/) {
   expectPlainResult(from, to);
   denseToSparse(handle.stream, from, {complete(to)});
 }
+SERVE(cusparseDenseToSparse_convert, unlessNull(toSparse, CUSPARSE_STATUS_INVALID_VALUE));
 
-/// Serves cusparseGather
 void gatherVector(Handle& handle, Vector& from, SparseVector& to) {
   expect(from.type == to.values.type && from.size >= to.size);
   gather(handle.stream, from, to);
 }
+SERVE(cusparseGather, unlessNull(gatherVector, CUSPARSE_STATUS_INVALID_VALUE));
 
-/// Serves cusparseScatter
 void scatterVector(Handle& handle, SparseVector& from, Vector& to) {
   expect(from.values.type == to.type && to.size >= from.size);
   scatter(handle.stream, from, to);
 }
+SERVE(cusparseScatter, unlessNull(scatterVector, CUSPARSE_STATUS_INVALID_VALUE));
 
-/// Serves cusparseAxpby
 void axpby(Handle& handle, const void* alpha, SparseVector& x, const void* beta, Vector& y) {
   expectSides("the dense vector", y.size, x.size);
   expect(x.values.type == y.type, Status::NotSupported);
   const Type type = arithmeticOf(y.type);
   addSparseVector(handle.stream, handle.scalar(type, alpha), x, handle.scalar(type, beta), y);
 }
+SERVE(cusparseAxpby, unlessNull(axpby, CUSPARSE_STATUS_INVALID_VALUE));
 
-/// Serves cusparseSpVV
-void spvv(Handle& handle, Transpose op, SparseVector& x, Vector& y, void* result, Type compute) {
+void spvv(Handle& handle, Transpose op, SparseVector& x, Vector& y, void* result, Type compute,
+          Unused /*buffer*/) {
   expectSides("the dense vector", y.size, x.size);
   expectComputable(compute, {x.values.type, y.type});
   dotSparse(handle.stream, conjugates(op), x, y, handle.result(compute, result));
 }
+SERVE(cusparseSpVV, unlessNull(spvv, CUSPARSE_STATUS_INVALID_VALUE));
 
 }  // namespace anywarp::math::cusparse

@@ -26,7 +26,6 @@ void solveSystems(const Handle& handle, Type type, std::initializer_list<const v
 
 }  // namespace
 
-/// Serves cusparse<S,D,C,Z>bsrmm
 void bsrmm(Type type, Handle& handle, bool byRows, Transpose opA, Transpose opB, int m, int n,
            int k, int blocks, const void* alpha, Properties& properties, const void* values,
            const int* starts, const int* indices, int side, const void* b, int ldb,
@@ -37,62 +36,79 @@ void bsrmm(Type type, Handle& handle, bool byRows, Transpose opA, Transpose opB,
                   operand(opB, type, b, a.columns(), n, ldb), handle.scalar(type, beta),
                   {{matrix(type, c, a.rows(), n, ldc)}}, 1);
 }
+SERVE_SDCZ(cusparseSbsrmm, cusparseDbsrmm, cusparseCbsrmm, cusparseZbsrmm, bsrmm);
 
-/// Serves cusparse<S,D,C,Z>bsrmv
 void bsrmv(Type type, Handle& handle, bool byRows, Transpose op, int m, int n, int blocks,
            const void* alpha, Properties& properties, const void* values, const int* starts,
            const int* indices, int side, const void* x, const void* beta, void* y) {
   bsrmm(type, handle, byRows, op, Transpose::No, m, 1, n, blocks, alpha, properties, values, starts,
         indices, side, x, INT_MAX, beta, y, INT_MAX);
 }
+SERVE_SDCZ(cusparseSbsrmv, cusparseDbsrmv, cusparseCbsrmv, cusparseZbsrmv, bsrmv);
 
-/// Serves cusparseX{csrilu02,bsrilu02,csric02,bsric02,bsrsv2,bsrsm2}_zeroPivot
 void zeroPivot(Handle& handle, ProgressHandle progress, int* position) {
   if (reportZeroPivot(handle.stream, progress->pivot, handle.result(Type::I32, position))) {
     throw LibraryStatus{CUSPARSE_STATUS_ZERO_PIVOT};
   }
 }
+SERVE(cusparseXcsrilu02_zeroPivot, zeroPivot);
+SERVE(cusparseXbsrilu02_zeroPivot, zeroPivot);
+SERVE(cusparseXcsric02_zeroPivot, zeroPivot);
+SERVE(cusparseXbsric02_zeroPivot, zeroPivot);
+SERVE(cusparseXbsrsv2_zeroPivot, zeroPivot);
+SERVE(cusparseXbsrsm2_zeroPivot, zeroPivot);
 
-/// Serves cusparse<S,D,C,Z>bsr{ilu,ic}02_analysis[10]
 void analyzeBlocks(Type type, Handle& handle, bool byRows, int m, int blocks,
                    Properties& properties, const void* /*values*/, const int* starts,
-                   const int* indices, int side, ProgressHandle progress) {
+                   const int* indices, int side, ProgressHandle progress, Unused /*policy*/,
+                   Unused /*buffer*/) {
   findMissingDiagonal(
       handle.stream,
       legacyMatrix(type, properties, m, m, {nullptr, starts, indices, blocks}, {{side, byRows}}),
       progress->pivot);
 }
+SERVE_SDCZ(cusparseSbsrilu02_analysis, cusparseDbsrilu02_analysis, cusparseCbsrilu02_analysis,
+           cusparseZbsrilu02_analysis, analyzeBlocks);
+SERVE_SDCZ(cusparseSbsric02_analysis, cusparseDbsric02_analysis, cusparseCbsric02_analysis,
+           cusparseZbsric02_analysis, analyzeBlocks);
 
-/// Serves cusparse<S,D,C,Z>csr{ilu,ic}02_analysis
 void analyzeRows(Type type, Handle& handle, int m, int entries, Properties& properties,
-                 const void* values, const int* starts, const int* indices,
-                 ProgressHandle progress) {
-  analyzeBlocks(type, handle, true, m, entries, properties, values, starts, indices, 1, progress);
+                 const void* values, const int* starts, const int* indices, ProgressHandle progress,
+                 Unused /*policy*/, Unused /*buffer*/) {
+  analyzeBlocks(type, handle, true, m, entries, properties, values, starts, indices, 1, progress,
+                {}, {});
 }
+SERVE_SDCZ(cusparseScsrilu02_analysis, cusparseDcsrilu02_analysis, cusparseCcsrilu02_analysis,
+           cusparseZcsrilu02_analysis, analyzeRows);
+SERVE_SDCZ(cusparseScsric02_analysis, cusparseDcsric02_analysis, cusparseCcsric02_analysis,
+           cusparseZcsric02_analysis, analyzeRows);
 
-/// Serves cusparse<S,D,C,Z>bsrsv2_analysis
 void analyzeBlockTriangle(Type type, Handle& handle, bool byRows, Transpose /*op*/, int m,
                           int blocks, Properties& properties, const void* values, const int* starts,
-                          const int* indices, int side, ProgressHandle progress) {
+                          const int* indices, int side, ProgressHandle progress, Unused /*policy*/,
+                          Unused /*buffer*/) {
   if (properties.diagonal == Diagonal::Stored) {
     analyzeBlocks(type, handle, byRows, m, blocks, properties, values, starts, indices, side,
-                  progress);
+                  progress, {}, {});
   }
 }
+SERVE_SDCZ(cusparseSbsrsv2_analysis, cusparseDbsrsv2_analysis, cusparseCbsrsv2_analysis,
+           cusparseZbsrsv2_analysis, analyzeBlockTriangle);
 
-/// Serves cusparse<S,D,C,Z>bsrsm2_analysis
 void analyzeForMatrix(Type type, Handle& handle, bool byRows, Transpose op, Transpose /*opX*/,
                       int m, int /*n*/, int blocks, Properties& properties, const void* values,
-                      const int* starts, const int* indices, int side, ProgressHandle progress) {
+                      const int* starts, const int* indices, int side, ProgressHandle progress,
+                      Unused /*policy*/, Unused /*buffer*/) {
   analyzeBlockTriangle(type, handle, byRows, op, m, blocks, properties, values, starts, indices,
-                       side, progress);
+                       side, progress, {}, {});
 }
+SERVE_SDCZ(cusparseSbsrsm2_analysis, cusparseDbsrsm2_analysis, cusparseCbsrsm2_analysis,
+           cusparseZbsrsm2_analysis, analyzeForMatrix);
 
-/// Serves cusparse<S,D,C,Z>bsrsm2_solve
 void bsrsm(Type type, Handle& handle, bool byRows, Transpose op, Transpose opX, int m, int n,
            int blocks, const void* alpha, Properties& properties, const void* values,
            const int* starts, const int* indices, int side, ProgressHandle progress, const void* b,
-           int ldb, void* x, int ldx) {
+           int ldb, void* x, int ldx, Unused /*policy*/, Unused /*buffer*/) {
   const SparseMatrix a =
       withValues(type, properties, m, m, {values, starts, indices, blocks}, {{side, byRows}});
   expect(!conjugates(opX), Status::NotSupported);
@@ -101,16 +117,19 @@ void bsrsm(Type type, Handle& handle, bool byRows, Transpose op, Transpose opX, 
               operand(opX, type, b, a.rows, n, ldb), operand(opX, type, x, a.rows, n, ldx),
               progress->pivot);
 }
+SERVE_SDCZ(cusparseSbsrsm2_solve, cusparseDbsrsm2_solve, cusparseCbsrsm2_solve,
+           cusparseZbsrsm2_solve, bsrsm);
 
-/// Serves cusparse<S,D,C,Z>bsrsv2_solve
 void bsrsv(Type type, Handle& handle, bool byRows, Transpose op, int m, int blocks,
            const void* alpha, Properties& properties, const void* values, const int* starts,
-           const int* indices, int side, ProgressHandle progress, const void* b, void* x) {
+           const int* indices, int side, ProgressHandle progress, const void* b, void* x,
+           Unused /*policy*/, Unused /*buffer*/) {
   bsrsm(type, handle, byRows, op, Transpose::No, m, 1, blocks, alpha, properties, values, starts,
-        indices, side, progress, b, INT_MAX, x, INT_MAX);
+        indices, side, progress, b, INT_MAX, x, INT_MAX, {}, {});
 }
+SERVE_SDCZ(cusparseSbsrsv2_solve, cusparseDbsrsv2_solve, cusparseCbsrsv2_solve,
+           cusparseZbsrsv2_solve, bsrsv);
 
-/// Serves cusparse<S,D,C,Z>{csr,bsr}ilu02_numericBoost
 void setBoost(Type type, Handle& handle, ProgressHandle progress, int enabled,
               const double* tolerance, const void* value) {
   progress->boost.reset();
@@ -118,11 +137,14 @@ void setBoost(Type type, Handle& handle, ProgressHandle progress, int enabled,
     progress->boost = {handle.scalar(Type::F64, tolerance), handle.scalar(type, value)};
   }
 }
+SERVE_SDCZ(cusparseScsrilu02_numericBoost, cusparseDcsrilu02_numericBoost,
+           cusparseCcsrilu02_numericBoost, cusparseZcsrilu02_numericBoost, setBoost);
+SERVE_SDCZ(cusparseSbsrilu02_numericBoost, cusparseDbsrilu02_numericBoost,
+           cusparseCbsrilu02_numericBoost, cusparseZbsrilu02_numericBoost, setBoost);
 
-/// Serves cusparse<S,D,C,Z>bsrilu02(false) cusparse<S,D,C,Z>bsric02(true)
 void factorBlocks(Type type, bool cholesky, Handle& handle, bool byRows, int m, int blocks,
                   Properties& properties, void* values, const int* starts, const int* indices,
-                  int side, ProgressHandle progress) {
+                  int side, ProgressHandle progress, Unused /*policy*/, Unused /*buffer*/) {
   SparseMatrix a =
       withValues(type, properties, m, m, {values, starts, indices, blocks}, {{side, byRows}});
   a.format = side == 1 ? Format::Csr : Format::Bsr;
@@ -132,42 +154,56 @@ void factorBlocks(Type type, bool cholesky, Handle& handle, bool byRows, int m, 
     factorIncompleteLu(handle.stream, a, progress->boost, progress->pivot);
   }
 }
+SERVE_SDCZ(cusparseSbsrilu02, cusparseDbsrilu02, cusparseCbsrilu02, cusparseZbsrilu02, factorBlocks,
+           false);
+SERVE_SDCZ(cusparseSbsric02, cusparseDbsric02, cusparseCbsric02, cusparseZbsric02, factorBlocks,
+           true);
 
-/// Serves cusparse<S,D,C,Z>csrilu02(false) cusparse<S,D,C,Z>csric02(true)
 void factorRows(Type type, bool cholesky, Handle& handle, int m, int entries,
                 Properties& properties, void* values, const int* starts, const int* indices,
-                ProgressHandle progress) {
+                ProgressHandle progress, Unused /*policy*/, Unused /*buffer*/) {
   factorBlocks(type, cholesky, handle, true, m, entries, properties, values, starts, indices, 1,
-               progress);
+               progress, {}, {});
 }
+SERVE_SDCZ(cusparseScsrilu02, cusparseDcsrilu02, cusparseCcsrilu02, cusparseZcsrilu02, factorRows,
+           false);
+SERVE_SDCZ(cusparseScsric02, cusparseDcsric02, cusparseCcsric02, cusparseZcsric02, factorRows,
+           true);
 
-/// Serves cusparse<S,D,C,Z>gtsv2{,_nopivot}
 void gtsv(Type type, Handle& handle, int m, int n, const void* below, const void* diagonal,
-          const void* above, void* b, int ldb) {
+          const void* above, void* b, int ldb, Unused /*buffer*/) {
   solveSystems(handle, type, {below, diagonal, above}, matrix(type, nullptr, m, 1, ldb),
                matrix(type, b, m, n, ldb), false);
 }
+SERVE_SDCZ(cusparseSgtsv2, cusparseDgtsv2, cusparseCgtsv2, cusparseZgtsv2, gtsv);
+SERVE_SDCZ(cusparseSgtsv2_nopivot, cusparseDgtsv2_nopivot, cusparseCgtsv2_nopivot,
+           cusparseZgtsv2_nopivot, gtsv);
 
-/// Serves cusparse<S,D,C,Z>gtsv2StridedBatch
 void gtsvStrided(Type type, Handle& handle, int m, const void* below, const void* diagonal,
-                 const void* above, void* x, int count, int stride) {
+                 const void* above, void* x, int count, int stride, Unused /*buffer*/) {
   const Matrix sides = matrix(type, x, m, count, stride);
   solveSystems(handle, type, {below, diagonal, above}, sides, sides, false);
 }
+SERVE_SDCZ(cusparseSgtsv2StridedBatch, cusparseDgtsv2StridedBatch, cusparseCgtsv2StridedBatch,
+           cusparseZgtsv2StridedBatch, gtsvStrided);
 
-/// Serves cusparse<S,D,C,Z>gtsvInterleavedBatch
-void gtsvInterleaved(Type type, Handle& handle, int m, const void* below, const void* diagonal,
-                     const void* above, void* x, int count) {
+void gtsvInterleaved(Type type, Handle& handle, Unused /*algorithm*/, int m, const void* below,
+                     const void* diagonal, const void* above, void* x, int count,
+                     Unused /*buffer*/) {
   const Matrix sides = matrix(type, x, count, m, std::max(count, 1));
   solveSystems(handle, type, {below, diagonal, above}, sides, sides, true);
 }
+SERVE_SDCZ(cusparseSgtsvInterleavedBatch, cusparseDgtsvInterleavedBatch,
+           cusparseCgtsvInterleavedBatch, cusparseZgtsvInterleavedBatch,
+           unlessNull(gtsvInterleaved, CUSPARSE_STATUS_INVALID_VALUE));
 
-/// Serves cusparse<S,D,C,Z>gpsvInterleavedBatch
-void gpsvInterleaved(Type type, Handle& handle, int m, const void* lowest, const void* below,
-                     const void* diagonal, const void* above, const void* highest, void* x,
-                     int count) {
+void gpsvInterleaved(Type type, Handle& handle, Unused /*algorithm*/, int m, const void* lowest,
+                     const void* below, const void* diagonal, const void* above,
+                     const void* highest, void* x, int count, Unused /*buffer*/) {
   const Matrix sides = matrix(type, x, count, m, std::max(count, 1));
   solveSystems(handle, type, {lowest, below, diagonal, above, highest}, sides, sides, true);
 }
+SERVE_SDCZ(cusparseSgpsvInterleavedBatch, cusparseDgpsvInterleavedBatch,
+           cusparseCgpsvInterleavedBatch, cusparseZgpsvInterleavedBatch, gpsvInterleaved);
 
 }  // namespace anywarp::math::cusparse

@@ -1,6 +1,7 @@
 #include <array>
 #include <bit>
 
+#include "api/coverage.h"
 #include "api/objects.h"
 #include "runtime/event.h"
 #include "runtime/graph/capture.h"
@@ -156,8 +157,8 @@ void driver::cuCtxWaitEvent(CUcontext handle, CUevent event) {
   context.waitFor(handles<Event>().get(event)->marker());
 }
 
-/// No effect, but it is read back: the device's stacks, heap and buffers have sizes of their own.
-void driver::cuCtxSetLimit(CUlimit limit, size_t value) {
+/// It is only read back: the device's stacks, heap and buffers have sizes of their own.
+NO_EFFECT void driver::cuCtxSetLimit(CUlimit limit, size_t value) {
   expect(static_cast<size_t>(limit) < kDefaultLimits.size(), Status::UnsupportedLimit);
   currentContext().withPreferences(
       [&](Preferences& preferences) { preferences.limits[limit] = value; });
@@ -170,8 +171,8 @@ void driver::cuCtxGetLimit(size_t* value, CUlimit limit) {
   });
 }
 
-/// No effect, but it is read back.
-void driver::cuCtxSetCacheConfig(CUfunc_cache config) {
+/// It is only read back.
+NO_EFFECT void driver::cuCtxSetCacheConfig(CUfunc_cache config) {
   setPreference(&Preferences::cacheConfig, config, CU_FUNC_CACHE_PREFER_EQUAL);
 }
 
@@ -179,8 +180,8 @@ void driver::cuCtxGetCacheConfig(CUfunc_cache* config) {
   pointee(config) = CUfunc_cache(preference(boundContext(), &Preferences::cacheConfig));
 }
 
-/// No effect, but it is read back.
-void driver::cuCtxSetSharedMemConfig(CUsharedconfig config) {
+/// It is only read back.
+NO_EFFECT void driver::cuCtxSetSharedMemConfig(CUsharedconfig config) {
   setPreference(&Preferences::sharedBankConfig, config, CU_SHARED_MEM_CONFIG_EIGHT_BYTE_BANK_SIZE);
 }
 
@@ -188,8 +189,8 @@ void driver::cuCtxGetSharedMemConfig(CUsharedconfig* config) {
   pointee(config) = CUsharedconfig(preference(boundContext(), &Preferences::sharedBankConfig));
 }
 
-/// No effect: nothing is kept in a cache on request.
-void driver::cuCtxResetPersistingL2Cache() { currentContext(); }
+/// Nothing is kept in a cache on request.
+NO_EFFECT void driver::cuCtxResetPersistingL2Cache() { currentContext(); }
 
 void driver::cuCtxEnablePeerAccess(CUcontext handle, unsigned flags) {
   Context& context = currentContext();

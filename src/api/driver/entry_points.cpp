@@ -3,6 +3,7 @@
 #include <array>
 #include <string_view>
 
+#include "api/coverage.h"
 #include "api/error_codes.h"
 #include "api/objects.h"
 #include "support/log.h"
@@ -72,17 +73,17 @@ void driver::cuGetProcAddress(const char* symbol, void** function, int version, 
   expect(*function != nullptr, Status::NotFound);
 }
 
-/// Refused, and quietly: NVRTC asks for a table and does well without it.
-void driver::cuGetExportTable(const void** table, const CUuuid* /*id*/) {
+/// Quietly: NVRTC asks for a table and does well without it.
+REFUSES void driver::cuGetExportTable(const void** table, const CUuuid* /*id*/) {
   pointee(table) = nullptr;
   logLine(LogLevel::Info, "cuGetExportTable is private to NVIDIA's libraries, and not supported");
   reject(Status::NotSupported);
 }
 
-/// No effect: no profiler is attached.
-void driver::cuProfilerStart() {}
+/// No profiler is attached.
+NO_EFFECT void driver::cuProfilerStart() {}
 
-/// No effect: no profiler is attached.
-void driver::cuProfilerStop() {}
+/// No profiler is attached.
+NO_EFFECT void driver::cuProfilerStop() {}
 
 }  // namespace anywarp

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "api/coverage.h"
 #include "api/objects.h"
 #include "protocol/services.h"
 #include "runtime/code/capability.h"
@@ -118,14 +119,14 @@ void driver::cuFuncSetAttribute(CUfunction handle, CUfunction_attribute attribut
                value);
 }
 
-/// No effect: shared memory is not carved out of a cache.
-void driver::cuFuncSetCacheConfig(CUfunction handle, CUfunc_cache config) {
+/// Shared memory is not carved out of a cache.
+NO_EFFECT void driver::cuFuncSetCacheConfig(CUfunction handle, CUfunc_cache config) {
   currentFunction(handle);
   checkCacheConfig(config);
 }
 
-/// No effect: shared memory has no banks.
-void driver::cuFuncSetSharedMemConfig(CUfunction handle, CUsharedconfig config) {
+/// Shared memory has no banks.
+NO_EFFECT void driver::cuFuncSetSharedMemConfig(CUfunction handle, CUsharedconfig config) {
   currentFunction(handle);
   expect(static_cast<unsigned>(config) <= CU_SHARED_MEM_CONFIG_EIGHT_BYTE_BANK_SIZE);
 }
@@ -182,8 +183,9 @@ void driver::cuKernelSetAttribute(CUfunction_attribute attribute, int value, CUk
   setAttribute(kernel->limitsOn(device), *kernel, target, attribute, value);
 }
 
-/// No effect: shared memory is not carved out of a cache.
-void driver::cuKernelSetCacheConfig(CUkernel handle, CUfunc_cache config, CUdevice device) {
+/// Shared memory is not carved out of a cache.
+NO_EFFECT void driver::cuKernelSetCacheConfig(CUkernel handle, CUfunc_cache config,
+                                              CUdevice device) {
   checkCacheConfig(config);
   visibleDevice(device);
   handles<LibraryKernel>().get(handle);

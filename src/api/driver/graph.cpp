@@ -1,5 +1,6 @@
 // A graph's structure: its nodes and edges, and what it owns.
 #include "api/driver/graph.h"
+#include "api/coverage.h"
 
 #include <fcntl.h>
 
@@ -253,8 +254,8 @@ void driver::cuGraphReleaseUserObject(CUgraph graph, CUuserObject handle, unsign
   objects.resize(objects.size() - count);
 }
 
-/// No effect: a graph's memory is given back as soon as nothing holds it.
-void driver::cuDeviceGraphMemTrim(CUdevice device) { visibleDevice(device); }
+/// A graph's memory is given back as soon as nothing holds it.
+NO_EFFECT void driver::cuDeviceGraphMemTrim(CUdevice device) { visibleDevice(device); }
 
 void driver::cuDeviceGetGraphMemAttribute(CUdevice device, CUgraphMem_attribute attribute,
                                           void* value) {

@@ -1,4 +1,5 @@
 // Instantiating, updating and launching graphs.
+#include "api/coverage.h"
 #include "api/driver/graph.h"
 
 namespace anywarp {
@@ -55,8 +56,8 @@ void driver::cuGraphExecGetFlags(CUgraphExec handle, cuuint64_t* flags) {
   pointee(flags) = executableFor(handle)->flags() & ~CUDA_GRAPH_INSTANTIATE_FLAG_UPLOAD;
 }
 
-/// No effect: an instantiated graph is ready to run.
-void driver::cuGraphUpload(CUgraphExec handle, CUstream stream) {
+/// An instantiated graph is ready to run.
+NO_EFFECT void driver::cuGraphUpload(CUgraphExec handle, CUstream stream) {
   executableFor(handle);
   streamFor(stream);
 }

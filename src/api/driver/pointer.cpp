@@ -1,4 +1,5 @@
 // What can be asked and advised about a pointer.
+#include "api/coverage.h"
 #include "api/driver/memory_location.h"
 #include "runtime/memory/mapping.h"
 #include "runtime/stream.h"
@@ -101,24 +102,25 @@ void driver::cuPointerGetAttributes(unsigned count, CUpointer_attribute* attribu
   }
 }
 
-/// No effect: managed memory never moves.
-void driver::cuMemPrefetchAsync_v2(CUdeviceptr address, size_t bytes, CUmemLocation location,
-                                   unsigned flags, CUstream stream) {
+/// Managed memory never moves.
+NO_EFFECT void driver::cuMemPrefetchAsync_v2(CUdeviceptr address, size_t bytes,
+                                             CUmemLocation location, unsigned flags,
+                                             CUstream stream) {
   streamFor(stream);
   deviceAt(location);
   expect(flags == 0 && location.type != CU_MEM_LOCATION_TYPE_INVALID);
   checkManaged(address, bytes);
 }
 
-/// No effect: managed memory never moves.
-void driver::cuMemPrefetchAsync(CUdeviceptr address, size_t bytes, CUdevice device,
-                                CUstream stream) {
+/// Managed memory never moves.
+NO_EFFECT void driver::cuMemPrefetchAsync(CUdeviceptr address, size_t bytes, CUdevice device,
+                                          CUstream stream) {
   driver::cuMemPrefetchAsync_v2(address, bytes, locationOf(device), 0, stream);
 }
 
-/// No effect: managed memory never moves.
-void driver::cuMemAdvise_v2(CUdeviceptr address, size_t bytes, CUmem_advise advice,
-                            CUmemLocation location) {
+/// Managed memory never moves.
+NO_EFFECT void driver::cuMemAdvise_v2(CUdeviceptr address, size_t bytes, CUmem_advise advice,
+                                      CUmemLocation location) {
   expect(advice >= CU_MEM_ADVISE_SET_READ_MOSTLY && advice <= CU_MEM_ADVISE_UNSET_ACCESSED_BY);
   const bool namesAccessor = advice >= CU_MEM_ADVISE_SET_ACCESSED_BY;
   if (namesAccessor || advice == CU_MEM_ADVISE_SET_PREFERRED_LOCATION) {
@@ -129,14 +131,15 @@ void driver::cuMemAdvise_v2(CUdeviceptr address, size_t bytes, CUmem_advise advi
   checkManaged(address, bytes);
 }
 
-/// No effect: managed memory never moves.
-void driver::cuMemAdvise(CUdeviceptr address, size_t bytes, CUmem_advise advice, CUdevice device) {
+/// Managed memory never moves.
+NO_EFFECT void driver::cuMemAdvise(CUdeviceptr address, size_t bytes, CUmem_advise advice,
+                                   CUdevice device) {
   driver::cuMemAdvise_v2(address, bytes, advice, locationOf(device));
 }
 
-/// No effect: the host and every stream can always reach managed memory.
-void driver::cuStreamAttachMemAsync(CUstream stream, CUdeviceptr address, size_t bytes,
-                                    unsigned flags) {
+/// The host and every stream can always reach managed memory.
+NO_EFFECT void driver::cuStreamAttachMemAsync(CUstream stream, CUdeviceptr address, size_t bytes,
+                                              unsigned flags) {
   const bool legacy = streamFor(stream)->isLegacy();
   expect(flags == CU_MEM_ATTACH_GLOBAL || flags == CU_MEM_ATTACH_HOST ||
          (flags == CU_MEM_ATTACH_SINGLE && !legacy));

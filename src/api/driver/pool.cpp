@@ -1,5 +1,6 @@
 #include "runtime/memory/pool.h"
 
+#include "api/coverage.h"
 #include "api/driver/memory_location.h"
 #include "runtime/stream.h"
 
@@ -101,8 +102,9 @@ void driver::cuMemPoolGetAttribute(CUmemoryPool handle, CUmemPool_attribute attr
   }
 }
 
-/// No effect, but it is read back: every device can reach every pool.
-void driver::cuMemPoolSetAccess(CUmemoryPool handle, const CUmemAccessDesc* grants, size_t count) {
+/// It is only read back: every device can reach every pool.
+NO_EFFECT void driver::cuMemPoolSetAccess(CUmemoryPool handle, const CUmemAccessDesc* grants,
+                                          size_t count) {
   const std::shared_ptr<MemoryPool> pool = poolFor(handle);
   for (const CUmemAccessDesc& grant : listOf(grants, count)) {
     pool->access[deviceAt(grant.location).ordinal()] = accessFrom(grant.flags);

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "api/call.h"
+#include "api/coverage.h"
 #include "api/error_codes.h"
 #include "api/objects.h"
 #include "runtime/event.h"
@@ -70,9 +71,9 @@ void driver::cuStreamGetCtx_v2(CUstream handle, CUcontext* context, CUgreenCtx* 
   storeIfWanted(green, nullptr);
 }
 
-/// No effect, but it is read back.
-void driver::cuStreamSetAttribute(CUstream handle, CUstreamAttrID attribute,
-                                  const CUstreamAttrValue* value) {
+/// It is only read back.
+NO_EFFECT void driver::cuStreamSetAttribute(CUstream handle, CUstreamAttrID attribute,
+                                            const CUstreamAttrValue* value) {
   const std::shared_ptr<Stream> stream = streamFor(handle);
   stream->hints[attribute] = std::bit_cast<Hints::mapped_type>(pointee(value));
   if (attribute == CU_LAUNCH_ATTRIBUTE_PRIORITY) {
@@ -89,8 +90,8 @@ void driver::cuStreamGetAttribute(CUstream handle, CUstreamAttrID attribute,
   }
 }
 
-/// No effect, but they are read back.
-void driver::cuStreamCopyAttributes(CUstream to, CUstream from) {
+/// They are only read back.
+NO_EFFECT void driver::cuStreamCopyAttributes(CUstream to, CUstream from) {
   streamFor(to)->hints = streamFor(from)->hints;
   streamFor(to)->priority = streamFor(from)->priority.load();
 }

@@ -2,7 +2,8 @@
 
 import textwrap
 
-from library import Coverage, Library, base_name
+from library import Library, base_name
+from symbols import Coverage
 
 _INTRODUCTION = """\
 # API coverage

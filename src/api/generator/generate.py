@@ -1,92 +1,109 @@
-"""Generates the parts of the replaced libraries that follow from NVIDIA's headers."""
+"""Generates the parts of libcuda, libcudart and NVML that follow from NVIDIA's headers."""
 
-import argparse
+from dataclasses import dataclass
 from pathlib import Path
 
 import coverage_page
 import emit
 import headers
 from library import Library
+from step import API, Step, parser
+from symbols import Symbols
 
-API = Path(__file__).resolve().parent.parent
+
+@dataclass(frozen=True)
+class Release:
+    library: Library
+    api: str  # an enumerator of api::Api
+    include: Path
+    preamble: str  # includes NVIDIA's header
+    text: str  # of that header, preprocessed
+
+    @property
+    def header(self) -> str:
+        return f"{self.library.namespace}_api.h"
+
+
+def read_driver(compiler: str, include: Path) -> Release:
+    """The newest header declares every older version of each function too."""
+    text = headers.preprocess(compiler, API / "driver/prototypes.h", include)
+    library = Library("cuda", "libcuda.so.1", "driver", headers.prototypes(text, "cu"))
+    for header in ("cudaGL.h", "cudaEGL.h", "cudaVDPAU.h"):
+        library.interop |= headers.interop_names(include / header)
+    preamble = (
+        "#define __CUDA_API_VERSION_INTERNAL\n"
+        f'#include "{include}/cuda.h"\n'
+        "#undef __CUDA_API_VERSION_INTERNAL"
+    )
+    return Release(library, "Driver", include, preamble, text)
+
+
+def read_runtime(compiler: str, version: str, include: Path) -> Release:
+    text = headers.preprocess(compiler, API / "cudart/prototypes.h", include)
+    prototypes = headers.prototypes(text, "(?:__)?cuda")
+    library = Library(f"cudart{version}", f"libcudart.so.{version}", "cudart", prototypes)
+    for header in ("cuda_gl_interop.h", "cuda_egl_interop.h", "cuda_vdpau_interop.h"):
+        library.interop |= headers.interop_names(include / header)
+    preamble = '#include "driver_api.h"\n#include <cuda_runtime_api.h>'
+    return Release(library, "Runtime", include, preamble, text)
+
+
+def read_management(compiler: str, include: Path) -> Release:
+    text = headers.preprocess(compiler, API / "nvml/prototypes.h", include)
+    library = Library("nvidia_ml", "libnvidia-ml.so.1", "nvml", headers.prototypes(text, "nvml"))
+    preamble = f'#define NVML_NO_UNVERSIONED_FUNC_DEFS\n#include "{include}/nvml.h"'
+    return Release(library, "Management", include, preamble, text)
 
 
 class Generator:
-    def __init__(self, compiler: str, output: Path) -> None:
-        self.compiler = compiler
-        self.output = output
+    def __init__(self, step: Step, cuda12: Path, cuda13: Path) -> None:
+        self.step = step
+        self.driver = read_driver(step.compiler, cuda13)
+        self.runtimes = [
+            read_runtime(step.compiler, "12", cuda12),
+            read_runtime(step.compiler, "13", cuda13),
+        ]
+        self.management = read_management(step.compiler, cuda12)
+        self.releases = [self.driver, *self.runtimes, self.management]
 
-    def write(self, name: str, text: str) -> None:
-        """An unchanged file keeps its time, so that nothing is rebuilt for it."""
-        path = self.output / name
-        if not path.exists() or path.read_text() != text:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(text)
+    def write_headers(self) -> None:
+        write, driver = self.step.write, self.driver
+        for release in self.releases:
+            text = emit.declarations(release.library, release.preamble)
+            write(f"{release.library.key}/{release.header}", text)
+        for runtime in self.runtimes:
+            codes = headers.enumerators(runtime.text, "cudaError")
+            write(f"{runtime.library.key}/cudart_errors.inc", emit.error_names(codes))
+        codes = headers.enumerators(driver.text, "cudaError_enum")
+        write("cuda/driver_errors.inc", emit.error_names(codes))
+        typedefs = "".join(path.read_text() for path in driver.include.glob("cuda*Typedefs.h"))
+        introductions = headers.introductions(typedefs)
+        write("cuda/procedures.inc", emit.procedures(driver.library, introductions))
 
-    def write_library(self, library: Library, header: str, preamble: str, api: str) -> None:
-        self.write(f"{library.key}/{header}", emit.declarations(library, preamble))
-        self.write(f"{library.key}/entries.cpp", emit.entries(library, header, api))
-        self.write(f"{library.key}/jumps.c", emit.jumps(library))
-
-    def driver(self, include: Path) -> Library:
-        """The newest header declares every older version of each function too."""
-        text = headers.preprocess(self.compiler, API / "driver/prototypes.h", include)
-        library = Library("cuda", "libcuda.so.1", "driver", headers.prototypes(text, "cu"))
-        for header in ("cudaGL.h", "cudaEGL.h", "cudaVDPAU.h"):
-            library.interop |= headers.interop_names(include / header)
-        library.scan(sorted((API / "driver").glob("*.cpp")))
-        preamble = (
-            "#define __CUDA_API_VERSION_INTERNAL\n"
-            f'#include "{include}/cuda.h"\n'
-            "#undef __CUDA_API_VERSION_INTERNAL"
-        )
-        self.write_library(library, "driver_api.h", preamble, "Driver")
-        codes = headers.enumerators(text, "cudaError_enum")
-        self.write("cuda/driver_errors.inc", emit.error_names(codes))
-        typedefs = "".join(path.read_text() for path in include.glob("cuda*Typedefs.h"))
-        self.write("cuda/procedures.inc", emit.procedures(library, headers.introductions(typedefs)))
-        return library
-
-    def runtime(self, version: str, include: Path, driver: Library) -> Library:
-        text = headers.preprocess(self.compiler, API / "cudart/prototypes.h", include)
-        prototypes = headers.prototypes(text, "(?:__)?cuda")
-        library = Library(f"cudart{version}", f"libcudart.so.{version}", "cudart", prototypes)
-        for header in ("cuda_gl_interop.h", "cuda_egl_interop.h", "cuda_vdpau_interop.h"):
-            library.interop |= headers.interop_names(include / header)
-        library.scan(sorted((API / "cudart").glob("*.cpp")))
-        library.forward(API / "cudart/forwards.txt", version, driver)
-        preamble = '#include "driver_api.h"\n#include <cuda_runtime_api.h>'
-        self.write_library(library, "cudart_api.h", preamble, "Runtime")
-        codes = headers.enumerators(text, "cudaError")
-        self.write(f"{library.key}/cudart_errors.inc", emit.error_names(codes))
-        return library
-
-    def management(self, include: Path) -> Library:
-        text = headers.preprocess(self.compiler, API / "nvml/prototypes.h", include)
-        library = Library(
-            "nvidia_ml", "libnvidia-ml.so.1", "nvml", headers.prototypes(text, "nvml")
-        )
-        library.scan(sorted((API / "nvml").glob("*.cpp")))
-        preamble = f'#define NVML_NO_UNVERSIONED_FUNC_DEFS\n#include "{include}/nvml.h"'
-        self.write_library(library, "nvml_api.h", preamble, "Management")
-        return library
+    def write_entries(self, symbols: Symbols) -> None:
+        write, driver = self.step.write, self.driver.library
+        for release in self.releases:
+            library = release.library
+            library.find_definitions(symbols)
+            library.find_forwards(symbols, driver)
+            write(f"{library.key}/entries.cpp", emit.entries(library, release.header, release.api))
+            write(f"{library.key}/jumps.c", emit.jumps(library))
+        runtimes = [runtime.library for runtime in self.runtimes]
+        write("coverage.md", coverage_page.text([runtimes, [driver], [self.management.library]]))
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--compiler", required=True, help="a C compiler, to preprocess with")
-    for option in ("--cuda12", "--cuda13", "--output"):
-        parser.add_argument(option, required=True, type=Path)
-    options = parser.parse_args()
+    arguments = parser(__doc__)
+    for option in ("--cuda12", "--cuda13"):
+        arguments.add_argument(option, required=True, type=Path)
+    options = arguments.parse_args()
 
-    generator = Generator(options.compiler, options.output)
-    driver = generator.driver(options.cuda13)
-    runtimes = [
-        generator.runtime("12", options.cuda12, driver),
-        generator.runtime("13", options.cuda13, driver),
-    ]
-    management = generator.management(options.cuda12)
-    generator.write("coverage.md", coverage_page.text([runtimes, [driver], [management]]))
+    step = Step(options)
+    generator = Generator(step, options.cuda12, options.cuda13)
+    if step.symbols:
+        generator.write_entries(step.symbols)
+    else:
+        generator.write_headers()
 
 
 if __name__ == "__main__":

@@ -1,13 +1,12 @@
 """Generates the entry points of libnccl from NCCL's header."""
 
-import argparse
 import re
 from pathlib import Path
 
 import emit
 import headers
-from generate import API, Generator
 from library import Library
+from step import Step, parser
 
 
 def entry(library: Library, name: str) -> str:
@@ -33,11 +32,10 @@ def entries(library: Library) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--compiler", required=True, help="a C compiler, to preprocess with")
-    for option in ("--nccl", "--cuda", "--output"):
-        parser.add_argument(option, required=True, type=Path)
-    options = parser.parse_args()
+    arguments = parser(__doc__)
+    for option in ("--nccl", "--cuda"):
+        arguments.add_argument(option, required=True, type=Path)
+    options = arguments.parse_args()
 
     text = headers.preprocess_cxx(
         options.compiler,
@@ -53,13 +51,15 @@ def main() -> None:
         "ncclCommQueryProperties", "ncclResult_t", ("ncclComm_t", "ncclCommProperties*")
     )
     library.prototypes[query.name] = query
-    library.scan(sorted((API / "nccl").glob("*.cpp")))
 
-    generator = Generator(options.compiler, options.output)
-    preamble = "#include <nccl.h>\nstruct ncclCommProperties;"
-    generator.write("nccl_api.h", emit.declarations(library, preamble))
-    generator.write("entries.cpp", entries(library))
-    generator.write("jumps.c", emit.jumps(library))
+    step = Step(options)
+    if step.symbols:
+        library.find_definitions(step.symbols)
+        step.write("entries.cpp", entries(library))
+        step.write("jumps.c", emit.jumps(library))
+    else:
+        preamble = "#include <nccl.h>\nstruct ncclCommProperties;"
+        step.write("nccl_api.h", emit.declarations(library, preamble))
 
 
 if __name__ == "__main__":

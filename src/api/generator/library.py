@@ -2,19 +2,33 @@
 
 import re
 from dataclasses import dataclass, field
-from enum import Enum, auto
-from pathlib import Path
 
 from headers import Prototype
+from symbols import Coverage, Symbols
 
 _PER_THREAD = re.compile(r"_pt(sz|ds)$")
 _VERSION = re.compile(r"_v(\d)$")
 
+STATUS_TYPES = ("CUresult", "cudaError_t", "nvmlReturn_t", "ncclResult_t")
 
-class Coverage(Enum):
-    WORKS = auto()
-    NO_EFFECT = auto()
-    REFUSED = auto()
+# Where NVIDIA's function returns a status, ours returns nothing and throws to fail. These return
+# whether the work is done, or a status that is an answer and no failure.
+_RESULTS = {
+    "cuEventQuery": "bool",
+    "cuStreamQuery": "bool",
+    "cudaGetLastError": "cudaError_t",
+    "cudaPeekAtLastError": "cudaError_t",
+    "ncclCommInitRank": "ncclResult_t",
+    "ncclCommInitRankConfig": "ncclResult_t",
+    "ncclCommInitRankScalable": "ncclResult_t",
+    "ncclCommShrink": "ncclResult_t",
+    "nvmlDeviceGetComputeRunningProcesses": "nvmlReturn_t",
+    "nvmlDeviceGetComputeRunningProcesses_v3": "nvmlReturn_t",
+    "nvmlDeviceGetName": "nvmlReturn_t",
+    "nvmlDeviceGetUUID": "nvmlReturn_t",
+    "nvmlSystemGetDriverVersion": "nvmlReturn_t",
+    "nvmlSystemGetNVMLVersion": "nvmlReturn_t",
+}
 
 
 @dataclass(frozen=True)
@@ -53,43 +67,25 @@ class Library:
                 return found
         return None
 
-    def scan(self, sources: list[Path]) -> None:
-        """Finds definitions such as `void driver::cuInit(`, and the comment that may mark one."""
-        pattern = re.compile(
-            rf"^((?:///.*\n)*)(\w[\w *]*?)\s{self.namespace}::(\w+)\(", re.MULTILINE
-        )
-        for source in sources:
-            for comment, result, name in pattern.findall(source.read_text()):
-                if name in self.prototypes:
-                    self.definitions[name] = Definition(
-                        self.namespace, self.prototypes[name], result, _coverage(comment)
-                    )
+    def our_result(self, name: str) -> str:
+        theirs = self.prototypes[name].result
+        return _RESULTS.get(name, "void" if theirs in STATUS_TYPES else theirs)
 
-    def forward(self, table: Path, version: str, driver: "Library") -> None:
-        """Reads the table of runtime functions that are a driver function under another name."""
-        targets = {}
-        for line in table.read_text().splitlines():
-            if words := line.partition("#")[0].split():
-                targets[words[0]] = words[1] if words[1:] else "cu" + words[0].removeprefix("cuda")
-        for name, prototype in self.prototypes.items():
-            target = targets.get(f"{name}@{version}") or targets.get(base_name(name))
-            if target and not is_per_thread(name):
-                self.forwards[name] = _driver_definition(driver, target, prototype)
+    def find_definitions(self, symbols: Symbols) -> None:
+        for name, coverage in symbols.within(f"{self.namespace}::{self.key}").items():
+            if prototype := self.prototypes.get(name):
+                result = self.our_result(name)
+                self.definitions[name] = Definition(self.namespace, prototype, result, coverage)
 
-
-def _coverage(comment: str) -> Coverage:
-    if comment.startswith("/// No effect"):
-        return Coverage.NO_EFFECT
-    return Coverage.REFUSED if comment.startswith("/// Refused") else Coverage.WORKS
-
-
-def _driver_definition(driver: Library, target: str, caller: Prototype) -> Definition:
-    candidates = [target.removesuffix("_v1")] if _VERSION.search(target) else versions(target)
-    for candidate in candidates:
-        found = driver.served_by(candidate)
-        if found and len(found.prototype.parameters) == len(caller.parameters):
-            return found
-    raise ValueError(f"no version of {target} is defined with the parameters of {caller.name}")
+    def find_forwards(self, symbols: Symbols, driver: "Library") -> None:
+        """The rows of cudart/forwards.cpp."""
+        for pair in symbols.within(f"{self.namespace}::{self.key}::forwards"):
+            name, target = pair.split("::")
+            if name in self.definitions or name in self.forwards:
+                raise ValueError(f"{name} is served twice")
+            if target not in driver.definitions:
+                raise ValueError(f"{name} is forwarded to {target}, which is not defined")
+            self.forwards[name] = driver.definitions[target]
 
 
 def is_per_thread(name: str) -> bool:

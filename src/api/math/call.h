@@ -1,4 +1,4 @@
-// What happens around every call into a math library. The generated entry points use it.
+// What happens around every call into a math library.
 #pragma once
 
 #include <library_types.h>
@@ -6,20 +6,11 @@
 #include <cstring>
 #include <initializer_list>
 
+#include "api/math/entry_table.h"
 #include "math/operands.h"
 #include "runtime/handles.h"
 
 namespace anywarp::math {
-
-/// A library's codes for the failures that all libraries have.
-struct StatusCodes {
-  int invalidValue;
-  int invalidHandle;
-  int outOfMemory;
-  int notSupported;
-  int executionFailed;
-  int internalError;
-};
 
 /// Thrown for a code that only one library has.
 struct LibraryStatus {
@@ -29,24 +20,8 @@ struct LibraryStatus {
 
 /// Turns the exception being handled into a code, and prints its message if it is new.
 int failure(const StatusCodes& codes, const char* function) noexcept;
-/// Serves a function that we do not implement.
-int refuse(const StatusCodes& codes, const char* function) noexcept;
 
-/// Of the headers of the release that the program linked.
-struct Version {
-  int major;
-  int minor;
-  int patch;
-  int cuda;
-
-  /// As one number, in which a minor version counts a hundred.
-  int number(int majorUnit) const { return major * majorUnit + minor * 100 + patch; }
-  int property(libraryPropertyType part) const;
-  /// As cudaRuntimeGetVersion gives it.
-  int runtime() const { return cuda == 12 ? 12090 : 13000; }
-};
-
-/// Every argument passes through decode(). Its overloads check options and handles, and give ours.
+/// A library's Decoder calls decode(), whose overloads check options and handles, and give ours.
 template <typename T>
 T decode(T argument) {
   return argument;
@@ -61,7 +36,8 @@ inline Address addressOf(const void* pointer) { return reinterpret_cast<Address>
 class NewHandle {
  public:
   template <typename T>
-  NewHandle(T** place) : place_(place) {  // NOLINT(google-explicit-constructor)
+  NewHandle(T** place)  // NOLINT(google-explicit-constructor)
+      : place_(static_cast<void*>(place)) {
     expect(place != nullptr);
   }
 

@@ -1,27 +1,24 @@
-set(sources call.cpp communicators.cpp group.cpp operations.cpp)
 set(generated "${CMAKE_CURRENT_BINARY_DIR}/generated")
-set(generated_files "${generated}/nccl_api.h" "${generated}/entries.cpp" "${generated}/jumps.c")
+set(generate generate_nccl.py
+  --nccl "${ANYWARP_COLLECTIVES_ROOT}/include" --cuda "${ANYWARP_CUDA13_INCLUDE}")
+set(nvidia_include "${ANYWARP_COLLECTIVES_ROOT}/include" "${ANYWARP_CUDA13_INCLUDE}")
 
-add_custom_command(
-  OUTPUT "${generated}/stamp"
-  BYPRODUCTS ${generated_files}
-  COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/../generator/generate_nccl.py"
-          --compiler "${CMAKE_C_COMPILER}" --output "${generated}"
-          --nccl "${ANYWARP_COLLECTIVES_ROOT}/include" --cuda "${ANYWARP_CUDA13_INCLUDE}"
-  COMMAND "${CMAKE_COMMAND}" -E touch "${generated}/stamp"
-  DEPENDS ${generator_sources} ${sources}
-  COMMENT "Generating NCCL's entry points"
-  VERBATIM)
-add_custom_target(anywarp_nccl_sources DEPENDS "${generated}/stamp")
-set_source_files_properties(${generated_files} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+anywarp_generate(anywarp_nccl_headers COMMAND ${generate} WRITES nccl_api.h)
 
-add_library(anywarp_nccl SHARED ${sources} ${generated_files})
-add_dependencies(anywarp_nccl anywarp_nccl_sources anywarp-collectives)
-anywarp_expose_headers(anywarp_nccl PRIVATE)
-anywarp_expose_headers(anywarp_nccl PRIVATE api)
-target_include_directories(anywarp_nccl SYSTEM
-  PRIVATE "${generated}" PUBLIC "${ANYWARP_COLLECTIVES_ROOT}/include" "${ANYWARP_CUDA13_INCLUDE}")
-target_link_libraries(anywarp_nccl PRIVATE anywarp_collectives anywarp_cuda anywarp_core)
+add_library(anywarp_nccl_api OBJECT call.cpp communicators.cpp group.cpp operations.cpp)
+add_dependencies(anywarp_nccl_api anywarp_nccl_headers)
+anywarp_expose_headers(anywarp_nccl_api PUBLIC)
+anywarp_expose_headers(anywarp_nccl_api PUBLIC api)
+target_include_directories(anywarp_nccl_api SYSTEM PUBLIC "${generated}" ${nvidia_include})
+target_link_libraries(anywarp_nccl_api PUBLIC anywarp_collectives)
+
+anywarp_generate(anywarp_nccl_entries COMMAND ${generate}
+  READS anywarp_nccl_api WRITES entries.cpp jumps.c)
+
+add_library(anywarp_nccl SHARED "${generated}/entries.cpp" "${generated}/jumps.c")
+add_dependencies(anywarp_nccl anywarp_nccl_entries anywarp-collectives)
+target_include_directories(anywarp_nccl SYSTEM INTERFACE ${nvidia_include})
+target_link_libraries(anywarp_nccl PRIVATE anywarp_nccl_api anywarp_cuda anywarp_core)
 target_link_options(anywarp_nccl PRIVATE ${guest_link_options}
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 set_target_properties(anywarp_nccl PROPERTIES

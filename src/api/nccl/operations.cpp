@@ -1,5 +1,6 @@
 #include <cstring>
 
+#include "api/coverage.h"
 #include "api/nccl/group.h"
 #include "runtime/rejection.h"
 
@@ -147,23 +148,24 @@ void nccl::ncclRedOpDestroy(ncclRedOp_t reduction, ncclComm_t handle) {
   demand(rank->operators.erase(reduction) != 0, "this communicator has no such operator");
 }
 
-/// No effect: all memory is staged.
-void nccl::ncclCommRegister(ncclComm_t rank, void* /*buffer*/, size_t /*bytes*/, void** handle) {
+/// All memory is staged.
+NO_EFFECT void nccl::ncclCommRegister(ncclComm_t rank, void* /*buffer*/, size_t /*bytes*/,
+                                      void** handle) {
   rankFor(rank);
   pointee(handle) = nullptr;
 }
 
-/// No effect.
-void nccl::ncclCommDeregister(ncclComm_t rank, void* /*handle*/) { rankFor(rank); }
+NO_EFFECT void nccl::ncclCommDeregister(ncclComm_t rank, void* /*handle*/) { rankFor(rank); }
 
-/// No effect. There is no window, as with NCCL where the ranks cannot map each other's memory.
-void nccl::ncclCommWindowRegister(ncclComm_t rank, void* /*buffer*/, size_t /*bytes*/,
-                                  ncclWindow_t* window, int /*flags*/) {
+/// There is no window, as with NCCL where the ranks cannot map each other's memory.
+NO_EFFECT void nccl::ncclCommWindowRegister(ncclComm_t rank, void* /*buffer*/, size_t /*bytes*/,
+                                            ncclWindow_t* window, int /*flags*/) {
   rankFor(rank);
   pointee(window) = nullptr;
 }
 
-/// No effect.
-void nccl::ncclCommWindowDeregister(ncclComm_t rank, ncclWindow_t /*window*/) { rankFor(rank); }
+NO_EFFECT void nccl::ncclCommWindowDeregister(ncclComm_t rank, ncclWindow_t /*window*/) {
+  rankFor(rank);
+}
 
 }  // namespace anywarp

@@ -6,6 +6,7 @@
 #include <atomic>
 
 #include "api/call.h"
+#include "api/coverage.h"
 #include "api/identity.h"
 #include "api/nvml/error_codes.h"
 #include "api/objects.h"
@@ -156,24 +157,24 @@ void nvml::nvmlDeviceGetPciInfo_v3(nvmlDevice_t device, nvmlPciInfo_t* info) {
   storeText(info->busId, sizeof info->busId, pciAddressOf(index, 8));
 }
 
-/// Refused: its callers have a shorter struct than the header shows.
-void nvml::nvmlDeviceGetPciInfo_v2(nvmlDevice_t /*device*/, nvmlPciInfo_t* /*info*/) {
+/// Its callers have a shorter struct than the header shows.
+REFUSES void nvml::nvmlDeviceGetPciInfo_v2(nvmlDevice_t /*device*/, nvmlPciInfo_t* /*info*/) {
   reject(Status::NotSupported);
 }
 
-/// Refused: its callers have a shorter struct than the header shows.
-void nvml::nvmlDeviceGetPciInfo(nvmlDevice_t /*device*/, nvmlPciInfo_t* /*info*/) {
+/// Its callers have a shorter struct than the header shows.
+REFUSES void nvml::nvmlDeviceGetPciInfo(nvmlDevice_t /*device*/, nvmlPciInfo_t* /*info*/) {
   reject(Status::NotSupported);
 }
 
-/// No effect: these two are nominal, and spare users of XLA its error line.
-void nvml::nvmlDeviceGetCurrPcieLinkGeneration(nvmlDevice_t device, unsigned* generation) {
+/// These two are nominal, and spare users of XLA its error line.
+NO_EFFECT void nvml::nvmlDeviceGetCurrPcieLinkGeneration(nvmlDevice_t device,
+                                                         unsigned* generation) {
   indexOf(device);
   pointee(generation) = 3;
 }
 
-/// No effect
-void nvml::nvmlDeviceGetCurrPcieLinkWidth(nvmlDevice_t device, unsigned* lanes) {
+NO_EFFECT void nvml::nvmlDeviceGetCurrPcieLinkWidth(nvmlDevice_t device, unsigned* lanes) {
   indexOf(device);
   pointee(lanes) = 16;
 }
