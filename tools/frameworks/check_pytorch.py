@@ -9,6 +9,7 @@ import speech_and_text  # noqa: F401
 import torch
 from checks import check, close, expect, main
 from llama_model import llama
+from operator_exceptions import EXCEPTIONS, surprises
 from torch import nn
 from torch.nn import functional
 from torch.nn.attention import SDPBackend, sdpa_kernel
@@ -43,12 +44,10 @@ def operators() -> str:
     from operators import MATCHES, verdicts
 
     found = verdicts()
-    failures = {name: verdict for name, verdict in found.items() if verdict not in MATCHES}
-    for name, verdict in failures.items():
-        print(f"  {name}: {verdict}")
-    share = 1 - len(failures) / len(found)
+    unexpected = list(surprises(found, MATCHES))
+    expect(not unexpected, "".join(f"\n  {line}" for line in unexpected))
     ways = ", ".join(f"{list(found.values()).count(way)} {way}" for way in MATCHES)
-    return expect(share >= 0.95, f"{share:.1%} of {len(found)} match: {ways}")
+    return f"of {len(found)}, all match but the {len(EXCEPTIONS)} exceptions: {ways}"
 
 
 @check
