@@ -1,10 +1,14 @@
 // Parses, lowers and verifies every kernel in binaries or PTX files, and compiles a seeded sample.
+// All must lower, but for the named exceptions, and the whole sample must get the usual engine.
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/MemoryBuffer.h>
 
+#include <algorithm>
 #include <chrono>
 #include <map>
 #include <random>
+#include <set>
+#include <span>
 
 #include "compilation/kernel_compiler.h"
 #include "compiler/ir/verify.h"
@@ -24,8 +28,8 @@ cl::list<std::string> files(cl::Positional, cl::OneOrMore, cl::desc("FILE..."));
 cl::opt<unsigned> sampleSize("sample", cl::desc("How many kernels to compile"), cl::init(0));
 cl::opt<unsigned> seed("sample-seed", cl::desc("Chooses the sample"), cl::init(1));
 cl::opt<bool> onlySample("only-sample", cl::desc("Lower no kernel outside the sample"));
-cl::opt<double> leastLowered("least-lowered", cl::desc("Percentage to reach"), cl::init(100));
-cl::opt<double> leastOnWarps("least-on-warps", cl::desc("Percentage to reach"), cl::init(0));
+cl::list<std::string> exceptions("except",
+                                 cl::desc("A cause for which some kernels are known not to lower"));
 cl::opt<std::string> shown("show",
                            cl::desc("Only print the PTX of kernels with this in their name"));
 cl::opt<bool> forVulkan("vulkan",
@@ -73,8 +77,25 @@ class Tally {
     ++total_;
   }
 
-  double percentage(const std::string& outcome) {
-    return 100.0 * rows_[outcome].count / std::max(total_, 1U);
+  /// Whether each outcome is the expected one or an exception, and each exception has occurred.
+  bool passes(std::string_view expected, std::span<const std::string> excepted = {}) const {
+    std::set<std::string_view> unused(excepted.begin(), excepted.end());
+    bool passed = true;
+    for (const auto& [outcome, row] : rows_) {
+      const auto exception = std::ranges::find_if(excepted, [&](const std::string& text) {
+        return llvm::StringRef(outcome).contains(text);
+      });
+      if (exception != excepted.end()) {
+        unused.erase(*exception);
+      } else if (outcome != expected) {
+        llvm::outs() << formatted("FAILED: no exception covers: {}\n", outcome);
+        passed = false;
+      }
+    }
+    for (const std::string_view text : unused) {
+      llvm::outs() << formatted("FAILED: no kernel needs the exception '{}'. Remove it.\n", text);
+    }
+    return passed && unused.empty();
   }
 
   void print(std::string_view title, std::string_view expected) const {
@@ -128,7 +149,7 @@ class Corpus {
     }
     const bool compiled = sample_.empty() || compileSample();
     lowered_.print("Parsed, lowered and verified", "lowered");
-    return compiled && lowered_.percentage("lowered") >= leastLowered;
+    return lowered_.passes("lowered", {exceptions.begin(), exceptions.end()}) && compiled;
   }
 
  private:
@@ -178,7 +199,6 @@ class Corpus {
 
   bool compileSample() const {
     Tally engines;
-    bool allCompiled = true;
     std::multimap<double, std::string> seconds;
     for (const std::optional<ptx::KernelSource>& source : sample_) {
       if (!source) {
@@ -189,7 +209,6 @@ class Corpus {
         engines.add(source->kernel, compileForEngine(*source));
       } catch (const Error& error) {
         engines.add(source->kernel, error.what());
-        allCompiled = false;
       }
       seconds.emplace(
           std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count(),
@@ -202,7 +221,7 @@ class Corpus {
                                 std::next(seconds.begin(), seconds.size() / 2)->first,
                                 seconds.rbegin()->first, seconds.rbegin()->second);
     }
-    return (allCompiled || forVulkan) && engines.percentage(wanted) >= leastOnWarps;
+    return engines.passes(wanted);
   }
 
   Tally lowered_;

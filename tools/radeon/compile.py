@@ -15,7 +15,6 @@ HERE = Path(__file__).resolve().parent
 # What the self-test would find on a real card: RADV splits an exact fma of floats on GCN.
 FAMILIES = {"polaris10": "fma", "vega20": "fma", "navi21": "", "navi31": ""}
 MOST_INSTRUCTIONS = 1.25
-LEAST_PERCENTAGE = 95
 
 
 class Radeon:
@@ -124,7 +123,6 @@ def main() -> int:
             result = radeon.compile(
                 "--only-sample",
                 f"--sample={arguments.sample}",
-                f"--least-on-warps={LEAST_PERCENTAGE}",
                 arguments.environments / "corpus-llama/lib/libggml-cuda.so",
             )
             print(result.stdout.partition("Parsed")[0] or result.stderr, flush=True)
