@@ -43,8 +43,7 @@ concept Operation = std::copy_constructible<T> && requires(const T operation, Ho
 
 /// `suitsKernels` queues nothing. `launchKernels` may count on its yes, and may dispatch others.
 ///
-/// One whose host code lacks some forms has `Verdict suitsHost()` as well, and its kernels take
-/// all.
+/// One whose host code lacks some forms has `Verdict suitsHost()` as well. Its kernels take all.
 template <typename T>
 concept OperationWithKernels =
     Operation<T> && requires(const T operation, const DeviceProperties& device, Stream stream) {

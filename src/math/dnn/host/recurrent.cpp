@@ -2,6 +2,8 @@
 // each sequence that is still running.
 #include "math/dnn/recurrent.h"
 
+#include <utility>
+
 #include "math/blas/host/gemm.h"
 #include "math/dispatch.h"
 #include "math/dnn/host/arrays.h"
