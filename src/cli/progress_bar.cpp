@@ -4,7 +4,7 @@
 
 #include <cstdio>
 
-#include "device/cpu/host.h"
+#include "device/host/resources.h"
 #include "support/settings.h"
 
 namespace anywarp::cli {
@@ -12,9 +12,9 @@ namespace anywarp::cli {
 ProgressListener progressBar(std::string title) {
   static constexpr size_t kWidth = 30;
   const bool onTerminal = isatty(STDERR_FILENO) != 0;
-  return [=, title = std::move(title), start = cpu::monotonicNanoseconds(),
+  return [=, title = std::move(title), start = host::monotonicNanoseconds(),
           nextTime = onTerminal ? 0.1 : 1.0](double share) mutable {
-    const double seconds = (cpu::monotonicNanoseconds() - start) / 1e9;
+    const double seconds = (host::monotonicNanoseconds() - start) / 1e9;
     if (onTerminal && share == 1) {
       std::fputs("\r\033[K", stderr);
     } else if (seconds >= nextTime && logEnabled(LogLevel::Warning)) {
@@ -29,7 +29,7 @@ ProgressListener progressBar(std::string title) {
 }
 
 uint32_t workingThreads() {
-  return settings().threads != 0 ? settings().threads : cpu::usableCores();
+  return settings().threads != 0 ? settings().threads : host::usableCores();
 }
 
 }  // namespace anywarp::cli

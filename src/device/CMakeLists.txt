@@ -1,6 +1,8 @@
 add_library(anywarp_device_interface INTERFACE)
 anywarp_expose_headers(anywarp_device_interface INTERFACE)
+target_link_libraries(anywarp_device_interface INTERFACE anywarp_protocol)
 
+add_subdirectory(host)
 add_subdirectory(cpu)
 add_subdirectory(vulkan)
 

@@ -5,12 +5,12 @@ anywarp_test(device
   SOURCES
     arena_test.cpp
     fault_test.cpp
-    host_test.cpp
     host_work_test.cpp
     kernel_cache_test.cpp
     kernel_object_test.cpp
-    print_test.cpp
+    kernel_printf_test.cpp
     queue_test.cpp
+    resources_test.cpp
     scheduling_test.cpp
   USES anywarp_compilation anywarp_device)
 add_dependencies(device_test device_test_kernel)

@@ -1,10 +1,12 @@
-#include "device/cpu/arena.h"
+#include "device/cpu/memory/arena.h"
 
 #include <gmock/gmock.h>
 
 #include <cstring>
 #include <random>
 #include <utility>
+
+#include "support/sizes.h"
 
 namespace anywarp::cpu {
 namespace {

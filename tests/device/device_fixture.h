@@ -6,9 +6,9 @@
 #include <atomic>
 #include <cstring>
 
-#include "device/cpu/kernel_object.h"
-#include "device/cpu/worker.h"
+#include "device/cpu/launch/kernel_object.h"
 #include "device/device.h"
+#include "device/host/worker.h"
 
 namespace anywarp::cpu {
 

@@ -1,4 +1,4 @@
-#include "device/cpu/queue.h"
+#include "device/host/host_work.h"
 #include "device/host_executor.h"
 #include "device_fixture.h"
 
@@ -76,7 +76,7 @@ TEST_F(HostWorkTest, StagingTakesBackTheRowsAndNotTheGaps) {
       std::memcpy(at(copy.destination), at(copy.source), copy.extent.rowBytes);
     }
   };
-  EXPECT_FALSE(runStaged({"fill", false, fill}, copier));
+  EXPECT_FALSE(host::runStaged({"fill", false, fill}, copier));
   EXPECT_THAT(memory, testing::ElementsAre(1, 1, 0, 1, 1, 0, 1, 1));
 }
 

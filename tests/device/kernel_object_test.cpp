@@ -1,4 +1,4 @@
-#include "device/cpu/kernel_object.h"
+#include "device/cpu/launch/kernel_object.h"
 
 #include <gmock/gmock.h>
 

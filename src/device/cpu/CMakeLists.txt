@@ -1,28 +1,12 @@
 anywarp_layer(device_cpu
   SOURCES
-    arena.cpp
-    cpu_device.cpp
-    device_runtime.cpp
-    fault_handler.cpp
-    fiber_warp.cpp
-    fiber_warps.cpp
-    guarded_memory.cpp
-    host.cpp
-    host_work_job.cpp
-    job.cpp
-    kernel_object.cpp
-    launch_job.cpp
-    machine_${CMAKE_SYSTEM_PROCESSOR}.cpp
-    memory_budget.cpp
-    pool.cpp
-    print.cpp
-    queue.cpp
-    reservation.cpp
-    resident_block.cpp
-    services.cpp
-    texture.cpp
-    texture_sampling.cpp
-    transfer_job.cpp
-    virtual_memory.cpp
-    worker.cpp
-  USES anywarp_check anywarp_device_interface ${CMAKE_DL_LIBS})
+    cpu_device.cpp queue.cpp transfer_job.cpp
+    launch/fiber_warp.cpp launch/fiber_warps.cpp launch/kernel_object.cpp launch/launch_job.cpp
+    launch/resident_block.cpp
+    memory/arena.cpp memory/guarded_memory.cpp memory/memory_budget.cpp memory/virtual_memory.cpp
+    services/device_runtime.cpp services/services.cpp services/texture.cpp
+    services/texture_sampling.cpp
+  USES anywarp_check anywarp_device_host ${CMAKE_DL_LIBS})
+# One unit, so that the whole way of a launch can be inlined.
+set_target_properties(anywarp_device_cpu PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
+anywarp_back_end(anywarp_device_cpu)

@@ -5,16 +5,17 @@
 
 #include <algorithm>
 
-#include "device/cpu/guarded_memory.h"
-#include "device/cpu/host.h"
-#include "device/cpu/kernel_object.h"
-#include "device/cpu/launch_job.h"
-#include "device/cpu/memory_budget.h"
-#include "device/cpu/pool.h"
+#include "device/cpu/launch/kernel_object.h"
+#include "device/cpu/launch/launch_job.h"
+#include "device/cpu/memory/guarded_memory.h"
+#include "device/cpu/memory/memory_budget.h"
+#include "device/cpu/memory/virtual_memory.h"
 #include "device/cpu/queue.h"
-#include "device/cpu/virtual_memory.h"
+#include "device/host/resources.h"
+#include "device/host/thread_pool.h"
 #include "support/bytes.h"
 #include "support/settings.h"
+#include "support/sizes.h"
 
 namespace anywarp::cpu {
 namespace {
@@ -29,7 +30,7 @@ constexpr uint32_t kMaxSharedBytes = 227 << 10;
 template <bool kHostVisible>
 Arena& arena() {
   static Arena* const instance = [] {
-    auto* created = new Arena(usableMemoryBytes(), kAllocationAlignment);
+    auto* created = new Arena(host::usableMemoryBytes(), kAllocationAlignment);
     const auto unlock = [] { arena<kHostVisible>().mutex().unlock(); };
     pthread_atfork([] { arena<kHostVisible>().mutex().lock(); }, unlock, unlock);
     return created;
@@ -50,7 +51,7 @@ MemoryBudget& budget() {
 class CpuDevice : public Device {
  public:
   CpuDevice() {
-    const uint32_t threads = Pool::instance().threads();
+    const uint32_t threads = host::ThreadPool::instance().threads();
     // Programs cut their work by this number.
     const uint32_t multiprocessors = settings().deterministic ? kDeterministicWidth : threads;
     properties_ = {
@@ -124,7 +125,7 @@ class CpuDevice : public Device {
  private:
   Arena& memory_ = arena<false>();
   Arena& hostVisible_ = arena<true>();
-  ProcessorDescription processor_ = describeProcessor();
+  host::ProcessorDescription processor_ = host::describeProcessor();
   DeviceProperties properties_;
 };
 

@@ -4,8 +4,8 @@
 #include <cstring>
 
 #include "check/memory_map.h"
-#include "device/cpu/move_bytes.h"
-#include "device/cpu/worker.h"
+#include "device/host/move_bytes.h"
+#include "device/host/worker.h"
 #include "support/settings.h"
 
 namespace anywarp::cpu {
@@ -17,9 +17,9 @@ constexpr uint64_t kPieceBytes = 512 << 10;
 uint64_t bytesIn(const Extent& extent) { return extent.rowBytes * extent.rows * extent.slices; }
 
 /// Numbers the bytes of a box row by row, and hands a subclass runs that lie within one row.
-class TransferJob : public Job {
+class TransferJob : public host::Job {
  public:
-  TransferJob(const Extent& extent, std::shared_ptr<StickyFault> fault)
+  TransferJob(const Extent& extent, std::shared_ptr<host::StickyFault> fault)
       : Job((bytesIn(extent) + kPieceBytes - 1) / kPieceBytes, std::move(fault)), extent_(extent) {}
 
  protected:
@@ -37,8 +37,8 @@ class TransferJob : public Job {
   virtual void transfer(const Place& place, uint64_t bytes) const = 0;
 
  private:
-  void run(Worker& worker) override {
-    const Worker::Session session(worker);
+  void run(host::Worker& worker) override {
+    const host::Worker::Session session(worker);
     worker.start([](void* job) { static_cast<TransferJob*>(job)->transferPieces(); }, this);
   }
 
@@ -60,7 +60,7 @@ class TransferJob : public Job {
 
 class CopyJob : public TransferJob {
  public:
-  CopyJob(Copy copy, std::shared_ptr<StickyFault> fault)
+  CopyJob(Copy copy, std::shared_ptr<host::StickyFault> fault)
       : TransferJob(copy.extent, std::move(fault)), copy_(std::move(copy)) {}
 
  private:
@@ -70,7 +70,7 @@ class CopyJob : public TransferJob {
                                       reinterpret_cast<Address>(place.in(copy_.destination)),
                                       reinterpret_cast<Address>(place.in(copy_.source)), bytes);
     }
-    moveBytes(place.in(copy_.destination), place.in(copy_.source), bytes);
+    host::moveBytes(place.in(copy_.destination), place.in(copy_.source), bytes);
   }
 
   std::string subject() const override { return "a memory copy"; }
@@ -80,7 +80,7 @@ class CopyJob : public TransferJob {
 
 class FillJob : public TransferJob {
  public:
-  FillJob(const Fill& fill, std::shared_ptr<StickyFault> fault)
+  FillJob(const Fill& fill, std::shared_ptr<host::StickyFault> fault)
       : TransferJob(fill.extent, std::move(fault)), fill_(fill) {}
 
  private:
@@ -114,11 +114,11 @@ class FillJob : public TransferJob {
 
 }  // namespace
 
-std::unique_ptr<Job> makeCopyJob(Copy copy, std::shared_ptr<StickyFault> fault) {
+std::unique_ptr<host::Job> makeCopyJob(Copy copy, std::shared_ptr<host::StickyFault> fault) {
   return std::make_unique<CopyJob>(std::move(copy), std::move(fault));
 }
 
-std::unique_ptr<Job> makeFillJob(const Fill& fill, std::shared_ptr<StickyFault> fault) {
+std::unique_ptr<host::Job> makeFillJob(const Fill& fill, std::shared_ptr<host::StickyFault> fault) {
   return std::make_unique<FillJob>(fill, std::move(fault));
 }
 

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "device/command.h"
-#include "device/cpu/job.h"
+#include "device/host/job.h"
 
 namespace anywarp::cpu {
 
-std::unique_ptr<Job> makeCopyJob(Copy copy, std::shared_ptr<StickyFault> fault);
-std::unique_ptr<Job> makeFillJob(const Fill& fill, std::shared_ptr<StickyFault> fault);
+std::unique_ptr<host::Job> makeCopyJob(Copy copy, std::shared_ptr<host::StickyFault> fault);
+std::unique_ptr<host::Job> makeFillJob(const Fill& fill, std::shared_ptr<host::StickyFault> fault);
 
 }  // namespace anywarp::cpu

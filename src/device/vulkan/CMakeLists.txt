@@ -14,7 +14,8 @@ anywarp_layer(device_vulkan
     survey.cpp
     transfers.cpp
     vulkan_device.cpp
-  USES anywarp_compilation anywarp_device_cpu ${CMAKE_DL_LIBS})
+  USES anywarp_compilation anywarp_device_host ${CMAKE_DL_LIBS})
+anywarp_back_end(anywarp_device_vulkan)
 target_include_directories(anywarp_device_vulkan SYSTEM PUBLIC "${ANYWARP_VULKAN_INCLUDE}")
 
 add_executable(anywarp-probe probe.cpp self_test.cpp)

@@ -4,9 +4,9 @@
 #include <cstring>
 #include <utility>
 
-#include "device/cpu/host.h"
-#include "device/cpu/reservation.h"
+#include "device/host/resources.h"
 #include "device/vulkan/report.h"
+#include "support/sizes.h"
 
 namespace anywarp::vulkan {
 namespace {
@@ -68,7 +68,7 @@ Buffer& Batch::bufferFor(std::unique_ptr<Buffer>& buffer, uint64_t bytes, Placem
 }
 
 Batch::Staged Batch::stage(uint64_t bytes) {
-  bytes = cpu::roundUp(bytes, 256);
+  bytes = roundUp(bytes, 256);
   if (stagedBytes_ + bytes > kStagingBytes) {
     run();
   }
@@ -134,7 +134,7 @@ void Batch::add(Dispatch dispatch) {
 void Batch::add(const Timestamp& timestamp) {
   if (!gpu_.adapter().hasTimestamps) {
     run();
-    *timestamp.nanoseconds = cpu::monotonicNanoseconds();
+    *timestamp.nanoseconds = host::monotonicNanoseconds();
     return;
   }
   loader().vkCmdResetQueryPool(next(), queries_, timestamps_.size(), 1);

@@ -5,13 +5,10 @@
 #include <algorithm>
 #include <cstring>
 
-#include "device/cpu/reservation.h"
+#include "support/sizes.h"
 
 namespace anywarp::vulkan {
 namespace {
-
-using cpu::kMebibyte;
-using cpu::roundUp;
 
 constexpr uint64_t kAlignment = 512;
 constexpr uint64_t kGranuleBytes = uint64_t{1} << kGranuleBits;

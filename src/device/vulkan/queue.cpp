@@ -9,8 +9,8 @@
 #include <thread>
 #include <utility>
 
-#include "device/cpu/print.h"
-#include "device/cpu/queue.h"
+#include "device/host/host_work.h"
+#include "device/host/kernel_printf.h"
 
 namespace anywarp::vulkan {
 namespace {
@@ -29,7 +29,7 @@ void finishWorkAtExit() {
     while (busyQueues != 0 && getpid() == owner && std::chrono::steady_clock::now() < deadline) {
       std::this_thread::sleep_for(1ms);
     }
-    cpu::flushKernelOutput();
+    host::flushKernelOutput();
   });
 }
 
@@ -92,7 +92,7 @@ class VulkanQueue : public Queue, public std::enable_shared_from_this<VulkanQueu
 
   bool finished(Ticket ticket) const override {
     const bool done = finished_ >= ticket;
-    cpu::flushKernelOutput();
+    host::flushKernelOutput();
     return done;
   }
 
@@ -101,7 +101,7 @@ class VulkanQueue : public Queue, public std::enable_shared_from_this<VulkanQueu
       std::unique_lock lock(mutex_);
       progressed_.wait(lock, [&] { return finished_ >= ticket; });
     }
-    cpu::flushKernelOutput();
+    host::flushKernelOutput();
   }
 
  private:
@@ -128,7 +128,7 @@ class VulkanQueue : public Queue, public std::enable_shared_from_this<VulkanQueu
     for (Work& work : works) {
       if (const auto* call = std::get_if<HostCall>(&work)) {
         finishUpTo(taken);
-        cpu::flushKernelOutput();
+        host::flushKernelOutput();
         call->function();
       } else if (auto* computation = std::get_if<HostWork>(&work)) {
         finishUpTo(taken);
@@ -158,7 +158,7 @@ class VulkanQueue : public Queue, public std::enable_shared_from_this<VulkanQueu
       group_->batches().giveBack(std::move(batch));
     };
     if (const auto failure =
-            group_->faulted() ? std::nullopt : cpu::runStaged(std::move(work), copier)) {
+            group_->faulted() ? std::nullopt : host::runStaged(std::move(work), copier)) {
       group_->setFault(*failure);
     }
   }

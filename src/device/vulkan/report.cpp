@@ -3,7 +3,7 @@
 #include <cstdio>
 #include <utility>
 
-#include "device/cpu/print.h"
+#include "device/host/kernel_printf.h"
 #include "support/log.h"
 
 namespace anywarp::vulkan {
@@ -68,7 +68,7 @@ void Findings::print(std::span<const Dispatch> dispatches, const TextReader& rea
   for (const Message& message : messages_) {
     const auto [first, second, line, function] = message.arguments;
     if (message.service == Service::Print && first != 0) {
-      cpu::printFromKernel(textAt(first), std::as_bytes(std::span(message.values)).data(), textAt);
+      host::printFromKernel(textAt(first), std::as_bytes(std::span(message.values)).data(), textAt);
     } else if (message.service == Service::AssertFail && message.kernel < dispatches.size()) {
       const Dim3 size = dispatches[message.kernel].block;
       const std::string text = formatted(

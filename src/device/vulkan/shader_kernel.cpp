@@ -4,10 +4,10 @@
 #include <atomic>
 #include <cstring>
 
-#include "device/cpu/reservation.h"
 #include "device/vulkan/pipeline.h"
 #include "support/bytes.h"
 #include "support/log.h"
+#include "support/sizes.h"
 
 namespace anywarp::vulkan {
 namespace {
@@ -93,9 +93,9 @@ Dispatch ShaderKernel::prepare(const Launch& launch, const Memory& memory) const
          launch.block.count(), adapter.description.name, mostThreads);
   }
   const bool hasShared = !program_.spilled.spirv.empty();
-  const auto sharedBytes = static_cast<uint32_t>(
-      cpu::roundUp(hasShared ? staticSharedBytes_ + launch.dynamicSharedBytes : 0,
-                   launch.dynamicSharedBytes != 0 ? kSharedStep : 16));
+  const auto sharedBytes =
+      static_cast<uint32_t>(roundUp(hasShared ? staticSharedBytes_ + launch.dynamicSharedBytes : 0,
+                                    launch.dynamicSharedBytes != 0 ? kSharedStep : 16));
   const bool spills =
       sharedBytes + program_.resident.scratchBytes > adapter.description.sharedBytes;
   const uint32_t spillBytes = spills ? sharedBytes : 0;
@@ -115,7 +115,7 @@ Dispatch ShaderKernel::prepare(const Launch& launch, const Memory& memory) const
                                .spillBytes = spillBytes}};
   std::vector<std::byte>& record = dispatch.record;
   const size_t parameters = parameterOffset(program_.variables);
-  record.resize(parameters + cpu::roundUp(launch.parameters.size(), sizeof(uint64_t)));
+  record.resize(parameters + roundUp(launch.parameters.size(), sizeof(uint64_t)));
   if (program_.variables != 0) {
     std::memcpy(&record[sizeof(LaunchHeader)], launch.variables->data(),
                 program_.variables * sizeof(Address));

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <utility>
 
-#include "device/cpu/move_bytes.h"
+#include "device/host/move_bytes.h"
 #include "device/vulkan/batch.h"
 
 namespace anywarp::vulkan {
@@ -42,8 +42,8 @@ void Batch::add(const Copy& copy) {
     run();
     forEachRow(copy.destination, copy.source, copy.extent,
                [&](auto target, auto source, auto bytes) {
-                 cpu::moveBytes(onHost(copy.destination.address + target),
-                                onHost(copy.source.address + source), bytes);
+                 host::moveBytes(onHost(copy.destination.address + target),
+                                 onHost(copy.source.address + source), bytes);
                });
   } else if (to.buffer == nullptr || from.buffer == nullptr) {
     copyThroughStaging(copy, to.onHost ? from : to, from.onHost);

@@ -1,0 +1,265 @@
+#include "device/cpu/launch/launch_job.h"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "device/cpu/launch/block_memory.h"
+#include "device/cpu/launch/fiber_warps.h"
+#include "device/cpu/launch/kernel_object.h"
+#include "device/cpu/launch/resident_block.h"
+#include "device/cpu/services/services.h"
+#include "device/cpu/transfer_job.h"
+#include "device/host/resources.h"
+#include "device/host/thread_pool.h"
+#include "support/sizes.h"
+
+namespace anywarp::cpu {
+namespace {
+
+constexpr size_t kParameterAlignment = 64;
+
+/// A polling loop that ends sooner than this was not waiting for a block that has yet to start.
+constexpr uint32_t kPatientRounds = 32;
+
+/// After this long, a worker assumes that no other will come for the remaining blocks.
+constexpr uint64_t kStallNanoseconds = 1'000'000;
+
+constexpr uint64_t kUsualRoundNanoseconds = 10'000;
+/// With `deterministic`, later work passes a kernel only once that has polled for so long.
+constexpr uint64_t kRoundsBeforeOvertaking = 100'000;
+/// More than any GPU holds at once, so no program can count on it.
+constexpr uint32_t kMostResidentBlocks = 8192;
+
+constexpr Callbacks kCallbacks{
+    .service = serveKernel,
+    .trap = trapKernel,
+    .bailOut = FiberWarps::bailOut,
+    .awaitFibers = FiberWarps::awaitFibers,
+    .barrier = FiberWarp::barrier,
+    .warpOperation = FiberWarp::warpOperation,
+    .activeMask = FiberWarp::activeMask,
+    .yield = FiberWarp::yield,
+    .exit = FiberWarp::exit,
+    .bailoutState = FiberWarp::bailoutState,
+    .resumePoint = FiberWarp::resumePoint,
+};
+
+bool runsInOrder(const Launch& launch) {
+  const KernelDescriptor& kernel = static_cast<const CpuKernel&>(*launch.kernel).descriptor;
+  return settings().deterministic && (kernel.ordered | kernel.polls) != 0;
+}
+
+class LaunchJob : public host::Job {
+ public:
+  LaunchJob(Launch launch, std::shared_ptr<host::StickyFault> fault)
+      : Job(launch.grid.count(), std::move(fault), !runsInOrder(launch)),
+        launch_(std::move(launch)),
+        kernel_(static_cast<const CpuKernel&>(*launch_.kernel)),
+        grid_(launch_) {
+    alignParameters();
+  }
+
+  std::vector<std::unique_ptr<host::Job>> takeSuccessors() override {
+    std::vector<std::unique_ptr<host::Job>> children;
+    for (Command& command : grid_.runtime.takeWork()) {
+      if (auto* launch = std::get_if<Launch>(&command)) {
+        children.push_back(makeLaunchJob(std::move(*launch), stickyFault()));
+      } else if (auto* copy = std::get_if<Copy>(&command)) {
+        children.push_back(makeCopyJob(std::move(*copy), stickyFault()));
+      } else {
+        children.push_back(makeFillJob(std::get<Fill>(command), stickyFault()));
+      }
+    }
+    return children;
+  }
+
+ private:
+  struct Sweep {
+    LaunchJob& job;
+    RunningBlock block;
+  };
+
+  /// One worker's blocks. The first `count` are running; the rest wait to be used again.
+  struct Residents {
+    std::vector<std::unique_ptr<ResidentBlock>> blocks;
+    uint32_t count = 0;
+    Items claimed;
+  };
+
+  std::string subject() const override { return "kernel " + kernel_.name; }
+
+  void alignParameters() {
+    std::vector<std::byte>& bytes = launch_.parameters;
+    const size_t size = bytes.size();
+    if (size == 0) {
+      return;
+    }
+    bytes.resize(size + 2 * kParameterAlignment);
+    const auto address = reinterpret_cast<uint64_t>(bytes.data());
+    std::byte* aligned = bytes.data() + (roundUp(address, kParameterAlignment) - address);
+    std::memmove(aligned, bytes.data(), size);
+    parameters_ = {aligned, size};
+  }
+
+  void run(host::Worker& worker) override {
+    const host::Worker::Session session(worker);
+    if (kernel_.descriptor.flushes != 0) {
+      host::flushSubnormals();
+    }
+    if (kernel_.descriptor.form == KernelForm::Block) {
+      Sweep sweep{*this, firstBlock(worker)};
+      if (kernel_.descriptor.resume == nullptr) {
+        worker.start(runWholeBlocks, &sweep);
+      } else {
+        FiberWarps(sweep.block, kernel_).runWarpCode(runWholeBlocks, &sweep);
+      }
+    } else {
+      interleaveBlocks(worker);
+    }
+  }
+
+  /// The `slot`th place for a block on a worker, if it has the memory.
+  std::optional<RunningBlock> describeBlock(host::Worker& worker, uint32_t slot) {
+    RunningBlock block{};
+    block.size = {launch_.block.x, launch_.block.y, launch_.block.z};
+    block.gridSize = {launch_.grid.x, launch_.grid.y, launch_.grid.z};
+    block.threadCount = launch_.block.count();
+    block.dynamicSharedBytes = launch_.dynamicSharedBytes;
+    block.worker = settings().deterministic ? 0 : worker.multiprocessor();
+    block.parameters = parameters_.data();
+    block.variables = launch_.variables ? launch_.variables->data() : nullptr;
+    block.sharedBytes = uint64_t{kernel_.staticSharedBytes} + launch_.dynamicSharedBytes;
+    block.shared = sharedMemoryOfBlock(worker, slot, block.sharedBytes);
+    const uint64_t warps = (block.threadCount + kWarpSize - 1) / kWarpSize;
+    block.frames = framesOfBlock(worker, slot, warps * kernel_.descriptor.frameBytes);
+    block.localBegin = reinterpret_cast<uint64_t>(worker.localRange().data());
+    block.localBytes = worker.localRange().size();
+    block.callbacks = &kCallbacks;
+    block.runner = &worker;
+    block.grid = &grid_;
+    return block.shared != nullptr && block.frames != nullptr ? std::optional(block) : std::nullopt;
+  }
+
+  RunningBlock firstBlock(host::Worker& worker) {
+    const std::optional<RunningBlock> block = describeBlock(worker, 0);
+    if (!block) {
+      fail(Status::OutOfResources, "there is no room for a block's local and shared memory");
+    }
+    return *block;
+  }
+
+  ANYWARP_KERNEL_FRAME static void runWholeBlocks(void* argument) {
+    auto& [job, block] = *static_cast<Sweep*>(argument);
+    const auto entry = reinterpret_cast<BlockEntry>(job.kernel_.descriptor.entry);
+    while (const Items run = job.claimBlocks()) {
+      block.index = coordinatesOf(run.begin, block.gridSize);
+      for (uint64_t left = run.end - run.begin; left > 0 && !job.cancelled(); --left) {
+        entry(&block);
+        while (block.fiberWarps != 0) {
+          FiberWarps::awaitFibers(&block);
+        }
+        for (int axis = 0; ++block.index[axis] == block.gridSize[axis] && axis < 2; ++axis) {
+          block.index[axis] = 0;
+        }
+      }
+    }
+  }
+
+  Items claimBlocks() { return kernel_.descriptor.polls != 0 ? claimOne() : claimRun(); }
+
+  /// Runs one block at a time for as long as blocks finish. When those that it has only poll, they
+  /// may be waiting for one that has not started, so it takes another beside them.
+  void interleaveBlocks(host::Worker& worker) {
+    const uint64_t fairShare =
+        std::min<uint64_t>((itemCount() + width() - 1) / width(), kPromptlyResidentBlocks);
+    Residents residents;
+    residents.blocks.push_back(
+        std::make_unique<ResidentBlock>(firstBlock(worker), kernel_, *this, parameters_.size()));
+    uint64_t idleRounds = 0;
+    uint64_t stalledSince = 0;
+    while (!cancelled() && (residents.count > 0 || admit(residents, worker))) {
+      if (giveEachATurn(residents)) {
+        idleRounds = stalledSince = 0;
+      } else if (++idleRounds % kPatientRounds != 0 ||
+                 (residents.count < fairShare && admit(residents, worker))) {
+        continue;
+      } else if (const uint64_t now = clockAfter(idleRounds); stalledSince == 0) {
+        stalledSince = now;
+      } else if (now - stalledSince > kStallNanoseconds) {
+        relieveStall(residents, worker, idleRounds);
+        stalledSince = 0;
+      }
+    }
+  }
+
+  /// What is to be repeatable cannot go by the time.
+  static uint64_t clockAfter(uint64_t idleRounds) {
+    return settings().deterministic ? idleRounds * kUsualRoundNanoseconds
+                                    : host::monotonicNanoseconds();
+  }
+
+  /// Returns whether a block finished.
+  static bool giveEachATurn(Residents& residents) {
+    const uint32_t before = residents.count;
+    for (uint32_t slot = 0; slot < residents.count;) {
+      if (residents.blocks[slot]->advance()) {
+        const auto finished = residents.blocks.begin() + slot;
+        std::rotate(finished, finished + 1, residents.blocks.begin() + residents.count--);
+      } else {
+        ++slot;
+      }
+    }
+    return residents.count < before;
+  }
+
+  void relieveStall(Residents& residents, host::Worker& worker, uint64_t idleRounds) {
+    // Growing by a share of what it has reaches a grid of any size in a few steps.
+    for (uint32_t more = residents.count / 8 + 1; more > 0; --more) {
+      if (!admit(residents, worker)) {
+        // Its blocks wait for another worker, another stream or the host.
+        if (!settings().deterministic || idleRounds > kRoundsBeforeOvertaking) {
+          host::ThreadPool::instance().excuse(worker);
+        }
+        sched_yield();
+        return;
+      }
+    }
+  }
+
+  bool admit(Residents& residents, host::Worker& worker) {
+    if (!residents.claimed && exhausted()) {
+      return false;
+    }
+    if (residents.count == residents.blocks.size()) {
+      const std::optional<RunningBlock> block = describeBlock(worker, residents.count);
+      if (!block || residents.count == kMostResidentBlocks) {
+        return false;
+      }
+      residents.blocks.push_back(
+          std::make_unique<ResidentBlock>(*block, kernel_, *this, parameters_.size()));
+    }
+    if (!residents.claimed) {
+      residents.claimed = claimBlocks();
+    }
+    if (!residents.claimed) {
+      return false;
+    }
+    residents.blocks[residents.count++]->start(residents.claimed.begin++);
+    return true;
+  }
+
+  Launch launch_;
+  const CpuKernel& kernel_;
+  std::span<const std::byte> parameters_;
+  GridState grid_;
+};
+
+}  // namespace
+
+std::unique_ptr<host::Job> makeLaunchJob(Launch launch, std::shared_ptr<host::StickyFault> fault) {
+  return std::make_unique<LaunchJob>(std::move(launch), std::move(fault));
+}
+
+}  // namespace anywarp::cpu

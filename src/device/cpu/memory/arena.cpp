@@ -1,0 +1,169 @@
+#include "device/cpu/memory/arena.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "device/host/resources.h"
+#include "support/sizes.h"
+
+namespace anywarp::cpu {
+namespace {
+
+/// Mapped before the first allocation and after the last.
+constexpr uint64_t kMargin = host::kHugePageBytes;
+
+/// Large arrays tend to have sizes that are powers of two. Without a gap between them, equal
+/// indices would fall into the same cache sets.
+constexpr uint64_t kLargeBytes = 64 << 10;
+constexpr uint64_t kStaggerBytes = 4096 + 1536;
+
+/// Fresh pages cost far more than reused ones, so this share of the capacity is kept when freed.
+constexpr uint64_t kRetainedShare = 16;
+
+/// Wide spacing takes this share of the spare addresses that are left.
+constexpr uint64_t kSpacingShare = 32;
+
+}  // namespace
+
+// Twice the capacity in addresses keeps fragmentation from failing an allocation that would fit.
+Arena::Arena(uint64_t capacity, uint64_t granule)
+    : reservation_(2 * (capacity + kMargin), host::kHugePageBytes, host::Reservation::Pages::Huge),
+      capacity_(capacity),
+      granule_(granule),
+      spareBytes_((reservation_.size() - capacity_) / (host::addressSpaceLimit() ? 16 : 2)) {
+  if (reservation_.size() > 2 * kMargin) {
+    addGap({reinterpret_cast<Address>(reservation_.begin()) + kMargin,
+            reservation_.size() - 2 * kMargin});
+  }
+}
+
+Address Arena::allocate(uint64_t bytes, uint64_t alignment, Spacing spacing) {
+  if (bytes > capacity_ || alignment > capacity_) {
+    return 0;
+  }
+  alignment = std::max(alignment, granule_);
+  const uint64_t padding = alignment - granule_ + (bytes >= kLargeBytes ? kStaggerBytes : 0);
+  const uint64_t taken = roundUp(std::max<uint64_t>(bytes, 1) + padding, granule_);
+
+  const std::scoped_lock lock(mutex_);
+  const uint64_t spacingBytes =
+      spacing == Spacing::Wide ? spareBytes_ / kSpacingShare / granule_ * granule_ : 0;
+  const uint64_t span = taken + spacingBytes;
+  const auto best = gapsBySize_.lower_bound({span, 0});
+  if (best == gapsBySize_.end() || usedBytes_ + bytes > capacity_) {
+    return 0;
+  }
+  const Range gap{best->second, best->first};
+  const uint64_t offset = gap.begin - reinterpret_cast<Address>(reservation_.begin());
+  if (!reservation_.commit(offset + span + kMargin)) {
+    return 0;
+  }
+  removeGap(gap);
+  if (gap.bytes > span) {
+    addGap({gap.begin + span, gap.bytes - span});
+  }
+  usedBytes_ += taken;
+  spareBytes_ -= spacingBytes;
+  retainedBytes_ -= std::min(retainedBytes_, taken);
+  const Address address = roundUp(gap.begin, alignment);
+  allocations_.emplace(address, Allocation{{gap.begin, span}, spacingBytes});
+  return address;
+}
+
+bool Arena::free(Address address) {
+  const std::scoped_lock lock(mutex_);
+  const auto allocation = allocations_.extract(address);
+  if (allocation.empty()) {
+    return false;
+  }
+  auto [gap, spacingBytes] = allocation.mapped();
+  usedBytes_ -= gap.bytes - spacingBytes;
+  retainedBytes_ += gap.bytes - spacingBytes;
+  spareBytes_ += spacingBytes;
+
+  if (const auto after = gaps_.find(gap.begin + gap.bytes); after != gaps_.end()) {
+    gap.bytes += after->second;
+    removeGap({after->first, after->second});
+  }
+  if (const auto after = gaps_.lower_bound(gap.begin); after != gaps_.begin()) {
+    const auto [begin, bytes] = *std::prev(after);
+    if (begin + bytes == gap.begin) {
+      gap = {begin, bytes + gap.bytes};
+      removeGap({begin, bytes});
+    }
+  }
+  addGap(gap);
+  if (retainedBytes_ > capacity_ / kRetainedShare) {
+    returnPagesToSystem();
+  }
+  return true;
+}
+
+uint64_t Arena::freeBytes() const {
+  const std::scoped_lock lock(mutex_);
+  return capacity_ - std::min(usedBytes_, capacity_);
+}
+
+uint64_t Arena::mappedBytes() const {
+  const std::scoped_lock lock(mutex_);
+  return reservation_.committed();
+}
+
+uint64_t Arena::residentBytes() const {
+  constexpr uint64_t kStepBytes = 256 * kMebibyte;
+  const uint64_t page = sysconf(_SC_PAGESIZE);
+  const uint64_t mapped = mappedBytes();
+  std::vector<unsigned char> states;
+  uint64_t pages = 0;
+  for (uint64_t offset = 0; offset < mapped; offset += kStepBytes) {
+    states.assign(std::min(kStepBytes, mapped - offset) / page, 0);
+    mincore(reservation_.begin() + offset, states.size() * page, states.data());
+    pages += std::ranges::count_if(states, [](unsigned char state) { return (state & 1) != 0; });
+  }
+  return pages * page;
+}
+
+void Arena::trim() {
+  const std::scoped_lock lock(mutex_);
+  returnPagesToSystem();
+}
+
+void Arena::keepMappings() {
+  const std::scoped_lock lock(mutex_);
+  keepsMappings_ = true;
+}
+
+void Arena::addGap(Range gap) {
+  gaps_.emplace(gap.begin, gap.bytes);
+  gapsBySize_.emplace(gap.bytes, gap.begin);
+}
+
+void Arena::removeGap(Range gap) {
+  gaps_.erase(gap.begin);
+  gapsBySize_.erase({gap.bytes, gap.begin});
+}
+
+void Arena::returnPagesToSystem() {
+  const auto base = reinterpret_cast<Address>(reservation_.begin());
+  if (const auto last = gaps_.rbegin();
+      last != gaps_.rend() && !keepsMappings_ &&
+      last->first + last->second + kMargin == base + reservation_.size()) {
+    reservation_.shrink(last->first - base + kMargin);
+  }
+  for (auto gap = gapsBySize_.lower_bound({host::kHugePageBytes, 0}); gap != gapsBySize_.end();
+       ++gap) {
+    const Address begin = roundUp(gap->second, host::kHugePageBytes);
+    const Address end =
+        std::min((gap->second + gap->first) / host::kHugePageBytes * host::kHugePageBytes,
+                 base + reservation_.committed());
+    if (begin < end) {
+      madvise(reinterpret_cast<void*>(begin), end - begin, MADV_DONTNEED);
+    }
+  }
+  retainedBytes_ = 0;
+}
+
+}  // namespace anywarp::cpu

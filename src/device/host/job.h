@@ -1,0 +1,82 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "support/error.h"
+
+namespace anywarp::host {
+
+class Worker;
+
+/// The first fault in a group of queues.
+class StickyFault {
+ public:
+  bool raised() const { return raised_.load(std::memory_order_acquire); }
+  std::optional<Error> error() const { return raised() ? error_ : std::nullopt; }
+  void raise(const Error& error);
+
+ private:
+  std::atomic<bool> claimed_;
+  std::atomic<bool> raised_;
+  std::optional<Error> error_;
+};
+
+/// A command that takes time. It has numbered items, which threads claim in increasing order.
+class Job {
+ public:
+  struct Items {
+    uint64_t begin = 0;
+    uint64_t end = 0;
+
+    explicit operator bool() const { return begin < end; }
+  };
+
+  Job(uint64_t items, std::shared_ptr<StickyFault> fault, bool shareable = true);
+  virtual ~Job() = default;
+
+  /// Works until nothing is left to claim, and records any failure. Several threads may call it.
+  void execute(Worker& worker);
+  /// Records a failure, which cancels the job and those after it.
+  void abort(Status status, std::string_view reason);
+
+  /// Called once, after all execute() have returned. The job is not complete until these are.
+  virtual std::vector<std::unique_ptr<Job>> takeSuccessors() { return {}; }
+  /// Whether it calls the program, which may block, or hold locks on its own threads.
+  virtual bool callsProgram() const { return false; }
+
+  /// Counts up as jobs are made.
+  uint64_t serial() const { return serial_; }
+
+  /// How many threads can usefully share it.
+  uint32_t width() const { return width_; }
+  uint64_t itemCount() const { return items_; }
+  bool exhausted() const { return next_.load(std::memory_order_relaxed) >= items_; }
+  bool cancelled() const { return fault_->raised(); }
+
+  /// Takes one item, so that none waits behind another in a thread's hands.
+  Items claimOne() { return claim(1); }
+  /// Takes a run that shrinks as the job nears its end, so that all threads finish together.
+  Items claimRun();
+
+ protected:
+  virtual void run(Worker& worker) = 0;
+  /// What a failure's message starts with.
+  virtual std::string subject() const = 0;
+
+  const std::shared_ptr<StickyFault>& stickyFault() const { return fault_; }
+
+ private:
+  Items claim(uint64_t count);
+
+  std::shared_ptr<StickyFault> fault_;
+  uint64_t items_;
+  uint64_t serial_;
+  uint32_t width_;
+  std::atomic<uint64_t> next_;
+};
+
+}  // namespace anywarp::host
