@@ -76,9 +76,9 @@ constinit const LibraryServices anywarp_service_entries{
           return serveLibrary(handle, [&](Stream& stream) { copyMemory(stream, copy, blocking); });
         },
     .capabilities =
-        [](void* handle, const DeviceProperties*& answer) noexcept {
+        [](void* handle, const Capabilities*& answer) noexcept {
           return serveLibrary(
-              handle, [&](Stream& stream) { answer = &stream.context().device().properties(); });
+              handle, [&](Stream& stream) { answer = &stream.context().device().capabilities(); });
         },
     .launch =
         [](void* handle, const LibraryLaunch& launch) noexcept {

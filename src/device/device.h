@@ -15,10 +15,8 @@
 
 namespace anywarp {
 
-struct DeviceProperties {
-  std::string name;
-  std::string backend;
-  std::string details;  // for `anywarp devices`
+/// What a device can do. Code above the devices asks this, and never which device it has.
+struct Capabilities {
   uint64_t memoryBytes = 0;
   uint32_t multiprocessors = 0;
   uint32_t clockKilohertz = 0;  // the rate of %clock
@@ -88,9 +86,13 @@ class QueueGroup {
 /// Thread-safe. Failures are thrown as Error.
 class Device {
  public:
+  Device(std::string name, const Capabilities& capabilities)
+      : name_(std::move(name)), capabilities_(capabilities) {}
   virtual ~Device() = default;
 
-  virtual const DeviceProperties& properties() const = 0;
+  /// For people to read.
+  const std::string& name() const { return name_; }
+  const Capabilities& capabilities() const { return capabilities_; }
 
   /// Aligned to at least 512. Pinned and managed memory has the same address on the host.
   virtual Address allocate(uint64_t bytes, MemoryKind kind) = 0;
@@ -108,6 +110,10 @@ class Device {
   virtual std::shared_ptr<const Kernel> load(const CompiledKernel& compiled, std::string name) = 0;
 
   virtual std::shared_ptr<QueueGroup> createQueueGroup() = 0;
+
+ private:
+  std::string name_;
+  Capabilities capabilities_;
 };
 
 /// The devices that the settings ask for. They live as long as the process.

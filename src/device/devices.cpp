@@ -129,18 +129,17 @@ void checkDeviceChoice() {
 
 std::string describeDevices() {
   const std::optional<ChosenAdapter> chosen = chooseAdapter();
-  const DeviceProperties properties =
-      chosen ? DeviceProperties{.name = chosen->description.name,
-                                .backend = "vulkan",
-                                .details = chosen->description.driver,
-                                .memoryBytes = chosen->description.memoryBytes}
-             : cpu::createDevice()->properties();
+  const std::unique_ptr<Device> host = chosen ? nullptr : cpu::createDevice();
+  const std::string what =
+      chosen ? formatted("{} (vulkan; {}; {} MiB", chosen->description.name,
+                         chosen->description.driver, chosen->description.memoryBytes >> 20)
+             : formatted("{} (cpu; {}; {} MiB", host->name(), cpu::describeCores(),
+                         host->capabilities().memoryBytes >> 20);
   const uint32_t capability = settings().computeCapability;
   std::string text;
   for (uint32_t number = 0; number < settings().deviceCount; ++number) {
-    text += formatted("{}: {} ({}; {}; {} MiB; compute capability {}.{})\n", number,
-                      properties.name, properties.backend, properties.details,
-                      properties.memoryBytes >> 20, capability / 10, capability % 10);
+    text += formatted("{}: {}; compute capability {}.{})\n", number, what, capability / 10,
+                      capability % 10);
   }
   if (deviceSettings().kind == DeviceKind::Cpu) {
     return text;

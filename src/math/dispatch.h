@@ -46,7 +46,7 @@ concept Operation = std::copy_constructible<T> && requires(const T operation, Ho
 /// One whose host code lacks some forms has `Verdict suitsHost()` as well. Its kernels take all.
 template <typename T>
 concept OperationWithKernels =
-    Operation<T> && requires(const T operation, const DeviceProperties& device, Stream stream) {
+    Operation<T> && requires(const T operation, const Capabilities& device, Stream stream) {
       { operation.suitsKernels(device) } -> std::same_as<Verdict>;
       operation.launchKernels(stream);
     };
@@ -67,7 +67,7 @@ void queueOnHost(const Stream& stream, const char* name, double cost, HostCode c
 /// operands would have to be copied there and back.
 template <OperationWithKernels T>
 Place choosePlace(const Stream& stream, const T& operation) {
-  const DeviceProperties& device = stream.capabilities();
+  const Capabilities& device = stream.capabilities();
   if (!device.reachesHostMemory) {
     return placeAfter(stream.isAwaited() ? Verdict::no("its operands may be in the host's memory")
                                          : operation.suitsKernels(device),

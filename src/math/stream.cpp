@@ -24,8 +24,8 @@ const char* currentCall() { return callName != nullptr ? callName : "a math libr
 
 void openDevice() { throwIfFailed(services().open()); }
 
-const DeviceProperties& Stream::capabilities() const {
-  const DeviceProperties* device = nullptr;
+const Capabilities& Stream::capabilities() const {
+  const Capabilities* device = nullptr;
   throwIfFailed(services().capabilities(handle_, device));
   return *device;
 }

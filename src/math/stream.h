@@ -34,7 +34,7 @@ class Stream {
   bool isAwaited() const { return blocking_ == Blocking::Synchronous; }
 
   /// Of the stream's device.
-  const DeviceProperties& capabilities() const;
+  const Capabilities& capabilities() const;
 
   /// As a part of the current call. Operations get here through math/dispatch.h.
   void enqueue(HostWork work) const;

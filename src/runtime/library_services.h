@@ -30,7 +30,7 @@ struct LibraryServices {
   Failure (*enqueue)(void* stream, HostWork work, Blocking blocking) noexcept;
   Failure (*copy)(void* stream, const CopyOperation& copy, Blocking blocking) noexcept;
   /// Those of the stream's device. They last as long as the process.
-  Failure (*capabilities)(void* stream, const DeviceProperties*& answer) noexcept;
+  Failure (*capabilities)(void* stream, const Capabilities*& answer) noexcept;
   Failure (*launch)(void* stream, const LibraryLaunch& launch) noexcept;
   /// In the stream's order.
   Failure (*allocate)(void* stream, uint64_t bytes, Address& address) noexcept;

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <memory>
 #include <mutex>
+#include <string>
 #include <vector>
 
 #include "device/device.h"
@@ -18,7 +19,8 @@ class VisibleDevice {
   VisibleDevice(Device& device, int ordinal, int physicalIndex);
 
   Device& device() const { return device_; }
-  const DeviceProperties& properties() const { return device_.properties(); }
+  const std::string& name() const { return device_.name(); }
+  const Capabilities& capabilities() const { return device_.capabilities(); }
   /// Throws Status::NotSupported if the device has none.
   VirtualMemory& virtualMemory() const;
   int ordinal() const { return ordinal_; }

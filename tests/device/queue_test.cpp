@@ -98,7 +98,7 @@ TEST_F(QueueTest, NoMoreThreadsWorkThanTheDeviceHas) {
     Counter now;
     Counter excess;
     uint32_t limit;
-  } load{.limit = device.properties().multiprocessors};
+  } load{.limit = device.capabilities().multiprocessors};
   const BlockEntry occupy = [](Block* block) {
     auto& load = dataOf<Load>(block);
     load.excess += ++load.now > load.limit || block->worker >= load.limit ? 1 : 0;

@@ -8,7 +8,7 @@ namespace anywarp::test {
 
 Device& vulkanDevice() {
   Device& device = *openDevices().front();
-  if (device.properties().backend != "vulkan") {
+  if (device.target({}, false).backend != "vulkan") {
     fail(Status::NoDevice, "these tests need ANYWARP_DEVICE=vulkan");
   }
   return device;

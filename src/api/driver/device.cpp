@@ -118,36 +118,36 @@ constexpr std::array kConstants{
 #undef ATTRIBUTE
 
 uint32_t attributeOf(const VisibleDevice& device, CUdevice_attribute attribute) {
-  const DeviceProperties& properties = device.properties();
+  const Capabilities& capabilities = device.capabilities();
   switch (attribute) {
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR:
       return reportedCapability().number / 10;
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR:
       return reportedCapability().number % 10;
     case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT:
-      return properties.multiprocessors;
+      return capabilities.multiprocessors;
     case CU_DEVICE_ATTRIBUTE_CLOCK_RATE:
-      return properties.clockKilohertz;
+      return capabilities.clockKilohertz;
     case CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE:
     case CU_DEVICE_ATTRIBUTE_MAX_PERSISTING_L2_CACHE_SIZE:
     case CU_DEVICE_ATTRIBUTE_MAX_ACCESS_POLICY_WINDOW_SIZE:
-      return properties.cacheBytes;
+      return capabilities.cacheBytes;
     case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN:
-      return std::min(properties.fastSharedBytes, maxSharedBytes(properties));
+      return std::min(capabilities.fastSharedBytes, maxSharedBytes(capabilities));
     case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR:
-      return multiprocessorSharedBytes(properties);
+      return multiprocessorSharedBytes(capabilities);
     case CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK:
       return reportedCapability().reservedSharedBytes;
     case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR:
       return reportedCapability().multiprocessorThreads;
     case CU_DEVICE_ATTRIBUTE_CONCURRENT_KERNELS:
     case CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH:
-      return properties.runsSideBySide;
+      return capabilities.runsSideBySide;
     case CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM:
     case CU_DEVICE_ATTRIBUTE_HOST_NATIVE_ATOMIC_SUPPORTED:
-      return properties.reachesHostMemory && !settings().check;
+      return capabilities.reachesHostMemory && !settings().check;
     case CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR:
-      return multiprocessorBlocks(properties);
+      return multiprocessorBlocks(capabilities);
     case CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED:
     case CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED:
     case CU_DEVICE_ATTRIBUTE_MEMPOOL_SUPPORTED_HANDLE_TYPES:  // a file descriptor's bit is 1
@@ -180,7 +180,7 @@ void driver::cuDeviceGet(CUdevice* device, int ordinal) {
 }
 
 void driver::cuDeviceGetName(char* name, int capacity, CUdevice device) {
-  storeText(name, capacity, visibleDevice(device).properties().name);
+  storeText(name, capacity, visibleDevice(device).name());
 }
 
 void driver::cuDeviceGetUuid_v2(CUuuid* uuid, CUdevice device) {
@@ -188,7 +188,7 @@ void driver::cuDeviceGetUuid_v2(CUuuid* uuid, CUdevice device) {
 }
 
 void driver::cuDeviceTotalMem_v2(size_t* bytes, CUdevice device) {
-  pointee(bytes) = visibleDevice(device).properties().memoryBytes;
+  pointee(bytes) = visibleDevice(device).capabilities().memoryBytes;
 }
 
 void driver::cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice device) {

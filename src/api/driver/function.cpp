@@ -50,7 +50,7 @@ int64_t attributeOf(const Function& function, CUfunction_attribute attribute) {
 }
 
 bool mayHaveDynamicShared(LibraryKernel& kernel, Device& device, uint32_t bytes) {
-  const uint32_t most = maxSharedBytes(device.properties());
+  const uint32_t most = maxSharedBytes(device.capabilities());
   // Static memory has a limit of its own, which often spares us compiling the kernel.
   if (bytes > most || bytes + kDefaultSharedBytes <= most) {
     return bytes <= most;
@@ -103,7 +103,7 @@ uint32_t occupancy(const Function& function, int threads, uint64_t dynamicBytes)
       dynamicBytes > maxDynamicSharedBytes(function, staticBytes)) {
     return 0;
   }
-  return residentBlocks(function.context().device().properties(), threads,
+  return residentBlocks(function.context().device().capabilities(), threads,
                         staticBytes + dynamicBytes);
 }
 
@@ -219,7 +219,7 @@ void driver::cuOccupancyMaxPotentialBlockSize(int* minGrid, int* bestThreads, CU
       *bestThreads = threads;
     }
   }
-  pointee(minGrid) = bestBlocks * function->context().device().properties().multiprocessors;
+  pointee(minGrid) = bestBlocks * function->context().device().capabilities().multiprocessors;
 }
 
 void driver::cuOccupancyMaxPotentialBlockSizeWithFlags(int* minGrid, int* bestThreads,
@@ -237,7 +237,7 @@ void driver::cuOccupancyAvailableDynamicSMemPerBlock(size_t* bytes, CUfunction h
   const std::shared_ptr<Function> function = currentFunction(handle);
   expect(blocks > 0 && static_cast<uint32_t>(blocks) <= occupancy(*function, threads, 0));
   const uint32_t staticBytes = variantOf(*function).staticSharedBytes;
-  const uint32_t share = sharedBytesOfEach(function->context().device().properties(), blocks);
+  const uint32_t share = sharedBytesOfEach(function->context().device().capabilities(), blocks);
   pointee(bytes) = std::min(share - staticBytes, maxDynamicSharedBytes(*function, staticBytes));
 }
 

@@ -48,7 +48,7 @@ std::shared_ptr<const Allocation> pinnedAllocation(const void* pointer) {
 void driver::cuMemGetInfo_v2(size_t* free, size_t* total) {
   const Device& device = currentContext().device();
   storeIfWanted(free, device.freeBytes());
-  storeIfWanted(total, device.properties().memoryBytes);
+  storeIfWanted(total, device.capabilities().memoryBytes);
 }
 
 void driver::cuMemAlloc_v2(CUdeviceptr* address, size_t bytes) {
@@ -129,7 +129,7 @@ void driver::cuMemHostGetDevicePointer_v2(CUdeviceptr* address, void* pointer, u
     fail(Status::NotSupported,
          "kernels on {} cannot use registered memory. Allocate it with cudaHostAlloc, or use "
          "--device cpu.",
-         allocation->device->properties().name);
+         allocation->device->name());
   }
   *address = addressOf(pointer);
 }

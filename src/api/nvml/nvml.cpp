@@ -143,7 +143,7 @@ void nvml::nvmlDeviceGetIndex(nvmlDevice_t device, unsigned* index) {
 }
 
 nvmlReturn_t nvml::nvmlDeviceGetName(nvmlDevice_t device, char* text, unsigned capacity) {
-  return storeWhole(text, capacity, deviceFor(device).properties().name);
+  return storeWhole(text, capacity, deviceFor(device).name());
 }
 
 nvmlReturn_t nvml::nvmlDeviceGetUUID(nvmlDevice_t device, char* text, unsigned capacity) {
@@ -187,7 +187,7 @@ void nvml::nvmlDeviceGetCudaComputeCapability(nvmlDevice_t device, int* major, i
 
 void nvml::nvmlDeviceGetMemoryInfo(nvmlDevice_t handle, nvmlMemory_t* memory) {
   const Device& device = deviceFor(handle);
-  const uint64_t total = device.properties().memoryBytes;
+  const uint64_t total = device.capabilities().memoryBytes;
   const uint64_t free = device.freeBytes();
   pointee(memory) = {total, free, total - free};
 }

@@ -48,31 +48,35 @@ MemoryBudget& budget() {
   return *instance;
 }
 
+const host::ProcessorDescription& processor() {
+  static const auto* const description = new host::ProcessorDescription(host::describeProcessor());
+  return *description;
+}
+
+Capabilities capabilitiesOfHost() {
+  // Under `ulimit -v`, the pool fits itself into what the arenas leave.
+  const uint64_t memoryBytes = arena<false>().capacity();
+  arena<true>();
+  const uint32_t threads = host::ThreadPool::instance().threads();
+  // Programs cut their work by this number.
+  const uint32_t multiprocessors = settings().deterministic ? kDeterministicWidth : threads;
+  return {
+      .memoryBytes = memoryBytes,
+      .multiprocessors = multiprocessors,
+      .clockKilohertz = 1'000'000,  // %clock counts nanoseconds
+      .cacheBytes = static_cast<uint32_t>(
+          std::max<int64_t>(sysconf(_SC_LEVEL2_CACHE_SIZE), kMebibyte) * multiprocessors),
+      .maxSharedBytesPerBlock = kMaxSharedBytes,
+      .fastSharedBytes = kMaxSharedBytes,
+      .maxResidentBlocks = kPromptlyResidentBlocks,
+      .runsSideBySide = true,
+      .reachesHostMemory = true,
+  };
+}
+
 class CpuDevice : public Device {
  public:
-  CpuDevice() {
-    const uint32_t threads = host::ThreadPool::instance().threads();
-    // Programs cut their work by this number.
-    const uint32_t multiprocessors = settings().deterministic ? kDeterministicWidth : threads;
-    properties_ = {
-        .name = processor_.name,
-        .backend = "cpu",
-        .details =
-            formatted("{} thread{}, {}", threads, threads == 1 ? "" : "s", processor_.vectors),
-        .memoryBytes = memory_.capacity(),
-        .multiprocessors = multiprocessors,
-        .clockKilohertz = 1'000'000,  // %clock counts nanoseconds
-        .cacheBytes = static_cast<uint32_t>(
-            std::max<int64_t>(sysconf(_SC_LEVEL2_CACHE_SIZE), kMebibyte) * multiprocessors),
-        .maxSharedBytesPerBlock = kMaxSharedBytes,
-        .fastSharedBytes = kMaxSharedBytes,
-        .maxResidentBlocks = kPromptlyResidentBlocks,
-        .runsSideBySide = true,
-        .reachesHostMemory = true,
-    };
-  }
-
-  const DeviceProperties& properties() const override { return properties_; }
+  CpuDevice() : Device(processor().name, capabilitiesOfHost()) {}
 
   Address allocate(uint64_t bytes, MemoryKind kind) override {
     Arena& arena = kind == MemoryKind::Device ? memory_ : hostVisible_;
@@ -108,12 +112,12 @@ class CpuDevice : public Device {
 
   CompileTarget target(Dim3 blockSize, bool smallGrid) const override {
     const Settings& chosen = settings();
-    CompileOptions options{chosen.cpu, processor_.identity, chosen.engine};
+    CompileOptions options{chosen.cpu, processor().identity, chosen.engine};
     options.checked = chosen.check;
     if (chosen.engine != EngineChoice::Thread) {
       options.layout = warpLayoutOf(blockSize.x, blockSize.y, blockSize.z, smallGrid);
     }
-    return {properties_.backend, encode(options)};
+    return {"cpu", encode(options)};
   }
 
   std::shared_ptr<const Kernel> load(const CompiledKernel& compiled, std::string name) override {
@@ -125,12 +129,15 @@ class CpuDevice : public Device {
  private:
   Arena& memory_ = arena<false>();
   Arena& hostVisible_ = arena<true>();
-  host::ProcessorDescription processor_ = host::describeProcessor();
-  DeviceProperties properties_;
 };
 
 }  // namespace
 
 std::unique_ptr<Device> createDevice() { return std::make_unique<CpuDevice>(); }
+
+std::string describeCores() {
+  const uint32_t threads = host::ThreadPool::instance().threads();
+  return formatted("{} thread{}, {}", threads, threads == 1 ? "" : "s", processor().vectors);
+}
 
 }  // namespace anywarp::cpu

@@ -23,27 +23,25 @@ Adapter adapterWith(size_t index, const Traits& traits) {
   return adapter;
 }
 
+Capabilities capabilitiesOf(const Adapter& adapter) {
+  const Description& description = adapter.description;
+  const uint32_t units =
+      description.traits.hardware ? adapter.computeUnits : std::thread::hardware_concurrency();
+  return {
+      .memoryBytes = description.memoryBytes,
+      .multiprocessors = units != 0 ? units : kUsualMultiprocessors,
+      .clockKilohertz = 1'000'000,
+      .cacheBytes = 2 << 20,
+      .maxSharedBytesPerBlock = kMostSharedBytes,
+      .fastSharedBytes = std::max(description.sharedBytes, kLeastSharedBytes),
+      .maxResidentBlocks = kResidentBlocks,
+  };
+}
+
 class VulkanDevice : public Device {
  public:
-  VulkanDevice(size_t index, const Traits& traits) : gpu_(adapterWith(index, traits), false) {
-    const Description& description = gpu_.adapter().description;
-    const uint32_t units =
-        traits.hardware ? gpu_.adapter().computeUnits : std::thread::hardware_concurrency();
-    properties_ = {
-        .name = description.name,
-        .backend = "vulkan",
-        .details = formatted("{}, subgroups of {}", description.driver, traits.subgroupSize),
-        .memoryBytes = description.memoryBytes,
-        .multiprocessors = units != 0 ? units : kUsualMultiprocessors,
-        .clockKilohertz = 1'000'000,
-        .cacheBytes = 2 << 20,
-        .maxSharedBytesPerBlock = kMostSharedBytes,
-        .fastSharedBytes = std::max(description.sharedBytes, kLeastSharedBytes),
-        .maxResidentBlocks = kResidentBlocks,
-    };
-  }
-
-  const DeviceProperties& properties() const override { return properties_; }
+  explicit VulkanDevice(const Adapter& adapter)
+      : Device(adapter.description.name, capabilitiesOf(adapter)), gpu_(adapter, false) {}
 
   Address allocate(uint64_t bytes, MemoryKind kind) override {
     return memory_.allocate(bytes, kind);
@@ -52,7 +50,7 @@ class VulkanDevice : public Device {
   uint64_t freeBytes() const override { return memory_.freeBytes(); }
 
   CompileTarget target(Dim3 blockSize, bool /*smallGrid*/) const override {
-    return {properties_.backend,
+    return {"vulkan",
             encode(CompileOptions{gpu_.traits(), {blockSize.x, blockSize.y, blockSize.z}})};
   }
 
@@ -68,7 +66,6 @@ class VulkanDevice : public Device {
   Gpu gpu_;
   Memory memory_{gpu_};
   BatchPool batches_{gpu_, memory_};
-  DeviceProperties properties_;
 };
 
 }  // namespace
@@ -82,7 +79,7 @@ std::vector<Description> describeAdapters() {
 }
 
 std::unique_ptr<Device> createDevice(size_t index, const Traits& traits) {
-  return std::make_unique<VulkanDevice>(index, traits);
+  return std::make_unique<VulkanDevice>(adapterWith(index, traits));
 }
 
 }  // namespace anywarp::vulkan

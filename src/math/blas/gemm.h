@@ -38,7 +38,7 @@ struct Gemm {
   const char* name() const { return "gemm"; }
   double cost() const { return 1.0 * count * d.matrices.first.size() * (a.columns() + 1); }
   void computeOnHost(Host& host) const;
-  Verdict suitsKernels(const DeviceProperties& /*device*/) const { return Verdict::yes(); }
+  Verdict suitsKernels(const Capabilities& /*device*/) const { return Verdict::yes(); }
   void launchKernels(const Stream& stream) const;
 };
 

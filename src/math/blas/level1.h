@@ -16,7 +16,7 @@ struct Combination {
   const char* name() const;
   double cost() const { return x.size; }
   void computeOnHost(Host& host) const;
-  Verdict suitsKernels(const DeviceProperties& device) const;
+  Verdict suitsKernels(const Capabilities& device) const;
   void launchKernels(const Stream& stream) const;
 };
 
@@ -32,7 +32,7 @@ struct Reduction {
   double cost() const { return x.size; }
   bool returnsToHost() const { return result.onHost; }
   void computeOnHost(Host& host) const;
-  Verdict suitsKernels(const DeviceProperties& device) const;
+  Verdict suitsKernels(const Capabilities& device) const;
   void launchKernels(const Stream& stream) const;
 };
 

@@ -39,7 +39,7 @@ struct Gemv {
   const char* name() const { return "gemv"; }
   double cost() const { return 1.0 * count * a.first.size(); }
   void computeOnHost(Host& host) const;
-  Verdict suitsKernels(const DeviceProperties& /*device*/) const { return Verdict::yes(); }
+  Verdict suitsKernels(const Capabilities& /*device*/) const { return Verdict::yes(); }
   void launchKernels(const Stream& stream) const;
 };
 
@@ -56,7 +56,7 @@ struct Gbmv {
   const char* name() const { return "gbmv"; }
   double cost() const { return band.size(); }
   void computeOnHost(Host& host) const;
-  Verdict suitsKernels(const DeviceProperties& /*device*/) const { return Verdict::yes(); }
+  Verdict suitsKernels(const Capabilities& /*device*/) const { return Verdict::yes(); }
   void launchKernels(const Stream& stream) const;
 };
 
@@ -72,7 +72,7 @@ struct Symv {
   const char* name() const { return "symv"; }
   double cost() const { return a.storage.size(); }
   void computeOnHost(Host& host) const;
-  Verdict suitsKernels(const DeviceProperties& /*device*/) const { return Verdict::yes(); }
+  Verdict suitsKernels(const Capabilities& /*device*/) const { return Verdict::yes(); }
   void launchKernels(const Stream& stream) const;
 };
 
@@ -89,7 +89,7 @@ struct AppliedTriangle {
   const char* name() const { return solves() ? "trsv" : "trmv"; }
   double cost() const { return solves() ? 0 : a.storage.size(); }
   void computeOnHost(Host& host) const;
-  Verdict suitsKernels(const DeviceProperties& /*device*/) const { return Verdict::yes(); }
+  Verdict suitsKernels(const Capabilities& /*device*/) const { return Verdict::yes(); }
   void launchKernels(const Stream& stream) const;
 };
 
@@ -104,7 +104,7 @@ struct Ger {
   const char* name() const { return "ger"; }
   double cost() const { return a.size(); }
   void computeOnHost(Host& host) const;
-  Verdict suitsKernels(const DeviceProperties& /*device*/) const { return Verdict::yes(); }
+  Verdict suitsKernels(const Capabilities& /*device*/) const { return Verdict::yes(); }
   void launchKernels(const Stream& stream) const;
 };
 
@@ -119,7 +119,7 @@ struct Syr {
   const char* name() const { return y ? "syr2" : "syr"; }
   double cost() const { return a.storage.size(); }
   void computeOnHost(Host& host) const;
-  Verdict suitsKernels(const DeviceProperties& /*device*/) const { return Verdict::yes(); }
+  Verdict suitsKernels(const Capabilities& /*device*/) const { return Verdict::yes(); }
   void launchKernels(const Stream& stream) const;
 };
 

@@ -29,7 +29,7 @@ struct Convolution {
   /// Through oneDNN.
   Verdict suitsHost() const;
   void computeOnHost(Host& host) const;
-  Verdict suitsKernels(const DeviceProperties& /*device*/) const { return Verdict::yes(); }
+  Verdict suitsKernels(const Capabilities& /*device*/) const { return Verdict::yes(); }
   void launchKernels(const Stream& stream) const;
 };
 

@@ -24,7 +24,7 @@ struct HermitianProblem {
   const char* name() const { return "eigh"; }
   double cost() const;
   void computeOnHost(Host& host) const;
-  Verdict suitsKernels(const DeviceProperties& device) const;
+  Verdict suitsKernels(const Capabilities& device) const;
   void launchKernels(const Stream& stream) const;
 };
 
@@ -74,7 +74,7 @@ struct SingularProblem {
   double cost() const;
   bool returnsToHost() const { return residuals.onHost; }
   void computeOnHost(Host& host) const;
-  Verdict suitsKernels(const DeviceProperties& device) const;
+  Verdict suitsKernels(const Capabilities& device) const;
   void launchKernels(const Stream& stream) const;
 };
 

@@ -20,7 +20,7 @@ struct SparseDenseProduct {
   const char* name() const { return "a sparse product"; }
   double cost() const { return 4.0 * count * (a.matrix.values.size + a.rows()) * c.columns(); }
   void computeOnHost(Host& host) const;
-  Verdict suitsKernels(const DeviceProperties& device) const;
+  Verdict suitsKernels(const Capabilities& device) const;
   void launchKernels(const Stream& stream) const;
 };
 

@@ -48,7 +48,7 @@ void checkShape(const Function& function, const LaunchShape& shape) {
 }
 
 void checkResources(const Function& function, const LaunchShape& shape, uint32_t staticBytes) {
-  const DeviceProperties& device = function.context().device().properties();
+  const Capabilities& device = function.context().device().capabilities();
   const uint32_t allowed = maxDynamicSharedBytes(function, staticBytes);
   if (shape.dynamicSharedBytes > allowed || staticBytes > maxSharedBytes(device)) {
     refuse(Status::InvalidValue, function,
@@ -98,29 +98,29 @@ uint32_t maxDynamicSharedBytes(const Function& function, uint32_t staticSharedBy
   const auto leftOf = [&](uint32_t total) { return total - std::min(total, staticSharedBytes); };
   const int chosen = function.limit(&KernelLimits::maxDynamicSharedBytes);
   return std::min(chosen < 0 ? leftOf(kDefaultSharedBytes) : static_cast<uint32_t>(chosen),
-                  leftOf(maxSharedBytes(function.context().device().properties())));
+                  leftOf(maxSharedBytes(function.context().device().capabilities())));
 }
 
-uint32_t maxSharedBytes(const DeviceProperties& device) {
+uint32_t maxSharedBytes(const Capabilities& device) {
   return std::min(device.maxSharedBytesPerBlock, reportedCapability().blockSharedBytes());
 }
 
-uint32_t sharedBytesOfEach(const DeviceProperties& device, uint32_t blocks) {
+uint32_t sharedBytesOfEach(const Capabilities& device, uint32_t blocks) {
   const uint32_t reserved = reportedCapability().reservedSharedBytes;
   const uint32_t share = (maxSharedBytes(device) + reserved) / blocks;
   return share / sharedGranule() * sharedGranule() - reserved;
 }
 
-uint32_t multiprocessorSharedBytes(const DeviceProperties& device) {
+uint32_t multiprocessorSharedBytes(const Capabilities& device) {
   return std::min(device.fastSharedBytes, maxSharedBytes(device)) +
          reportedCapability().reservedSharedBytes;
 }
 
-uint32_t multiprocessorBlocks(const DeviceProperties& device) {
+uint32_t multiprocessorBlocks(const Capabilities& device) {
   return std::min(device.maxResidentBlocks, reportedCapability().multiprocessorBlocks);
 }
 
-uint32_t residentBlocks(const DeviceProperties& device, uint64_t threads, uint64_t sharedBytes) {
+uint32_t residentBlocks(const Capabilities& device, uint64_t threads, uint64_t sharedBytes) {
   const uint64_t warps = (threads + kWarpSize - 1) / kWarpSize;
   uint32_t blocks = std::min<uint64_t>(
       multiprocessorBlocks(device), reportedCapability().multiprocessorThreads / kWarpSize / warps);

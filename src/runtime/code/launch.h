@@ -29,12 +29,12 @@ Launch prepareLaunch(Function& function, const LaunchShape& shape,
 uint32_t maxBlockThreads(const Function& function);
 uint32_t maxDynamicSharedBytes(const Function& function, uint32_t staticSharedBytes);
 /// The most static and dynamic shared memory that a block may have.
-uint32_t maxSharedBytes(const DeviceProperties& device);
+uint32_t maxSharedBytes(const Capabilities& device);
 /// The same, for each of so many blocks on one multiprocessor.
-uint32_t sharedBytesOfEach(const DeviceProperties& device, uint32_t blocks);
-uint32_t multiprocessorSharedBytes(const DeviceProperties& device);
-uint32_t multiprocessorBlocks(const DeviceProperties& device);
+uint32_t sharedBytesOfEach(const Capabilities& device, uint32_t blocks);
+uint32_t multiprocessorSharedBytes(const Capabilities& device);
+uint32_t multiprocessorBlocks(const Capabilities& device);
 /// How many blocks one multiprocessor holds at once.
-uint32_t residentBlocks(const DeviceProperties& device, uint64_t threads, uint64_t sharedBytes);
+uint32_t residentBlocks(const Capabilities& device, uint64_t threads, uint64_t sharedBytes);
 
 }  // namespace anywarp

@@ -34,7 +34,7 @@ class ModuleHost : public KernelHost {
     if (threads == 0) {
       fail(Status::InvalidValue, "a block needs at least one thread.");
     }
-    return anywarp::residentBlocks(module()->context().device().properties(), threads,
+    return anywarp::residentBlocks(module()->context().device().capabilities(), threads,
                                    attributesOf(kernel).sharedBytes + sharedBytes);
   }
 

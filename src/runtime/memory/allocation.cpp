@@ -80,7 +80,7 @@ Address allocateMemory(Context& context, uint64_t bytes, MemoryKind kind, unsign
 
 bool kernelsCanReach(const Allocation& allocation) {
   return allocation.origin != Origin::Registered ||
-         allocation.device->properties().reachesHostMemory;
+         allocation.device->capabilities().reachesHostMemory;
 }
 
 bool isFreeable(const Allocation& allocation) {

@@ -22,7 +22,7 @@ constexpr Verdict kNotForIntegers = Verdict::no("its elements are integers");
 
 }  // namespace
 
-Verdict Combination::suitsKernels(const DeviceProperties& /*device*/) const {
+Verdict Combination::suitsKernels(const Capabilities& /*device*/) const {
   if (isInteger(x.type)) {
     return kNotForIntegers;
   }
@@ -46,7 +46,7 @@ void Combination::launchKernels(const Stream& stream) const {
   launch(stream, {kVectorsPtx, "combine", type}, {stridingBlocks(x.size)}, parameters);
 }
 
-Verdict Reduction::suitsKernels(const DeviceProperties& /*device*/) const {
+Verdict Reduction::suitsKernels(const Capabilities& /*device*/) const {
   return isInteger(x.type) ? kNotForIntegers : Verdict::yes();
 }
 

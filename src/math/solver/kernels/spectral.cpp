@@ -29,7 +29,7 @@ void launchBatch(const Stream& stream, const char* name, const SmallProblemParam
 
 }  // namespace
 
-Verdict HermitianProblem::suitsKernels(const DeviceProperties& /*device*/) const {
+Verdict HermitianProblem::suitsKernels(const Capabilities& /*device*/) const {
   return suitsThreads(*this);
 }
 
@@ -52,7 +52,7 @@ void HermitianProblem::launchKernels(const Stream& stream) const {
                failureCode});
 }
 
-Verdict SingularProblem::suitsKernels(const DeviceProperties& /*device*/) const {
+Verdict SingularProblem::suitsKernels(const Capabilities& /*device*/) const {
   return suitsThreads(*this);
 }
 

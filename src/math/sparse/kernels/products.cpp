@@ -22,7 +22,7 @@ bool isStoredByRows(const SparseOperand& a) {
 
 }  // namespace
 
-Verdict SparseDenseProduct::suitsKernels(const DeviceProperties& /*device*/) const {
+Verdict SparseDenseProduct::suitsKernels(const Capabilities& /*device*/) const {
   const Type type = alpha.known.type();
   if (count != 1 || c.columns() != 1) {
     return Verdict::no("it multiplies more than one vector");
