@@ -5,7 +5,8 @@ add_executable(anywarp
   options.cpp precompile_command.cpp profile_table.cpp progress_bar.cpp source_program.cpp
   supervisor.cpp trace_file.cpp)
 anywarp_expose_headers(anywarp PRIVATE)
-target_link_libraries(anywarp PRIVATE anywarp_device anywarp_inspect nlohmann_json::nlohmann_json)
+target_link_libraries(anywarp PRIVATE
+  anywarp_compilation anywarp_device anywarp_device_host anywarp_inspect nlohmann_json::nlohmann_json)
 target_link_options(anywarp PRIVATE ${ANYWARP_SELF_CONTAINED})
 target_compile_definitions(anywarp PRIVATE "ANYWARP_VERSION=\"${PROJECT_VERSION}\"")
 set_target_properties(anywarp PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${ANYWARP_BIN_DIR}")

@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdio>
 #include <cstring>
@@ -11,9 +12,8 @@
 #include "cli/commands.h"
 #include "cli/launch.h"
 #include "compilation/kernel_cache.h"
-#include "device/choice.h"
-#include "device/vulkan/survey.h"
-#include "support/device_settings.h"
+#include "device/registry/drivers.h"
+#include "device/registry/listing.h"
 #include "support/file.h"
 #include "support/settings.h"
 
@@ -28,8 +28,8 @@ constexpr std::array kMathParts{"libanywarp-math.so", "libcublas.so.12", "libcub
                                 "libcudnn.so.9", "onednn/libawnn.so.3"};
 constexpr std::array kCollectiveParts{"libnccl.so.2", "anywarp-collectives"};
 
-constexpr std::array kTellingVariables{"ANYWARP_", "CUDA_", "NCCL_", "UCX_",
-                                       "UCC_",     "VK_",   "LD_",   "OPENBLAS_"};
+constexpr std::array kTellingVariables{"ANYWARP_", "CUDA_", "NCCL_",    "UCX_",
+                                       "UCC_",     "LD_",   "OPENBLAS_"};
 
 using Variables = std::initializer_list<std::pair<const char*, std::string>>;
 
@@ -49,6 +49,14 @@ std::string distribution() {
   return "an unknown distribution";
 }
 
+bool isTelling(std::string_view variable) {
+  const auto starts = [&](std::string_view prefix) { return variable.starts_with(prefix); };
+  return std::ranges::any_of(kTellingVariables, starts) ||
+         std::ranges::any_of(drivers(), [&](const Driver* driver) {
+           return std::ranges::any_of(driver->tellingVariables(), starts);
+         });
+}
+
 void describeSystem() {
   utsname system{};
   uname(&system);
@@ -60,10 +68,8 @@ void describeSystem() {
   printFact("cache", formatted("{}; {} entries, {} of {} MiB", userCacheFolder(), usage.entries,
                                usage.bytes >> 20, settings().cacheMebibytes));
   for (char** entry = environ; *entry != nullptr; ++entry) {
-    for (const char* prefix : kTellingVariables) {
-      if (std::string_view(*entry).starts_with(prefix)) {
-        printFact("variable", *entry);
-      }
+    if (isTelling(*entry)) {
+      printFact("variable", *entry);
     }
   }
   try {
@@ -152,23 +158,20 @@ int doctorCommand(const Invocation& /*invocation*/) {
   if (settings().cacheMebibytes != 0) {
     examination.record("the cache can be written", userCache().obstacleToWriting());
   }
+  const std::string host(hostDriver().name());
   // Without the cache, so that the compiler is tried too.
   for (const char* engine : {"warp", "thread"}) {
-    examination.record(formatted("cpu: kernels on the {} engine", engine),
-                       runTrial("kernels", {{"ANYWARP_DEVICE", "cpu"},
+    examination.record(formatted("{}: kernels on the {} engine", host, engine),
+                       runTrial("kernels", {{"ANYWARP_DEVICE", host},
                                             {"ANYWARP_ENGINE", engine},
                                             {"ANYWARP_CACHE_MIB", "0"}}));
   }
-  examination.record("cpu: kernels through the cache",
-                     runTrial("kernels", {{"ANYWARP_DEVICE", "cpu"}}));
-  std::vector<std::string> devices{"cpu"};
-  const vulkan::Survey survey =
-      deviceSettings().kind != DeviceKind::Cpu ? vulkan::surveyAdapters() : vulkan::Survey();
-  for (uint32_t number = 0; number < survey.adapters.size(); ++number) {
-    if (vulkan::testAdapter(number, survey.adapters[number]).obstacle.empty()) {
-      const std::string& device = devices.emplace_back(formatted("vulkan:{}", number));
-      examination.record(device + ": kernels", runTrial("kernels", {{"ANYWARP_DEVICE", device}}));
-    }
+  examination.record(host + ": kernels through the cache",
+                     runTrial("kernels", {{"ANYWARP_DEVICE", host}}));
+  std::vector<std::string> devices{host};
+  for (const std::string& device : workingAccelerators()) {
+    examination.record(device + ": kernels", runTrial("kernels", {{"ANYWARP_DEVICE", device}}));
+    devices.push_back(device);
   }
   for (const std::string& device : devices) {
     if (hasMath) {

@@ -6,7 +6,8 @@
 
 #include "cli/commands.h"
 #include "cli/launch.h"
-#include "device/choice.h"
+#include "device/registry/choice.h"
+#include "device/registry/listing.h"
 #include "support/error.h"
 #include "support/log.h"
 

@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <vector>
 
+#include "device/registry/request.h"
 #include "support/error.h"
 #include "support/settings.h"
 
@@ -18,15 +19,15 @@ struct Option {
   const char* name;
   const char* value;  // empty for a switch, which sets its variable to 1
   const char* variable;
-  const char* help;
+  std::string help;
 };
 
-constexpr std::array kOptions{
+const std::array kOptions{
     Option{"check", "", "ANYWARP_CHECK", "find memory errors, races and leaks"},
     Option{"profile", "", "ANYWARP_PROFILE", "print the time of each kernel and library call"},
     Option{"trace", "FILE", "ANYWARP_TRACE", "profile, and write a trace for Perfetto"},
     Option{"deterministic", "", "ANYWARP_DETERMINISTIC", "give the same bits in every run"},
-    Option{"device", "KIND", "ANYWARP_DEVICE", "auto, cpu, vulkan or vulkan:N"},
+    Option{"device", "KIND", "ANYWARP_DEVICE", describeDeviceRequests()},
     Option{"devices", "N", "ANYWARP_DEVICES", "how many devices the program sees"},
     Option{"threads", "N", "ANYWARP_THREADS", "threads that run kernels (all usable cores)"},
     Option{"engine", "NAME", "ANYWARP_ENGINE", "auto, warp or thread"},

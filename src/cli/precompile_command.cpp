@@ -9,7 +9,7 @@
 #include "compilation/kernel_cache.h"
 #include "compilation/kernel_compiler.h"
 #include "compilation/progress.h"
-#include "device/device.h"
+#include "device/registry/choice.h"
 #include "inspect/device_code.h"
 #include "inspect/program_files.h"
 #include "support/bytes.h"

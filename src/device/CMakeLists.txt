@@ -1,9 +1,16 @@
-add_library(anywarp_device_interface INTERFACE)
-anywarp_expose_headers(anywarp_device_interface INTERFACE)
-target_link_libraries(anywarp_device_interface INTERFACE anywarp_protocol)
+# The table of drivers: see driver.h. The first is the host's own, which is always there. Where two
+# have devices of one kind, such as the same card, `auto` takes the earlier one that works.
+set(ANYWARP_DRIVERS
+  cpu
+  vulkan
+  CACHE INTERNAL "")
+
+anywarp_layer(device_interface SOURCES profiled_queue.cpp USES anywarp_protocol)
 
 add_subdirectory(host)
-add_subdirectory(cpu)
-add_subdirectory(vulkan)
-
-anywarp_layer(device SOURCES devices.cpp profiled_queue.cpp USES anywarp_protocol anywarp_device_cpu anywarp_device_vulkan)
+add_subdirectory(gpu)
+foreach(driver IN LISTS ANYWARP_DRIVERS)
+  add_subdirectory(${driver})
+  anywarp_back_end(anywarp_device_${driver})
+endforeach()
+add_subdirectory(registry)

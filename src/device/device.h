@@ -116,7 +116,4 @@ class Device {
   Capabilities capabilities_;
 };
 
-/// The devices that the settings ask for. They live as long as the process.
-std::vector<Device*> openDevices();
-
 }  // namespace anywarp

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "protocol/gpu_report.h"
 #include "protocol/services.h"
 
 namespace anywarp::vulkan {
@@ -138,31 +139,12 @@ struct Program {
   }
 };
 
-/// A call of printf, or a failed assertion.
-struct Message {
-  Service service;
-  uint32_t kernel;
-  uint32_t thread;  // its linear index in the block
-  std::array<uint32_t, 3> block;
-  std::array<uint64_t, 4> arguments;
-  std::array<uint32_t, 64> values;  // what printf's second argument points to
-};
-
-inline constexpr uint32_t kMostMessages = 1 << 14;
-
-/// Not traps of thread IR: a thread gave up waiting for another, or made a misaligned access.
-inline constexpr Trap kStalled{100};
-inline constexpr Trap kMisaligned{101};
-inline constexpr unsigned kTrapBits = 8;
-
-/// Where kernels leave word for the host.
-struct Report {
-  uint32_t fault;  // the first: (kernel << kTrapBits) + trap + 1
-  uint32_t messageCount;
-  std::array<uint32_t, 3> faultBlock;
-  std::array<uint32_t, 3> laterFaultBlock;
-  std::array<Message, kMostMessages> messages;
-};
+using gpu::kMisaligned;
+using gpu::kMostMessages;
+using gpu::kStalled;
+using gpu::kTrapBits;
+using gpu::Message;
+using gpu::Report;
 
 /// Generic addresses of shared and local memory start here, where no processor has memory.
 inline constexpr uint64_t kSharedBase = 0x4000'0001'0000'0000;

@@ -9,7 +9,7 @@ anywarp_layer(runtime
     graph/plan.cpp
     memory/allocation.cpp memory/array.cpp memory/checking.cpp memory/interprocess.cpp memory/mapping.cpp
     memory/pool.cpp memory/texture.cpp memory/transfer.cpp
-  USES anywarp_compilation anywarp_device anywarp_image anywarp_ptx ${CMAKE_DL_LIBS})
+  USES anywarp_check anywarp_compilation anywarp_device anywarp_image anywarp_ptx ${CMAKE_DL_LIBS})
 
 # The math libraries and NCCL are shared objects apart from the runtime's, and take its headers alone.
 add_library(anywarp_runtime_headers INTERFACE)

@@ -11,6 +11,7 @@
 #include <string_view>
 #include <unordered_map>
 
+#include "device/registry/choice.h"
 #include "runtime/context.h"
 #include "runtime/rejection.h"
 #include "support/process_wide.h"

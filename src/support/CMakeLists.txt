@@ -1,4 +1,4 @@
 anywarp_layer(support
   SOURCES bytes.cpp client_watch.cpp demangle.cpp error.cpp file.cpp format.cpp journal.cpp log.cpp
-          parallel.cpp settings.cpp
+          parallel.cpp settings.cpp variables.cpp
   USES Threads::Threads)

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "device/device.h"
-#include "device/vulkan/gpu.h"
+#include "device/vulkan/logical_device.h"
 
 namespace anywarp {
 
@@ -22,7 +22,7 @@ class ShaderTarget {
 
   std::string describe(VkPipeline pipeline) const;
 
-  vulkan::Gpu gpu_;
+  vulkan::LogicalDevice device_;
 };
 
 }  // namespace anywarp

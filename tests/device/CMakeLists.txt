@@ -12,7 +12,7 @@ anywarp_test(device
     queue_test.cpp
     resources_test.cpp
     scheduling_test.cpp
-  USES anywarp_compilation anywarp_device)
+  USES anywarp_compilation anywarp_device anywarp_device_cpu)
 add_dependencies(device_test device_test_kernel)
 set_source_files_properties(kernel_object_test.cpp PROPERTIES
   COMPILE_DEFINITIONS "TEST_KERNEL=\"${CMAKE_CURRENT_BINARY_DIR}/libdevice_test_kernel.so\"")

@@ -7,8 +7,8 @@
 #include <cstring>
 
 #include "device/cpu/launch/kernel_object.h"
-#include "device/device.h"
 #include "device/host/worker.h"
+#include "device/registry/choice.h"
 
 namespace anywarp::cpu {
 

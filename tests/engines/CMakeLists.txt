@@ -1,5 +1,5 @@
 add_library(test_engines STATIC kernel_runner.cpp random_kernel.cpp)
-target_link_libraries(test_engines PUBLIC anywarp_device anywarp_ptx)
+target_link_libraries(test_engines PUBLIC anywarp_device anywarp_device_cpu anywarp_ptx)
 target_compile_definitions(test_engines PRIVATE COMPILER="$<TARGET_FILE:anywarp-compile>")
 add_dependencies(test_engines anywarp-compile)
 target_include_directories(test_engines PUBLIC "${PROJECT_SOURCE_DIR}/tests")

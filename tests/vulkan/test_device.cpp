@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "device/registry/choice.h"
 #include "support/bytes.h"
 
 namespace anywarp::test {

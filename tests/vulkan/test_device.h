@@ -1,7 +1,7 @@
 #pragma once
 
-#include "device/vulkan/description.h"
 #include "engines/kernel_runner.h"
+#include "protocol/vulkan_abi.h"
 
 namespace anywarp::test {
 

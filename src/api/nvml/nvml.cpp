@@ -10,6 +10,7 @@
 #include "api/identity.h"
 #include "api/nvml/error_codes.h"
 #include "api/objects.h"
+#include "device/registry/choice.h"
 #include "nvml_api.h"
 #include "runtime/code/capability.h"
 

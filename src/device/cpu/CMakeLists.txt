@@ -1,6 +1,6 @@
 anywarp_layer(device_cpu
   SOURCES
-    cpu_device.cpp queue.cpp transfer_job.cpp
+    cpu_device.cpp cpu_driver.cpp queue.cpp transfer_job.cpp
     launch/fiber_warp.cpp launch/fiber_warps.cpp launch/kernel_object.cpp launch/launch_job.cpp
     launch/resident_block.cpp
     memory/arena.cpp memory/guarded_memory.cpp memory/memory_budget.cpp memory/virtual_memory.cpp
@@ -9,4 +9,3 @@ anywarp_layer(device_cpu
   USES anywarp_check anywarp_device_host ${CMAKE_DL_LIBS})
 # One unit, so that the whole way of a launch can be inlined.
 set_target_properties(anywarp_device_cpu PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
-anywarp_back_end(anywarp_device_cpu)

@@ -5,7 +5,7 @@
 #include <atomic>
 #include <cstdlib>
 
-#include "support/device_settings.h"
+#include "device/vulkan/vulkan_settings.h"
 #include "support/error.h"
 
 namespace anywarp::vulkan {
@@ -14,7 +14,7 @@ namespace {
 constinit std::atomic<bool> exiting = false;
 
 Loader openLoader() {
-  void* library = dlopen(deviceSettings().vulkanLoader.c_str(), RTLD_NOW | RTLD_LOCAL);
+  void* library = dlopen(vulkanSettings().loader.c_str(), RTLD_NOW | RTLD_LOCAL);
   const auto find = reinterpret_cast<PFN_vkGetInstanceProcAddr>(
       library != nullptr ? dlsym(library, "vkGetInstanceProcAddr") : nullptr);
   if (find == nullptr) {

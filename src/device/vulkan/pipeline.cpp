@@ -12,12 +12,13 @@ namespace {
 /// only what it uses, and the entries share one bound.
 class StoredPipeline {
  public:
-  StoredPipeline(const Gpu& gpu, std::string_view spirv, std::span<const uint32_t> constants)
-      : vk_(gpu.vk()),
-        device_(gpu.device()),
-        key_(cacheKeyOf(gpu.adapter().description.identity +
+  StoredPipeline(const LogicalDevice& device, std::string_view spirv,
+                 std::span<const uint32_t> constants)
+      : vk_(device.vk()),
+        device_(device.handle()),
+        key_(cacheKeyOf(device.physical().adapter.identity +
                             encode(std::vector(constants.begin(), constants.end())) +
-                            encode(gpu.traits()),
+                            encode(device.traits()),
                         spirv)) {
     const std::optional<CompiledKernel> entry = userCache().find(key_);
     found_ = entry.has_value();
@@ -55,17 +56,17 @@ class StoredPipeline {
 
 }  // namespace
 
-VkPipeline createPipeline(const Gpu& gpu, std::string_view spirv,
+VkPipeline createPipeline(const LogicalDevice& device, std::string_view spirv,
                           std::span<const uint32_t> constants, bool needsSubgroups) {
   const Loader& vk = loader();
-  const StoredPipeline stored(gpu, spirv, constants);
+  const StoredPipeline stored(device, spirv, constants);
   std::vector<uint32_t> words(spirv.size() / sizeof(uint32_t));
   std::memcpy(words.data(), spirv.data(), spirv.size());
   const VkShaderModuleCreateInfo source{.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
                                         .codeSize = spirv.size(),
                                         .pCode = words.data()};
   VkShaderModule module = nullptr;
-  check(vk.vkCreateShaderModule(gpu.device(), &source, nullptr, &module), "read the kernel");
+  check(vk.vkCreateShaderModule(device.handle(), &source, nullptr, &module), "read the kernel");
 
   std::vector<VkSpecializationMapEntry> entries(constants.size());
   for (uint32_t id = 0; id < constants.size(); ++id) {
@@ -75,7 +76,7 @@ VkPipeline createPipeline(const Gpu& gpu, std::string_view spirv,
                                             constants.size_bytes(), constants.data()};
   const VkPipelineShaderStageRequiredSubgroupSizeCreateInfo subgroups{
       VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO, nullptr,
-      gpu.traits().subgroupSize};
+      device.traits().subgroupSize};
   VkComputePipelineCreateInfo info{
       .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
       .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
@@ -83,32 +84,32 @@ VkPipeline createPipeline(const Gpu& gpu, std::string_view spirv,
                 .module = module,
                 .pName = "main",
                 .pSpecializationInfo = &specialization},
-      .layout = gpu.layout()};
+      .layout = device.layout()};
   if (needsSubgroups) {
     info.stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
-    info.stage.pNext = gpu.adapter().choosesSubgroups ? &subgroups : nullptr;
+    info.stage.pNext = device.physical().choosesSubgroups ? &subgroups : nullptr;
   }
-  if (gpu.keepsStatistics()) {
+  if (device.keepsStatistics()) {
     info.flags = VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR;
   }
   VkPipeline pipeline = nullptr;
   const VkResult result =
-      vk.vkCreateComputePipelines(gpu.device(), stored.cache(), 1, &info, nullptr, &pipeline);
-  vk.vkDestroyShaderModule(gpu.device(), module, nullptr);
+      vk.vkCreateComputePipelines(device.handle(), stored.cache(), 1, &info, nullptr, &pipeline);
+  vk.vkDestroyShaderModule(device.handle(), module, nullptr);
   check(result, "compile it");
   stored.save();
   return pipeline;
 }
 
-std::map<std::string, uint64_t> statisticsOf(const Gpu& gpu, VkPipeline pipeline) {
+std::map<std::string, uint64_t> statisticsOf(const LogicalDevice& device, VkPipeline pipeline) {
   const VkPipelineExecutableInfoKHR shader{VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_INFO_KHR, nullptr,
                                            pipeline};
   const auto query = loader().vkGetPipelineExecutableStatisticsKHR;
   uint32_t count = 0;
-  check(query(gpu.device(), &shader, &count, nullptr), "give statistics");
+  check(query(device.handle(), &shader, &count, nullptr), "give statistics");
   std::vector<VkPipelineExecutableStatisticKHR> all(
       count, {VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_STATISTIC_KHR});
-  check(query(gpu.device(), &shader, &count, all.data()), "give statistics");
+  check(query(device.handle(), &shader, &count, all.data()), "give statistics");
   std::map<std::string, uint64_t> numbers;
   for (const VkPipelineExecutableStatisticKHR& each : all) {
     if (each.format == VK_PIPELINE_EXECUTABLE_STATISTIC_FORMAT_UINT64_KHR) {

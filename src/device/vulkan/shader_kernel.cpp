@@ -27,12 +27,12 @@ Dim3 largestPart(Dim3 grid, const VkPhysicalDeviceLimits& limits, uint64_t mostB
   return {along(grid.x, 0), along(grid.y, 1), along(grid.z, 2)};
 }
 
-bool mayPointIntoWindow(std::span<const std::byte> record, const Memory& memory) {
+bool mayPointIntoWindow(std::span<const std::byte> record, const Window& window) {
   for (size_t offset = sizeof(LaunchHeader); offset + sizeof(Address) <= record.size();
        offset += sizeof(Address)) {
     Address word = 0;
     std::memcpy(&word, &record[offset], sizeof word);
-    if (memory.isNearWindow(word)) {
+    if (window.isNear(word)) {
       return true;
     }
   }
@@ -51,12 +51,14 @@ bool hasAnyBit(std::span<const std::byte> record, std::span<const uint32_t> mask
 
 }  // namespace
 
-bool Dispatch::uses(size_t offset) const {
+bool ShaderDispatch::uses(size_t offset) const {
   return std::ranges::binary_search(shader->pushedWords, offset);
 }
 
-ShaderKernel::ShaderKernel(const Gpu& gpu, const CompiledKernel& compiled, std::string displayName)
-    : gpu_(gpu),
+ShaderKernel::ShaderKernel(const LogicalDevice& device, const Window& window,
+                           const CompiledKernel& compiled, std::string displayName)
+    : device_(device),
+      window_(window),
       program_(decode<Program>(compiled.code)),
       staticSharedBytes_(compiled.staticSharedBytes) {
   name = std::move(displayName);
@@ -68,67 +70,76 @@ ShaderKernel::~ShaderKernel() {
     return;
   }
   for (const auto& [variant, pipeline] : pipelines_) {
-    gpu_.vk().vkDestroyPipeline(gpu_.device(), pipeline, nullptr);
+    device_.vk().vkDestroyPipeline(device_.handle(), pipeline, nullptr);
   }
 }
 
-Dispatch ShaderKernel::prepare(const Launch& launch, const Memory& memory) const {
+std::unique_ptr<gpu::Dispatch> ShaderKernel::prepare(const Launch& launch) const {
   static std::atomic<uint64_t> lastGridId;
-  const Adapter& adapter = gpu_.adapter();
+  const PhysicalDevice& physical = device_.physical();
   if (launch.cooperative) {
     fail(Status::NotSupported,
          "kernel {}: it cannot run on Vulkan, because it is launched cooperatively. Use --device "
          "cpu.",
          name);
   }
-  const uint64_t inSubgroups = program_.needsSubgroups && adapter.choosesSubgroups
-                                   ? uint64_t{adapter.mostSubgroups} * gpu_.traits().subgroupSize
-                                   : UINT32_MAX;
+  const uint64_t inSubgroups =
+      program_.needsSubgroups && physical.choosesSubgroups
+          ? uint64_t{physical.mostSubgroups} * device_.traits().subgroupSize
+          : UINT32_MAX;
   const auto mostThreads =
-      std::min<uint64_t>({adapter.limits.maxComputeWorkGroupInvocations,
-                          adapter.limits.maxComputeWorkGroupSize[0], inSubgroups});
+      std::min<uint64_t>({physical.limits.maxComputeWorkGroupInvocations,
+                          physical.limits.maxComputeWorkGroupSize[0], inSubgroups});
   if (program_.invocations > mostThreads) {
     fail(Status::OutOfResources,
          "kernel {}: its block has {} threads, and {} allows it {}. Use --device cpu.", name,
-         launch.block.count(), adapter.description.name, mostThreads);
+         launch.block.count(), physical.adapter.name, mostThreads);
   }
   const bool hasShared = !program_.spilled.spirv.empty();
   const auto sharedBytes =
       static_cast<uint32_t>(roundUp(hasShared ? staticSharedBytes_ + launch.dynamicSharedBytes : 0,
                                     launch.dynamicSharedBytes != 0 ? kSharedStep : 16));
-  const bool spills =
-      sharedBytes + program_.resident.scratchBytes > adapter.description.sharedBytes;
+  const bool spills = sharedBytes + program_.resident.scratchBytes > physical.facts.sharedBytes;
   const uint32_t spillBytes = spills ? sharedBytes : 0;
+  const Shader& shader = spills ? program_.spilled : program_.resident;
 
-  Dispatch dispatch{.kernel = launch.kernel,
-                    .shader = spills ? &program_.spilled : &program_.resident,
-                    .grid = launch.grid,
-                    .block = launch.block,
-                    .part = largestPart(launch.grid, adapter.limits,
-                                        spills ? kSpillBytes / spillBytes : UINT64_MAX),
-                    .prints = program_.prints,
-                    .header = {.window = memory.window(),
-                               .translations = memory.translations(),
-                               .gridId = ++lastGridId,
-                               .gridSize = {launch.grid.x, launch.grid.y, launch.grid.z},
-                               .dynamicSharedBytes = launch.dynamicSharedBytes,
-                               .spillBytes = spillBytes}};
-  std::vector<std::byte>& record = dispatch.record;
+  auto dispatch = std::make_unique<ShaderDispatch>();
+  dispatch->shader = &shader;
+  dispatch->kernel = launch.kernel;
+  dispatch->block = launch.block;
+  dispatch->arguments = recordOf(launch, shader);
+  dispatch->readsArgumentsFromMemory = dispatch->uses(offsetof(LaunchHeader, record));
+  dispatch->reports = dispatch->uses(offsetof(LaunchHeader, report));
+  dispatch->prints = program_.prints;
+  dispatch->grid = launch.grid;
+  dispatch->part =
+      largestPart(launch.grid, physical.limits, spills ? kSpillBytes / spillBytes : UINT64_MAX);
+  dispatch->header = {.window = window_.start(),
+                      .translations = window_.translations(),
+                      .gridId = ++lastGridId,
+                      .gridSize = {launch.grid.x, launch.grid.y, launch.grid.z},
+                      .dynamicSharedBytes = launch.dynamicSharedBytes,
+                      .spillBytes = spillBytes};
+  const Variant variant{std::max(shader.scratchBytes + sharedBytes - spillBytes, 16U),
+                        dispatch->part != launch.grid,
+                        mayPointIntoWindow(dispatch->arguments, window_),
+                        hasAnyBit(dispatch->arguments, program_.alignmentMasks), spills};
+  dispatch->pipeline = pipelineFor(variant, shader);
+  return dispatch;
+}
+
+std::vector<std::byte> ShaderKernel::recordOf(const Launch& launch, const Shader& shader) const {
   const size_t parameters = parameterOffset(program_.variables);
-  record.resize(parameters + roundUp(launch.parameters.size(), sizeof(uint64_t)));
+  std::vector<std::byte> record(parameters + roundUp(launch.parameters.size(), sizeof(uint64_t)));
   if (program_.variables != 0) {
     std::memcpy(&record[sizeof(LaunchHeader)], launch.variables->data(),
                 program_.variables * sizeof(Address));
   }
   std::ranges::copy(launch.parameters, record.begin() + parameters);
-  if (!dispatch.shader->pushedWords.empty()) {
-    record.resize(std::max(record.size(), dispatch.shader->pushedWords.back() + sizeof(uint32_t)));
+  if (!shader.pushedWords.empty()) {
+    record.resize(std::max(record.size(), shader.pushedWords.back() + sizeof(uint32_t)));
   }
-  const Variant variant{std::max(dispatch.shader->scratchBytes + sharedBytes - spillBytes, 16U),
-                        dispatch.part != launch.grid, mayPointIntoWindow(record, memory),
-                        hasAnyBit(record, program_.alignmentMasks), spills};
-  dispatch.pipeline = pipelineFor(variant, *dispatch.shader);
-  return dispatch;
+  return record;
 }
 
 VkPipeline ShaderKernel::pipelineFor(const Variant& variant, const Shader& shader) const {
@@ -138,14 +149,14 @@ VkPipeline ShaderKernel::pipelineFor(const Variant& variant, const Shader& shade
     return pipeline;
   }
   if (&shader == &program_.spilled) {
-    logLine(gpu_.traits().hardware ? LogLevel::Warning : LogLevel::Info,
+    logLine(device_.traits().hardware ? LogLevel::Warning : LogLevel::Info,
             "kernel {} needs more shared memory than the device's {} KiB, and keeps it in slower "
             "memory",
-            name, gpu_.adapter().description.sharedBytes >> 10);
+            name, device_.physical().facts.sharedBytes >> 10);
   }
   try {
-    pipeline =
-        createPipeline(gpu_, shader.spirv, std::span(variant).first<4>(), program_.needsSubgroups);
+    pipeline = createPipeline(device_, shader.spirv, std::span(variant).first<4>(),
+                              program_.needsSubgroups);
   } catch (const Error& error) {
     fail(Status::CompilerFailed, "kernel {}: {} Use --device cpu.", name, error.what());
   }

@@ -1,22 +1,23 @@
 #pragma once
 
+#include <array>
 #include <map>
+#include <memory>
+#include <mutex>
 
-#include "device/vulkan/memory.h"
+#include "device/gpu/hardware.h"
+#include "device/vulkan/logical_device.h"
+#include "device/vulkan/window.h"
 
 namespace anywarp::vulkan {
 
-/// A launch, with all that could fail done.
-struct Dispatch {
-  std::shared_ptr<const Kernel> kernel;
+/// Its arguments are the launch's record, with room for the header.
+struct ShaderDispatch : gpu::Dispatch {
   const Shader* shader = nullptr;
   VkPipeline pipeline = nullptr;
   Dim3 grid;
-  Dim3 block;
   Dim3 part;  // the most that one command dispatches
-  bool prints = false;
   LaunchHeader header{};
-  std::vector<std::byte> record;  // with room for the header
 
   /// Whether the shader reads the header's field at this offset.
   bool uses(size_t offset) const;
@@ -26,23 +27,26 @@ struct Dispatch {
 inline constexpr uint64_t kSpillBytes = 64 << 20;
 
 /// A kernel's SPIR-V, and the pipelines that the driver has made of it.
-class ShaderKernel : public Kernel {
+class ShaderKernel : public gpu::GpuKernel {
  public:
-  ShaderKernel(const Gpu& gpu, const CompiledKernel& compiled, std::string displayName);
+  ShaderKernel(const LogicalDevice& device, const Window& window, const CompiledKernel& compiled,
+               std::string displayName);
   ShaderKernel(const ShaderKernel&) = delete;
   ShaderKernel& operator=(const ShaderKernel&) = delete;
   ~ShaderKernel() override;
 
-  /// May have the driver compile. Thread-safe.
-  Dispatch prepare(const Launch& launch, const Memory& memory) const;
+  /// May have the driver compile.
+  std::unique_ptr<gpu::Dispatch> prepare(const Launch& launch) const override;
 
  private:
   /// The specialization constants, by id; then whether shared memory is spilled.
   using Variant = std::array<uint32_t, 5>;
 
+  std::vector<std::byte> recordOf(const Launch& launch, const Shader& shader) const;
   VkPipeline pipelineFor(const Variant& variant, const Shader& shader) const;
 
-  const Gpu& gpu_;
+  const LogicalDevice& device_;
+  const Window& window_;
   Program program_;
   uint32_t staticSharedBytes_;
   mutable std::mutex mutex_;

@@ -1,0 +1,63 @@
+#include "device/gpu/gpu_driver.h"
+
+#include <glob.h>
+
+#include <algorithm>
+
+#include "device/gpu/gpu_device.h"
+#include "device/gpu/probe.h"
+#include "device/gpu/self_test.h"
+#include "support/log.h"
+
+namespace anywarp::gpu {
+namespace {
+
+void announce(const Driver& driver, const Adapter& adapter) {
+  std::string remarks;
+  for (const Shortcoming& shortcoming : adapter.shortcomings) {
+    remarks += "; " + shortcoming.text;
+  }
+  const bool serious = std::ranges::any_of(adapter.shortcomings, &Shortcoming::serious);
+  logLine(serious ? LogLevel::Warning : LogLevel::Info, "running on {}, through {}{}", adapter.name,
+          driver.title(), remarks);
+}
+
+}  // namespace
+
+std::vector<std::string> pathsMatching(const char* pattern) {
+  glob_t found{};
+  glob(pattern, GLOB_BRACE | GLOB_TILDE, nullptr, &found);
+  std::vector<std::string> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  globfree(&found);
+  return paths;
+}
+
+Survey GpuDriver::survey() const { return probeAdapters(*this); }
+
+Adapter GpuDriver::test(Adapter adapter) const {
+  if (adapter.obstacle.empty()) {
+    adapter = probeSelfTest(*this, std::move(adapter));
+  }
+  if (adapter.obstacle.empty()) {
+    configure(adapter);
+  }
+  return adapter;
+}
+
+std::vector<Device*> GpuDriver::open(const Adapter& adapter, uint32_t count) const {
+  const std::vector<Adapter> found = enumerate();
+  if (adapter.number >= found.size() || found[adapter.number].identity != adapter.identity) {
+    fail(Status::NoDevice,
+         "the {} devices are not those that were tested: a driver has changed, or this program "
+         "cannot load it. Delete the kernel cache, or use --device cpu.",
+         title());
+  }
+  announce(*this, adapter);
+  return std::vector<Device*>(count, &createDevice(connect(adapter)));
+}
+
+void GpuDriver::selfTest(Device& device, Adapter& adapter) const {
+  adapter.obstacle = findMalfunction(device, adapter.kind);
+}
+
+}  // namespace anywarp::gpu
