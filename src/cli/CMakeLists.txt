@@ -1,3 +1,5 @@
+# A test links the command again, from another folder.
+set(CMAKE_FIND_PACKAGE_TARGETS_GLOBAL ON)
 find_package(nlohmann_json 3 REQUIRED)
 
 add_executable(anywarp

@@ -1,0 +1,198 @@
+// A driver for GPUs that do not exist, built on device/gpu. They copy and fill, and run no kernels.
+// They are harsher than a card: the host faults on their addresses, fresh memory holds garbage,
+// nothing happens before a submission, and the regions of a command run backwards.
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <functional>
+#include <vector>
+
+#include "device/gpu/gpu_driver.h"
+#include "support/process_wide.h"
+#include "support/sizes.h"
+
+namespace anywarp::pretend {
+namespace {
+
+enum class Model : uint32_t { Forgetful, Crashing, Sound };
+
+class Mapping {
+ public:
+  Mapping(uint64_t bytes, int protection)
+      : start_(mmap(nullptr, bytes, protection, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)),
+        bytes_(bytes) {
+    require(start_ != MAP_FAILED, "the host has memory");
+  }
+  Mapping(const Mapping&) = delete;
+  Mapping& operator=(const Mapping&) = delete;
+  ~Mapping() { munmap(start_, bytes_); }
+
+  std::byte* start() const { return static_cast<std::byte*>(start_); }
+
+ private:
+  void* start_;
+  uint64_t bytes_;
+};
+
+class PretendBuffer : public gpu::Buffer {
+ public:
+  explicit PretendBuffer(uint64_t bytes)
+      : addresses_(bytes, PROT_NONE), contents_(bytes, PROT_READ | PROT_WRITE), bytes_(bytes) {
+    std::memset(contents_.start(), 0xA5, bytes);
+  }
+
+  Address address() const override { return reinterpret_cast<Address>(addresses_.start()); }
+  uint64_t size() const override { return bytes_; }
+  std::byte* mapped() const override { return contents_.start(); }
+
+ private:
+  Mapping addresses_;
+  Mapping contents_;
+  uint64_t bytes_;
+};
+
+std::byte* contentsOf(const gpu::Buffer& buffer, uint64_t offset, uint64_t bytes) {
+  require(bytes != 0 && offset + bytes <= buffer.size(), "a region lies in its buffer");
+  return buffer.mapped() + offset;
+}
+
+class PretendCommands : public gpu::CommandList {
+ public:
+  explicit PretendCommands(Model model) : model_(model) {}
+
+  void copy(const gpu::Buffer& from, const gpu::Buffer& to,
+            std::span<const gpu::CopyRegion> regions) override {
+    record(regions, [&from, &to](const gpu::CopyRegion& region) {
+      std::memcpy(contentsOf(to, region.to, region.bytes),
+                  contentsOf(from, region.from, region.bytes), region.bytes);
+    });
+  }
+
+  void fill(const gpu::Buffer& buffer, std::span<const gpu::FillRegion> regions,
+            uint32_t word) override {
+    record(regions, [&buffer, word](const gpu::FillRegion& region) {
+      require((region.offset | region.bytes) % sizeof word == 0, "a fill is of whole words");
+      std::byte* start = contentsOf(buffer, region.offset, region.bytes);
+      std::fill_n(reinterpret_cast<uint32_t*>(start), region.bytes / sizeof word, word);
+    });
+  }
+
+  void dispatch(gpu::Dispatch& /*dispatch*/, const gpu::Bindings& /*bindings*/) override {
+    throw InternalError("a pretended GPU has loaded no kernel");
+  }
+
+  void timestamp(std::shared_ptr<uint64_t> /*nanoseconds*/) override {
+    throw InternalError("a pretended GPU has no clock");
+  }
+
+  void run() override {
+    if (model_ == Model::Crashing) {
+      _exit(1);
+    }
+    if (model_ == Model::Sound) {
+      std::ranges::for_each(steps_, [](const auto& step) { step(); });
+    }
+  }
+
+  void reset() override { steps_.clear(); }
+
+ private:
+  template <typename Region>
+  void record(std::span<const Region> regions, auto perform) {
+    require(!regions.empty(), "a command has regions");
+    steps_.emplace_back([perform, backwards = std::vector(regions.rbegin(), regions.rend())] {
+      std::ranges::for_each(backwards, perform);
+    });
+  }
+
+  Model model_;
+  std::vector<std::function<void()>> steps_;
+};
+
+class PretendHardware : public gpu::Hardware {
+ public:
+  explicit PretendHardware(const Adapter& adapter)
+      : Hardware({.api = "Pretend",
+                  .name = adapter.name,
+                  .capabilities = {.memoryBytes = adapter.memoryBytes, .multiprocessors = 1},
+                  .largestAllocation = 96 * kMebibyte}),
+        model_(static_cast<Model>(adapter.number)) {}
+
+  gpu::Chunk allocateChunk(gpu::Heap heap, uint64_t bytes) override {
+    auto buffer = std::make_unique<PretendBuffer>(bytes);
+    const Address start =
+        heap == gpu::Heap::Host ? reinterpret_cast<Address>(buffer->mapped()) : buffer->address();
+    return {start, std::move(buffer)};
+  }
+
+  std::unique_ptr<gpu::Buffer> allocateMapped(uint64_t bytes) override {
+    return std::make_unique<PretendBuffer>(bytes);
+  }
+
+  std::unique_ptr<gpu::CommandList> createCommandList() override {
+    return std::make_unique<PretendCommands>(model_);
+  }
+
+  CompileTarget target(Dim3 /*blockSize*/, bool /*smallGrid*/) const override {
+    return {kNoBackend};
+  }
+
+  std::shared_ptr<const gpu::GpuKernel> load(const CompiledKernel& /*compiled*/,
+                                             std::string name) override {
+    fail(Status::NotSupported, "kernel {}: a pretended GPU runs none. Use --device cpu.", name);
+  }
+
+ private:
+  Model model_;
+};
+
+class PretendDriver : public gpu::GpuDriver {
+ public:
+  PretendDriver() : GpuDriver({.name = "pretend", .title = "Pretend"}) {}
+
+  std::vector<std::string> deviceNodes() const override { return {"/dev/zero"}; }
+  gpu::Dependencies dependencies() const override { return {}; }
+
+  void configure(Adapter& adapter) const override {
+    adapter.summary = "copies and fills";
+    adapter.shortcomings = {{"runs no kernels"}};
+  }
+
+  /// One of each Model. The sound one is the smallest, and so the last to be tried.
+  std::vector<Adapter> enumerate() const override {
+    std::vector<Adapter> adapters;
+    for (uint32_t number = 0; const char* name : {"Forgetful GPU", "Crashing GPU", "Sound GPU"}) {
+      adapters.push_back({.number = number,
+                          .name = name,
+                          .details = "version 1",
+                          .identity = name,
+                          .kind = AdapterKind::Discrete,
+                          .memoryBytes = (3 - number) * 128 * kMebibyte});
+      ++number;
+    }
+    return adapters;
+  }
+
+  std::unique_ptr<gpu::Hardware> connect(const Adapter& adapter) const override {
+    return std::make_unique<PretendHardware>(adapter);
+  }
+
+  void selfTest(Device& device, Adapter& adapter) const override {
+    std::array<uint32_t, 2> words{7, 0};
+    const Pitched there{device.allocate(sizeof(uint32_t), MemoryKind::Device)};
+    const auto queue = device.createQueueGroup()->createQueue();
+    queue->submit(Copy{there, {reinterpret_cast<Address>(&words.front())}, {sizeof(uint32_t)}});
+    queue->wait(
+        queue->submit(Copy{{reinterpret_cast<Address>(&words.back())}, there, {sizeof(uint32_t)}}));
+    adapter.obstacle = words.back() == words.front() ? "" : "in the self-test, it lost a copy";
+  }
+};
+
+}  // namespace
+
+const Driver& driver() { return processWide<PretendDriver>(); }
+
+}  // namespace anywarp::pretend
