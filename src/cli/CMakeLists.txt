@@ -1,13 +1,21 @@
 # A test links the command again, from another folder.
 set(CMAKE_FIND_PACKAGE_TARGETS_GLOBAL ON)
 find_package(nlohmann_json 3 REQUIRED)
+find_package(CLI11 2.7 REQUIRED)
+
+# CLI11 is slow to compile, so a change to a command should not compile it again.
+add_library(anywarp_command_line OBJECT command_line.cpp)
+anywarp_expose_headers(anywarp_command_line PRIVATE)
+target_link_libraries(anywarp_command_line PRIVATE anywarp_support CLI11::CLI11)
+target_compile_options(anywarp_command_line PRIVATE -Os -g0)
+target_compile_definitions(anywarp_command_line PRIVATE "ANYWARP_VERSION=\"${PROJECT_VERSION}\"")
 
 add_executable(anywarp
   accommodations.cpp cache_command.cpp doctor_command.cpp inspect_command.cpp launch.cpp main.cpp
   options.cpp precompile_command.cpp profile_table.cpp progress_bar.cpp source_program.cpp
   supervisor.cpp trace_file.cpp)
 anywarp_expose_headers(anywarp PRIVATE)
-target_link_libraries(anywarp PRIVATE
+target_link_libraries(anywarp PRIVATE anywarp_command_line
   anywarp_compilation anywarp_device anywarp_device_host anywarp_inspect nlohmann_json::nlohmann_json)
 target_link_options(anywarp PRIVATE ${ANYWARP_SELF_CONTAINED})
 target_compile_definitions(anywarp PRIVATE "ANYWARP_VERSION=\"${PROJECT_VERSION}\"")

@@ -27,8 +27,7 @@ uint64_t bytesOfClients() {
 
 }  // namespace
 
-int cacheCommand(const Invocation& invocation) {
-  const std::string_view action = invocation.operands.empty() ? "show" : invocation.operands[0];
+int cacheCommand(std::string_view action) {
   if (action != "show" && action != "prune" && action != "clear") {
     fail(Status::InvalidSetting, "`anywarp cache` can show, prune or clear, but not '{}'.", action);
   }

@@ -1,13 +1,30 @@
 // Each command returns its exit status.
 #pragma once
 
-#include "cli/options.h"
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
 
 namespace anywarp::cli {
 
-int cacheCommand(const Invocation& invocation);
-int doctorCommand(const Invocation& invocation);
-int inspectCommand(const Invocation& invocation);
-int precompileCommand(const Invocation& invocation);
+struct InspectRequest {
+  std::string path;
+  bool json = false;
+};
+
+struct PrecompileRequest {
+  std::string path;
+  std::string kernel;               // a part of the names of those wanted
+  std::vector<std::string> blocks;  // sizes, such as "16,16"
+};
+
+int cacheCommand(std::string_view action);
+int devicesCommand();
+int doctorCommand();
+int inspectCommand(const InspectRequest& request);
+int precompileCommand(const PrecompileRequest& request);
+/// `command` is the program and its arguments, and a null follows it.
+int runCommand(std::span<char*> command);
 
 }  // namespace anywarp::cli

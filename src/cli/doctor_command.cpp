@@ -149,7 +149,7 @@ class Examination {
 
 }  // namespace
 
-int doctorCommand(const Invocation& /*invocation*/) {
+int doctorCommand() {
   describeSystem();
   Examination examination;
   examination.checkFiles("the files of the runtime", kParts, false);

@@ -94,8 +94,8 @@ Json jsonOf(const FileReport& file) {
 
 }  // namespace
 
-int inspectCommand(const Invocation& invocation) {
-  const std::string path = invocation.operands.front();
+int inspectCommand(const InspectRequest& request) {
+  const std::string& path = request.path;
   const inspect::ProgramFiles found = inspect::findProgramFiles(path, progressBar("reading files"));
   const inspect::Report report =
       inspectFiles(found, workingThreads(), progressBar("reading kernels"));
@@ -106,9 +106,8 @@ int inspectCommand(const Invocation& invocation) {
     files.push_back(jsonOf(file));
     text += describeFile(file) + "\n";
   }
-  std::puts((invocation.json
-                 ? textOf({{"path", path}, {"verdict", verdict.word}, {"files", files}}, 2)
-                 : text + verdict.sentence)
+  std::puts((request.json ? textOf({{"path", path}, {"verdict", verdict.word}, {"files", files}}, 2)
+                          : text + verdict.sentence)
                 .c_str());
   return report.verdict <= inspect::Verdict::NoCuda ? 0 : 1;
 }

@@ -1,26 +1,24 @@
+// The options that every command takes. Each sets a variable, which the program's children inherit.
 #pragma once
 
 #include <span>
 #include <string>
-#include <vector>
 
 namespace anywarp::cli {
 
-struct Invocation {
-  bool wantsHelp = false;
-  std::span<char*> operands;  // followed by a null
-
-  // The options of single commands.
-  bool json = false;
-  std::string kernel;
-  std::vector<std::string> blocks;
+struct Option {
+  const char* name;
+  const char* value;  // empty for a switch, which sets its variable to 1
+  const char* variable;
+  std::string help;
 };
 
-/// Sets the ANYWARP_* variable of each option at the start of `arguments`, whose first element is
-/// the command's name. Throws Status::InvalidSetting for an unknown option or a bad value.
-Invocation applyOptions(std::span<char*> arguments);
+std::span<const Option> commonOptions();
 
 /// A line for each option.
 std::string describeOptions();
+
+/// For when the options' variables are set. Throws Status::InvalidSetting for a bad value.
+void settleVariables();
 
 }  // namespace anywarp::cli

@@ -87,8 +87,8 @@ class OpenModule {
 
 class Precompiler {
  public:
-  explicit Precompiler(const Invocation& invocation) : filter_(invocation.kernel) {
-    std::ranges::transform(invocation.blocks, std::back_inserter(blocks_), parseBlockSize);
+  explicit Precompiler(const PrecompileRequest& request) : filter_(request.kernel) {
+    std::ranges::transform(request.blocks, std::back_inserter(blocks_), parseBlockSize);
   }
 
   void listKernels(const inspect::ProgramFiles& files) {
@@ -177,9 +177,9 @@ class Precompiler {
 
 }  // namespace
 
-int precompileCommand(const Invocation& invocation) {
-  const std::string path = invocation.operands.front();
-  Precompiler precompiler(invocation);
+int precompileCommand(const PrecompileRequest& request) {
+  const std::string& path = request.path;
+  Precompiler precompiler(request);
   if (const std::string obstacle = userCache().obstacleToWriting(); !obstacle.empty()) {
     fail(Status::OperatingSystem, "nothing can be kept: {}", obstacle);
   }
@@ -187,7 +187,7 @@ int precompileCommand(const Invocation& invocation) {
   precompiler.listKernels(files);
   if (precompiler.kernels() == 0) {
     writeLogLine(formatted("{} has no {}kernels in PTX. See `anywarp inspect`.", path,
-                           invocation.kernel.empty() ? "" : "such "));
+                           request.kernel.empty() ? "" : "such "));
     return 1;
   }
   CompileProgress::silence();

@@ -16,7 +16,8 @@ int main(int, char** argv) { speak<<<1, 1>>>(); cudaDeviceSynchronize(); puts(ar
 class CommandTest(ProgramTest):
     def test_version_and_help(self):
         self.assertRegex(self.anywarp("--version")[0], r"^anywarp \d+\.\d+\.\d+\n$")
-        self.assertEqual(self.anywarp("--help"), self.anywarp("run", "--help"))
+        for arguments in ["-h"], ["help"], ["run", "--help"], ["inspect", "-h"]:
+            self.assertEqual(self.anywarp(*arguments), self.anywarp("--help"))
         self.assertIn("Usage:", self.anywarp(status=2)[1])
 
     def test_every_option_is_documented(self):
@@ -35,7 +36,16 @@ class CommandTest(ProgramTest):
             (["fly"], 2, "unknown command 'fly'"),
             (["run"], 2, "name a program"),
             (["run", "--fast", "true"], 2, "unknown option '--fast'"),
-            (["run", "--threads"], 2, "'--threads' needs a value"),
+            (["run", "--threads"], 2, "--threads: 1 required value missing"),
+            (["run", "--threads", "", "true"], 2, "'--threads' needs a value"),
+            (["run", "--check=0", "true"], 2, "check"),
+            (["run", "--json", "true"], 2, "unknown option '--json'"),
+            (["--threads", "2", "run", "true"], 2, "unknown command '--threads'"),
+            (["inspect", "--json"], 2, "PATH is required"),
+            (["inspect", "a", "b"], 2, "not expected: b"),
+            (["devices", "cache"], 2, "not expected: cache"),
+            (["cache", "burn"], 2, "but not 'burn'"),
+            (["precompile", "--block", "[8,8]", "/bin/true"], 2, "'[8,8]' is not a block size"),
             (["run", "--threads", "0", "true"], 2, "ANYWARP_THREADS is '0'"),
             (["run", "--device", "gpu", "true"], 2, "auto, cpu"),
             (["run", "./missing"], 127, "cannot run ./missing"),
@@ -51,6 +61,31 @@ class CommandTest(ProgramTest):
             "run", "sh", "-c", script, "sh", "--threads", "", "a b", status=7, given="in"
         )
         self.assertEqual(result, ("in", "<--threads><><a b>"))
+
+    def test_nothing_after_the_programs_name_is_read(self):
+        words = ["--", "-h", "--version", "--trace=", "", "[a,b]", "[[aa]]", "{}", "++", "devices"]
+        for separator in [], ["--"]:
+            output, _ = self.anywarp("run", "--threads=2", *separator, "printf", "<%s>", *words)
+            self.assertEqual(output, "".join(f"<{word}>" for word in words))
+
+    def test_a_program_may_be_named_as_a_command_or_an_option(self):
+        for name, separator in ("devices", []), ("[a,b]", []), ("--check", ["--"]):
+            (self.home / name).write_text("#!/bin/sh\necho ran\n")
+            (self.home / name).chmod(0o755)
+            output, _ = self.anywarp("run", *separator, name, PATH=str(self.home))
+            self.assertEqual(output, "ran\n")
+
+    def test_the_last_value_of_an_option_reaches_its_variable_whole(self):
+        for value in "[a,b]", "a=b c", "{}", "--check", "devices":
+            for option in ["--nvcc", value], [f"--nvcc={value}"]:
+                output, _ = self.anywarp("run", "--nvcc=x", *option, "printenv", "ANYWARP_NVCC")
+                self.assertEqual(output, value + "\n")
+
+    def test_an_empty_value_does_not_take_the_programs_name(self):
+        (self.home / "program").write_text("precious")
+        _, errors = self.anywarp("run", "--trace=", "program", "true", status=2)
+        self.assertIn("'--trace=' needs a value", errors)
+        self.assertEqual((self.home / "program").read_text(), "precious")
 
     def test_signals_reach_the_program(self):
         process = self.start("run", "sh", "-c", "echo ready; read line")

@@ -16,6 +16,7 @@ BUILD = {
     "lz4-c": "LZ4, linked statically",
     "xxhash": "xxHash, linked statically",
     "nlohmann_json": "JSON for Modern C++, compiled into the command",
+    "cli11": "CLI11, compiled into the command",
     "libvulkan-headers": "The Vulkan headers",
     "spirv-headers": "The SPIR-V headers",
 }
