@@ -97,7 +97,7 @@ class PretendCommands : public gpu::CommandList {
     }
   }
 
-  void reset() override { steps_.clear(); }
+  void clear() override { steps_.clear(); }
 
  private:
   template <typename Region>

@@ -83,7 +83,7 @@ void Batch::run() {
 }
 
 void Batch::clear() {
-  commands_->reset();
+  commands_->clear();
   staging_.clear();
   empty_ = true;
   timestamps_ = 0;

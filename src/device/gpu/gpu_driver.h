@@ -28,7 +28,8 @@ class GpuDriver : public Driver {
   bool mayHaveDevices() const final { return !deviceNodes().empty(); }
   Survey survey() const final;
   Adapter test(Adapter adapter) const final;
-  std::vector<Device*> open(const Adapter& adapter, uint32_t count) const final;
+  /// Gives that one GPU `count` times. An override may add other cards, by calling this for each.
+  std::vector<Device*> open(const Adapter& adapter, uint32_t count) const override;
 
   // These run in any process, and must not load the vendor's library.
 

@@ -81,14 +81,14 @@ struct FillRegion {
 /// of one may run in any order. No list of regions is empty. One thread uses it at a time.
 class CommandList {
  public:
-  /// It is never given more between two resets.
+  /// It is never given more before it is cleared.
   static constexpr uint32_t kMostTimestamps = 64;
 
   virtual ~CommandList() = default;
 
   virtual void copy(const Buffer& from, const Buffer& to, std::span<const CopyRegion> regions) = 0;
   virtual void fill(const Buffer& buffer, std::span<const FillRegion> regions, uint32_t word) = 0;
-  /// The dispatch comes from this driver's own kernel, and lasts until the reset.
+  /// The dispatch comes from this driver's own kernel, and lasts until clear().
   virtual void dispatch(Dispatch& dispatch, const Bindings& bindings) = 0;
   /// Has run() store the device's clock there. Only if Specification::hasTimestamps.
   virtual void timestamp(std::shared_ptr<uint64_t> nanoseconds) = 0;
@@ -96,7 +96,7 @@ class CommandList {
   /// Submits the commands, and waits until the host can see their results.
   virtual void run() = 0;
   /// Forgets the commands, whether they have run or not.
-  virtual void reset() = 0;
+  virtual void clear() = 0;
 };
 
 struct Specification {

@@ -53,7 +53,7 @@ uint32_t ThreadPool::Entry::vacancies() const {
 
 ThreadPool& ThreadPool::instance() {
   // Never destroyed: its threads run until the process ends.
-  static ThreadPool* const pool = new ThreadPool;
+  static auto* const pool = new ThreadPool;
   return *pool;
 }
 

@@ -140,7 +140,7 @@ void CommandBuffer::run() {
   readTimestamps();
 }
 
-void CommandBuffer::reset() {
+void CommandBuffer::clear() {
   recording_ = false;
   timestamps_.clear();
 }

@@ -23,7 +23,7 @@ class CommandBuffer : public gpu::CommandList {
   void timestamp(std::shared_ptr<uint64_t> nanoseconds) override;
 
   void run() override;
-  void reset() override;
+  void clear() override;
 
  private:
   /// The command buffer, ready for a command that sees the results of all before it.
