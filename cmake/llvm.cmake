@@ -8,7 +8,7 @@ list(TRANSFORM needs REPLACE "zstd::libzstd_shared" static_zstd)
 set_target_properties(LLVMSupport PROPERTIES INTERFACE_LINK_LIBRARIES "${needs}")
 
 llvm_map_components_to_libnames(components
-  ${LLVM_NATIVE_ARCH}CodeGen ${LLVM_NATIVE_ARCH}AsmParser Linker Passes Symbolize)
+  ${LLVM_NATIVE_ARCH}CodeGen ${LLVM_NATIVE_ARCH}AsmParser AsmParser Linker Passes Symbolize)
 add_library(static_llvm INTERFACE)
 target_link_libraries(static_llvm INTERFACE ${components})
 

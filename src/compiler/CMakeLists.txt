@@ -15,10 +15,14 @@ endfunction()
 add_subdirectory(lower)
 add_subdirectory(passes)
 add_subdirectory(check)
+add_subdirectory(gpu)
+add_subdirectory(link)
 add_subdirectory(cpu)
 add_subdirectory(spirv)
 
-anywarp_compiler_layer(compiler SOURCES compile.cpp locate.cpp USES anywarp_lower anywarp_cpu_backend anywarp_spirv_backend)
+anywarp_compiler_layer(compiler
+  SOURCES compile.cpp locate.cpp run_passes.cpp
+  USES anywarp_lower anywarp_cpu_backend anywarp_spirv_backend)
 
 add_executable(anywarp-compile main.cpp)
 target_link_libraries(anywarp-compile PRIVATE anywarp_compiler)

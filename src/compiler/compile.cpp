@@ -7,21 +7,38 @@
 #include "support/bytes.h"
 
 namespace anywarp::compiler {
+namespace {
+
+constexpr std::array kBackEnds{&kCpuBackEnd, &kSpirvBackEnd};
+
+CompiledKernel compileOrThrow(const CompileRequest& request) {
+  setLlvmOptions();
+  const auto lower = [&](llvm::LLVMContext& context, Scrutiny scrutiny) {
+    context.setDiscardValueNames(request.passes.dump.empty());
+    return lowerKernel(decode<ptx::KernelSource>(request.source), context, scrutiny);
+  };
+  if (request.target.backend == kNoBackend) {
+    llvm::LLVMContext context;
+    lower(context, Scrutiny::None);
+    return {};
+  }
+  const auto* backEnd = std::ranges::find(kBackEnds, request.target.backend, &BackEnd::name);
+  require(backEnd != kBackEnds.end(), "the request names a known back end");
+  const auto lowerAndValidate = [&](llvm::LLVMContext& context, Scrutiny scrutiny) {
+    ThreadModule thread = lower(context, scrutiny);
+    validate(*thread.module, "lower", &kThreadIr);
+    return thread;
+  };
+  return (*backEnd)->compile({request.target.options, request.passes, lowerAndValidate});
+}
+
+}  // namespace
+
+std::span<const BackEnd* const> backEnds() { return kBackEnds; }
 
 CompileResponse compile(const CompileRequest& request) {
   try {
-    setLlvmOptions();
-    if (request.target.backend == kNoBackend) {
-      llvm::LLVMContext context;
-      context.setDiscardValueNames(true);
-      lowerKernel(decode<ptx::KernelSource>(request.source), context);
-      return {.succeeded = true};
-    }
-    if (request.target.backend == "vulkan") {
-      return {.succeeded = true, .kernel = compileForVulkan(request)};
-    }
-    require(request.target.backend == "cpu", "the request names a known back end");
-    return {.succeeded = true, .kernel = compileForCpu(request)};
+    return {.succeeded = true, .kernel = compileOrThrow(request)};
   } catch (const Error& error) {
     return {.status = error.status(), .message = error.what()};
   } catch (const std::exception& error) {

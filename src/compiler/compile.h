@@ -1,8 +1,10 @@
 #pragma once
 
-#include "protocol/compilation.h"
+#include "compiler/ir/back_end.h"
 
 namespace anywarp::compiler {
+
+std::span<const BackEnd* const> backEnds();
 
 /// Compiles one kernel. Every failure that can be caught is in the response.
 CompileResponse compile(const CompileRequest& request);

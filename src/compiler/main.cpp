@@ -8,6 +8,7 @@
 
 #include "compiler/compile.h"
 #include "compiler/locate.h"
+#include "compiler/run_passes.h"
 #include "protocol/cpu_abi.h"
 #include "ptx/program.h"
 #include "support/bytes.h"
@@ -18,11 +19,15 @@ namespace {
 
 constexpr const char* kUsage = R"(usage: anywarp-compile --serve | --locate
        anywarp-compile FILE.ptx [KERNEL [X[,Y[,Z]]]]
+       anywarp-compile --pass NAME[,NAME...] FILE.ll|FILE.ptx [X[,Y[,Z]]]
 
 The first form is how the runtime starts it. The second compiles the kernels whose names hold
 KERNEL, for blocks of that size (256 by default), and keeps nothing: it is for looking at the
-compiler's work with ANYWARP_DUMP, ANYWARP_DISABLE, ANYWARP_ENGINE and ANYWARP_CPU.
+compiler's work with ANYWARP_DUMP, ANYWARP_DISABLE, ANYWARP_ENGINE and ANYWARP_CPU. The third runs
+only the named passes, and prints what they leave or find. An unknown name lists them all.
 )";
+
+constexpr const char* kUsualBlockSize = "256";
 
 template <typename Request>
 int serve(auto answer) {
@@ -50,7 +55,7 @@ std::string readText(const char* path) {
   return (std::ostringstream() << file.rdbuf()).str();
 }
 
-cpu::WarpLayout parseLayout(const std::string& text) {
+std::array<uint32_t, 3> parseBlockSize(const std::string& text) {
   std::array<uint32_t, 3> size{1, 1, 1};
   std::istringstream fields(text + ",");
   for (uint32_t& axis : size) {
@@ -59,13 +64,15 @@ cpu::WarpLayout parseLayout(const std::string& text) {
       fail(Status::InvalidValue, "'{}' is not a block size, such as 256 or 16,16", text);
     }
   }
-  return cpu::warpLayoutOf(size[0], size[1], size[2], /*smallGrid=*/true);
+  return size;
 }
 
 int compileFile(const char* path, std::string_view wanted, const char* blockSize) {
   const ptx::Program program({readText(path)});
-  const cpu::CompileOptions options{
-      .processor = settings().cpu, .engine = settings().engine, .layout = parseLayout(blockSize)};
+  const auto [x, y, z] = parseBlockSize(blockSize);
+  const cpu::CompileOptions options{.processor = settings().cpu,
+                                    .engine = settings().engine,
+                                    .layout = cpu::warpLayoutOf(x, y, z, /*smallGrid=*/true)};
   int status = EXIT_SUCCESS;
   for (uint32_t kernel = 0; kernel < program.kernelCount(); ++kernel) {
     const std::string_view name = program.kernelName(kernel);
@@ -73,9 +80,8 @@ int compileFile(const char* path, std::string_view wanted, const char* blockSize
       continue;
     }
     const CompileResponse response = compile({encode(program.slice(kernel).source),
-                                              {"cpu", encode(options)},
-                                              settings().disabled,
-                                              settings().dump});
+                                              {cpu::kBackend, encode(options)},
+                                              PassOptions::from(settings())});
     if (response.succeeded) {
       std::cout << name << ": " << response.kernel.engine << " engine "
                 << response.kernel.fallbackReason << '\n';
@@ -95,12 +101,18 @@ int run(std::span<char*> arguments) {
   if (first == "--locate" && arguments.size() == 1) {
     return serve<std::vector<HostAddress>>(locate);
   }
+  if (first == "--pass" && (arguments.size() == 3 || arguments.size() == 4)) {
+    runPasses(arguments[1], readText(arguments[2]),
+              std::string_view(arguments[2]).ends_with(".ptx"),
+              parseBlockSize(arguments.size() > 3 ? arguments[3] : kUsualBlockSize));
+    return EXIT_SUCCESS;
+  }
   if (first.empty() || first.starts_with('-') || arguments.size() > 3) {
     std::cerr << kUsage;
     return 2;
   }
   return compileFile(arguments[0], arguments.size() > 1 ? arguments[1] : "",
-                     arguments.size() > 2 ? arguments[2] : "256");
+                     arguments.size() > 2 ? arguments[2] : kUsualBlockSize);
 }
 
 }  // namespace

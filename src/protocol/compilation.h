@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "support/error.h"
+#include "support/settings.h"
 
 namespace anywarp {
 
@@ -22,21 +23,32 @@ inline constexpr const char* kNoBackend = "none";
 
 /// What a device wants a kernel compiled for.
 struct CompileTarget {
-  std::string backend;  // "cpu", "vulkan" or kNoBackend
+  std::string backend;  // a name in the table of compiler/compile.cpp, or kNoBackend
   std::string options;  // the back end's own options, encoded
 
   bool operator==(const CompileTarget&) const = default;
   void fields(auto& visit) { visit(backend, options); }
 };
 
+/// How to run the passes. See support/pass_names.h.
+struct PassOptions {
+  std::string disabled;
+  std::string dump;  // the IR goes to standard error
+  bool validate = false;
+
+  static PassOptions from(const Settings& settings) {
+    return {settings.disabled, settings.dump, settings.validate};
+  }
+  void fields(auto& visit) { visit(disabled, dump, validate); }
+};
+
 /// With the compiler's build, this decides the result: the cache is keyed by it.
 struct CompileRequest {
   std::string source;  // an encoded ptx::KernelSource
   CompileTarget target;
-  std::string disabled;  // Settings::disabled
-  std::string dump;      // Settings::dump; the IR goes to standard error
+  PassOptions passes;
 
-  void fields(auto& visit) { visit(source, target, disabled, dump); }
+  void fields(auto& visit) { visit(source, target, passes); }
 };
 
 struct CompiledKernel {

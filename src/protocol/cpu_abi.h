@@ -42,7 +42,9 @@ constexpr WarpLayout warpLayoutOf(uint32_t x, uint32_t y, uint32_t z, bool small
   return layout;
 }
 
-/// CompileTarget::options for the back end "cpu".
+inline constexpr const char* kBackend = "cpu";
+
+/// CompileTarget::options for that back end.
 struct CompileOptions {
   std::string processor;     // Settings::cpu
   std::string hostIdentity;  // vendor, model and features; only keeps machines apart in the cache

@@ -1,6 +1,7 @@
 #include "support/settings.h"
 
 #include "support/variables.h"
+#include "support/pass_names.h"
 
 namespace anywarp {
 
@@ -30,8 +31,9 @@ Settings readSettings() {
   readNumber("ANYWARP_CACHE_MIB", 0, 1 << 20, result.cacheMebibytes);
   readText("ANYWARP_COMPILER", result.compiler);
   readText("ANYWARP_CPU", result.cpu);
-  readText("ANYWARP_DISABLE", result.disabled);
-  readText("ANYWARP_DUMP", result.dump);
+  readNames("ANYWARP_DISABLE", {kOptimizations, kDisableKeywords}, result.disabled);
+  readNames("ANYWARP_DUMP", {kPasses, kDumpKeywords}, result.dump);
+  readSwitch("ANYWARP_VALIDATE", result.validate);
   readNumber("ANYWARP_NCCL_TIMEOUT", 1, 1 << 24, result.ncclTimeoutSeconds);
   readSwitch("ANYWARP_CHECK", result.check);
   readSwitch("ANYWARP_DETERMINISTIC", result.deterministic);

@@ -26,6 +26,7 @@ struct Settings {
   std::string cpu = "native";       // the processor to compile for, by its LLVM name
   std::string disabled;             // optimizations switched off, separated by commas
   std::string dump;                 // passes after which the IR is printed, separated by commas
+  bool validate = false;            // the IR is checked after each pass
   uint32_t ncclTimeoutSeconds = 0;  // 0: a default for the rendezvous, and none for operations
   bool check = false;               // makes `engine` Thread
   bool deterministic = false;

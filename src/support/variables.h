@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -43,6 +44,9 @@ void readText(const char* name, std::string& value);
 void readNumber(const char* name, uint32_t least, uint32_t most, uint32_t& value);
 /// 0 or 1.
 void readSwitch(const char* name, bool& value);
+/// A list of names between commas, each of which must be in one of the `known` sets.
+void readNames(const char* name, std::initializer_list<std::span<const std::string_view>> known,
+               std::string& value);
 /// Sets each flag that the variable lists, between commas.
 void readFlags(const char* name, Spellings<bool*> flags);
 

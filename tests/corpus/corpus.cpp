@@ -11,7 +11,7 @@
 #include <span>
 
 #include "compilation/kernel_compiler.h"
-#include "compiler/ir/verify.h"
+#include "compiler/ir/validate.h"
 #include "compiler/lower/lower.h"
 #include "corpus/shader_target.h"
 #include "image/fatbin.h"
@@ -188,7 +188,8 @@ class Corpus {
       ptx::KernelSource source = program.slice(kernel).source;
       llvm::LLVMContext context;
       context.setDiscardValueNames(true);
-      compiler::verifyThreadIr(*compiler::lowerKernel(source, context).module, "lowering");
+      compiler::validate(*compiler::lowerKernel(source, context).module, "lowering",
+                         &compiler::kThreadIr);
       lowered_.add(source.kernel, "lowered");
       return source;
     } catch (const std::exception& error) {

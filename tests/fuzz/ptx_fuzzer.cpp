@@ -1,5 +1,5 @@
 // Any text gives valid thread IR or an Error. A form feed separates units that are linked.
-#include "compiler/ir/verify.h"
+#include "compiler/ir/validate.h"
 #include "compiler/lower/lower.h"
 #include "ptx/program.h"
 
@@ -11,7 +11,8 @@ bool lowers(const ptx::Program& program, uint32_t kernel) {
     program.signature(kernel);
     llvm::LLVMContext context;
     const ptx::KernelSlice slice = program.slice(kernel);
-    compiler::verifyThreadIr(*compiler::lowerKernel(slice.source, context).module, "lowering");
+    compiler::validate(*compiler::lowerKernel(slice.source, context).module, "lowering",
+                       &compiler::kThreadIr);
     return true;
   } catch (const Error&) {
     return false;

@@ -17,6 +17,8 @@ class SettingsTest : public testing::Test {
   void TearDown() override {
     unsetenv("ANYWARP_THREADS");
     unsetenv("ANYWARP_ENGINE");
+    unsetenv("ANYWARP_DISABLE");
+    unsetenv("ANYWARP_DUMP");
   }
 };
 
@@ -37,6 +39,27 @@ TEST_F(SettingsTest, BadNumberNamesItsVariable) {
 TEST_F(SettingsTest, BadChoiceListsTheChoices) {
   setenv("ANYWARP_ENGINE", "fast", 1);
   EXPECT_THAT(readSettings, ThrowsMessage<Error>(HasSubstr("auto, warp, thread")));
+}
+
+TEST_F(SettingsTest, TakesListsOfOptimizationsAndPasses) {
+  setenv("ANYWARP_DISABLE", "windows,all,", 1);
+  setenv("ANYWARP_DUMP", "vectorize,assembly,times", 1);
+  EXPECT_EQ(readSettings().disabled, "windows,all,");
+  EXPECT_EQ(readSettings().dump, "vectorize,assembly,times");
+}
+
+TEST_F(SettingsTest, MisspeltOptimizationListsTheRightOnes) {
+  for (const char* text : {"window", "chunks,window", "vectorize", "chunks, windows"}) {
+    setenv("ANYWARP_DISABLE", text, 1);
+    EXPECT_THAT(readSettings, ThrowsMessage<Error>(testing::AllOf(HasSubstr("ANYWARP_DISABLE"),
+                                                                  HasSubstr("strides, windows"))));
+  }
+}
+
+TEST_F(SettingsTest, MisspeltPassListsTheRightOnes) {
+  setenv("ANYWARP_DUMP", "times,vectorise", 1);
+  EXPECT_THAT(readSettings, ThrowsMessage<Error>(
+                                testing::AllOf(HasSubstr("'vectorise'"), HasSubstr("vectorize"))));
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engines/kernel_runner.h"
-#include "protocol/vulkan_abi.h"
+#include "protocol/vulkan/abi.h"
 
 namespace anywarp::test {
 

@@ -83,7 +83,7 @@ class CheckInserter {
       if (isCheckedAccess(*instruction)) {
         checkAccess(*instruction, origins);
       } else {
-        checkMeeting(*instruction);
+        checkSynchronization(*instruction);
         origins.propagate(*instruction);
       }
     }
@@ -154,7 +154,7 @@ class CheckInserter {
                                  ir_.CreateAddrSpaceCast(padding, ir_.getPtrTy()), address));
   }
 
-  void checkMeeting(Instruction& instruction) {
+  void checkSynchronization(Instruction& instruction) {
     const std::optional<Intrinsic> intrinsic = intrinsicOf(instruction);
     const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
     if (llvm::isa<llvm::FenceInst>(instruction)) {

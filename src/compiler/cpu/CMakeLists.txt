@@ -1,43 +1,45 @@
 anywarp_compiler_layer(cpu_backend
   SOURCES
-    access_groups.cpp
     backend.cpp
-    bailout_plan.cpp
-    bailout_writer.cpp
     block_context.cpp
-    block_loop.cpp
-    copy_full_loops.cpp
     emit_object.cpp
-    flatten_addresses.cpp
-    frame_slots.cpp
-    interleave_warps.cpp
-    lane_values.cpp
-    legalize_masks.cpp
-    make_resumable.cpp
-    narrow_indices.cpp
-    optimistic_step.cpp
-    place_locals.cpp
-    prefetch.cpp
-    readers_first.cpp
-    resume_lanes.cpp
-    save_values.cpp
-    sink_to_rare.cpp
-    specialize_layout.cpp
-    speculate_shapes.cpp
-    step_together.cpp
+    lone_passes.cpp
     thread_form.cpp
-    vectorize.cpp
-    warp_builder.cpp
-    warp_cost.cpp
-    warp_uniformity.cpp
-    widen_arithmetic.cpp
-    widen_atomics.cpp
-    widen_chunks.cpp
-    widen_gather.cpp
-    widen_intrinsics.cpp
-    widen_memory.cpp
-    widen_records.cpp
-    widen_waits.cpp
-    x86_operations.cpp
-    x86_target.cpp
-  USES anywarp_check_passes anywarp_lower anywarp_passes static_lld)
+    memory/access_groups.cpp
+    memory/flatten_addresses.cpp
+    memory/place_locals.cpp
+    memory/widen_atomics.cpp
+    memory/widen_chunks.cpp
+    memory/widen_gather.cpp
+    memory/widen_memory.cpp
+    memory/widen_records.cpp
+    resume/bailout_plan.cpp
+    resume/bailout_writer.cpp
+    resume/block_loop.cpp
+    resume/frame_slots.cpp
+    resume/make_resumable.cpp
+    resume/resume_lanes.cpp
+    resume/save_values.cpp
+    resume/warp_uniformity.cpp
+    resume/widen_waits.cpp
+    tune/copy_full_loops.cpp
+    tune/interleave_warps.cpp
+    tune/optimistic_step.cpp
+    tune/prefetch.cpp
+    tune/readers_first.cpp
+    tune/sink_to_rare.cpp
+    tune/step_together.cpp
+    tune/warp_cost.cpp
+    vectorize/lane_values.cpp
+    vectorize/specialize_layout.cpp
+    vectorize/speculate_shapes.cpp
+    vectorize/vectorize.cpp
+    vectorize/warp_builder.cpp
+    vectorize/widen_arithmetic.cpp
+    vectorize/widen_intrinsics.cpp
+    x86/legalize_masks.cpp
+    x86/narrow_indices.cpp
+    x86/operations.cpp
+    x86/target.cpp
+  USES anywarp_check_passes anywarp_link anywarp_passes)
+anywarp_back_end(anywarp_cpu_backend)

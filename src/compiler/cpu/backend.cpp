@@ -1,31 +1,29 @@
 #include "compiler/cpu/backend.h"
 
-#include <llvm/Target/TargetMachine.h>
-
 #include "compiler/check/insert_checks.h"
 #include "compiler/check/watch_locals.h"
 #include "compiler/cpu/block_context.h"
-#include "compiler/cpu/block_loop.h"
-#include "compiler/cpu/copy_full_loops.h"
 #include "compiler/cpu/emit_object.h"
-#include "compiler/cpu/flatten_addresses.h"
-#include "compiler/cpu/legalize_masks.h"
-#include "compiler/cpu/make_resumable.h"
-#include "compiler/cpu/narrow_indices.h"
-#include "compiler/cpu/place_locals.h"
-#include "compiler/cpu/prefetch.h"
-#include "compiler/cpu/readers_first.h"
-#include "compiler/cpu/resume_lanes.h"
-#include "compiler/cpu/sink_to_rare.h"
-#include "compiler/cpu/specialize_layout.h"
-#include "compiler/cpu/speculate_shapes.h"
-#include "compiler/cpu/step_together.h"
+#include "compiler/cpu/lone_passes.h"
+#include "compiler/cpu/memory/flatten_addresses.h"
+#include "compiler/cpu/memory/place_locals.h"
+#include "compiler/cpu/resume/block_loop.h"
+#include "compiler/cpu/resume/make_resumable.h"
+#include "compiler/cpu/resume/resume_lanes.h"
 #include "compiler/cpu/thread_form.h"
-#include "compiler/cpu/vectorize.h"
+#include "compiler/cpu/tune/copy_full_loops.h"
+#include "compiler/cpu/tune/prefetch.h"
+#include "compiler/cpu/tune/readers_first.h"
+#include "compiler/cpu/tune/sink_to_rare.h"
+#include "compiler/cpu/tune/step_together.h"
+#include "compiler/cpu/vectorize/specialize_layout.h"
+#include "compiler/cpu/vectorize/speculate_shapes.h"
+#include "compiler/cpu/vectorize/vectorize.h"
+#include "compiler/cpu/x86/legalize_masks.h"
+#include "compiler/cpu/x86/narrow_indices.h"
 #include "compiler/ir/llvm_passes.h"
-#include "compiler/ir/verify.h"
-#include "compiler/lower/lower.h"
 #include "compiler/passes/block_interaction.h"
+#include "compiler/passes/expand_matrix_products.h"
 #include "compiler/passes/flush_mode.h"
 #include "compiler/passes/forward_progress.h"
 #include "compiler/passes/inline_calls.h"
@@ -44,13 +42,16 @@ using llvm::Function;
 /// One run of a kernel through the passes, for one engine.
 class Compilation {
  public:
-  Compilation(const CompileRequest& request, const Target& target, Scrutiny scrutiny)
-      : thread_(lower(request, scrutiny)),
+  Compilation(const Job& job, const Target& target, Scrutiny scrutiny)
+      : thread_(job.lower(context_, scrutiny)),
         module_(*thread_.module),
-        pipeline_(module_, request.disabled, request.dump),
+        pipeline_(module_, job.passes),
         target_(target),
         entry_(thread_.kernel) {
-    pipeline_.run("lower", [&] { verifyThreadIr(module_, "lower"); });
+    pipeline_.expect(kThreadIr);
+    pipeline_.run("lower", [] {});
+    pipeline_.expect(kExpandedMatrixProducts);
+    pipeline_.run("expand-matrix-products", [&] { expandMatrixProducts(module_); });
   }
 
   /// Returns why the kernel cannot run as warps, if it cannot.
@@ -61,9 +62,10 @@ class Compilation {
       descriptor_.flushes = 1;
     }
     promoteAndInline(pipeline_, *entry_);
-    runOnEach("specialize-layout", [&](Function& function) { specializeLayout(function, layout); });
+    pipeline_.runOnEach("specialize-layout",
+                        [&](Function& function) { specializeLayout(function, layout); });
     pipeline_.optimize("simplify", [&] { simplify(module_); });
-    runOnEach("place-locals", [&](Function& function) {
+    pipeline_.runOnEach("place-locals", [&](Function& function) {
       const uint32_t bytes = placeLocals(function, pipeline_.enabled("interleave-locals"));
       descriptor_.localBytes += &function == entry_ ? bytes : 0;
     });
@@ -89,18 +91,20 @@ class Compilation {
       pipeline_.optimize("step-together",
                          [&] { keepIfAffordable(stepThroughGridTogether(*entry_)); });
     }
-    useHostLayout();
+    useTarget(module_, target_);
     const BailoutPlan bailouts = planBailouts(*analyses[entry_]);
+    leaveThreadIr();
     pipeline_.run("vectorize", [&] {
       entry_ = vectorize(
           pipeline_, *entry_, std::move(analyses), target_,
           {.fullWarps = layout.fullWarps, .deviceSchedules = scheduled, .bailouts = &bailouts});
     });
-    runOnEach("lower-block-intrinsics", lowerBlockIntrinsics);
+    pipeline_.runOnEach("lower-block-intrinsics", lowerBlockIntrinsics);
     runLlvm("clean-up", "instsimplify,simplifycfg,early-cse,adce");
-    optimizeEach("copy-full-loops", copyFullLoops);
+    pipeline_.optimizeEach("copy-full-loops", copyFullLoops);
 
     ResumableKernel resumable;
+    pipeline_.expect(kHostCode);
     pipeline_.run("make-resumable", [&] {
       resumable =
           makeResumable(pipeline_, *entry_, kFrameHeaderBytes + descriptor_.localBytes * kWarpSize,
@@ -120,7 +124,8 @@ class Compilation {
     CheckTable checks{.sharedVariables = thread_.sharedVariables,
                       .dynamicSharedOffset = thread_.dynamicSharedOffset};
     if (checked) {
-      runOnEach("watch-locals", [&](Function& function) { watchLocals(function, checks); });
+      pipeline_.runOnEach("watch-locals",
+                          [&](Function& function) { watchLocals(function, checks); });
     }
     promoteAndInline(pipeline_, *entry_);
     if (!checked) {  // it merges accesses that have lines of their own
@@ -132,39 +137,41 @@ class Compilation {
       }
     }
     prepareAddressesAndControlFlow();
-    runOnEach("take-turns", takeTurnsAtVolatileAccesses);
+    pipeline_.runOnEach("take-turns", takeTurnsAtVolatileAccesses);
+    leaveThreadIr();
     if (checked) {
-      runOnEach("insert-checks", [&](Function& function) {
+      pipeline_.runOnEach("insert-checks", [&](Function& function) {
         insertChecks(function, checks);
         flattenAddresses(function);
       });
       checks_ = encode(checks);
     }
+    pipeline_.expect(kHostCode);
     pipeline_.run("thread-form", [&] {
-      useHostLayout();
+      useTarget(module_, target_);
       entry_ = makeThreadForm(*entry_);
     });
     descriptor_.form = cpu::KernelForm::Thread;
   }
 
   CompiledKernel finish() {
-    verifyModule(module_, "the back end's own passes");
+    validate(module_, "the back end's own passes");
     runLlvm("optimize",
             "sroa<preserve-cfg>,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm),early-"
             "cse,adce");
-    optimizeEach("sink-to-rare", sinkIntoRareBlocks);
+    pipeline_.optimizeEach("sink-to-rare", sinkIntoRareBlocks);
     if (!target_.hasMaskRegisters()) {
-      optimizeEach("plain-accesses", avoidMaskedAccesses);
-      optimizeEach("mask-words", carryMasksAsWords);
+      pipeline_.optimizeEach("plain-accesses", avoidMaskedAccesses);
+      pipeline_.optimizeEach("mask-words", carryMasksAsWords);
     }
-    optimizeEach("narrow-indices", keepIndicesNarrow);
+    pipeline_.optimizeEach("narrow-indices", keepIndicesNarrow);
     Function* resume = nullptr;
     if (resumedLane_) {
-      verifyModule(*resumedLane_, "resume-lanes");
+      validate(*resumedLane_, "resume-lanes");
       pipeline_.run("link-lanes",
                     [&] { resume = linkResumedLane(module_, std::move(resumedLane_)); });
     }
-    runOnEach("settle-flushes", [](Function& function) {
+    pipeline_.runOnEach("settle-flushes", [](Function& function) {
       settleFlushes(function);
       keepSelectsExact(function);
     });
@@ -177,26 +184,7 @@ class Compilation {
   }
 
  private:
-  ThreadModule lower(const CompileRequest& request, Scrutiny scrutiny) {
-    context_.setDiscardValueNames(request.dump.empty());
-    return lowerKernel(decode<ptx::KernelSource>(request.source), context_, scrutiny);
-  }
-
-  void runOnEach(std::string_view name, llvm::function_ref<void(Function&)> pass) {
-    pipeline_.run(name, [&] {
-      for (Function* function : definedFunctions(module_)) {
-        pass(*function);
-      }
-    });
-  }
-
-  void optimizeEach(std::string_view name, llvm::function_ref<void(Function&)> pass) {
-    if (pipeline_.enabled(name)) {
-      runOnEach(name, pass);
-    }
-  }
-
-  void runLlvm(std::string_view name, llvm::StringRef passes) {
+  void runLlvm(OptionalPassName name, llvm::StringRef passes) {
     pipeline_.optimize(name, [&] { runLlvmPasses(module_, passes, &target_.machine()); });
   }
 
@@ -216,11 +204,13 @@ class Compilation {
 
   void prepareAddressesAndControlFlow() {
     descriptor_.ordered = blocksMayInteract(*entry_);
-    runOnEach("flatten-addresses", flattenAddresses);
+    pipeline_.expect(kFlatAddresses);
+    pipeline_.runOnEach("flatten-addresses", flattenAddresses);
     runLlvmPasses(module_, "instsimplify,early-cse");
+    pipeline_.expect(kNormalizedControlFlow);
     pipeline_.run("normalize-control-flow", [&] { normalizeControlFlow(*entry_); });
-    runOnEach("mark-polled-loads", markPolledLoads);
-    runOnEach("insert-yields", insertYields);
+    pipeline_.runOnEach("mark-polled-loads", markPolledLoads);
+    pipeline_.runOnEach("insert-yields", insertYields);
     for (Function* function : definedFunctions(module_)) {
       descriptor_.polls |= !callsTo(*function, Intrinsic::Yield).empty();
     }
@@ -233,8 +223,8 @@ class Compilation {
 
   Analyses analyzeLanes() {
     Analyses analyses;
-    runOnEach("analyze-lanes",
-              [&](Function& function) { analyses[&function] = analyze(function); });
+    pipeline_.runOnEach("analyze-lanes",
+                        [&](Function& function) { analyses[&function] = analyze(function); });
     return analyses;
   }
 
@@ -279,9 +269,10 @@ class Compilation {
     return plan;
   }
 
-  void useHostLayout() {
-    module_.setTargetTriple(target_.machine().getTargetTriple());
-    module_.setDataLayout(target_.machine().createDataLayout());
+  void leaveThreadIr() {
+    for (const Form* form : {&kThreadIr, &kFlatAddresses, &kNormalizedControlFlow}) {
+      pipeline_.abandon(*form);
+    }
   }
 
   llvm::LLVMContext context_;
@@ -295,14 +286,12 @@ class Compilation {
   std::string checks_;
 };
 
-}  // namespace
-
-CompiledKernel compileForCpu(const CompileRequest& request) {
-  const auto options = decode<cpu::CompileOptions>(request.target.options);
+CompiledKernel compileForCpu(const Job& job) {
+  const auto options = decode<cpu::CompileOptions>(job.options);
   const std::unique_ptr<Target> target = makeTarget(options.processor);
   std::string fallbackReason;
   if (options.engine != EngineChoice::Thread) {
-    Compilation warps(request, *target, Scrutiny::None);
+    Compilation warps(job, *target, Scrutiny::None);
     const auto obstacle = warps.makeWarpCode(options.layout);
     if (!obstacle) {
       return warps.finish();
@@ -314,11 +303,15 @@ CompiledKernel compileForCpu(const CompileRequest& request) {
     }
     fallbackReason = *obstacle;
   }
-  Compilation threads(request, *target, options.checked ? Scrutiny::Checks : Scrutiny::Debugger);
+  Compilation threads(job, *target, options.checked ? Scrutiny::Checks : Scrutiny::Debugger);
   threads.makeThreadCode(options.checked);
   CompiledKernel kernel = threads.finish();
   kernel.fallbackReason = fallbackReason;
   return kernel;
 }
+
+}  // namespace
+
+const BackEnd kCpuBackEnd{cpu::kBackend, compileForCpu, loneCpuPasses};
 
 }  // namespace anywarp::compiler

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "protocol/compilation.h"
+#include "compiler/ir/back_end.h"
 
 namespace anywarp::compiler {
 
 /// Compiles for the warp engine, or for the thread engine if the options or the kernel call for it.
-CompiledKernel compileForCpu(const CompileRequest& request);
+extern const BackEnd kCpuBackEnd;
 
 }  // namespace anywarp::compiler

@@ -49,7 +49,25 @@ Value* lower(llvm::IRBuilderBase& ir, const llvm::CallInst& call, Intrinsic intr
   }
 }
 
+bool callsThreadIntrinsic(const llvm::Instruction& instruction) {
+  return intrinsicOf(instruction).has_value();
+}
+
+bool accessesSharedOffset(const llvm::Instruction& instruction) {
+  const llvm::Value* pointer = llvm::isa<llvm::AtomicRMWInst, llvm::AtomicCmpXchgInst>(instruction)
+                                   ? instruction.getOperand(0)
+                                   : llvm::getLoadStorePointerOperand(&instruction);
+  return pointer != nullptr && pointer->getType()->getPointerAddressSpace() == kSharedSpace;
+}
+
+constexpr std::array kHostRules{
+    forbid<callsThreadIntrinsic>("no intrinsic of thread IR is left"),
+    forbid<accessesSharedOffset>("no access is to an offset in shared memory"),
+};
+
 }  // namespace
+
+const Form kHostCode{"host code", kHostRules};
 
 llvm::Function* createFunction(llvm::Module& module, llvm::FunctionType* type,
                                const llvm::Twine& name) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "compiler/ir/thread_ir.h"
+#include "compiler/ir/validate.h"
 #include "protocol/cpu_abi.h"
 
 namespace anywarp::compiler {
@@ -50,5 +51,8 @@ llvm::Value* callDeviceService(llvm::IRBuilderBase& ir, llvm::Value* thread, llv
 
 /// Replaces the intrinsics that mean the same in both engines: the block's constants, and Trap.
 void lowerBlockIntrinsics(llvm::Function& function);
+
+/// What both engines make of thread IR: code that only needs LLVM to finish it.
+extern const Form kHostCode;
 
 }  // namespace anywarp::compiler

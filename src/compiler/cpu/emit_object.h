@@ -8,6 +8,9 @@
 
 namespace anywarp::compiler {
 
+/// Gives the module the target's triple and data layout.
+void useTarget(llvm::Module& module, const Target& target);
+
 /// Adds the exported descriptor, with these functions in it. `resume` may be null.
 void exportKernel(llvm::Function& entry, llvm::Function* resume,
                   const cpu::KernelDescriptor& descriptor);

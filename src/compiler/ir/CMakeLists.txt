@@ -1,3 +1,18 @@
-anywarp_layer(ir SOURCES llvm_passes.cpp pipeline.cpp thread_ir.cpp verify.cpp USES anywarp_protocol static_llvm)
+anywarp_layer(ir
+  SOURCES
+    expression.cpp
+    llvm_passes.cpp
+    operation.cpp
+    pipeline.cpp
+    rewrite.cpp
+    thread_ir.cpp
+    validate.cpp
+    matrix/lanes.cpp
+    matrix/product.cpp
+    numeric/approximations.cpp
+    numeric/dot_product.cpp
+    numeric/formats.cpp
+    numeric/rounding.cpp
+  USES anywarp_protocol static_llvm)
 target_include_directories(anywarp_ir SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
 anywarp_precompile(anywarp_ir llvm.h)

@@ -51,6 +51,13 @@ void setLlvmOptions() {
   llvm::cl::ParseCommandLineOptions(kOptions.size(), kOptions.data());
 }
 
+void setLlvmOption(llvm::StringRef name, bool value) {
+  llvm::cl::Option* option = llvm::cl::getRegisteredOptions().lookup(name);
+  require(option != nullptr, "LLVM has the options that we set");
+  option->reset();
+  option->addOccurrence(0, name, value ? "true" : "false");
+}
+
 void runLlvmPasses(llvm::Module& module, llvm::StringRef passes, llvm::TargetMachine* machine) {
   runOn(definedFunctions(module), passes, machine);
 }

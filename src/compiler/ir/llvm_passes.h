@@ -11,6 +11,9 @@ namespace anywarp::compiler {
 /// Call it before each compilation.
 void setLlvmOptions();
 
+/// For the parts of LLVM that only a global option reaches.
+void setLlvmOption(llvm::StringRef name, bool value);
+
 /// Runs LLVM's function passes, spelled as for `opt -passes=`, on every function.
 /// Without a `machine` they assume nothing about the target.
 void runLlvmPasses(llvm::Module& module, llvm::StringRef passes,

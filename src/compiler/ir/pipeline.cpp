@@ -4,8 +4,6 @@
 
 #include <chrono>
 
-#include "compiler/ir/verify.h"
-
 namespace anywarp::compiler {
 namespace {
 
@@ -15,31 +13,48 @@ bool lists(llvm::StringRef list, llvm::StringRef name) {
 
 }  // namespace
 
-void Pipeline::run(std::string_view name, llvm::function_ref<void()> pass) const {
+void Pipeline::run(PassName name, Pass pass) const {
   const auto start = std::chrono::steady_clock::now();
   pass();
-  if (lists(dump_, "times")) {
+  if (lists(options_.dump, "times")) {
     const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
-    llvm::errs() << formatted("; {:<24}{:9.2f} ms {:8} instructions\n", name, time.count(),
+    llvm::errs() << formatted("; {:<24}{:9.2f} ms {:8} instructions\n", name.text(), time.count(),
                               module_.getInstructionCount());
   }
-  if (dumps(name) || lists(dump_, "all")) {
-    llvm::errs() << "; after " << name << "\n" << module_;
-    verifyModule(module_, name);
+  const bool dumps = lists(options_.dump, name.text()) || lists(options_.dump, "all");
+  if (dumps) {
+    llvm::errs() << "; after " << name.text() << "\n" << module_;
+  }
+  if (dumps || options_.validate) {
+    validate(module_, name.text(), forms_);
   }
 }
 
-void Pipeline::optimize(std::string_view name, llvm::function_ref<void()> pass) const {
-  if (enabled(name)) {
-    run(name, pass);
+void Pipeline::runOnEach(PassName name, FunctionPass pass) const {
+  run(name, [&] {
+    for (llvm::Function* function : definedFunctions(module_)) {
+      pass(*function);
+    }
+  });
+}
+
+void Pipeline::optimize(OptionalPassName name, Pass pass) const {
+  if (enabled(name.optimization)) {
+    run(name.pass, pass);
   }
 }
 
-bool Pipeline::enabled(std::string_view optimization) const {
-  return !lists(disabled_, optimization) && !lists(disabled_, "all");
+void Pipeline::optimizeEach(OptionalPassName name, FunctionPass pass) const {
+  if (enabled(name.optimization)) {
+    runOnEach(name.pass, pass);
+  }
 }
 
-bool Pipeline::dumps(std::string_view name) const { return lists(dump_, name); }
+bool Pipeline::enabled(OptimizationName optimization) const {
+  return !lists(options_.disabled, optimization.text()) && !lists(options_.disabled, "all");
+}
+
+bool Pipeline::dumpsAssembly() const { return lists(options_.dump, "assembly"); }
 
 llvm::SmallVector<llvm::Function*> definedFunctions(llvm::Module& module) {
   llvm::SmallVector<llvm::Function*> functions;

@@ -22,21 +22,21 @@ struct IntrinsicInfo {
 };
 
 constexpr std::array kIntrinsics = std::to_array<IntrinsicInfo>({
-    {Intrinsic::ThreadIndex, "thread.index", "ii", Effect::None},
-    {Intrinsic::BlockSize, "block.size", "ii", Effect::None},
-    {Intrinsic::BlockIndex, "block.index", "ii", Effect::None},
-    {Intrinsic::GridSize, "grid.size", "ii", Effect::None},
+    {Intrinsic::ThreadIndex, "thread.index", "ik", Effect::None},
+    {Intrinsic::BlockSize, "block.size", "ik", Effect::None},
+    {Intrinsic::BlockIndex, "block.index", "ik", Effect::None},
+    {Intrinsic::GridSize, "grid.size", "ik", Effect::None},
     {Intrinsic::Lane, "lane", "i", Effect::None},
     {Intrinsic::Warp, "warp", "i", Effect::None},
     {Intrinsic::Multiprocessor, "multiprocessor", "i", Effect::None},
     {Intrinsic::DynamicSharedBytes, "dynamic.shared.bytes", "i", Effect::None},
     {Intrinsic::Parameters, "parameters", "C", Effect::None},
-    {Intrinsic::Variable, "variable", "Gi", Effect::None},
+    {Intrinsic::Variable, "variable", "Gk", Effect::None},
     {Intrinsic::IsShared, "is.shared", "bP", Effect::None},
     {Intrinsic::IsLocal, "is.local", "bP", Effect::None},
-    {Intrinsic::Barrier, "barrier", "viib", Effect::Memory},
-    {Intrinsic::BarrierArrive, "barrier.arrive", "viib", Effect::Memory},
-    {Intrinsic::BarrierVote, "barrier.vote", "iiibb", Effect::Memory},
+    {Intrinsic::Barrier, "barrier", "viiK", Effect::Memory},
+    {Intrinsic::BarrierArrive, "barrier.arrive", "viiK", Effect::Memory},
+    {Intrinsic::BarrierVote, "barrier.vote", "iiiKb", Effect::Memory},
     {Intrinsic::WarpSync, "warp.sync", "vi", Effect::Memory},
     {Intrinsic::Shuffle, "shuffle", "iiii", Effect::Lanes},
     {Intrinsic::Ballot, "ballot", "iib", Effect::Lanes},
@@ -51,17 +51,17 @@ constexpr std::array kIntrinsics = std::to_array<IntrinsicInfo>({
     {Intrinsic::ReduceXor, "reduce.xor", "iii", Effect::Lanes},
     {Intrinsic::ActiveMask, "active.mask", "i", Effect::Lanes},
     {Intrinsic::Sleep, "sleep", "v", Effect::Memory},
-    {Intrinsic::Yield, "yield", "vi", Effect::Memory},
-    {Intrinsic::Service, "service", "lillllll", Effect::Memory},
+    {Intrinsic::Yield, "yield", "vk", Effect::Memory},
+    {Intrinsic::Service, "service", "lkllllll", Effect::Memory},
     {Intrinsic::Exit, "exit", "v", Effect::Ends},
-    {Intrinsic::Trap, "trap", "vi", Effect::Ends},
-    {Intrinsic::DeviceValue, "device.value", "li", Effect::None},
+    {Intrinsic::Trap, "trap", "vk", Effect::Ends},
+    {Intrinsic::DeviceValue, "device.value", "lk", Effect::None},
     {Intrinsic::LocalBase, "local.base", "li", Effect::None},
     {Intrinsic::LaneConstant, "lane.constant", "lllllllllllllllllllllllllllllllll", Effect::None},
     {Intrinsic::GroupFirst, "group.first", "lli", Effect::Lanes},
     {Intrinsic::AnyLane, "any.lane", "bb", Effect::Lanes},
     {Intrinsic::Prefetch, "prefetch", "vl", Effect::Hint},
-    {Intrinsic::Suspend, "suspend", "vi", Effect::Memory},
+    {Intrinsic::Suspend, "suspend", "vk", Effect::Memory},
 });
 
 constexpr bool tableFollowsEnum() {
@@ -81,8 +81,10 @@ llvm::Type* typeOf(char letter, llvm::IRBuilderBase& builder) {
     case 'v':
       return builder.getVoidTy();
     case 'b':
+    case 'K':  // a constant
       return builder.getInt1Ty();
     case 'i':
+    case 'k':  // a constant
       return builder.getInt32Ty();
     case 'l':
       return builder.getInt64Ty();
@@ -114,28 +116,61 @@ void describeEffect(llvm::Function& function, Effect effect) {
                                             : llvm::Attribute::WillReturn);
 }
 
-llvm::Function* declare(llvm::IRBuilderBase& builder, const IntrinsicInfo& info) {
-  llvm::Module* module = builder.GetInsertBlock()->getModule();
-  const std::string name = (kNamePrefix + info.name).str();
-  if (llvm::Function* known = module->getFunction(name)) {
+const IntrinsicInfo& infoOf(Intrinsic intrinsic) {
+  return kIntrinsics[static_cast<size_t>(intrinsic)];
+}
+
+std::optional<Intrinsic> intrinsicNamed(llvm::StringRef name) {
+  static const llvm::StringMap<Intrinsic> byName = [] {
+    llvm::StringMap<Intrinsic> map;
+    for (const IntrinsicInfo& info : kIntrinsics) {
+      map[(kNamePrefix + info.name).str()] = info.intrinsic;
+    }
+    return map;
+  }();
+  const auto found = byName.find(name);
+  return found != byName.end() ? std::optional(found->second) : std::nullopt;
+}
+
+llvm::Function* declare(llvm::Module& module, Intrinsic intrinsic) {
+  const std::string name = (kNamePrefix + infoOf(intrinsic).name).str();
+  if (llvm::Function* known = module.getFunction(name)) {
     return known;
   }
-  llvm::SmallVector<llvm::Type*> operands;
-  for (const char letter : info.signature.substr(1)) {
-    operands.push_back(typeOf(letter, builder));
-  }
-  auto* type = llvm::FunctionType::get(typeOf(info.signature[0], builder), operands, false);
-  auto* function = llvm::Function::Create(type, llvm::Function::ExternalLinkage, name, module);
-  describeEffect(*function, info.effect);
+  auto* function = llvm::Function::Create(signatureOf(intrinsic, module.getContext()),
+                                          llvm::Function::ExternalLinkage, name, module);
+  describeEffect(*function, infoOf(intrinsic).effect);
   return function;
 }
 
 }  // namespace
 
+llvm::FunctionType* signatureOf(Intrinsic intrinsic, llvm::LLVMContext& context) {
+  llvm::IRBuilder<> builder(context);
+  const std::string_view signature = infoOf(intrinsic).signature;
+  llvm::SmallVector<llvm::Type*> operands;
+  for (const char letter : signature.substr(1)) {
+    operands.push_back(typeOf(letter, builder));
+  }
+  return llvm::FunctionType::get(typeOf(signature[0], builder), operands, false);
+}
+
+bool takesConstant(Intrinsic intrinsic, unsigned operand) {
+  const char letter = infoOf(intrinsic).signature.at(operand + 1);
+  return letter == 'k' || letter == 'K';
+}
+
+void describeIntrinsics(llvm::Module& module) {
+  for (llvm::Function& function : module) {
+    if (const std::optional<Intrinsic> intrinsic = intrinsicNamed(function.getName())) {
+      describeEffect(function, infoOf(*intrinsic).effect);
+    }
+  }
+}
+
 llvm::CallInst* callIntrinsic(llvm::IRBuilderBase& builder, Intrinsic intrinsic,
                               llvm::ArrayRef<llvm::Value*> arguments) {
-  return builder.CreateCall(declare(builder, kIntrinsics[static_cast<size_t>(intrinsic)]),
-                            arguments);
+  return builder.CreateCall(declare(*builder.GetInsertBlock()->getModule(), intrinsic), arguments);
 }
 
 llvm::CallInst* callService(llvm::IRBuilderBase& builder, Service service,
@@ -148,20 +183,12 @@ llvm::CallInst* callService(llvm::IRBuilderBase& builder, Service service,
 }
 
 std::optional<Intrinsic> intrinsicOf(const llvm::Value& value) {
-  static const llvm::StringMap<Intrinsic> byName = [] {
-    llvm::StringMap<Intrinsic> map;
-    for (const IntrinsicInfo& info : kIntrinsics) {
-      map[(kNamePrefix + info.name).str()] = info.intrinsic;
-    }
-    return map;
-  }();
   const auto* call = llvm::dyn_cast<llvm::CallInst>(&value);
   const llvm::Function* callee = call != nullptr ? call->getCalledFunction() : nullptr;
   if (callee == nullptr || callee->isIntrinsic()) {
     return std::nullopt;
   }
-  const auto found = byName.find(callee->getName());
-  return found != byName.end() ? std::optional(found->second) : std::nullopt;
+  return intrinsicNamed(callee->getName());
 }
 
 llvm::SmallVector<llvm::CallInst*> callsTo(llvm::Function& function, Intrinsic intrinsic) {

@@ -1,4 +1,5 @@
-// Thread IR: LLVM IR for one CUDA thread, plus the intrinsics below.
+// Thread IR: LLVM IR for one CUDA thread, plus the intrinsics below and the matrix operation
+// (matrix/product.h).
 //
 // - Every value is a scalar: i1 to i64, half, float, double or a pointer. Structs of scalars carry
 //   the results of calls and cmpxchg. i128 appears only on its way to or from an atomic access.
@@ -87,6 +88,12 @@ enum class Intrinsic {
   Suspend,       // void (i32 reason): the warp gives control back, and later resumes here
 };
 
+llvm::FunctionType* signatureOf(Intrinsic intrinsic, llvm::LLVMContext& context);
+bool takesConstant(Intrinsic intrinsic, unsigned operand);
+
+/// Gives the intrinsics their attributes, in a module that was read from text.
+void describeIntrinsics(llvm::Module& module);
+
 llvm::CallInst* callIntrinsic(llvm::IRBuilderBase& builder, Intrinsic intrinsic,
                               llvm::ArrayRef<llvm::Value*> arguments = {});
 
@@ -113,11 +120,22 @@ bool takesMembers(Intrinsic intrinsic);
 /// may replace the calls. The rest is the PTX spelling, without .ftz and .sat: callers apply those.
 inline constexpr const char* kOperationPrefix = "anywarp.op.";
 
+/// The attribute of a declaration that a back end has added, for an instruction or input of its
+/// own.
+inline constexpr const char* kTargetCall = "anywarp.target";
+
 /// Metadata that lowering adds for checks: on the alloca of a .local variable; on an element of a
 /// vector access, with the vector's size and the element's offset; and on a volatile access.
 inline constexpr const char* kVariableMetadata = "anywarp.variable";
 inline constexpr const char* kElementMetadata = "anywarp.element";
 inline constexpr const char* kVolatileMetadata = "anywarp.volatile";
+
+/// What a kernel will be used for, beside running it.
+enum class Scrutiny {
+  None,
+  Debugger,  // instructions get their source lines, if the PTX has them
+  Checks,    // they always get lines; shared variables lie apart; all accesses are the program's
+};
 
 /// A kernel with all that it calls.
 struct ThreadModule {

@@ -3,13 +3,11 @@ anywarp_compiler_layer(lower
     address.cpp
     builtins.cpp
     calling_convention.cpp
-    expression.cpp
     function_scope.cpp
     instruction_set.cpp
     lower.cpp
     modifiers.cpp
     module_scope.cpp
-    operation.cpp
     short_addresses.cpp
     site.cpp
     source_lines.cpp
@@ -26,6 +24,7 @@ anywarp_compiler_layer(lower
     families/direct_fetch.cpp
     families/float.cpp
     families/integer.cpp
+    families/matrix_operands.cpp
     families/mbarrier.cpp
     families/memory.cpp
     families/memory_order.cpp
@@ -35,10 +34,4 @@ anywarp_compiler_layer(lower
     families/video.cpp
     families/warp.cpp
     families/wmma.cpp
-    matrix/fragment.cpp
-    matrix/product.cpp
-    numeric/approximations.cpp
-    numeric/dot_product.cpp
-    numeric/formats.cpp
-    numeric/rounding.cpp
   USES anywarp_ptx)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compiler/lower/expression.h"
+#include "compiler/ir/expression.h"
 #include "ptx/types.h"
 
 namespace anywarp::compiler::lowering {

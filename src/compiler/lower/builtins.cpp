@@ -3,7 +3,7 @@
 #include <array>
 
 #include "compiler/lower/address.h"
-#include "compiler/lower/operation.h"
+#include "compiler/ir/operation.h"
 #include "protocol/device_runtime.h"
 
 namespace anywarp::compiler::lowering {

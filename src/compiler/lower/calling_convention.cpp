@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "compiler/lower/operation.h"
+#include "compiler/ir/operation.h"
 #include "ptx/limits.h"
 
 namespace anywarp::compiler::lowering {

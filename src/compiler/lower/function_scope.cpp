@@ -1,7 +1,7 @@
 #include "compiler/lower/function_scope.h"
 
+#include "compiler/ir/operation.h"
 #include "compiler/lower/calling_convention.h"
-#include "compiler/lower/operation.h"
 #include "protocol/texture.h"
 
 namespace anywarp::compiler::lowering {
@@ -274,7 +274,7 @@ void FunctionScope::emitReturn() {
   for (const auto& [actual, formal] : llvm::zip(results_, syntax_.signature.results)) {
     words.append(readWords(actual, formal));
   }
-  lowering::emitReturn(builder_, words);
+  compiler::emitReturn(builder_, words);
 }
 
 }  // namespace anywarp::compiler::lowering

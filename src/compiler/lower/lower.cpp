@@ -32,7 +32,7 @@ void lowerBlock(FunctionScope& function, const ptx::Block& block, SourceLines* l
   for (const ptx::Statement& statement : block.statements) {
     if (const auto* instruction = std::get_if<ptx::Instruction>(&statement)) {
       if (blockHasEnded(builder)) {
-        builder.SetInsertPoint(lowering::newBlock(builder));
+        builder.SetInsertPoint(newBlock(builder));
       }
       if (lines != nullptr) {
         builder.SetCurrentDebugLocation(lines->locate(*instruction));

@@ -5,13 +5,6 @@
 
 namespace anywarp::compiler {
 
-/// What the result will be used for, beside running it.
-enum class Scrutiny {
-  None,
-  Debugger,  // instructions get their source lines, if the PTX has them
-  Checks,    // they always get lines; shared variables lie apart; all accesses are the program's
-};
-
 /// Parses a kernel and gives each of its instructions its meaning in thread IR. Registers may be
 /// left as allocas. Throws Error, with the PTX line and the instruction, for what it cannot lower.
 ThreadModule lowerKernel(const ptx::KernelSource& source, llvm::LLVMContext& context,

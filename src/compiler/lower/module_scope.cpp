@@ -1,7 +1,7 @@
 #include "compiler/lower/module_scope.h"
 
 #include "compiler/lower/calling_convention.h"
-#include "compiler/lower/operation.h"
+#include "compiler/ir/operation.h"
 #include "ptx/parser.h"
 
 namespace anywarp::compiler::lowering {
@@ -81,7 +81,7 @@ llvm::Function* ModuleScope::functionOf(Global& global) {
     const ptx::Function& syntax = *global.asFunction();
     llvm::FunctionType* type =
         functionTypeOf(syntax.isKernel ? ptx::Signature{} : syntax.signature, module_.getContext());
-    global.function = createFunction(module_, type, syntax.name);
+    global.function = createThreadFunction(module_, type, syntax.name);
     undefined_.push_back(&global);
   }
   return global.function;

@@ -19,6 +19,12 @@ Operand withoutOffset(Operand operand) {
 
 }  // namespace
 
+Format formatOf(Type type) {
+  const std::optional<Format> format = formatNamed(ptx::nameOf(type));
+  require(format.has_value(), "the type is a format of numbers");
+  return *format;
+}
+
 Type unsignedType(unsigned width) {
   if (width <= 16) {
     return width == 8 ? Type::U8 : Type::U16;

@@ -2,6 +2,7 @@
 
 #include "compiler/lower/function_scope.h"
 #include "compiler/lower/modifiers.h"
+#include "compiler/ir/numeric/formats.h"
 
 namespace anywarp::compiler::lowering {
 
@@ -11,6 +12,9 @@ using ptx::Type;
 
 /// The unsigned type of 8, 16, 32 or 64 bits.
 Type unsignedType(unsigned width);
+
+/// Of a floating-point type that is not packed, or of a matrix's elements.
+Format formatOf(Type type);
 
 /// One instruction while it is lowered: its modifiers, and its operands as values. Like a modifier,
 /// an operand that is never asked for is an error.

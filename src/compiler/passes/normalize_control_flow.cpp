@@ -1,5 +1,7 @@
 #include "compiler/passes/normalize_control_flow.h"
 
+#include <llvm/Analysis/CFG.h>
+
 #include "compiler/ir/llvm_passes.h"
 #include "compiler/ir/pipeline.h"
 #include "compiler/passes/synchronization.h"
@@ -135,7 +137,61 @@ void separateSharedHeaders(llvm::Function& function) {
   }
 }
 
+bool endsOddly(const llvm::Instruction& instruction) {
+  return instruction.isTerminator() && !llvm::isa<llvm::BranchInst, llvm::ReturnInst>(instruction);
+}
+
+const Value* findSecondReturn(const llvm::Function& function) {
+  unsigned returns = 0;
+  return findInstruction(function, [&](const llvm::Instruction& instruction) {
+    return llvm::isa<llvm::ReturnInst>(instruction) && ++returns == 2;
+  });
+}
+
+/// The branch that closes a cycle whose target does not dominate it.
+const Value* findIrreducibleEdge(const llvm::Function& function) {
+  const llvm::DominatorTree dominators(const_cast<llvm::Function&>(function));
+  llvm::SmallVector<std::pair<const BasicBlock*, const BasicBlock*>> backEdges;
+  llvm::FindFunctionBackedges(function, backEdges);
+  const auto* found = llvm::find_if(
+      backEdges, [&](const auto& edge) { return !dominators.dominates(edge.second, edge.first); });
+  return found != backEdges.end() ? found->first->getTerminator() : nullptr;
+}
+
+const Value* findUnsimplifiedLoop(const llvm::Function& function) {
+  const llvm::LoopInfo loops(llvm::DominatorTree(const_cast<llvm::Function&>(function)));
+  for (const llvm::Loop* loop : loops.getLoopsInPreorder()) {
+    if (!loop->isLoopSimplifyForm()) {
+      return loop->getHeader()->getTerminator();
+    }
+  }
+  return nullptr;
+}
+
+const Value* findEscapeFromLoop(const llvm::Function& function) {
+  const llvm::LoopInfo loops(llvm::DominatorTree(const_cast<llvm::Function&>(function)));
+  return findInstruction(function, [&](const llvm::Instruction& definition) {
+    const llvm::Loop* loop = loops.getLoopFor(definition.getParent());
+    return loop != nullptr && llvm::any_of(definition.uses(), [&](const llvm::Use& use) {
+             const auto* user = llvm::cast<llvm::Instruction>(use.getUser());
+             const auto* phi = llvm::dyn_cast<llvm::PHINode>(user);
+             return !loop->contains(phi != nullptr ? phi->getIncomingBlock(use)
+                                                   : user->getParent());
+           });
+  });
+}
+
+constexpr std::array kControlFlowRules{
+    forbid<endsOddly>("a block ends in a branch or a return"),
+    Rule{"a function has at most one return", findSecondReturn},
+    Rule{"a cycle has one entry", findIrreducibleEdge},
+    Rule{"a loop has a preheader, one latch and exits of its own", findUnsimplifiedLoop},
+    Rule{"a value leaves its loop through a phi", findEscapeFromLoop},
+};
+
 }  // namespace
+
+const Form kNormalizedControlFlow{"normalized control flow", kControlFlowRules};
 
 void normalizeControlFlow(llvm::Function& kernel) {
   llvm::Module& module = *kernel.getParent();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compiler/ir/thread_ir.h"
+#include "compiler/ir/validate.h"
 
 namespace anywarp::compiler {
 
@@ -8,6 +9,8 @@ namespace anywarp::compiler {
 /// LCSSA form, each with a preheader, one latch and exits of its own. In the kernel, Exit becomes a
 /// return. No block ends in `unreachable`: it traps, and then returns.
 void normalizeControlFlow(llvm::Function& kernel);
+
+extern const Form kNormalizedControlFlow;
 
 /// Restores that form after other passes. It also leaves no critical edge.
 void normalizeLoops(llvm::Module& module);

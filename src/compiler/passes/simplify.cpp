@@ -16,16 +16,8 @@ void promoteAndInline(const Pipeline& pipeline, llvm::Function& kernel) {
 void promoteRegisters(const Pipeline& pipeline) {
   llvm::Module& module = pipeline.module();
   pipeline.run("promote-registers", [&] { runLlvmPasses(module, "mem2reg,instsimplify"); });
-  pipeline.optimize("drop-flushes", [&] {
-    for (llvm::Function* function : definedFunctions(module)) {
-      dropFlushes(*function);
-    }
-  });
-  pipeline.optimize("shorten-roundings", [&] {
-    for (llvm::Function* function : definedFunctions(module)) {
-      shortenRoundings(*function);
-    }
-  });
+  pipeline.optimizeEach("drop-flushes", dropFlushes);
+  pipeline.optimizeEach("shorten-roundings", shortenRoundings);
 }
 
 void inlineAndPromoteLocals(const Pipeline& pipeline, llvm::Function& kernel) {

@@ -3,28 +3,23 @@ find_path(ANYWARP_SPIRV_INCLUDE spirv/unified1/spirv.hpp REQUIRED)
 anywarp_compiler_layer(spirv_backend
   SOURCES
     backend.cpp
-    check_alignment.cpp
-    check_meetings.cpp
-    emit.cpp
-    emit_arithmetic.cpp
-    emit_memory.cpp
-    exact_arithmetic.cpp
-    flatten_pointers.cpp
-    funnel_meetings.cpp
-    group_analysis.cpp
-    keep_lanes_in_step.cpp
-    lavapipe_faults.cpp
-    lower_arithmetic.cpp
-    lower_atomics.cpp
-    lower_indices.cpp
-    lower_meetings.cpp
-    lower_memory.cpp
-    lower_services.cpp
-    lower_wide_atomics.cpp
-    module_writer.cpp
-    native_operations.cpp
-    provenance.cpp
+    lone_passes.cpp
     shader_ir.cpp
-    structurize.cpp
-  USES anywarp_lower anywarp_passes)
+    emit/emit.cpp
+    emit/emit_arithmetic.cpp
+    emit/emit_memory.cpp
+    emit/module_writer.cpp
+    lower/arithmetic.cpp
+    lower/atomics.cpp
+    lower/clock.cpp
+    lower/exact_arithmetic.cpp
+    lower/indices.cpp
+    lower/launch_words.cpp
+    lower/native_operations.cpp
+    lower/shared_memory.cpp
+    lower/structurize.cpp
+    lower/synchronizations.cpp
+    quirks/lavapipe.cpp
+  USES anywarp_gpu_passes)
+anywarp_back_end(anywarp_spirv_backend)
 target_include_directories(anywarp_spirv_backend SYSTEM PRIVATE "${ANYWARP_SPIRV_INCLUDE}")

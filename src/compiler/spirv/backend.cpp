@@ -1,77 +1,46 @@
 #include "compiler/spirv/backend.h"
 
+#include "compiler/gpu/check_alignment.h"
+#include "compiler/gpu/check_convergence.h"
+#include "compiler/gpu/funnel.h"
+#include "compiler/gpu/inline_everything.h"
+#include "compiler/gpu/keep_lanes_in_step.h"
+#include "compiler/gpu/limit_spinning.h"
+#include "compiler/gpu/lower_services.h"
+#include "compiler/gpu/lower_wide_atomics.h"
+#include "compiler/gpu/resolve_spaces.h"
 #include "compiler/ir/llvm_passes.h"
-#include "compiler/ir/verify.h"
-#include "compiler/lower/lower.h"
+#include "compiler/passes/expand_matrix_products.h"
 #include "compiler/passes/flush_mode.h"
 #include "compiler/passes/forward_progress.h"
-#include "compiler/passes/inline_calls.h"
 #include "compiler/passes/normalize_control_flow.h"
 #include "compiler/passes/polling.h"
 #include "compiler/passes/simplify.h"
-#include "compiler/passes/trace_locals.h"
-#include "compiler/spirv/check_alignment.h"
-#include "compiler/spirv/check_meetings.h"
-#include "compiler/spirv/emit.h"
-#include "compiler/spirv/funnel_meetings.h"
-#include "compiler/spirv/keep_lanes_in_step.h"
-#include "compiler/spirv/lavapipe_faults.h"
-#include "compiler/spirv/lower_arithmetic.h"
-#include "compiler/spirv/lower_atomics.h"
-#include "compiler/spirv/lower_indices.h"
-#include "compiler/spirv/lower_meetings.h"
-#include "compiler/spirv/lower_memory.h"
-#include "compiler/spirv/lower_services.h"
-#include "compiler/spirv/lower_wide_atomics.h"
-#include "compiler/spirv/native_operations.h"
+#include "compiler/spirv/emit/emit.h"
+#include "compiler/spirv/lone_passes.h"
+#include "compiler/spirv/lower/arithmetic.h"
+#include "compiler/spirv/lower/atomics.h"
+#include "compiler/spirv/lower/clock.h"
+#include "compiler/spirv/lower/indices.h"
+#include "compiler/spirv/lower/launch_words.h"
+#include "compiler/spirv/lower/native_operations.h"
+#include "compiler/spirv/lower/shared_memory.h"
+#include "compiler/spirv/lower/synchronizations.h"
+#include "compiler/spirv/quirks/lavapipe.h"
 #include "support/bytes.h"
 
 namespace anywarp::compiler::spirv {
 namespace {
 
-/// Drivers inline everything anyway, and this way each access can be traced to its space.
-void inlineEverything(const Pipeline& pipeline, llvm::Function& kernel) {
-  if (isRecursive(kernel)) {
-    refuse("it is recursive");
-  }
-  inlineAndPromoteLocals(pipeline, kernel);
-  if (definedFunctions(pipeline.module()).size() == 1) {
-    return;
-  }
-  for (llvm::Function* function : definedFunctions(pipeline.module())) {
-    if (function == &kernel) {
-      continue;
-    }
-    for (llvm::User* user : llvm::to_vector(function->users())) {
-      llvm::InlineFunctionInfo info;
-      const llvm::InlineResult result =
-          llvm::InlineFunction(*llvm::cast<llvm::CallInst>(user), info, /*MergeAttributes=*/false,
-                               /*CalleeAAR=*/nullptr, /*InsertLifetime=*/false);
-      require(result.isSuccess(), "a function of thread IR can be inlined");
-    }
-    function->eraseFromParent();
-  }
-  recoverLocalPointers(kernel);
-  runLlvmPasses(kernel, "early-cse,sroa<preserve-cfg>");
-}
-
-/// A thread that fails stops alone, and the others go on.
-void askEachLaneAlone(llvm::Function& kernel) {
-  for (llvm::CallInst* call : callsTo(kernel, Intrinsic::AnyLane)) {
-    call->replaceAllUsesWith(call->getOperand(0));
-    call->eraseFromParent();
-  }
-}
-
 class ShaderCompilation {
  public:
-  explicit ShaderCompilation(const CompileRequest& request)
-      : request_(request),
-        options_(decode<vulkan::CompileOptions>(request.target.options)),
+  explicit ShaderCompilation(const Job& job)
+      : job_(job),
+        options_(decode<vulkan::CompileOptions>(job.options)),
         traits_(options_.traits),
-        thread_(lower()),
+        thread_(job.lower(context_, Scrutiny::None)),
         kernel_(*thread_.kernel),
-        pipeline_(*thread_.module, request.disabled, request.dump) {}
+        pipeline_(*thread_.module, job.passes) {}
 
   CompiledKernel run() {
     prepare();
@@ -86,17 +55,12 @@ class ShaderCompilation {
     program_.variables = memory_.variables;
     program_.needsSubgroups = workgroup_.hasWarps;
     return {.code = encode(program_),
-            .engine = "vulkan",
+            .engine = vulkan::kBackend,
             .staticSharedBytes = thread_.staticSharedBytes,
             .localBytes = memory_.localBytes};
   }
 
  private:
-  ThreadModule lower() {
-    context_.setDiscardValueNames(request_.dump.empty());
-    return lowerKernel(decode<ptx::KernelSource>(request_.source), context_);
-  }
-
   bool flushesFloats() const {
     return thread_.onlyFlushes && traits_.canFlushFloats && pipeline_.enabled("flush-mode");
   }
@@ -105,8 +69,11 @@ class ShaderCompilation {
   void prepare() {
     llvm::Module& module = *thread_.module;
     const uint32_t threads = options_.block[0] * options_.block[1] * options_.block[2];
-    pipeline_.run("lower", [&] { verifyThreadIr(module, "lower"); });
-    module.setDataLayout(kShaderDataLayout);
+    pipeline_.expect(kThreadIr);
+    pipeline_.run("lower", [] {});
+    pipeline_.expect(kExpandedMatrixProducts);
+    pipeline_.run("expand-matrix-products", [&] { expandMatrixProducts(module); });
+    module.setDataLayout(kGpuDataLayout);
     if (flushesFloats()) {
       assumeFlushingProcessor(module);
     }
@@ -120,11 +87,13 @@ class ShaderCompilation {
     }
     pipeline_.run("lay-out-block", [&] { workgroup_ = layOutBlock(kernel_, options_); });
     pipeline_.optimize("simplify", [&] { simplify(module); });
+    pipeline_.expect(kFlatAddresses);
     pipeline_.run("flatten-pointers", [&] {
       memory_ = flattenPointers(kernel_);
       runLlvmPasses(kernel_, "instsimplify,early-cse");
     });
     refusePartialBarriers(kernel_, threads);
+    pipeline_.expect(kNormalizedControlFlow);
     pipeline_.run("normalize-control-flow", [&] {
       dismissPadding(kernel_, workgroup_, threads);
       normalizeControlFlow(kernel_);
@@ -136,26 +105,30 @@ class ShaderCompilation {
   void checkLanes() {
     const LaneAnalysis analysis(kernel_);
     if (spinsOnOwnWarp(analysis)) {
-      refuse("lanes of one warp may wait for each other in a spin loop");
+      throw Refusal("lanes of one warp may wait for each other in a spin loop");
     }
-    needsFunnel_ = meetsAcrossPaths(kernel_, analysis);
+    needsFunnel_ = synchronizesAcrossPaths(kernel_, analysis);
     if (!needsFunnel_) {
       checkWarpOperations(kernel_, analysis);
     }
   }
 
-  /// Leaves shader IR, but for meetings, shared memory and launch words.
+  /// Leaves shader IR, but for synchronizations, shared memory and launch words.
   void makeInvocationCode() {
     llvm::Module& module = *thread_.module;
     bool takesTickets = false;
+    pipeline_.abandon(kNormalizedControlFlow);
     pipeline_.run("check-lanes", [&] { checkLanes(); });
-    pipeline_.run("limit-spinning", [&] { takesTickets = limitSpinning(kernel_, traits_); });
+    pipeline_.run("limit-spinning",
+                  [&] { takesTickets = limitSpinning(kernel_, traits_.hardware); });
     pipeline_.run("check-alignment", [&] { program_.alignmentMasks = checkAlignment(kernel_); });
     if (needsFunnel_) {
-      pipeline_.run("funnel-meetings", [&] { funnelMeetings(kernel_); });
+      pipeline_.run("funnel", [&] { funnelSynchronizations(kernel_); });
     }
-    pipeline_.run("lower-services",
-                  [&] { program_.prints = lowerServices(kernel_, memory_, traits_); });
+    pipeline_.run("lower-services", [&] {
+      program_.prints = lowerServices(
+          kernel_, memory_, [&](llvm::IRBuilderBase& ir) { return readClock(ir, traits_); });
+    });
     pipeline_.run("lower-wide-atomics", [&] { lowerWideAtomics(kernel_); });
     pipeline_.run("check-barriers", [&] {
       normalizeLoops(module);
@@ -164,13 +137,18 @@ class ShaderCompilation {
     pipeline_.run("lower-indices",
                   [&] { lowerIndices(kernel_, workgroup_, traits_, takesTickets); });
     pipeline_.optimize(
-        "combine", [&] { runLlvmPasses(kernel_, "early-cse,instcombine<no-verify-fixpoint>"); });
+        "clean-up", [&] { runLlvmPasses(kernel_, "early-cse,instcombine<no-verify-fixpoint>"); });
     pipeline_.run("settle-flushes", [&] { settleFlushes(kernel_); });
+    pipeline_.expect(kResolvedSpaces);
     pipeline_.run("resolve-spaces", [&] { resolveSpaces(kernel_, memory_); });
   }
 
   vulkan::Shader finish(llvm::Module& module, bool spilled) const {
-    const Pipeline pipeline(module, request_.disabled, spilled ? "" : request_.dump);
+    PassOptions passes = job_.passes;
+    passes.dump = spilled ? "" : passes.dump;
+    Pipeline pipeline(module, passes);
+    pipeline.expect(kFlatAddresses);
+    pipeline.expect(kResolvedSpaces);
     llvm::Function& kernel = *definedFunctions(module).front();
     vulkan::Shader shader;
     Constructs constructs;
@@ -185,7 +163,8 @@ class ShaderCompilation {
     });
     pipeline.run("structurize", [&] {
       normalizeLoops(module);
-      constructs = structurize(kernel, [&](const auto& call) { return isMeeting(call, traits_); });
+      constructs =
+          structurize(kernel, [&](const auto& call) { return needsWorkgroup(call, traits_); });
     });
     if (!traits_.hardware) {
       pipeline.run("hide-uniform-addresses", [&] { hideUniformAddresses(kernel); });
@@ -193,20 +172,21 @@ class ShaderCompilation {
     if (!traits_.hardware && traits_.subgroupSize > 8) {
       pipeline.run("hide-joined-halves", [&] { hideJoinedHalves(kernel); });
     }
-    pipeline.run("lower-meetings", [&] {
-      shader.scratchBytes = lowerMeetings(kernel, workgroup_, traits_);
+    pipeline.run("lower-synchronizations", [&] {
+      shader.scratchBytes = lowerSynchronizations(kernel, workgroup_, traits_);
       lowerArithmetic(kernel, traits_);
       runLlvmPasses(kernel, "instsimplify,dce");
     });
+    pipeline.expect(kShaderIr);
     pipeline.run("place-launch-words", [&] { placeLaunchWords(kernel, traits_, shader); });
-    verifyModule(module, "the back end's own passes");
+    validate(module, "the back end's own passes");
     const ShaderShape shape{workgroup_, static_cast<uint32_t>(shader.pushedWords.size()),
                             shader.scratchBytes, memory_.localBytes, flushesFloats()};
     shader.spirv = Emitter(traits_, shape).emit(kernel, constructs);
     return shader;
   }
 
-  const CompileRequest& request_;
+  const Job& job_;
   const vulkan::CompileOptions options_;
   const Traits& traits_;
   llvm::LLVMContext context_;
@@ -219,13 +199,20 @@ class ShaderCompilation {
   vulkan::Program program_;
 };
 
+CompiledKernel compileShader(const Job& job) {
+  try {
+    return ShaderCompilation(job).run();
+  } catch (const Refusal& refusal) {
+    fail(Status::UnsupportedPtx, "it cannot run on Vulkan, because {}. Use --device cpu.",
+         refusal.what());
+  }
+}
+
 }  // namespace
 }  // namespace anywarp::compiler::spirv
 
 namespace anywarp::compiler {
 
-CompiledKernel compileForVulkan(const CompileRequest& request) {
-  return spirv::ShaderCompilation(request).run();
-}
+const BackEnd kSpirvBackEnd{vulkan::kBackend, spirv::compileShader, spirv::lonePasses};
 
 }  // namespace anywarp::compiler

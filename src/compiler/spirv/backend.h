@@ -1,10 +1,10 @@
 #pragma once
 
-#include "protocol/compilation.h"
+#include "compiler/ir/back_end.h"
 
 namespace anywarp::compiler {
 
-/// The kernel's code is an encoded vulkan::Program.
-CompiledKernel compileForVulkan(const CompileRequest& request);
+/// Its kernels' code is an encoded vulkan::Program.
+extern const BackEnd kSpirvBackEnd;
 
 }  // namespace anywarp::compiler

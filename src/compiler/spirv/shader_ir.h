@@ -6,36 +6,17 @@
 
 #include <spirv/unified1/spirv.hpp>
 
-#include "compiler/lower/expression.h"
-#include "protocol/vulkan_abi.h"
+#include "compiler/gpu/gpu_ir.h"
+#include "compiler/ir/validate.h"
+#include "protocol/vulkan/abi.h"
 
 namespace anywarp::compiler::spirv {
 
-using lowering::Expr;
-using lowering::Exprs;
-using lowering::integer;
-using vulkan::LaunchHeader;
+using gpu::LaunchHeader;
 using vulkan::Traits;
 
-/// All but the first are arrays, and a pointer is an index in the array of the accessed type.
-enum ShaderSpace : unsigned {
-  kBufferSpace = 7,  // a buffer device address
-  kSharedArray = 8,
-  kScratchArray = 9,  // words of workgroup memory, apart from the program's
-  kLocalArray = 10,   // words
-};
-
-inline constexpr const char* kShaderDataLayout =
-    "e-p3:32:32-p8:32:32-p9:32:32-p10:32:32-i64:64-i128:128-n8:16:32:64-A5";
-
-/// Indices in kScratchArray. Those before kTicketWord start at zero.
-enum ScratchWord : uint32_t {
-  kVoteWords = 0,  // two
-  kPassedBarriersWord = 2,
-  kAbsentLanesWords = 3,  // one for each warp
-  kTicketWord = 35,
-  kExchangeWords = 36,  // two for each invocation
-};
+/// What the emitter takes.
+extern const Form kShaderIr;
 
 /// How a block's threads lie in a workgroup.
 struct Workgroup {
@@ -51,7 +32,6 @@ struct Workgroup {
 enum class Input : uint32_t {
   BuiltIn = 1 << 16,  // i32 (spv::BuiltIn, component)
   Specialization,     // i32 (id)
-  LaunchWord,         // i32 or i64 (offset in the launch's record), until placeLaunchWords
   PushConstant,       // i32 (index)
 };
 
@@ -64,57 +44,13 @@ Expr instruction(spv::Op op, llvm::Type* result, llvm::ArrayRef<Expr> operands, 
 /// A function of GLSL.std.450, with the type of its first operand unless told.
 Expr extended(GLSLstd450 function, llvm::ArrayRef<Expr> operands, llvm::Type* result = nullptr);
 
-Expr input(llvm::IRBuilderBase& ir, Input input, llvm::ArrayRef<uint32_t> operands,
-           unsigned width = 32);
+Expr input(llvm::IRBuilderBase& ir, Input input, uint32_t number);
 Expr builtIn(llvm::IRBuilderBase& ir, spv::BuiltIn which, uint32_t component = 0);
 Expr isSpecialized(llvm::IRBuilderBase& ir, vulkan::Specialization flag);
-Expr launchWord(llvm::IRBuilderBase& ir, size_t offset, unsigned width = 32);
 
 /// The semantics of an acquire, a release or both, over all memory that threads share.
 uint32_t semanticsOf(llvm::AtomicOrdering ordering);
 void controlBarrier(llvm::IRBuilderBase& ir, spv::Scope scope);
 void memoryBarrier(llvm::IRBuilderBase& ir, spv::Scope scope, llvm::AtomicOrdering ordering);
-
-/// A pointer as an integer.
-Expr addressOf(llvm::IRBuilderBase& ir, llvm::Value* pointer);
-llvm::Value* pointerTo(Expr address, unsigned space);
-llvm::Use& pointerUse(llvm::Instruction& access);
-bool isAccess(const llvm::Instruction& instruction);
-unsigned accessedSpace(llvm::Instruction& access);
-llvm::Type* accessedType(llvm::Instruction& access);
-/// Of a call, its arguments.
-Exprs operandsOf(llvm::IRBuilderBase& ir, llvm::Instruction& instruction);
-/// A struct of two members.
-Expr pairOf(llvm::Type* type, Expr first, Expr second);
-/// Splits off the constant terms of a sum.
-std::pair<llvm::Value*, int64_t> splitOffset(llvm::Value* address);
-
-/// Naturally aligned.
-Expr load(Expr address, unsigned space, unsigned width = 32);
-void store(Expr address, unsigned space, Expr value);
-/// A relaxed atomic operation. Gives the value before it.
-Expr update(llvm::AtomicRMWInst::BinOp operation, Expr address, unsigned space, Expr operand);
-
-// These split the block at the builder's position, which must be before an instruction.
-
-/// Runs one of two pieces of code, and gives its value, if they have any.
-Expr choose(Expr condition, llvm::function_ref<Expr()> first, llvm::function_ref<Expr()> second);
-void runIf(Expr condition, llvm::function_ref<void()> body);
-struct Step {
-  Expr next;
-  Expr again;
-};
-/// Runs `body` at least once, each time on the value that it gave before, and gives the last.
-Expr repeat(Expr first, llvm::function_ref<Step(Expr)> body);
-
-/// Replaces each instruction for which `lower` gives a value, which may be empty, and says whether
-/// there was any. The builder stands before
-/// the instruction. It goes backwards, so that splitting blocks takes linear time.
-bool rewrite(
-    llvm::Function& function,
-    llvm::function_ref<std::optional<Expr>(llvm::IRBuilderBase&, llvm::Instruction&)> lower);
-
-/// Fails the kernel, and points to the CPU. `what` completes "it cannot run on Vulkan, because".
-[[noreturn]] void refuse(std::string_view what);
 
 }  // namespace anywarp::compiler::spirv

@@ -117,7 +117,7 @@ class CpuDevice : public Device {
     if (chosen.engine != EngineChoice::Thread) {
       options.layout = warpLayoutOf(blockSize.x, blockSize.y, blockSize.z, smallGrid);
     }
-    return {"cpu", encode(options)};
+    return {kBackend, encode(options)};
   }
 
   std::shared_ptr<const Kernel> load(const CompiledKernel& compiled, std::string name) override {

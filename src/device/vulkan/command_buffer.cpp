@@ -89,13 +89,13 @@ const Buffer& CommandBuffer::scratch(std::unique_ptr<Buffer>& buffer, uint64_t b
 }
 
 void CommandBuffer::completeHeader(ShaderDispatch& dispatch, const gpu::Bindings& bindings) {
-  LaunchHeader& header = dispatch.header;
+  gpu::LaunchHeader& header = dispatch.header;
   header.record = bindings.arguments;
   header.report = bindings.report;
   header.kernel = bindings.number;
-  if (dispatch.uses(offsetof(LaunchHeader, counters))) {
-    header.counters = scratch(counters_, sizeof(Counters)).address();
-    loader().vkCmdFillBuffer(next(), counters_->handle(), 0, sizeof(Counters), 0);
+  if (dispatch.uses(offsetof(gpu::LaunchHeader, counters))) {
+    header.counters = scratch(counters_, sizeof(gpu::Counters)).address();
+    loader().vkCmdFillBuffer(next(), counters_->handle(), 0, sizeof(gpu::Counters), 0);
   }
   if (header.spillBytes != 0) {
     header.spill = scratch(spill_, kSpillBytes + 2 * kSpillMargin).address() + kSpillMargin;

@@ -2,7 +2,7 @@
 
 #include "device/driver.h"
 #include "device/vulkan/loader.h"
-#include "protocol/vulkan_abi.h"
+#include "protocol/vulkan/abi.h"
 
 namespace anywarp::vulkan {
 

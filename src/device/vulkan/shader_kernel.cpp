@@ -28,7 +28,7 @@ Dim3 largestPart(Dim3 grid, const VkPhysicalDeviceLimits& limits, uint64_t mostB
 }
 
 bool mayPointIntoWindow(std::span<const std::byte> record, const Window& window) {
-  for (size_t offset = sizeof(LaunchHeader); offset + sizeof(Address) <= record.size();
+  for (size_t offset = sizeof(gpu::LaunchHeader); offset + sizeof(Address) <= record.size();
        offset += sizeof(Address)) {
     Address word = 0;
     std::memcpy(&word, &record[offset], sizeof word);
@@ -108,8 +108,8 @@ std::unique_ptr<gpu::Dispatch> ShaderKernel::prepare(const Launch& launch) const
   dispatch->kernel = launch.kernel;
   dispatch->block = launch.block;
   dispatch->arguments = recordOf(launch, shader);
-  dispatch->readsArgumentsFromMemory = dispatch->uses(offsetof(LaunchHeader, record));
-  dispatch->reports = dispatch->uses(offsetof(LaunchHeader, report));
+  dispatch->readsArgumentsFromMemory = dispatch->uses(offsetof(gpu::LaunchHeader, record));
+  dispatch->reports = dispatch->uses(offsetof(gpu::LaunchHeader, report));
   dispatch->prints = program_.prints;
   dispatch->grid = launch.grid;
   dispatch->part =
@@ -129,10 +129,10 @@ std::unique_ptr<gpu::Dispatch> ShaderKernel::prepare(const Launch& launch) const
 }
 
 std::vector<std::byte> ShaderKernel::recordOf(const Launch& launch, const Shader& shader) const {
-  const size_t parameters = parameterOffset(program_.variables);
+  const size_t parameters = gpu::parameterOffset(program_.variables);
   std::vector<std::byte> record(parameters + roundUp(launch.parameters.size(), sizeof(uint64_t)));
   if (program_.variables != 0) {
-    std::memcpy(&record[sizeof(LaunchHeader)], launch.variables->data(),
+    std::memcpy(&record[sizeof(gpu::LaunchHeader)], launch.variables->data(),
                 program_.variables * sizeof(Address));
   }
   std::ranges::copy(launch.parameters, record.begin() + parameters);

@@ -17,7 +17,7 @@ struct ShaderDispatch : gpu::Dispatch {
   VkPipeline pipeline = nullptr;
   Dim3 grid;
   Dim3 part;  // the most that one command dispatches
-  LaunchHeader header{};
+  gpu::LaunchHeader header{};
 
   /// Whether the shader reads the header's field at this offset.
   bool uses(size_t offset) const;

@@ -61,7 +61,7 @@ class VulkanHardware : public gpu::Hardware {
   }
 
   CompileTarget target(Dim3 blockSize, bool /*smallGrid*/) const override {
-    return {"vulkan",
+    return {kBackend,
             encode(CompileOptions{device_.traits(), {blockSize.x, blockSize.y, blockSize.z}})};
   }
 

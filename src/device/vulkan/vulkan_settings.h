@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "protocol/vulkan_abi.h"
+#include "protocol/vulkan/abi.h"
 
 namespace anywarp::vulkan {
 

@@ -13,8 +13,8 @@
 namespace anywarp::vulkan {
 namespace {
 
-constexpr uint64_t kWindowBytes = kWindowGranules * Window::kGranuleBytes;
-static_assert(gpu::Allocator::kMarginBytes >= kTranslationMargin);
+constexpr uint64_t kWindowBytes = gpu::kWindowGranules * Window::kGranuleBytes;
+static_assert(gpu::Allocator::kMarginBytes >= gpu::kTranslationMargin);
 
 void* mapNothing(Address address, uint64_t bytes, int flags) {
   return mmap(reinterpret_cast<void*>(address), bytes, PROT_NONE,
@@ -90,7 +90,7 @@ class WindowBuffer : public HostPages, public Buffer {
 
 Window::Window(const LogicalDevice& device)
     : device_(device),
-      translations_(device, (kWindowGranules + 1) * sizeof(uint64_t), Placement::Both),
+      translations_(device, (gpu::kWindowGranules + 1) * sizeof(uint64_t), Placement::Both),
       start_(reserveWindow()) {
   std::memset(translations_.mapped(), 0, translations_.size());
   unmapped_.add(start_, kWindowBytes);

@@ -14,7 +14,7 @@ namespace anywarp::vulkan {
 class Window {
  public:
   /// The table has an entry for each.
-  static constexpr uint64_t kGranuleBytes = uint64_t{1} << kGranuleBits;
+  static constexpr uint64_t kGranuleBytes = uint64_t{1} << gpu::kGranuleBits;
 
   explicit Window(const LogicalDevice& device);
 

@@ -2,7 +2,7 @@
 #include "compiler/lower/families/mbarrier.h"
 #include "compiler/lower/families/memory_order.h"
 #include "compiler/lower/instruction_set.h"
-#include "compiler/lower/operation.h"
+#include "compiler/ir/operation.h"
 
 namespace anywarp::compiler::lowering {
 namespace {

@@ -1,7 +1,7 @@
 // atom and red (ISA 9.7.13.5 and 9.7.13.6).
 #include "compiler/lower/families/memory_order.h"
 #include "compiler/lower/instruction_set.h"
-#include "compiler/lower/numeric/formats.h"
+#include "compiler/ir/numeric/formats.h"
 
 namespace anywarp::compiler::lowering {
 namespace {
@@ -60,14 +60,14 @@ struct Atomics {
     builder.CreateBr(loop);
     builder.SetInsertPoint(loop);
     llvm::PHINode* expected = builder.CreatePHI(first.type(), 2);
-    const Expr a = widen(first.with(expected), type);
-    const Expr b = widen(operand, type);
+    const Expr a = widen(first.with(expected), formatOf(type));
+    const Expr b = widen(operand, formatOf(type));
     const Expr result = kind == Update::FAdd
                             ? a + b
                             : apply(kind == Update::FMin ? llvm::Intrinsic::minimumnum
                                                          : llvm::Intrinsic::maximumnum,
                                     a, b);
-    const Expr found = compareAndSwap(place, first.with(expected), narrow(result, type).bits());
+    const Expr found = compareAndSwap(place, first.with(expected), narrow(result, formatOf(type)).bits());
     builder.CreateCondBr((found == first.with(expected)).get(), after, loop);
     expected->addIncoming(first.get(), before);
     expected->addIncoming(found.get(), loop);

@@ -2,7 +2,7 @@
 #include "compiler/lower/builtins.h"
 #include "compiler/lower/calling_convention.h"
 #include "compiler/lower/instruction_set.h"
-#include "compiler/lower/operation.h"
+#include "compiler/ir/operation.h"
 
 namespace anywarp::compiler::lowering {
 namespace {

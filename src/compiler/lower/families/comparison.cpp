@@ -1,7 +1,7 @@
 // Comparison and selection (ISA 9.7.6 and 9.7.7).
 #include "compiler/lower/families/comparison.h"
 #include "compiler/lower/instruction_set.h"
-#include "compiler/lower/numeric/formats.h"
+#include "compiler/ir/numeric/formats.h"
 
 namespace anywarp::compiler::lowering {
 namespace {
@@ -55,7 +55,7 @@ Exprs compareOperands(Site& site, Type type) {
   const Type element = ptx::elementOf(type);
   const bool flushes = (element == Type::F32 || element == Type::F16) && site.take("ftz");
   const auto prepare = [&](Expr value) {
-    return ptx::isFloat(type) ? widen(flushes ? flushSubnormal(value, element) : value, element)
+    return ptx::isFloat(type) ? widen(flushes ? flushSubnormal(value, formatOf(element)) : value, formatOf(element))
                               : value;
   };
   const Exprs a = site.readElements(1, type);
@@ -98,7 +98,7 @@ void lowerSet(Site& site) {
   combineWithThirdOperand(site, results);
   const Expr truth =
       ptx::isFloat(result)
-          ? narrow(site.constant(0x3F800000).asFloat(), ptx::elementOf(result)).bits()
+          ? narrow(site.constant(0x3F800000).asFloat(), formatOf(ptx::elementOf(result))).bits()
           : site.constant(-1, ptx::bitsOf(result) / results.size());
   for (Expr& each : results) {
     each = select(each, truth, 0);
@@ -120,7 +120,7 @@ void lowerSelectBySign(Site& site) {
   const Type tested = site.type({Type::S32, Type::F32});
   const Expr c = site.read(3, tested);
   writeSelection(site, type,
-                 (tested == Type::F32 && site.take("ftz") ? flushSubnormal(c, tested) : c) >= 0);
+                 (tested == Type::F32 && site.take("ftz") ? flushSubnormal(c, formatOf(tested)) : c) >= 0);
 }
 
 constexpr std::array kComparisonForms = std::to_array<InstructionForm>({

@@ -1,8 +1,8 @@
 // cvt and cvt.pack (ISA 9.7.9.21 and 9.7.9.22).
 #include "compiler/lower/families/rounding_modifier.h"
 #include "compiler/lower/instruction_set.h"
-#include "compiler/lower/numeric/formats.h"
-#include "compiler/lower/numeric/integer_range.h"
+#include "compiler/ir/numeric/formats.h"
+#include "compiler/ir/numeric/integer_range.h"
 
 namespace anywarp::compiler::lowering {
 namespace {
@@ -49,13 +49,13 @@ Expr toInteger(Expr whole, IntegerRange range) {
 }
 
 Expr floatToInteger(Site& site, Type to, Type from) {
-  Expr value = widen(site.read(1, from), from);
+  Expr value = widen(site.read(1, from), formatOf(from));
   const llvm::Intrinsic::ID rounding =
       site.expectRow(kIntegerRoundings, ".rni, .rzi, .rmi or .rpi").value;
   site.take("sat");
   // Only rounding up or down can tell a subnormal from zero.
   if (from == Type::F32 && site.take("ftz") && (site.has("rmi") || site.has("rpi"))) {
-    value = flushSubnormal(value, from);
+    value = flushSubnormal(value, formatOf(from));
   }
   const Expr result =
       toInteger(rounding == llvm::Intrinsic::trunc ? value : apply(rounding, value), rangeOf(to));
@@ -77,20 +77,20 @@ Expr integerToFloat(Site& site, Type to, Type from) {
   }
   // An integer that a float would round is far beyond a half's range.
   if (to == Type::F16 || (value.width() <= 16 && to != Type::F64)) {
-    return narrow(toFloat(value, isSigned, site.builder().getFloatTy()), to, rounding);
+    return narrow(toFloat(value, isSigned, site.builder().getFloatTy()), formatOf(to), rounding);
   }
   if (rounding == Rounding::Nearest && to != Type::Bf16) {
     return toFloat(value, isSigned, site.llvmType(to));
   }
   llvm::Type* wide = site.builder().getDoubleTy();
   if (value.width() <= 32) {
-    return narrow(toFloat(value, isSigned, wide), to, rounding);
+    return narrow(toFloat(value, isSigned, wide), formatOf(to), rounding);
   }
   const Exprs halves = split(value, 32);
   const Expr low = toFloat(halves[0], false, wide);
   const Expr high = toFloat(halves[1], isSigned, wide) * 0x1p32;
   return to == Type::F64 ? roundedAdd(high, low, rounding)
-                         : narrow(addToOdd(high, low), to, rounding);
+                         : narrow(addToOdd(high, low), formatOf(to), rounding);
 }
 
 /// The sources of a conversion between floating-point types, the least significant first.
@@ -107,16 +107,16 @@ Exprs readFloats(Site& site, Type to, Type from) {
 /// How one floating-point element becomes another.
 class FloatConversion {
  public:
-  FloatConversion(Site& site, Type to, Type from) : to_(to), from_(from) {
-    const bool isNarrow = to != Type::F32 && to != Type::F64;
-    flushes_ = (to == Type::F32 || from == Type::F32) && site.take("ftz");
+  FloatConversion(Site& site, Format to, Format from) : to_(to), from_(from) {
+    const bool isNarrow = to != Format::F32 && to != Format::F64;
+    flushes_ = (to == Format::F32 || from == Format::F32) && site.take("ftz");
     rectifies_ = isNarrow && site.take("relu");
     staysFinite_ = isNarrow && site.take("satfinite");
     toWhole_ = to == from ? site.takeRow(kIntegerRoundings) : nullptr;
-    tiesAway_ = to == Type::Tf32 && site.take("rna");
-    if (ptx::bitsOf(to) == 8) {
+    tiesAway_ = to == Format::Tf32 && site.take("rna");
+    if (bitsOf(to) == 8) {
       site.expect("rn");
-    } else if (to == Type::Tf32 && !tiesAway_) {
+    } else if (to == Format::Tf32 && !tiesAway_) {
       rounding_ = site.expectAny({"rn", "rz"}) == "rn" ? Rounding::Nearest : Rounding::Zero;
     } else if (toWhole_ == nullptr && !tiesAway_) {
       rounding_ = takeRounding(site);
@@ -125,25 +125,25 @@ class FloatConversion {
 
   Expr operator()(Expr source) const {
     Expr value =
-        widen(flushes_ && from_ == Type::F32 ? flushSubnormal(source, from_) : source, from_);
+        widen(flushes_ && from_ == Format::F32 ? flushSubnormal(source, from_) : source, from_);
     if (toWhole_ != nullptr) {
       value = apply(toWhole_->value, value);
     }
     if (rectifies_) {
-      value = rectify(value, value.width() == 32 ? Type::F32 : Type::F64);
+      value = rectify(value, value.width() == 32 ? Format::F32 : Format::F64);
     }
     if (staysFinite_) {
-      value = select(magnitude(value) > largestOf(to_), copySign(largestOf(to_), value), value);
+      value = select(magnitude(value) > largestOf( to_), copySign(largestOf( to_), value), value);
     }
     const Expr result =
         tiesAway_ ? narrowToTf32Away(value.converted(32)) : narrow(value, to_, rounding_);
-    return flushes_ && to_ == Type::F32 && from_ != Type::F32 ? flushSubnormal(result, to_)
+    return flushes_ && to_ == Format::F32 && from_ != Format::F32 ? flushSubnormal(result, to_)
                                                               : result;
   }
 
  private:
-  Type to_;
-  Type from_;
+  Format to_;
+  Format from_;
   bool flushes_ = false;
   bool rectifies_ = false;
   bool staysFinite_ = false;
@@ -155,7 +155,7 @@ class FloatConversion {
 Expr floatToFloat(Site& site, Type to, Type from) {
   Exprs values = readFloats(site, to, from);
   llvm::transform(values, values.begin(),
-                  FloatConversion(site, ptx::elementOf(to), ptx::elementOf(from)));
+                  FloatConversion(site, formatOf(ptx::elementOf(to)), formatOf(ptx::elementOf(from))));
   return values.size() == 1 ? values[0] : join(values);
 }
 
@@ -191,7 +191,7 @@ void lowerConvert(Site& site) {
   }
   const Expr result =
       ptx::isFloat(from) ? floatToFloat(site, to, from) : integerToFloat(site, to, from);
-  site.write(0, !isSpecial(to) && site.take("sat") ? saturate(result, to) : result);
+  site.write(0, !isSpecial(to) && site.take("sat") ? saturate(result, formatOf(to)) : result);
 }
 
 constexpr std::array kConversionForms = std::to_array<InstructionForm>({{"cvt", lowerConvert}});

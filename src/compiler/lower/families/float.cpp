@@ -1,9 +1,9 @@
 // Floating-point arithmetic, in every precision (ISA 9.7.3 to 9.7.5).
 #include "compiler/lower/families/rounding_modifier.h"
 #include "compiler/lower/instruction_set.h"
-#include "compiler/lower/numeric/approximations.h"
-#include "compiler/lower/numeric/formats.h"
-#include "compiler/lower/operation.h"
+#include "compiler/ir/numeric/approximations.h"
+#include "compiler/ir/numeric/formats.h"
+#include "compiler/ir/operation.h"
 
 namespace anywarp::compiler::lowering {
 namespace {
@@ -49,7 +49,7 @@ class Elementwise {
     llvm::SmallVector<Exprs, 2> arguments(ptx::isPacked(type_) ? 2 : 1);
     for (size_t i = 1; i <= sourceCount; ++i) {
       for (auto [list, element] : llvm::zip(arguments, readSource(i, i == sourceCount))) {
-        list.push_back(flushes_ ? flushSubnormal(element, element_) : element);
+        list.push_back(flushes_ ? flushSubnormal(element, formatOf(element_)) : element);
       }
     }
     Exprs results;
@@ -63,24 +63,24 @@ class Elementwise {
   void lowerWidened(size_t sourceCount, llvm::function_ref<Expr(const Exprs&)> compute) {
     lower(sourceCount, [&](Exprs in) {
       for (Expr& each : in) {
-        each = widen(each, element_);
+        each = widen(each, formatOf(element_));
       }
-      return narrow(compute(in), element_);
+      return narrow(compute(in), formatOf(element_));
     });
   }
 
  private:
   Exprs readSource(size_t index, bool isLast) {
     if (narrowSources_ && !isLast) {
-      return {widen(site_.read(index, *narrowSources_), *narrowSources_)};
+      return {widen(site_.read(index, *narrowSources_), formatOf(*narrowSources_))};
     }
     return site_.readElements(index, type_);
   }
 
   Expr finish(Expr result) const {
-    result = flushes_ ? flushSubnormal(result, element_) : result;
-    result = saturates_ ? saturate(result, element_) : result;
-    return rectifies_ ? rectify(result, element_) : result;
+    result = flushes_ ? flushSubnormal(result, formatOf(element_)) : result;
+    result = saturates_ ? saturate(result, formatOf(element_)) : result;
+    return rectifies_ ? rectify(result, formatOf(element_)) : result;
   }
 
   Site& site_;
@@ -113,9 +113,9 @@ void lowerFloatMultiply(Site& site) {
 Expr halfFma(const Exprs& operands, Type type) {
   return callOperation(formatted("fma.rn.{}", ptx::nameOf(type)), operands, [&](Exprs in) {
     for (Expr& each : in) {
-      each = widen(each, type).converted(type == Type::F16 ? 32 : 64);
+      each = widen(each, formatOf(type)).converted(type == Type::F16 ? 32 : 64);
     }
-    return narrow(addToOdd(in[0] * in[1], in[2]), type);
+    return narrow(addToOdd(in[0] * in[1], in[2]), formatOf(type));
   });
 }
 

@@ -1,101 +1,41 @@
 // mma, dense and sparse, and the instructions that move its tiles (ISA 9.7.14.5 and 9.7.14.6).
 #include "compiler/lower/instruction_set.h"
-#include "compiler/lower/matrix/product.h"
-#include "compiler/lower/numeric/formats.h"
-#include "compiler/lower/operation.h"
+#include "compiler/ir/matrix/lanes.h"
+#include "compiler/lower/families/matrix_operands.h"
 
 namespace anywarp::compiler::lowering {
 namespace {
 
-/// mma.m8n8k4 on halves is four products, each among lanes 4i to 4i + 3 and 16 more than those.
-class QuadPairProduct {
- public:
-  QuadPairProduct(const MatrixProduct& product, bool aByRows, bool bByRows)
-      : product_(product), aAlongK_(aByRows), bAlongK_(!bByRows) {}
-
-  /// The arguments are the registers of A, B and C.
-  Exprs operator()(const Exprs& all) const {
-    const llvm::ArrayRef<Expr> in = all;
-    const Expr lane = emit(in[0].builder(), Intrinsic::Lane);
-    const Exprs initial = product_.unpackAccumulators(in.drop_front(4));
-    Exprs sums;
-    for (uint32_t i = 0; i < 8; ++i) {
-      const auto [row, column] = placeOf(lane, i);
-      Expr sum =
-          product_.c == product_.d ? initial[i] : halfOfC(in.drop_front(4), lane, row, i, column);
-      for (uint32_t k = 0; k < 4; ++k) {
-        const Expr a = factor(join(in.slice(0, 2)), aAlongK_, lane, row, k);
-        sum = fusedMultiplyAdd(a, factor(join(in.slice(2, 2)), bAlongK_, lane, column, k), sum);
-      }
-      sums.push_back(sum);
-    }
-    return product_.packAccumulators(sums);
-  }
-
- private:
-  /// Which of the eight lanes of the running lane's product has the number `member`.
-  static Expr laneOf(Expr lane, Expr member) {
-    const Expr low = (lane & 12) | (member & 3);
-    return low | ((member & 4) << 2);
-  }
-
-  /// One of the four halves that another lane has in `halves`.
-  static Expr halfInLane(Expr halves, Expr lane, Expr index) {
-    const Expr shift = ((index & 3) << 4).resized(64);
-    return widen((valueInLane(halves, lane) >> shift).resized(16), Type::F16);
-  }
-
-  /// An element of A or B, where `outer` is A's row or B's column.
-  static Expr factor(Expr halves, bool alongK, Expr lane, Expr outer, uint32_t k) {
-    return alongK ? halfInLane(halves, laneOf(lane, outer), lane.like(k))
-                  : halfInLane(halves, laneOf(lane, (outer & 4) | k), outer);
-  }
-
-  /// An element of a C of halves, whose layout differs from that of a D of floats.
-  static Expr halfOfC(llvm::ArrayRef<Expr> registers, Expr lane, Expr row, uint32_t i,
-                      Expr column) {
-    return halfInLane(join(registers.slice(i / 4 * 2, 2)), laneOf(lane, row), column);
-  }
-
-  /// The row and column of a lane's element `i` of D.
-  std::pair<Expr, Expr> placeOf(Expr lane, uint32_t i) const {
-    const Expr upper = (lane >> 2) & 4;
-    if (product_.d == Type::F16) {
-      return {upper | (lane & 3), lane.like(i)};
-    }
-    return {upper | (lane & 1) | (i & 2), (lane & 2) | (i & 5)};
-  }
-
-  const MatrixProduct& product_;
-  bool aAlongK_;
-  bool bAlongK_;
-};
-
-void lowerQuadPairs(Site& site, const MatrixProduct& product) {
-  const bool aByRows = site.expectAny({"row", "col"}) == "row";
-  const bool bByRows = site.expectAny({"row", "col"}) == "row";
-  if (product.c == Type::F32 && product.d != Type::F32) {
+void takeQuadPairLayout(Site& site, MatrixProduct& product) {
+  product.layout = FragmentLayout::QuadPairs;
+  product.aAlongK = site.expectAny({"row", "col"}) == "row";
+  product.bAlongK = site.expectAny({"row", "col"}) == "col";
+  if (product.c == Format::F32 && product.d != Format::F32) {
     site.invalid("these types do not go together");
   }
-  Exprs arguments = readFragment(site, 1, product.a, 4);
-  arguments.append(readFragment(site, 2, product.b, 4));
-  arguments.append(readFragment(site, 3, product.c, 8));
-  site.writeVector(site.operand(0), callRoutine(site.instruction().spelling(), arguments,
-                                                QuadPairProduct(product, aByRows, bByRows)));
 }
 
 uint32_t takeSparsitySelector(Site& site, const MatrixProduct& product) {
   const uint32_t steps = product.shape.steps(product.a);
-  if (product.shape.m != 16 || (steps != 2 && steps != 4) || product.a == Type::F64 ||
-      product.a == Type::B1) {
+  if (product.shape.m != 16 || (steps != 2 && steps != 4) || product.a == Format::F64 || product.a == Format::B1) {
     site.invalid("this shape and type have no sparse form");
   }
-  const uint32_t holders = ptx::bitsOf(product.a) <= 8 ? steps : steps / 2;
+  const uint32_t holders = bitsOf(product.a) <= 8 ? steps : steps / 2;
   const uint64_t selector = site.immediate(5);
   if (selector >= 4 / holders) {
     site.invalid("the sparsity selector is out of range");
   }
   return selector;
+}
+
+void takeTileLayout(Site& site, MatrixProduct& product) {
+  const uint32_t steps = product.shape.steps(product.a);
+  if (site.expectAny({"row", "col"}) != "row" || !site.take("col") || steps == 0 || steps > 4) {
+    site.invalid("this type does not have this shape and layout");
+  }
+  if (!site.takeAny({"sp", "sp::ordered_metadata"}).empty()) {
+    product.sparsitySelector = takeSparsitySelector(site, product);
+  }
 }
 
 void lowerMatrixMultiply(Site& site) {
@@ -106,22 +46,15 @@ void lowerMatrixMultiply(Site& site) {
     site.unsupported("block scaling is not supported. Build the kernel for sm_89 or earlier.");
   }
   site.take("kind::f8f6f4");
-  MatrixProduct product = MatrixProduct::take(site, shape);
-  if (shape.m == 8 && shape.k == 4 && product.a == Type::F16) {
-    lowerQuadPairs(site, product);
-    return;
+  MatrixProduct product = takeProduct(site, shape);
+  if (shape.m == 8 && shape.k == 4 && product.a == Format::F16) {
+    takeQuadPairLayout(site, product);
+  } else {
+    takeTileLayout(site, product);
   }
-  if (site.expectAny({"row", "col"}) != "row" || !site.take("col") || shape.steps(product.a) == 0 ||
-      shape.steps(product.a) > 4) {
-    site.invalid("this type does not have this shape and layout");
-  }
-  const bool isSparse = !site.takeAny({"sp", "sp::ordered_metadata"}).empty();
-  if (isSparse) {
-    product.sparsitySelector = takeSparsitySelector(site, product);
-  }
-  const Exprs a =
-      readFragment(site, 1, product.a, shape.m * shape.k / kWarpSize / (isSparse ? 2 : 1));
-  product.lower(site, a, readFragment(site, 2, product.b, shape.n * shape.k / kWarpSize));
+  Exprs factors = readFragment(site, 1, product.a, product.elementCount(MatrixRole::A));
+  factors.append(readFragment(site, 2, product.b, product.elementCount(MatrixRole::B)));
+  lowerProduct(site, product, factors);
 }
 
 /// Transposes a tile of 8 by 8 elements of 16 bits.

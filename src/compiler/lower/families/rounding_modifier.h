@@ -3,7 +3,7 @@
 #include <array>
 
 #include "compiler/lower/modifiers.h"
-#include "compiler/lower/numeric/rounding.h"
+#include "compiler/ir/numeric/rounding.h"
 
 namespace anywarp::compiler::lowering {
 

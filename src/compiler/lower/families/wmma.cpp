@@ -1,6 +1,7 @@
 // wmma (ISA 9.7.14.4). The ISA leaves its fragments' layout open; here they are tiles as for mma.
 #include "compiler/lower/instruction_set.h"
-#include "compiler/lower/matrix/product.h"
+#include "compiler/ir/matrix/lanes.h"
+#include "compiler/lower/families/matrix_operands.h"
 
 namespace anywarp::compiler::lowering {
 namespace {
@@ -12,8 +13,8 @@ constexpr std::array kWmmaSumTypes = {Type::F16, Type::F32, Type::F64, Type::S32
 // A fragment of halves has this many registers whatever its shape, so its tiles repeat.
 constexpr size_t kHalfRegisters = 8;
 
-void checkDepth(Site& site, MatrixShape shape, Type type) {
-  if (shape.steps(type) == 0 || shape.steps(type) > 2) {
+void checkDepth(Site& site, MatrixShape shape, Format format) {
+  if (shape.steps(format) == 0 || shape.steps(format) > 2) {
     site.invalid("this type does not have this shape");
   }
 }
@@ -56,9 +57,9 @@ class StoredMatrix {
 
 void lowerLoadFactor(Site& site, MatrixShape shape, bool isA) {
   const Type type = site.type(kWmmaFactorTypes);
-  checkDepth(site, shape, type);
+  checkDepth(site, shape, formatOf(type));
   const StoredMatrix matrix(site, 1, type, isA ? shape.m : shape.k, isA ? shape.k : shape.n);
-  const unsigned registerWidth = MatrixShape::registerWidth(type);
+  const unsigned registerWidth = registerWidthOf(formatOf(type));
   const uint32_t perRegister = registerWidth / ptx::bitsOf(type);
   // A register's elements follow one another along k, which may or may not be so in memory.
   const unsigned accessWidth = matrix.byRows() == isA ? registerWidth : ptx::bitsOf(type);
@@ -67,7 +68,7 @@ void lowerLoadFactor(Site& site, MatrixShape shape, bool isA) {
   }
   const Quad quad(site.builder());
   const Expr depth = quad.part * perRegister;
-  const uint32_t steps = shape.steps(type);
+  const uint32_t steps = shape.steps(formatOf(type));
   const uint32_t outerTiles = isA ? shape.rowTiles() : shape.columnTiles();
   Exprs pieces;
   emitWarpWideAccess(site.builder(), [&] {
@@ -124,7 +125,7 @@ void lowerLoad(Site& site, MatrixShape shape) {
 void lowerStore(Site& site, MatrixShape shape) {
   site.expect("d");
   const Type type = site.type(kWmmaSumTypes);
-  const Exprs registers = readFragment(site, 1, type, shape.accumulators());
+  const Exprs registers = readFragment(site, 1, formatOf(type), shape.accumulators());
   const Exprs elements = type == Type::F16 ? regroup(registers, 16) : registers;
   forEachAccumulator(site, 0, shape, type,
                      [&](uint32_t index, const Address& place) { place.store(elements[index]); });
@@ -133,16 +134,18 @@ void lowerStore(Site& site, MatrixShape shape) {
 void lowerFragmentMultiply(Site& site, MatrixShape shape) {
   site.expectAny({"row", "col"});
   site.expectAny({"row", "col"});
-  const MatrixProduct product = MatrixProduct::take(site, shape, true);
+  const MatrixProduct product = takeProduct(site, shape, true);
   checkDepth(site, shape, product.a);
-  const auto readTiles = [&](size_t index, Type type, uint32_t outer) {
+  const auto readTiles = [&](size_t index, MatrixRole role) {
+    const Format format = product.formatOf(role);
     Exprs tiles = readFragment(
-        site, index, type, type == Type::F16 ? 2 * kHalfRegisters : outer * shape.k / kWarpSize);
-    tiles.truncate(outer / 8 * shape.steps(type));
+        site, index, format, format == Format::F16 ? 2 * kHalfRegisters : product.elementCount(role));
+    tiles.truncate(product.registerCount(role));
     return tiles;
   };
-  const Exprs a = readTiles(1, product.a, shape.m);
-  product.lower(site, a, readTiles(2, product.b, shape.n));
+  Exprs factors = readTiles(1, MatrixRole::A);
+  factors.append(readTiles(2, MatrixRole::B));
+  lowerProduct(site, product, factors);
 }
 
 constexpr std::array kMatrixActions = std::to_array<Choice<void (*)(Site&, MatrixShape)>>({

@@ -1,0 +1,156 @@
+#include <llvm/Transforms/Utils/LoopUtils.h>
+#include <llvm/Transforms/Utils/LowerAtomic.h>
+
+#include "compiler/cpu/vectorize/widen.h"
+
+namespace anywarp::compiler {
+namespace {
+
+using llvm::AtomicRMWInst;
+using llvm::Value;
+using Results = WarpBuilder::Results;
+
+/// A block's warps take turns on one processor thread, and no other thread sees its shared memory.
+bool needsLock(unsigned space) { return space != kSharedSpace; }
+
+/// Updates memory that needs no lock, and returns what was there. The accesses stay atomic in
+/// LLVM's weakest sense, which costs nothing, and keeps other warps' code from between them.
+Value* updateUnlocked(llvm::IRBuilderBase& ir, llvm::Type* type, Value* pointer,
+                      llvm::function_ref<Value*(Value*)> next) {
+  const llvm::Align alignment(type->getScalarSizeInBits() / 8);
+  llvm::LoadInst* old = ir.CreateAlignedLoad(type, pointer, alignment);
+  old->setAtomic(llvm::AtomicOrdering::Unordered, llvm::SyncScope::SingleThread);
+  ir.CreateAlignedStore(next(old), pointer, alignment)
+      ->setAtomic(llvm::AtomicOrdering::Unordered, llvm::SyncScope::SingleThread);
+  return old;
+}
+
+Value* updateOnce(llvm::IRBuilderBase& ir, const AtomicRMWInst& update, Value* address,
+                  Value* operand) {
+  Value* pointer = hostPointer(ir, address, update.getPointerAddressSpace());
+  if (needsLock(update.getPointerAddressSpace())) {
+    return ir.CreateAtomicRMW(update.getOperation(), pointer, operand, update.getAlign(),
+                              update.getOrdering(), update.getSyncScopeID());
+  }
+  return updateUnlocked(ir, operand->getType(), pointer, [&](Value* old) {
+    return llvm::buildAtomicRMWValue(update.getOperation(), ir, old, operand);
+  });
+}
+
+/// The reduction that combines operands, where the order of the updates cannot matter.
+std::optional<llvm::Intrinsic::ID> combiningReduction(const AtomicRMWInst& update) {
+  switch (update.getOperation()) {
+    case AtomicRMWInst::Add:
+    case AtomicRMWInst::Sub:
+      return llvm::Intrinsic::vector_reduce_add;
+    case AtomicRMWInst::And:
+      return llvm::Intrinsic::vector_reduce_and;
+    case AtomicRMWInst::Or:
+      return llvm::Intrinsic::vector_reduce_or;
+    case AtomicRMWInst::Xor:
+      return llvm::Intrinsic::vector_reduce_xor;
+    case AtomicRMWInst::Max:
+      return llvm::Intrinsic::vector_reduce_smax;
+    case AtomicRMWInst::Min:
+      return llvm::Intrinsic::vector_reduce_smin;
+    case AtomicRMWInst::UMax:
+      return llvm::Intrinsic::vector_reduce_umax;
+    case AtomicRMWInst::UMin:
+      return llvm::Intrinsic::vector_reduce_umin;
+    default:
+      return std::nullopt;
+  }
+}
+
+/// All lanes update one address: apply their updates to a copy in turn, and publish it with one
+/// compare-and-swap. That is one locked instruction instead of 32.
+Value* updateTogether(WarpBuilder& warp, AtomicRMWInst& update, Value* address, Value* operands) {
+  llvm::IRBuilderBase& ir = warp.ir;
+  llvm::Type* type = operands->getType()->getScalarType();
+  llvm::Type* bits = ir.getIntNTy(type->getScalarSizeInBits());
+  Value* pointer = hostPointer(ir, address, update.getPointerAddressSpace());
+  Value* copy = warp.variable(type);
+  llvm::BasicBlock* done = warp.newBlock("updated");
+  llvm::BasicBlock* attempt = warp.newBlock("update");
+  ir.CreateBr(attempt);
+
+  ir.SetInsertPoint(attempt);
+  llvm::LoadInst* seen = ir.CreateAlignedLoad(bits, pointer, update.getAlign());
+  seen->setAtomic(llvm::AtomicOrdering::Monotonic);
+  ir.CreateStore(ir.CreateBitCast(seen, type), copy);
+  Value* results = warp.forEachLane(operands, [&](llvm::ArrayRef<Value*> lane) -> Results {
+    Value* old = ir.CreateLoad(type, copy);
+    ir.CreateStore(llvm::buildAtomicRMWValue(update.getOperation(), ir, old, lane[0]), copy);
+    return {old};
+  })[0];
+  Value* swap = ir.CreateAtomicCmpXchg(
+      pointer, seen, ir.CreateBitCast(ir.CreateLoad(type, copy), bits), update.getAlign(),
+      update.getOrdering(), llvm::AtomicOrdering::Monotonic, update.getSyncScopeID());
+  ir.CreateCondBr(ir.CreateExtractValue(swap, 1), done, attempt);
+
+  ir.SetInsertPoint(done);
+  return results;
+}
+
+void widenUpdate(WarpBuilder& warp, AtomicRMWInst& update) {
+  llvm::IRBuilderBase& ir = warp.ir;
+  Value* pointer = update.getPointerOperand();
+  Value* operands = warp.values.vector(update.getValOperand());
+  if (warp.values.isUniform(pointer) && warp.pipeline.enabled("combine-atomics")) {
+    Value* address = warp.values.scalar(pointer);
+    const auto reduction = combiningReduction(update);
+    if (reduction && update.use_empty()) {
+      Value* identity = llvm::getReductionIdentity(*reduction, update.getType(), {});
+      Value* active = ir.CreateSelect(warp.mask, operands, warp.values.splat(identity));
+      updateOnce(ir, update, address, ir.CreateUnaryIntrinsic(*reduction, active));
+      return;
+    }
+    if (needsLock(update.getPointerAddressSpace())) {
+      warp.values.define(&update, {updateTogether(warp, update, address, operands)});
+      return;
+    }
+  }
+  Results inputs{warp.values.vector(pointer), operands};
+  Value* common = warp.values.isUniform(update.getValOperand())
+                      ? warp.values.scalar(update.getValOperand())
+                      : nullptr;
+  inputs.truncate(common != nullptr ? 1 : 2);
+  const Results results = warp.forEachLane(inputs, [&](llvm::ArrayRef<Value*> lane) {
+    Value* old = updateOnce(ir, update, lane[0], common != nullptr ? common : lane[1]);
+    return update.use_empty() ? Results{} : Results{old};
+  });
+  warp.values.define(&update, {results.begin(), results.end()});
+}
+
+void widenSwap(WarpBuilder& warp, llvm::AtomicCmpXchgInst& swap) {
+  llvm::IRBuilderBase& ir = warp.ir;
+  Value* expected = warp.values.vector(swap.getCompareOperand());
+  const Results inputs{warp.values.vector(swap.getPointerOperand()), expected,
+                       warp.values.vector(swap.getNewValOperand())};
+  Value* old = warp.forEachLane(inputs, [&](llvm::ArrayRef<Value*> lane) -> Results {
+    Value* pointer = hostPointer(ir, lane[0], swap.getPointerAddressSpace());
+    if (!needsLock(swap.getPointerAddressSpace())) {
+      return {updateUnlocked(ir, lane[1]->getType(), pointer, [&](Value* found) {
+        return ir.CreateSelect(ir.CreateICmpEQ(found, lane[1]), lane[2], found);
+      })};
+    }
+    Value* pair = ir.CreateAtomicCmpXchg(pointer, lane[1], lane[2], swap.getAlign(),
+                                         swap.getSuccessOrdering(), swap.getFailureOrdering(),
+                                         swap.getSyncScopeID());
+    return {ir.CreateExtractValue(pair, 0)};
+  })[0];
+  Value* pair = ir.CreateInsertValue(llvm::PoisonValue::get(warpType(swap.getType())), old, 0);
+  warp.values.define(&swap, {ir.CreateInsertValue(pair, ir.CreateICmpEQ(old, expected), 1)});
+}
+
+}  // namespace
+
+void widenAtomic(WarpBuilder& warp, llvm::Instruction& instruction) {
+  if (auto* update = llvm::dyn_cast<AtomicRMWInst>(&instruction)) {
+    widenUpdate(warp, *update);
+  } else {
+    widenSwap(warp, llvm::cast<llvm::AtomicCmpXchgInst>(instruction));
+  }
+}
+
+}  // namespace anywarp::compiler

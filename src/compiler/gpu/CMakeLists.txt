@@ -1,0 +1,19 @@
+anywarp_compiler_layer(gpu_passes
+  SOURCES
+    access.cpp
+    check_alignment.cpp
+    check_convergence.cpp
+    flatten_pointers.cpp
+    funnel.cpp
+    gpu_ir.cpp
+    group_analysis.cpp
+    inline_everything.cpp
+    keep_lanes_in_step.cpp
+    limit_spinning.cpp
+    lone_passes.cpp
+    lower_services.cpp
+    lower_wide_atomics.cpp
+    provenance.cpp
+    resolve_spaces.cpp
+    tickets.cpp
+  USES anywarp_passes)

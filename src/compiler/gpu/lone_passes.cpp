@@ -1,0 +1,80 @@
+#include "compiler/gpu/lone_passes.h"
+
+#include "compiler/gpu/check_alignment.h"
+#include "compiler/gpu/check_convergence.h"
+#include "compiler/gpu/funnel.h"
+#include "compiler/gpu/group_analysis.h"
+#include "compiler/gpu/inline_everything.h"
+#include "compiler/gpu/keep_lanes_in_step.h"
+#include "compiler/gpu/limit_spinning.h"
+#include "compiler/gpu/lower_services.h"
+#include "compiler/gpu/lower_wide_atomics.h"
+#include "compiler/gpu/resolve_spaces.h"
+#include "compiler/gpu/tickets.h"
+#include "compiler/passes/print_analyses.h"
+
+namespace anywarp::compiler {
+namespace {
+
+/// A pass that runs alone cannot know what flattenPointers() found.
+constexpr MemoryUse kAnyUse{.genericShared = true, .genericLocal = true};
+
+void inlineEverythingAlone(const LoneRun& run) { inlineEverything(run.pipeline, run.kernel); }
+
+void flattenPointersAlone(const LoneRun& run) {
+  run.pipeline.module().setDataLayout(kGpuDataLayout);
+  flattenPointers(run.kernel);
+}
+
+void checkWarpOperationsAlone(const LoneRun& run) {
+  checkWarpOperations(run.kernel, LaneAnalysis(run.kernel));
+}
+
+void funnelIfNeeded(const LoneRun& run) {
+  if (synchronizesAcrossPaths(run.kernel, LaneAnalysis(run.kernel))) {
+    funnelSynchronizations(run.kernel);
+  }
+}
+
+void limitSpinningAlone(const LoneRun& run) { limitSpinning(run.kernel, /*slowMemory=*/true); }
+
+void lowerServicesAlone(const LoneRun& run) {
+  lowerServices(run.kernel, kAnyUse, [](llvm::IRBuilderBase& ir) {
+    return callTarget(ir, "gpu.clock", ir.getInt64Ty(), {}, TargetEffect::Any);
+  });
+}
+
+void takeTicketsAlone(const LoneRun& run) {
+  numberBlocksByTickets(run.kernel, [](llvm::IRBuilderBase& ir) {
+    return emit(ir, Intrinsic::Warp) | emit(ir, Intrinsic::Lane);
+  });
+}
+
+void resolveSpacesAlone(const LoneRun& run) { resolveSpaces(run.kernel, kAnyUse); }
+
+void printGroupSchedule(const LoneRun& run) {
+  const GroupAnalysis analysis(run.kernel);
+  printSchedule(run.out, analysis.order(), analysis.schedule());
+}
+
+constexpr std::array kLoneGpuPasses = std::to_array<LonePass>({
+    {"inline-everything", inlineEverythingAlone},
+    {"keep-lanes-in-step", onKernel<keepLanesInStep>},
+    {"flatten-pointers", flattenPointersAlone},
+    {"check-lanes", checkWarpOperationsAlone},
+    {"limit-spinning", limitSpinningAlone},
+    {"check-alignment", onKernel<checkAlignment>},
+    {"funnel", funnelIfNeeded},
+    {"lower-services", lowerServicesAlone},
+    {"lower-wide-atomics", onKernel<lowerWideAtomics>},
+    {"check-barriers", onKernel<checkBarriers>},
+    {"take-tickets", takeTicketsAlone},
+    {"resolve-spaces", resolveSpacesAlone},
+    {"print-block-schedule", printGroupSchedule},
+});
+
+}  // namespace
+
+std::span<const LonePass> loneGpuPasses() { return kLoneGpuPasses; }
+
+}  // namespace anywarp::compiler

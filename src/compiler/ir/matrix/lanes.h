@@ -1,0 +1,23 @@
+// How the lanes of a warp work together on a matrix.
+#pragma once
+
+#include "compiler/ir/expression.h"
+
+namespace anywarp::compiler {
+
+/// The running lane's place in its warp: lane 4g + t has part t of group g.
+struct Quad {
+  explicit Quad(llvm::IRBuilderBase& builder);
+
+  Expr lane;
+  Expr group;
+  Expr part;
+};
+
+/// What `value`, of 32 or 64 bits, is in another lane. The whole warp takes part.
+Expr valueInLane(Expr value, Expr lane);
+
+/// A matrix instruction waits for the whole warp, and one lane's access is on behalf of all.
+void emitWarpWideAccess(llvm::IRBuilderBase& builder, llvm::function_ref<void()> access);
+
+}  // namespace anywarp::compiler

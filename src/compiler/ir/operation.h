@@ -1,0 +1,30 @@
+// The functions that kOperationPrefix describes.
+#pragma once
+
+#include "compiler/ir/expression.h"
+
+namespace anywarp::compiler {
+
+/// An internal function with the attributes that thread IR asks for, and no body yet.
+llvm::Function* createThreadFunction(llvm::Module& module, llvm::FunctionType* type,
+                               const llvm::Twine& name);
+void makeThreadFunction(llvm::Function& function);
+
+Exprs parametersOf(llvm::IRBuilderBase& builder, llvm::Function& function);
+
+/// The type that carries these results: void, a scalar or a struct.
+llvm::Type* resultType(llvm::LLVMContext& context, llvm::ArrayRef<llvm::Type*> results);
+void emitReturn(llvm::IRBuilderBase& builder, llvm::ArrayRef<Expr> results);
+Exprs emitCall(llvm::IRBuilderBase& builder, llvm::Function* callee,
+               llvm::ArrayRef<Expr> arguments);
+
+/// Calls "anywarp.op.NAME", a function of its arguments alone. `body` defines it on first use, and
+/// must not use the caller's values.
+Expr callOperation(const llvm::Twine& name, llvm::ArrayRef<Expr> arguments,
+                   llvm::function_ref<Expr(const Exprs&)> body);
+
+/// The same for an operation that is too large to inline, and may touch memory or other lanes.
+Exprs callRoutine(const llvm::Twine& name, llvm::ArrayRef<Expr> arguments,
+                  llvm::function_ref<Exprs(const Exprs&)> body);
+
+}  // namespace anywarp::compiler

@@ -1,0 +1,1 @@
+anywarp_compiler_layer(link SOURCES shared_object.cpp HIDES static_lld)

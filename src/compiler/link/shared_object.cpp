@@ -1,0 +1,69 @@
+#include "compiler/link/shared_object.h"
+
+#include <lld/Common/Driver.h>
+#include <llvm/ADT/ScopeExit.h>
+#include <llvm/Support/MemoryBuffer.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "compiler/ir/llvm.h"
+
+LLD_HAS_DRIVER(elf)
+
+namespace anywarp::compiler {
+namespace {
+
+/// lld works on files. One in memory needs no writable folder, and no cleaning up after a crash.
+class MemoryFile {
+ public:
+  MemoryFile() : descriptor_(memfd_create("anywarp-link", MFD_CLOEXEC)) {
+    if (descriptor_ < 0) {
+      fail(Status::OperatingSystem, "cannot create a file in memory: {}", std::strerror(errno));
+    }
+  }
+  MemoryFile(const MemoryFile&) = delete;
+  MemoryFile& operator=(const MemoryFile&) = delete;
+  ~MemoryFile() { close(descriptor_); }
+
+  int descriptor() const { return descriptor_; }
+  std::string path() const { return formatted("/proc/self/fd/{}", descriptor_); }
+
+ private:
+  int descriptor_;
+};
+
+/// lld would replace a named output by renaming, so the only way into a MemoryFile is "-".
+void withStandardOutputIn(const MemoryFile& file, llvm::function_ref<void()> action) {
+  const int original = dup(STDOUT_FILENO);
+  dup2(file.descriptor(), STDOUT_FILENO);
+  const llvm::scope_exit restore([&] {
+    llvm::outs().flush();
+    dup2(original, STDOUT_FILENO);
+    close(original);
+  });
+  action();
+}
+
+}  // namespace
+
+std::string linkSharedObject(std::string_view object) {
+  const MemoryFile input;
+  const MemoryFile output;
+  llvm::raw_fd_ostream(input.descriptor(), /*shouldClose=*/false) << object;
+  std::string problems;
+  withStandardOutputIn(output, [&] {
+    llvm::raw_string_ostream messages(problems);
+    const lld::Result result =
+        lld::lldMain({"ld.lld", "--shared", "--no-undefined", "--threads=1", "--eh-frame-hdr", "-z",
+                      "noexecstack", "-z", "norelro", input.path().c_str(), "-o", "-"},
+                     messages, messages, {{lld::Gnu, &lld::elf::link}});
+    if (result.retCode != 0) {
+      throw InternalError(formatted("linking failed: {}", problems));
+    }
+  });
+  const auto linked = llvm::MemoryBuffer::getFile(output.path());
+  require(static_cast<bool>(linked), "the linker's output can be read");
+  return (*linked)->getBuffer().str();
+}
+
+}  // namespace anywarp::compiler

@@ -1,0 +1,64 @@
+#include "compiler/spirv/quirks/lavapipe.h"
+
+namespace anywarp::compiler::spirv {
+namespace {
+
+using llvm::Instruction;
+
+/// A zero that the driver cannot see through. Leaves the builder in the entry block.
+Expr hiddenZero(llvm::IRBuilderBase& ir, llvm::Function& kernel) {
+  ir.SetInsertPoint(kernel.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+  return launchWord(ir, offsetof(LaunchHeader, gridSize)) >> 31;
+}
+
+Expr floorOf(Expr x) { return extended(GLSLstd450Floor, {x}); }
+
+}  // namespace
+
+void hideUniformAddresses(llvm::Function& kernel) {
+  llvm::IRBuilder<> ir(kernel.getContext());
+  const Expr uniformZero = hiddenZero(ir, kernel);
+  const Expr zero = uniformZero & builtIn(ir, spv::BuiltInLocalInvocationIndex);
+  for (llvm::BasicBlock& block : llvm::drop_begin(kernel)) {
+    for (Instruction& access : llvm::make_filter_range(block, llvm::IsaPred<llvm::LoadInst>)) {
+      ir.SetInsertPoint(&access);
+      const Expr address = addressOf(ir, pointerUse(access));
+      pointerUse(access).set(
+          pointerTo(address + zero.resized(address.width()), accessedSpace(access)));
+    }
+  }
+}
+
+void hideJoinedHalves(llvm::Function& kernel) {
+  llvm::IRBuilder<> ir(kernel.getContext());
+  const Expr zero = hiddenZero(ir, kernel).resized(64);
+  for (Instruction& operation : llvm::instructions(kernel)) {
+    if (operation.getType()->isIntegerTy(64) &&
+        (operation.isBitwiseLogicOp() || operation.getOpcode() == Instruction::Shl) &&
+        llvm::isa<llvm::ConstantInt>(operation.getOperand(1))) {
+      ir.SetInsertPoint(&operation);
+      operation.setOperand(1, (zero + Expr(ir, operation.getOperand(1))).get());
+    }
+  }
+}
+
+std::optional<Expr> roundByFloor(llvm::Intrinsic::ID rounding, Expr x) {
+  switch (rounding) {
+    case llvm::Intrinsic::floor:
+      return copySign(floorOf(x), x);
+    case llvm::Intrinsic::ceil:
+      return copySign(floorOf(-x), x);
+    case llvm::Intrinsic::trunc:
+      return copySign(floorOf(magnitude(x)), x);
+    case llvm::Intrinsic::roundeven: {
+      const Expr whole = floorOf(magnitude(x));
+      const Expr fraction = magnitude(x) - whole;
+      const Expr isOdd = floorOf(whole * 0.5) != whole * 0.5;
+      return copySign(select((fraction > 0.5) | ((fraction == 0.5) & isOdd), whole + 1, whole), x);
+    }
+    default:
+      return std::nullopt;
+  }
+}
+
+}  // namespace anywarp::compiler::spirv

@@ -1,0 +1,48 @@
+// What kernels on any GPU are told of their launch, and how they see memory.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+namespace anywarp::gpu {
+
+/// The start of a launch's record. The addresses of the kernel's variables follow, and then its
+/// parameters. Addresses in the header are the device's own, and a device need only fill in those
+/// that the kernel reads.
+struct LaunchHeader {
+  uint64_t record;        // the record itself
+  uint64_t report;        // a Report
+  uint64_t window;        // where the program sees pinned and managed memory
+  uint64_t translations;  // what to add to an address in each granule of the window; then a 0
+  uint64_t counters;      // Counters
+  uint64_t spill;         // spillBytes of shared memory for each block of the dispatch
+  uint64_t gridId;
+  std::array<uint32_t, 3> gridSize;
+  std::array<uint32_t, 3> firstBlock;  // of this dispatch
+  uint32_t dynamicSharedBytes;
+  uint32_t spillBytes;
+  uint32_t kernel;  // its number, for Report::fault
+};
+
+constexpr uint32_t parameterOffset(uint32_t variables) {
+  return (sizeof(LaunchHeader) + variables * sizeof(uint64_t) + 63) / 64 * 64;
+}
+
+inline constexpr uint32_t kSequenceLocks = 1024;
+
+/// They start at 0 in each launch.
+struct Counters {
+  uint32_t tickets;
+  std::array<uint32_t, kSequenceLocks> locks;  // for atomic accesses of 128 bits
+};
+
+inline constexpr unsigned kGranuleBits = 24;
+inline constexpr uint64_t kWindowGranules = 1 << 14;
+/// An address this near to an allocation in the window has the allocation's translation.
+inline constexpr int64_t kTranslationMargin = 64 << 10;
+
+/// Generic addresses of shared and local memory start here, where no processor has memory.
+inline constexpr uint64_t kSharedBase = 0x4000'0001'0000'0000;
+inline constexpr uint64_t kLocalBase = 0x4000'0003'0000'0000;
+
+}  // namespace anywarp::gpu
