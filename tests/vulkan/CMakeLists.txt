@@ -65,10 +65,7 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS missing_features.
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 vulkan_suite(kernels QUICK 4 8 16 COMMAND vulkan_test)
 set(filter "--gtest_filter=-Matrix.*Mma:Matrix.Wmma:${missing}")
-vulkan_suite(instructions QUICK 8 LONG 4 COMMAND instructions_test "${filter}")
-# At 16, lavapipe's own compiler crashes on the division and the roots of doubles.
-vulkan_suite(most_instructions LONG 16 COMMAND instructions_test
-  "${filter}:Approximation.Double*:Float.EveryRoundingMode:Producer.TheMathLibrary*")
+vulkan_suite(instructions QUICK 8 LONG 4 16 COMMAND instructions_test "${filter}")
 # At 16, lavapipe takes more than five minutes to compile these.
 vulkan_suite(matrices LONG 4 8 COMMAND instructions_test "--gtest_filter=Matrix.*")
 vulkan_suite(driver QUICK 8 LONG 4 16 COMMAND driver_test "--gtest_filter=-${missing}")

@@ -33,11 +33,15 @@ void hideJoinedHalves(llvm::Function& kernel) {
   llvm::IRBuilder<> ir(kernel.getContext());
   const Expr zero = hiddenZero(ir, kernel).resized(64);
   for (Instruction& operation : llvm::instructions(kernel)) {
-    if (operation.getType()->isIntegerTy(64) &&
-        (operation.isBitwiseLogicOp() || operation.getOpcode() == Instruction::Shl) &&
-        llvm::isa<llvm::ConstantInt>(operation.getOperand(1))) {
-      ir.SetInsertPoint(&operation);
-      operation.setOperand(1, (zero + Expr(ir, operation.getOperand(1))).get());
+    if (!operation.getType()->isIntegerTy(64) ||
+        (!operation.isBitwiseLogicOp() && operation.getOpcode() != Instruction::Shl)) {
+      continue;
+    }
+    for (llvm::Use& operand : operation.operands()) {
+      if (llvm::isa<llvm::ConstantInt>(operand)) {
+        ir.SetInsertPoint(&operation);
+        operand.set((zero + Expr(ir, operand)).get());
+      }
     }
   }
 }

@@ -9,7 +9,8 @@ namespace anywarp::compiler::spirv {
 /// `if (p != nullptr) x = *p`.
 void hideUniformAddresses(llvm::Function& kernel);
 
-/// With subgroups of 16 it crashes on a 64-bit number that it knows to be joined from two halves.
+/// With subgroups of 16 it crashes on a 64-bit number that it knows to be joined from two halves,
+/// and it takes a bitwise operation apart into halves if either operand is a constant.
 void hideJoinedHalves(llvm::Function& kernel);
 
 /// Some of its roundings to an integer are wrong, for doubles and with subgroups of 16. Nothing if
