@@ -30,6 +30,7 @@ function(anywarp_test name)
     ENVIRONMENT "ANYWARP_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache")
 endfunction()
 
+add_subdirectory(layout)
 add_subdirectory(support)
 add_subdirectory(ptx)
 add_subdirectory(compiler)
