@@ -5,5 +5,5 @@ install(SCRIPT "${PROJECT_BINARY_DIR}/install_tree.cmake")
 
 configure_file(cmake/anywarp-config.cmake lib/cmake/anywarp/anywarp-config.cmake COPYONLY)
 install(FILES cmake/anywarp-config.cmake DESTINATION lib/cmake/anywarp)
-install(FILES README.md DESTINATION share/anywarp)
+install(FILES CHANGELOG.md CONTRIBUTING.md README.md DESTINATION share/anywarp)
 install(DIRECTORY docs examples DESTINATION share/anywarp PATTERN CMakeLists.txt EXCLUDE)

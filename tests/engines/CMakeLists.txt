@@ -14,4 +14,4 @@ anywarp_test(assumptions
           assumptions_test.cpp
   USES test_engines)
 target_compile_definitions(assumptions_test PRIVATE PTXAS="${ANYWARP_CUDA13_ROOT}/bin/ptxas"
-  ARCHITECTURE_PAGE="${PROJECT_SOURCE_DIR}/docs/architecture.md")
+  CPU_PAGE="${PROJECT_SOURCE_DIR}/docs/cpu.md")

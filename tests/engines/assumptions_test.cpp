@@ -8,20 +8,23 @@
 #include "engines/assumption_cases.h"
 #include "engines/kernel_runner.h"
 #include "support/error.h"
+#include "support/pass_names.h"
 
 namespace anywarp::test {
 namespace {
 
 using Names = std::set<std::string>;
 
+Names allOptimizations() { return {kOptimizations.begin(), kOptimizations.end()}; }
+
 /// The names in the first column of the manual's table.
 Names documentedOptimizations() {
-  std::ifstream page(ARCHITECTURE_PAGE);
+  std::ifstream page(CPU_PAGE);
   Names names;
   const std::regex name("`([a-z-]+)`");
   bool inSection = false;
   for (std::string line; std::getline(page, line);) {
-    inSection = line.starts_with('#') ? line == "### Optimizations" : inSection;
+    inSection = line.starts_with('#') ? line == "## Optimizations" : inSection;
     if (inSection && line.starts_with("| `")) {
       const std::string cell = line.substr(0, line.find('|', 1));
       names.insert(std::sregex_token_iterator(cell.begin(), cell.end(), name, 1), {});
@@ -74,7 +77,7 @@ TEST_P(Assumption, IsBrokenWithoutHarm) {
     expected[global] = which.expected(global % which.block.count(), global);
   }
   const Names own(which.optimizations.begin(), which.optimizations.end());
-  Names others = documentedOptimizations();
+  Names others = allOptimizations();
   std::erase_if(others, [&](const std::string& name) { return own.contains(name); });
   for (const std::string& disabled : {std::string(), listOf(others), listOf(own)}) {
     for (const char* processor : {"native", "x86-64-v3"}) {
@@ -94,7 +97,11 @@ TEST(Assumptions, EachOptimizationHasAKernel) {
   for (const AssumptionCase& each : allCases()) {
     covered.insert(each.optimizations.begin(), each.optimizations.end());
   }
-  EXPECT_EQ(covered, documentedOptimizations());
+  EXPECT_EQ(covered, allOptimizations());
+}
+
+TEST(Assumptions, EachOptimizationIsDocumented) {
+  EXPECT_EQ(documentedOptimizations(), allOptimizations());
 }
 
 }  // namespace
