@@ -1,5 +1,6 @@
 #include "compiler/cpu/lone_passes.h"
 
+#include "compiler/cpu/block_context.h"
 #include "compiler/cpu/emit_object.h"
 #include "compiler/cpu/memory/access_groups.h"
 #include "compiler/cpu/memory/flatten_addresses.h"
@@ -63,6 +64,9 @@ void printAccessGroups(const LoneRun& run) {
 }
 
 void printCommonValues(const LoneRun& run) {
+  if (run.kernel.arg_size() < kWarpArgumentCount) {
+    fail(Status::InvalidValue, "print-common-values needs warp code, which vectorize makes");
+  }
   const BlockOrder order(run.kernel);
   const WarpUniformity uniformity(order);
   for (const llvm::Instruction& value : llvm::instructions(run.kernel)) {

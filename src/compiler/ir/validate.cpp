@@ -17,10 +17,26 @@ bool isThreadType(const llvm::Type* type) {
   return !type->isVectorTy() && !type->isArrayTy() && !type->isBFloatTy();
 }
 
-bool isNoScalar(const Instruction& instruction) { return !isThreadType(instruction.getType()); }
+/// Whether the test holds of the value or of an operand, within constant expressions too.
+bool involves(const llvm::User& user, llvm::function_ref<bool(const llvm::Value*)> test) {
+  return test(&user) || llvm::any_of(user.operand_values(), [&](const llvm::Value* operand) {
+           const auto* expression = llvm::dyn_cast<llvm::ConstantExpr>(operand);
+           return expression != nullptr ? involves(*expression, test)
+                                        : llvm::isa<llvm::Constant>(operand) && test(operand);
+         });
+}
+
+bool isNoScalar(const Instruction& instruction) {
+  return involves(instruction,
+                  [](const llvm::Value* value) { return !isThreadType(value->getType()); });
+}
 
 bool needsLibrary(const Instruction& instruction) {
-  return instruction.getOpcode() == Instruction::FRem || llvm::isa<llvm::MemIntrinsic>(instruction);
+  const bool makesHalfOfDouble = llvm::isa<llvm::FPTruncInst>(instruction) &&
+                                 instruction.getType()->isHalfTy() &&
+                                 instruction.getOperand(0)->getType()->isDoubleTy();
+  return makesHalfOfDouble || instruction.getOpcode() == Instruction::FRem ||
+         llvm::isa<llvm::MemIntrinsic>(instruction);
 }
 
 bool allocatesLate(const Instruction& instruction) {
@@ -29,7 +45,7 @@ bool allocatesLate(const Instruction& instruction) {
 }
 
 bool usesGlobalVariable(const Instruction& instruction) {
-  return llvm::any_of(instruction.operand_values(), llvm::IsaPred<llvm::GlobalVariable>);
+  return involves(instruction, llvm::IsaPred<llvm::GlobalVariable>);
 }
 
 bool callsIndirectly(const Instruction& instruction) {
@@ -78,7 +94,7 @@ constexpr std::array kThreadRules{
 };
 
 bool computesPointer(const Instruction& instruction) {
-  return llvm::isa<llvm::GetElementPtrInst, llvm::AddrSpaceCastInst>(instruction);
+  return involves(instruction, llvm::IsaPred<llvm::GEPOperator, llvm::AddrSpaceCastOperator>);
 }
 
 bool asksForSpace(const Instruction& instruction) {

@@ -3,6 +3,7 @@
 ; RUN: %run print-common-values "%t/together.ll" | FileCheck "%t/together.ll"
 ; RUN: %run print-common-values "%t/early-exit.ll" | FileCheck "%t/early-exit.ll"
 ; RUN: %run print-common-values "%t/rounds.ll" | FileCheck "%t/rounds.ll"
+; RUN: not %run print-common-values "%t/thread-ir.ll" 2>&1 | FileCheck "%t/thread-ir.ll"
 
 ;--- together.ll
 define void @kernel(ptr %block, ptr %frame, i32 %warp) {
@@ -69,5 +70,12 @@ loop:
 end:
   %rounds = phi i32 [ %next, %loop ]
   call void @anywarp.suspend(i32 0)
+  ret void
+}
+
+;--- thread-ir.ll
+; CHECK: needs warp code
+define void @kernel() {
+  %lane = call i32 @anywarp.lane()
   ret void
 }

@@ -3,6 +3,7 @@
 ; RUN: not %run validate-addresses "%t/step.ll" 2>&1 | FileCheck "%t/step.ll"
 ; RUN: not %run validate-addresses "%t/cast.ll" 2>&1 | FileCheck "%t/cast.ll"
 ; RUN: not %run validate-addresses "%t/space.ll" 2>&1 | FileCheck "%t/space.ll"
+; RUN: not %run validate-addresses "%t/constant-cast.ll" 2>&1 | FileCheck "%t/constant-cast.ll"
 
 ;--- good.ll
 ; CHECK: define {{.*}}@kernel(
@@ -36,5 +37,13 @@ define void @kernel() {
 ; CHECK-SAME: no intrinsic asks for a pointer's space
 define void @kernel() {
   %shared = call i1 @anywarp.is.shared(ptr null)
+  ret void
+}
+
+;--- constant-cast.ll
+; CHECK: 'store i32 1, ptr addrspacecast {{.*}}' in kernel breaks
+; CHECK-SAME: no pointer is computed from another
+define void @kernel() {
+  store i32 1, ptr addrspacecast (ptr addrspace(3) inttoptr (i32 8 to ptr addrspace(3)) to ptr)
   ret void
 }

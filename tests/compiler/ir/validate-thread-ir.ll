@@ -12,6 +12,9 @@
 ; RUN: not %run validate-thread-ir "%t/signature.ll" 2>&1 | FileCheck "%t/signature.ll"
 ; RUN: not %run validate-thread-ir "%t/registers.ll" 2>&1 | FileCheck "%t/registers.ll"
 ; RUN: not %run validate-thread-ir "%t/constant.ll" 2>&1 | FileCheck "%t/constant.ll"
+; RUN: not %run validate-thread-ir "%t/half.ll" 2>&1 | FileCheck "%t/half.ll"
+; RUN: not %run validate-thread-ir "%t/vector-operand.ll" 2>&1 | FileCheck "%t/vector-operand.ll"
+; RUN: not %run validate-thread-ir "%t/global-in-constant.ll" 2>&1 | FileCheck "%t/global-in-constant.ll"
 
 ;--- good.ll
 ; Structs of scalars, and calls to definitions, operations, intrinsics and matrix products.
@@ -135,5 +138,30 @@ define void @kernel() {
 define void @kernel() {
   %axis = call i32 @anywarp.lane()
   %index = call i32 @anywarp.thread.index(i32 %axis)
+  ret void
+}
+
+;--- half.ll
+; CHECK: '%half = fptrunc {{.*}}' in kernel breaks
+; CHECK-SAME: nothing needs a library call
+define void @kernel() {
+  %half = fptrunc double 1.0 to half
+  ret void
+}
+
+;--- vector-operand.ll
+; CHECK: 'store <2 x i32> {{.*}}' in kernel breaks
+; CHECK-SAME: every value is a scalar
+define void @kernel() {
+  store <2 x i32> zeroinitializer, ptr addrspace(1) null
+  ret void
+}
+
+;--- global-in-constant.ll
+; CHECK: 'store i64 ptrtoint {{.*}}' in kernel breaks
+; CHECK-SAME: there are no global variables
+@flag = addrspace(1) global i32 0
+define void @kernel() {
+  store i64 ptrtoint (ptr addrspace(1) @flag to i64), ptr addrspace(1) null
   ret void
 }
