@@ -106,8 +106,8 @@ CompiledKernel compileKernel(std::string_view name, std::string encodedSource,
                              const CompileTarget& target) {
   const uint64_t start = journalTime();
   const std::string path = compilerPath();
-  const std::string request = encode(
-      CompileRequest{std::move(encodedSource), target, PassOptions::from(settings())});
+  const std::string request =
+      encode(CompileRequest{std::move(encodedSource), target, PassOptions::from(settings())});
   const CacheKey key = cacheKeyOf(compilerBuild(path), request);
   const bool useCache = settings().dump.empty();
 

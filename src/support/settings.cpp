@@ -1,7 +1,7 @@
 #include "support/settings.h"
 
-#include "support/variables.h"
 #include "support/pass_names.h"
+#include "support/variables.h"
 
 namespace anywarp {
 

@@ -41,7 +41,7 @@ llvm::Function* findOrDefine(const llvm::Twine& name, llvm::ArrayRef<Expr> argum
 }  // namespace
 
 llvm::Function* createThreadFunction(llvm::Module& module, llvm::FunctionType* type,
-                               const llvm::Twine& name) {
+                                     const llvm::Twine& name) {
   auto* function = llvm::Function::Create(type, llvm::Function::InternalLinkage, name, module);
   makeThreadFunction(*function);
   return function;

@@ -7,7 +7,7 @@ namespace anywarp::compiler {
 
 /// An internal function with the attributes that thread IR asks for, and no body yet.
 llvm::Function* createThreadFunction(llvm::Module& module, llvm::FunctionType* type,
-                               const llvm::Twine& name);
+                                     const llvm::Twine& name);
 void makeThreadFunction(llvm::Function& function);
 
 Exprs parametersOf(llvm::IRBuilderBase& builder, llvm::Function& function);

@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "compiler/lower/address.h"
 #include "compiler/ir/operation.h"
+#include "compiler/lower/address.h"
 #include "protocol/device_runtime.h"
 
 namespace anywarp::compiler::lowering {

@@ -1,7 +1,7 @@
 #include "compiler/lower/module_scope.h"
 
-#include "compiler/lower/calling_convention.h"
 #include "compiler/ir/operation.h"
+#include "compiler/lower/calling_convention.h"
 #include "ptx/parser.h"
 
 namespace anywarp::compiler::lowering {

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "compiler/ir/numeric/formats.h"
 #include "compiler/lower/function_scope.h"
 #include "compiler/lower/modifiers.h"
-#include "compiler/ir/numeric/formats.h"
 
 namespace anywarp::compiler::lowering {
 

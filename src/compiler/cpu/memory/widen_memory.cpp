@@ -1,7 +1,7 @@
 // Loads and stores whose addresses have a shape become whole vectors and permutes.
 #include "compiler/cpu/block_context.h"
-#include "compiler/cpu/x86/legalize_masks.h"
 #include "compiler/cpu/memory/widen_chunks.h"
+#include "compiler/cpu/x86/legalize_masks.h"
 
 namespace anywarp::compiler {
 namespace {

@@ -3,8 +3,8 @@
 #include "compiler/cpu/vectorize/vectorize.h"
 
 #include "compiler/cpu/block_context.h"
-#include "compiler/cpu/vectorize/widen.h"
 #include "compiler/cpu/resume/widen_waits.h"
+#include "compiler/cpu/vectorize/widen.h"
 #include "compiler/ir/validate.h"
 #include "compiler/passes/trace_locals.h"
 

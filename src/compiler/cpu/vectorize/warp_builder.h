@@ -1,7 +1,7 @@
 #pragma once
 
-#include "compiler/cpu/vectorize/lane_values.h"
 #include "compiler/cpu/target.h"
+#include "compiler/cpu/vectorize/lane_values.h"
 #include "compiler/ir/pipeline.h"
 
 namespace anywarp::compiler {

@@ -14,8 +14,19 @@ struct FormatInfo {
 
 // In the order of Format.
 constexpr std::array kFormats = std::to_array<FormatInfo>({
-    {"f16", 16}, {"bf16", 16}, {"tf32", 32}, {"f32", 32}, {"f64", 64}, {"e4m3", 8}, {"e5m2", 8},
-    {"b1", 1}, {"u4", 4}, {"s4", 4}, {"u8", 8}, {"s8", 8}, {"s32", 32},
+    {"f16", 16},
+    {"bf16", 16},
+    {"tf32", 32},
+    {"f32", 32},
+    {"f64", 64},
+    {"e4m3", 8},
+    {"e5m2", 8},
+    {"b1", 1},
+    {"u4", 4},
+    {"s4", 4},
+    {"u8", 8},
+    {"s8", 8},
+    {"s32", 32},
 });
 static_assert(kFormats.size() == static_cast<size_t>(Format::S32) + 1);
 
@@ -38,7 +49,8 @@ Expr narrowToBf16(Expr value) {
 Expr narrowTo8Bits(Expr value, Format format) {
   const unsigned fraction = format == Format::E4m3 ? 3 : 2;
   const int bias = format == Format::E4m3 ? 7 : 15;
-  const Expr size = select(magnitude(value) < largestOf(format), magnitude(value), largestOf(format));
+  const Expr size =
+      select(magnitude(value) < largestOf(format), magnitude(value), largestOf(format));
   const Expr normal = roundOff(size.bits(), kFloatFraction - fraction) - ((127 - bias) << fraction);
   // Added to this, a subnormal is rounded to its last place, and lands in the low bits.
   const Expr anchor =
@@ -120,8 +132,7 @@ Expr narrow(Expr value, Format format, Rounding rounding) {
     return format == Format::F16 ? value.converted(16) : narrowToBf16(value);
   }
   return callOperation(
-      formatted("cvt.{}.{}.f32", nameOf(rounding), nameOf(format)), {value},
-      [&](const Exprs& in) {
+      formatted("cvt.{}.{}.f32", nameOf(rounding), nameOf(format)), {value}, [&](const Exprs& in) {
         const Expr nearest = narrow(in[0], format);
         return withTypeOf(
             nearest, redirect(nearest.bits(), residualOf(in[0], widen(nearest, format)), rounding));

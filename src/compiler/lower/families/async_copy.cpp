@@ -1,8 +1,8 @@
 // cp.async (ISA 9.7.9.25). A copy is done at once, so there is never one to wait for.
+#include "compiler/ir/operation.h"
 #include "compiler/lower/families/mbarrier.h"
 #include "compiler/lower/families/memory_order.h"
 #include "compiler/lower/instruction_set.h"
-#include "compiler/ir/operation.h"
 
 namespace anywarp::compiler::lowering {
 namespace {

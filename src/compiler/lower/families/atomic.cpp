@@ -1,7 +1,7 @@
 // atom and red (ISA 9.7.13.5 and 9.7.13.6).
+#include "compiler/ir/numeric/formats.h"
 #include "compiler/lower/families/memory_order.h"
 #include "compiler/lower/instruction_set.h"
-#include "compiler/ir/numeric/formats.h"
 
 namespace anywarp::compiler::lowering {
 namespace {
@@ -67,7 +67,8 @@ struct Atomics {
                             : apply(kind == Update::FMin ? llvm::Intrinsic::minimumnum
                                                          : llvm::Intrinsic::maximumnum,
                                     a, b);
-    const Expr found = compareAndSwap(place, first.with(expected), narrow(result, formatOf(type)).bits());
+    const Expr found =
+        compareAndSwap(place, first.with(expected), narrow(result, formatOf(type)).bits());
     builder.CreateCondBr((found == first.with(expected)).get(), after, loop);
     expected->addIncoming(first.get(), before);
     expected->addIncoming(found.get(), loop);

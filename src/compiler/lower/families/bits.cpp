@@ -1,6 +1,6 @@
 // Logic, shifts and bit fields (ISA 9.7.1.14 to 9.7.1.22, 9.7.8 and 9.7.9.7).
-#include "compiler/lower/instruction_set.h"
 #include "compiler/ir/operation.h"
+#include "compiler/lower/instruction_set.h"
 
 namespace anywarp::compiler::lowering {
 namespace {

@@ -1,8 +1,8 @@
 // Direct and indirect calls (ISA 9.7.12.5).
+#include "compiler/ir/operation.h"
 #include "compiler/lower/builtins.h"
 #include "compiler/lower/calling_convention.h"
 #include "compiler/lower/instruction_set.h"
-#include "compiler/ir/operation.h"
 
 namespace anywarp::compiler::lowering {
 namespace {

@@ -1,7 +1,7 @@
 // Comparison and selection (ISA 9.7.6 and 9.7.7).
 #include "compiler/lower/families/comparison.h"
-#include "compiler/lower/instruction_set.h"
 #include "compiler/ir/numeric/formats.h"
+#include "compiler/lower/instruction_set.h"
 
 namespace anywarp::compiler::lowering {
 namespace {
@@ -55,7 +55,8 @@ Exprs compareOperands(Site& site, Type type) {
   const Type element = ptx::elementOf(type);
   const bool flushes = (element == Type::F32 || element == Type::F16) && site.take("ftz");
   const auto prepare = [&](Expr value) {
-    return ptx::isFloat(type) ? widen(flushes ? flushSubnormal(value, formatOf(element)) : value, formatOf(element))
+    return ptx::isFloat(type) ? widen(flushes ? flushSubnormal(value, formatOf(element)) : value,
+                                      formatOf(element))
                               : value;
   };
   const Exprs a = site.readElements(1, type);
@@ -119,8 +120,9 @@ void lowerSelectBySign(Site& site) {
   const Type type = site.type(kValueTypes);
   const Type tested = site.type({Type::S32, Type::F32});
   const Expr c = site.read(3, tested);
-  writeSelection(site, type,
-                 (tested == Type::F32 && site.take("ftz") ? flushSubnormal(c, formatOf(tested)) : c) >= 0);
+  writeSelection(
+      site, type,
+      (tested == Type::F32 && site.take("ftz") ? flushSubnormal(c, formatOf(tested)) : c) >= 0);
 }
 
 constexpr std::array kComparisonForms = std::to_array<InstructionForm>({

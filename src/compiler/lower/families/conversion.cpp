@@ -1,8 +1,8 @@
 // cvt and cvt.pack (ISA 9.7.9.21 and 9.7.9.22).
-#include "compiler/lower/families/rounding_modifier.h"
-#include "compiler/lower/instruction_set.h"
 #include "compiler/ir/numeric/formats.h"
 #include "compiler/ir/numeric/integer_range.h"
+#include "compiler/lower/families/rounding_modifier.h"
+#include "compiler/lower/instruction_set.h"
 
 namespace anywarp::compiler::lowering {
 namespace {
@@ -133,12 +133,12 @@ class FloatConversion {
       value = rectify(value, value.width() == 32 ? Format::F32 : Format::F64);
     }
     if (staysFinite_) {
-      value = select(magnitude(value) > largestOf( to_), copySign(largestOf( to_), value), value);
+      value = select(magnitude(value) > largestOf(to_), copySign(largestOf(to_), value), value);
     }
     const Expr result =
         tiesAway_ ? narrowToTf32Away(value.converted(32)) : narrow(value, to_, rounding_);
     return flushes_ && to_ == Format::F32 && from_ != Format::F32 ? flushSubnormal(result, to_)
-                                                              : result;
+                                                                  : result;
   }
 
  private:
@@ -154,8 +154,9 @@ class FloatConversion {
 
 Expr floatToFloat(Site& site, Type to, Type from) {
   Exprs values = readFloats(site, to, from);
-  llvm::transform(values, values.begin(),
-                  FloatConversion(site, formatOf(ptx::elementOf(to)), formatOf(ptx::elementOf(from))));
+  llvm::transform(
+      values, values.begin(),
+      FloatConversion(site, formatOf(ptx::elementOf(to)), formatOf(ptx::elementOf(from))));
   return values.size() == 1 ? values[0] : join(values);
 }
 

@@ -1,9 +1,9 @@
 // Floating-point arithmetic, in every precision (ISA 9.7.3 to 9.7.5).
-#include "compiler/lower/families/rounding_modifier.h"
-#include "compiler/lower/instruction_set.h"
 #include "compiler/ir/numeric/approximations.h"
 #include "compiler/ir/numeric/formats.h"
 #include "compiler/ir/operation.h"
+#include "compiler/lower/families/rounding_modifier.h"
+#include "compiler/lower/instruction_set.h"
 
 namespace anywarp::compiler::lowering {
 namespace {

@@ -1,7 +1,7 @@
 // Integer arithmetic, with carry chains (ISA 9.7.1 and 9.7.2).
-#include "compiler/lower/instruction_set.h"
 #include "compiler/ir/numeric/dot_product.h"
 #include "compiler/ir/operation.h"
+#include "compiler/lower/instruction_set.h"
 
 namespace anywarp::compiler::lowering {
 namespace {

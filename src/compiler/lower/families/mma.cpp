@@ -1,7 +1,7 @@
 // mma, dense and sparse, and the instructions that move its tiles (ISA 9.7.14.5 and 9.7.14.6).
-#include "compiler/lower/instruction_set.h"
 #include "compiler/ir/matrix/lanes.h"
 #include "compiler/lower/families/matrix_operands.h"
+#include "compiler/lower/instruction_set.h"
 
 namespace anywarp::compiler::lowering {
 namespace {
@@ -17,7 +17,8 @@ void takeQuadPairLayout(Site& site, MatrixProduct& product) {
 
 uint32_t takeSparsitySelector(Site& site, const MatrixProduct& product) {
   const uint32_t steps = product.shape.steps(product.a);
-  if (product.shape.m != 16 || (steps != 2 && steps != 4) || product.a == Format::F64 || product.a == Format::B1) {
+  if (product.shape.m != 16 || (steps != 2 && steps != 4) || product.a == Format::F64 ||
+      product.a == Format::B1) {
     site.invalid("this shape and type have no sparse form");
   }
   const uint32_t holders = bitsOf(product.a) <= 8 ? steps : steps / 2;

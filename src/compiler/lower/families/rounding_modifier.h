@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "compiler/lower/modifiers.h"
 #include "compiler/ir/numeric/rounding.h"
+#include "compiler/lower/modifiers.h"
 
 namespace anywarp::compiler::lowering {
 

@@ -1,7 +1,7 @@
 // Scalar and SIMD video instructions (ISA 9.7.18).
+#include "compiler/ir/numeric/integer_range.h"
 #include "compiler/lower/families/comparison.h"
 #include "compiler/lower/instruction_set.h"
-#include "compiler/ir/numeric/integer_range.h"
 
 namespace anywarp::compiler::lowering {
 namespace {

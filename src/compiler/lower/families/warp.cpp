@@ -1,6 +1,6 @@
 // Operations across a warp's lanes (ISA 9.7.9.5, 9.7.9.6, and 9.7.13.8 to 9.7.13.14).
-#include "compiler/lower/instruction_set.h"
 #include "compiler/ir/numeric/formats.h"
+#include "compiler/lower/instruction_set.h"
 
 namespace anywarp::compiler::lowering {
 namespace {

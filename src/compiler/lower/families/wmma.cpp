@@ -1,7 +1,7 @@
 // wmma (ISA 9.7.14.4). The ISA leaves its fragments' layout open; here they are tiles as for mma.
-#include "compiler/lower/instruction_set.h"
 #include "compiler/ir/matrix/lanes.h"
 #include "compiler/lower/families/matrix_operands.h"
+#include "compiler/lower/instruction_set.h"
 
 namespace anywarp::compiler::lowering {
 namespace {
@@ -138,8 +138,9 @@ void lowerFragmentMultiply(Site& site, MatrixShape shape) {
   checkDepth(site, shape, product.a);
   const auto readTiles = [&](size_t index, MatrixRole role) {
     const Format format = product.formatOf(role);
-    Exprs tiles = readFragment(
-        site, index, format, format == Format::F16 ? 2 * kHalfRegisters : product.elementCount(role));
+    Exprs tiles =
+        readFragment(site, index, format,
+                     format == Format::F16 ? 2 * kHalfRegisters : product.elementCount(role));
     tiles.truncate(product.registerCount(role));
     return tiles;
   };

@@ -188,8 +188,7 @@ class ArithmeticLowering {
       operand = operand.type()->isHalfTy() ? operand.converted(32) : operand;
     }
     if (call != nullptr) {
-      return Expr(ir, ir.CreateIntrinsic(ir.getFloatTy(), id, valuesOf(in)))
-          .converted(16);
+      return Expr(ir, ir.CreateIntrinsic(ir.getFloatTy(), id, valuesOf(in))).converted(16);
     }
     Instruction* wide = operation.clone();
     for (const auto [index, operand] : llvm::enumerate(in)) {

@@ -1,11 +1,10 @@
 #include "compiler/spirv/lower/native_operations.h"
 
-#include "compiler/ir/pipeline.h"
 #include "compiler/ir/numeric/formats.h"
+#include "compiler/ir/pipeline.h"
 
 namespace anywarp::compiler::spirv {
 namespace {
-
 
 template <GLSLstd450 kFunction>
 Expr callExtended(const Exprs& in) {
