@@ -47,13 +47,32 @@ function(anywarp_precompile target)
   set_target_properties(${target} PROPERTIES CXX_COMPILER_LAUNCHER "")
 endfunction()
 
-# anywarp_layer(NAME SOURCES files... [USES targets...] [HIDES targets...]) defines the static
-# library anywarp_NAME. Whoever links it can include what it USES, but not what it HIDES.
+# Reading these takes a compiler, and clang-tidy, longer than most of our files do.
+set(ANYWARP_STANDARD_HEADERS
+  <algorithm> <atomic> <chrono> <cmath> <condition_variable> <deque> <filesystem> <format>
+  <functional> <map> <memory> <mutex> <ranges> <set> <thread> <unordered_map> <vector>)
+
+# anywarp_reuse_precompiled(TARGET OWNER) needs the two to have the same options.
+function(anywarp_reuse_precompiled target owner)
+  target_precompile_headers(${target} REUSE_FROM ${owner})
+  get_target_property(type ${target} TYPE)
+  if(type STREQUAL "EXECUTABLE")
+    set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+    target_compile_options(${target} PRIVATE -fPIC)
+  endif()
+endfunction()
+
+# anywarp_layer(NAME SOURCES files... [USES targets...] [HIDES targets...] [OWN_OPTIONS]) defines the
+# static library anywarp_NAME. Whoever links it can include what it USES, but not what it HIDES.
+# It takes the standard headers as anywarp_support precompiles them, unless it has OWN_OPTIONS.
 function(anywarp_layer name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES;HIDES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "OWN_OPTIONS" "" "SOURCES;USES;HIDES")
   add_library(anywarp_${name} STATIC ${arg_SOURCES})
   anywarp_expose_headers(anywarp_${name} PUBLIC)
   target_link_libraries(anywarp_${name} PUBLIC ${arg_USES} PRIVATE ${arg_HIDES})
+  if(NOT arg_OWN_OPTIONS)
+    anywarp_reuse_precompiled(anywarp_${name} anywarp_support)
+  endif()
 endfunction()
 
 # Marks a layer as a back end, in the compiler or among the devices. See anywarp_check_back_ends().

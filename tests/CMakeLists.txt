@@ -9,14 +9,12 @@ add_compile_options(-O0)
 add_library(test_main STATIC main.cpp)
 target_link_libraries(test_main PUBLIC GTest::gtest GTest::gmock)
 target_include_directories(test_main PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
-anywarp_precompile(test_main <gmock/gmock.h> <gtest/gtest.h>)
+anywarp_precompile(test_main <gmock/gmock.h> <gtest/gtest.h> ${ANYWARP_STANDARD_HEADERS})
 
 # anywarp_test_executable(TARGET USES...) makes a program of tests out of an executable.
 function(anywarp_test_executable target)
   target_link_libraries(${target} PRIVATE test_main ${ARGN})
-  target_compile_options(${target} PRIVATE -fPIC)
-  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE OFF)
-  target_precompile_headers(${target} REUSE_FROM test_main)
+  anywarp_reuse_precompiled(${target} test_main)
   add_dependencies(tests ${target})
 endfunction()
 

@@ -12,7 +12,8 @@ function(anywarp_generate target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "COMMAND;WRITES;READS;DEPENDS")
   list(POP_FRONT arg_COMMAND script)
   list(TRANSFORM arg_WRITES PREPEND "${generated}/")
-  list(TRANSFORM arg_READS REPLACE ".+" "$<TARGET_OBJECTS:\\0>" OUTPUT_VARIABLE objects)
+  list(TRANSFORM arg_READS REPLACE ".+" "$<FILTER:$<TARGET_OBJECTS:\\0>,EXCLUDE,[.]pch$>"
+       OUTPUT_VARIABLE objects)
   set_source_files_properties(${arg_WRITES} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   add_custom_command(
     OUTPUT "${generated}/${target}.stamp"
@@ -44,6 +45,7 @@ anywarp_expose_headers(anywarp_api PUBLIC)
 target_include_directories(anywarp_api SYSTEM PUBLIC
   "${generated}/cuda" "${generated}/nvidia_ml" "${ANYWARP_CUDA13_INCLUDE}")
 target_link_libraries(anywarp_api PUBLIC anywarp_runtime)
+anywarp_reuse_precompiled(anywarp_api anywarp_support)
 
 anywarp_generate(anywarp_api_entries COMMAND ${generate}
   READS anywarp_api anywarp_cudart12_api anywarp_cudart13_api
@@ -100,6 +102,7 @@ foreach(version 12 13)
   target_include_directories(anywarp_${key}_api SYSTEM PUBLIC
     "${generated}/${key}" "${generated}/cuda" "${ANYWARP_CUDA${version}_INCLUDE}")
   target_link_libraries(anywarp_${key}_api PRIVATE anywarp_runtime)
+  anywarp_reuse_precompiled(anywarp_${key}_api anywarp_support)
   # The inline namespace that keeps the two builds of each function apart.
   target_compile_definitions(anywarp_${key}_api PRIVATE ANYWARP_CUDART=${key})
 
@@ -127,6 +130,7 @@ foreach(name nvrtc nvJitLink)
     target_compile_definitions(anywarp_${key} PRIVATE
       ANYWARP_MAJOR=${version} ANYWARP_SONAME="lib${name}.so.${version}")
     target_link_libraries(anywarp_${key} PRIVATE anywarp_image anywarp_protocol ${CMAKE_DL_LIBS})
+    anywarp_reuse_precompiled(anywarp_${key} anywarp_support)
     target_link_options(anywarp_${key} PRIVATE ${guest_link_options})
     set_target_properties(anywarp_${key} PROPERTIES
       OUTPUT_NAME ${name} SUFFIX .so.${version} LIBRARY_OUTPUT_DIRECTORY "${ANYWARP_LIB_DIR}")
@@ -138,6 +142,7 @@ endforeach()
 # Laid out as a toolkit is, for frameworks that take its folder.
 add_executable(anywarp_ptxas ptxas/main.cpp)
 target_link_libraries(anywarp_ptxas PRIVATE anywarp_image)
+anywarp_reuse_precompiled(anywarp_ptxas anywarp_support)
 target_link_options(anywarp_ptxas PRIVATE ${ANYWARP_SELF_CONTAINED})
 set_target_properties(anywarp_ptxas PROPERTIES
   OUTPUT_NAME ptxas RUNTIME_OUTPUT_DIRECTORY "${ANYWARP_LIB_DIR}/toolkit/bin")

@@ -17,6 +17,7 @@ add_executable(anywarp
 anywarp_expose_headers(anywarp PRIVATE)
 target_link_libraries(anywarp PRIVATE anywarp_command_line
   anywarp_compilation anywarp_device anywarp_device_host anywarp_inspect nlohmann_json::nlohmann_json)
+anywarp_reuse_precompiled(anywarp anywarp_support)
 target_link_options(anywarp PRIVATE ${ANYWARP_SELF_CONTAINED})
 target_compile_definitions(anywarp PRIVATE "ANYWARP_VERSION=\"${PROJECT_VERSION}\"")
 set_target_properties(anywarp PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${ANYWARP_BIN_DIR}")

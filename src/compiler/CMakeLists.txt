@@ -7,9 +7,9 @@ add_subdirectory(ir)
 
 # Like anywarp_layer, for code that sees LLVM.
 function(anywarp_compiler_layer name)
-  anywarp_layer(${name} ${ARGN})
+  anywarp_layer(${name} OWN_OPTIONS ${ARGN})
   target_link_libraries(anywarp_${name} PUBLIC anywarp_ir)
-  target_precompile_headers(anywarp_${name} REUSE_FROM anywarp_ir)
+  anywarp_reuse_precompiled(anywarp_${name} anywarp_ir)
 endfunction()
 
 add_subdirectory(lower)
@@ -26,6 +26,7 @@ anywarp_compiler_layer(compiler
 
 add_executable(anywarp-compile main.cpp)
 target_link_libraries(anywarp-compile PRIVATE anywarp_compiler)
+anywarp_reuse_precompiled(anywarp-compile anywarp_ir)
 # The kernel cache knows a build by this hash.
 target_link_options(anywarp-compile PRIVATE LINKER:--build-id=sha1 ${ANYWARP_SELF_CONTAINED})
 set_target_properties(anywarp-compile PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${ANYWARP_LIB_DIR}")

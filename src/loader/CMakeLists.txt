@@ -2,7 +2,7 @@
 add_compile_options(-fno-exceptions -fno-rtti -fno-stack-protector -fno-sanitize=all -U_FORTIFY_SOURCE)
 
 # What `anywarp inspect` shares with it, so that the two agree.
-anywarp_layer(elf
+anywarp_layer(elf OWN_OPTIONS
   SOURCES elf_file.cpp library_name.cpp runtime_linkage.cpp system_${CMAKE_SYSTEM_PROCESSOR}.cpp)
 
 add_library(anywarp_loader MODULE

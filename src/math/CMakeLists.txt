@@ -21,7 +21,9 @@ function(anywarp_math_folder target folder)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 endfunction()
 
-anywarp_layer(math SOURCES dispatch.cpp stream.cpp USES anywarp_runtime_headers anywarp_support)
+anywarp_layer(math OWN_OPTIONS
+  SOURCES dispatch.cpp stream.cpp USES anywarp_runtime_headers anywarp_support)
+anywarp_precompile(anywarp_math ${ANYWARP_STANDARD_HEADERS} <complex>)
 set_source_files_properties(dispatch.cpp stream.cpp PROPERTIES UNITY_GROUP shared)
 anywarp_math_folder(anywarp_math host shared)
 anywarp_math_folder(anywarp_math kernels shared)

@@ -30,6 +30,7 @@ target_compile_options(anywarp_math_api PRIVATE -O1 -Wno-deprecated-declarations
 # A program may pass any number for an enumeration, and gets a status for it.
 target_compile_options(anywarp_math_api PRIVATE -fno-sanitize=enum)
 target_link_libraries(anywarp_math_api PUBLIC anywarp_math)
+anywarp_precompile(anywarp_math_api ${ANYWARP_STANDARD_HEADERS} <complex>)
 
 add_library(anywarp_math_core SHARED "${generated}/entries.cpp")
 add_dependencies(anywarp_math_core anywarp_math_entries)

@@ -11,6 +11,7 @@ anywarp_expose_headers(anywarp_nccl_api PUBLIC)
 anywarp_expose_headers(anywarp_nccl_api PUBLIC api)
 target_include_directories(anywarp_nccl_api SYSTEM PUBLIC "${generated}" ${nvidia_include})
 target_link_libraries(anywarp_nccl_api PUBLIC anywarp_collectives)
+anywarp_reuse_precompiled(anywarp_nccl_api anywarp_support)
 
 anywarp_generate(anywarp_nccl_entries COMMAND ${generate}
   READS anywarp_nccl_api WRITES entries.cpp jumps.c)

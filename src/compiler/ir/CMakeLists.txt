@@ -1,4 +1,4 @@
-anywarp_layer(ir
+anywarp_layer(ir OWN_OPTIONS
   SOURCES
     expression.cpp
     llvm_passes.cpp

@@ -20,5 +20,6 @@ anywarp_layer(device
 
 add_executable(anywarp-probe probe_main.cpp)
 target_link_libraries(anywarp-probe PRIVATE anywarp_device anywarp_device_gpu)
+anywarp_reuse_precompiled(anywarp-probe anywarp_support)
 target_link_options(anywarp-probe PRIVATE ${ANYWARP_SELF_CONTAINED})
 set_target_properties(anywarp-probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${ANYWARP_LIB_DIR}")
