@@ -22,6 +22,8 @@ set(ANYWARP_CUDA12_HEADERS_ROOT "${environment}/../cuda12-headers"
 set(ANYWARP_CUDA13_INCLUDE "${ANYWARP_CUDA13_ROOT}/targets/x86_64-linux/include")
 set(ANYWARP_CUDA12_INCLUDE "${ANYWARP_CUDA12_HEADERS_ROOT}/targets/x86_64-linux/include")
 
+set(ANYWARP_INSTALLER_ROOT "${environment}/../installer" CACHE PATH "Prefix with micromamba")
+
 set(ANYWARP_VULKAN_ROOT "${environment}/../vulkan"
     CACHE PATH "Prefix with lavapipe and the Vulkan validators, for the tests")
 

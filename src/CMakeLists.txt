@@ -15,6 +15,7 @@ if(ANYWARP_HAS_COLLECTIVES)
 endif()
 add_subdirectory(api)
 add_subdirectory(loader)
+add_subdirectory(nvcc)
 add_subdirectory(inspect)
 add_subdirectory(cli)
 

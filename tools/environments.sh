@@ -59,7 +59,7 @@ keep_licences() {
 install_layer() {
   local prefix=$environments/$1 list=environments/$2.txt action=create specs
   local receipts=$prefix/.anywarp
-  local receipt=$receipts/$2.txt
+  local receipt=$receipts/${2//\//-}.txt
   shift 2
   [ -f "$list" ] || die "there is no $list."
   if [ -f "$receipt" ] && ! grep -qvxFf "$receipt" <(specs_in "$list"); then
@@ -83,10 +83,20 @@ install_environment() {
   install_layer "$1" "$@"
 }
 
-# install_wheels ENVIRONMENT adds what environments/ENVIRONMENT.pypi lists, if there is such a file.
+# install_wheels ENVIRONMENT LIST adds what environments/LIST.pypi has, if there is such a file.
 install_wheels() {
-  local list=environments/$1.pypi
+  local list=environments/$2.pypi
   [ -f "$list" ] || return 0
   "$environments/$1/bin/python" -m pip install --quiet --root-user-action=ignore -r "$list" >&2 ||
     die "pip could not install $list. Check the network and the free disk space."
+}
+
+# install_client ENVIRONMENT CLIENT installs what `anywarp env create CLIENT` does, and then what the
+# checks use beside it.
+install_client() {
+  local list
+  for list in "clients/$2" "$1"; do
+    [ ! -f "environments/$list.txt" ] || CONDA_OVERRIDE_CUDA=13.0 install_layer "$1" "$list"
+    install_wheels "$1" "$list"
+  done
 }

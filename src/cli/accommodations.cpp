@@ -7,6 +7,7 @@
 #include "compilation/kernel_cache.h"
 #include "support/error.h"
 #include "support/settings.h"
+#include "support/variables.h"
 
 namespace anywarp::cli {
 namespace {
@@ -39,6 +40,10 @@ constexpr auto kAccommodations = std::to_array<Accommodation>({
     {"TORCHINDUCTOR_CACHE_DIR", "/clients/inductor", Base::Cache},
     {"PYTORCH_KERNEL_CACHE_PATH", "/clients/pytorch", Base::Cache},
     {"CUPY_CACHE_DIR", "/clients/cupy", Base::Cache},
+    // These would find cubins that nvcc made outside anywarp, with no PTX.
+    {"PYCUDA_CACHE_DIR", "/clients/pycuda", Base::Cache},
+    {"FLASHINFER_WORKSPACE_BASE", "/clients/flashinfer", Base::Cache},
+    {"TORCH_EXTENSIONS_DIR", "/clients/torch-extensions", Base::Cache},
 
     // XLA would compile and time dozens of its own products, none of which beats our cuBLAS.
     {"XLA_FLAGS", "0", Base::None, "xla_gpu_autotune_level"},
@@ -47,6 +52,9 @@ constexpr auto kAccommodations = std::to_array<Accommodation>({
     {"JAX_SKIP_CUDA_CONSTRAINTS_CHECK", "1"},
     // It would take three quarters of the device's memory, which may be the machine's.
     {"XLA_PYTHON_CLIENT_PREALLOCATE", "false"},
+
+    // See vllm/anywarp_vllm.py.
+    {"PYTHONPATH", "/anywarp_vllm-1-py3-none-any.whl", Base::Libraries},
 });
 
 std::string quotedForXla(std::string_view value) {
@@ -65,6 +73,13 @@ void addFlag(const char* variable, std::string_view flag, std::string_view value
   if (!namesFile && flags.find(flag) == std::string_view::npos) {
     const std::string added = formatted("--{}={} {}", flag, quotedForXla(value), flags);
     setenv(variable, added.c_str(), 1);
+  }
+}
+
+void addToSearchPath(const char* variable, const std::string& entry) {
+  const std::string_view entries = variableText(variable).value_or("");
+  if (entries.find(entry) == std::string_view::npos) {
+    setenv(variable, formatted("{}{}{}", entries, entries.empty() ? "" : ":", entry).c_str(), 1);
   }
 }
 
@@ -93,6 +108,8 @@ void accommodateClients(const std::string& libraries) {
     }
     if (flag != nullptr) {
       addFlag(variable, flag, value);
+    } else if (variable == std::string_view("PYTHONPATH")) {
+      addToSearchPath(variable, value);
     } else {
       setenv(variable, value.c_str(), 0);
     }

@@ -27,6 +27,8 @@ Usage:
                                                        Python environment will work
   anywarp precompile [--kernel TEXT] [--block X,Y,Z]... PATH
                                                        compile its kernels into the cache
+  anywarp env create CLIENT FOLDER                     install a build that is known to run, of
+                                                       pytorch, jax, cupy, llama.cpp or vllm
   anywarp cache [show|prune|clear]                     look after the cache
   anywarp devices                                      list the devices, and which a program sees
   anywarp doctor                                       test this installation, for a bug report
@@ -89,6 +91,11 @@ class CommandLine {
     addOption(*precompile, "--kernel", [this](auto& text) { precompile_.kernel = text; });
     addOption(*precompile, "--block", [this](auto& size) { precompile_.blocks.push_back(size); });
     precompile->add_option("PATH", precompile_.path)->required();
+
+    CLI::App* env = add("env", [this] { return envCommand(environment_); });
+    env->add_option("ACTION", environment_.action)->required();
+    env->add_option("CLIENT", environment_.client)->required();
+    env->add_option("FOLDER", environment_.folder)->required();
 
     add("cache", [this] { return cacheCommand(cacheAction_); })->add_option("ACTION", cacheAction_);
     add("devices", devicesCommand);
@@ -168,6 +175,7 @@ class CommandLine {
   std::function<int()> chosen_;
   InspectRequest inspect_;
   PrecompileRequest precompile_;
+  EnvironmentRequest environment_;
   std::string cacheAction_ = "show";
 };
 

@@ -19,9 +19,16 @@ struct PrecompileRequest {
   std::vector<std::string> blocks;  // sizes, such as "16,16"
 };
 
+struct EnvironmentRequest {
+  std::string action;
+  std::string client;
+  std::string folder;
+};
+
 int cacheCommand(std::string_view action);
 int devicesCommand();
 int doctorCommand();
+int envCommand(const EnvironmentRequest& request);
 int inspectCommand(const InspectRequest& request);
 int precompileCommand(const PrecompileRequest& request);
 /// `command` is the program and its arguments, and a null follows it.

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <cstdio>
 
@@ -22,6 +23,8 @@ struct VerdictText {
 constexpr std::array kVerdicts{
     VerdictText{"runs", "It will run: nothing stands in the way."},
     VerdictText{"no-cuda", "It links nothing of CUDA's, and nothing stands in the way."},
+    VerdictText{"unsure",
+                "Nothing that can be seen stands in the way, but only running it will tell."},
     VerdictText{"limited",
                 "It will run, but the parts that are named above fail if they are used."},
     VerdictText{"blocked", "It will not run."},
@@ -70,6 +73,11 @@ std::string describeFile(const FileReport& file) {
     }
     text += formatted("    cure:    {}\n", obstacle.cure);
   }
+  for (const inspect::Unseen& unseen : file.unseen) {
+    const bool scripts = unseen.kind == "scripts";
+    text += formatted("  not seen:  {}\n{}{}\n", unseen.what, indent,
+                      listOf(unseen.names, kMostFunctions, scripts ? "\n" + indent : ", "));
+  }
   return text;
 }
 
@@ -80,6 +88,10 @@ Json jsonOf(const FileReport& file) {
     obstacles.push_back(
         {{"kind", kind}, {"fatal", fatal}, {"problem", problem}, {"cure", cure}, {"names", names}});
   }
+  Json unseen = Json::array();
+  for (const auto& [kind, what, names] : file.unseen) {
+    unseen.push_back({{"kind", kind}, {"what", what}, {"names", names}});
+  }
   return {{"path", file.path},
           {"runtime", file.runtime},
           {"cuda_version", numberOrNull(file.cudaVersion)},
@@ -89,7 +101,8 @@ Json jsonOf(const FileReport& file) {
           {"ptx_target", numberOrNull(file.ptxTarget)},
           {"kernels", file.kernels},
           {"unsupported_kernels", file.unsupportedKernels},
-          {"obstacles", obstacles}};
+          {"obstacles", obstacles},
+          {"unseen", unseen}};
 }
 
 }  // namespace
@@ -106,10 +119,16 @@ int inspectCommand(const InspectRequest& request) {
     files.push_back(jsonOf(file));
     text += describeFile(file) + "\n";
   }
+  const bool hasUnseen = std::ranges::any_of(
+      report.files, [](const FileReport& file) { return !file.unseen.empty(); });
+  text +=
+      report.verdict == inspect::Verdict::Limited && hasUnseen
+          ? "The parts that are named above fail if they are used, and what was not seen may too."
+          : verdict.sentence;
   std::puts((request.json ? textOf({{"path", path}, {"verdict", verdict.word}, {"files", files}}, 2)
-                          : text + verdict.sentence)
+                          : text)
                 .c_str());
-  return report.verdict <= inspect::Verdict::NoCuda ? 0 : 1;
+  return report.verdict <= inspect::Verdict::Unsure ? 0 : 1;
 }
 
 }  // namespace anywarp::cli

@@ -12,6 +12,7 @@
 #include "support/error.h"
 #include "support/file.h"
 #include "support/log.h"
+#include "support/variables.h"
 
 namespace anywarp::cli {
 namespace {
@@ -44,6 +45,17 @@ void installLoader(const std::string& libraries) {
   setenv("LD_AUDIT", auditors.c_str(), 1);
 }
 
+/// Scripts ask nvidia-smi before they try CUDA. Ours comes first, as it tells what the program
+/// sees.
+void addToolsToPath(const std::string& libraries) {
+  const std::string folder = libraries + "/bin:";
+  // Without the variable, the C library searches these.
+  const std::string_view inherited = variableText("PATH").value_or("/bin:/usr/bin");
+  if (!inherited.starts_with(folder)) {
+    setenv("PATH", formatted("{}{}", folder, inherited).c_str(), 1);
+  }
+}
+
 int becomeProgram(std::span<char*> command, const File& built) {
   const std::string_view program = command.front();
   if (built) {
@@ -67,6 +79,7 @@ int launch(std::span<char*> command) {
   const bool isSource = program.ends_with(".cu") || program.ends_with(".CU");
   const File built = isSource ? buildSourceProgram(command.front()) : File();
   installLoader(installationFolder());
+  addToolsToPath(installationFolder());
   accommodateClients(installationFolder());
   const auto become = [&] { return becomeProgram(command, built); };
   return needsSupervisor() ? supervise(become) : become();

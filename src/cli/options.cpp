@@ -5,8 +5,10 @@
 #include <filesystem>
 
 #include "device/registry/request.h"
+#include "loader/stripped/describe.h"
 #include "support/format.h"
 #include "support/settings.h"
+#include "support/variables.h"
 
 namespace anywarp::cli {
 namespace {
@@ -28,6 +30,7 @@ const std::array kOptions{
     Option{"disable", "LIST", "ANYWARP_DISABLE", "optimizations to switch off"},
     Option{"dump", "LIST", "ANYWARP_DUMP", "passes after which to print the IR"},
     Option{"nvcc", "PATH", "ANYWARP_NVCC", "the compiler for FILE.cu"},
+    Option{"cudart", "FILE", "ANYWARP_CUDART", "a stripped program's libcudart_static.a"},
 };
 
 }  // namespace
@@ -47,6 +50,15 @@ void settleVariables() {
   // The program and its children may change folder.
   if (const std::string folder = readSettings().cacheDirectory; !folder.empty()) {
     setenv("ANYWARP_CACHE_DIR", std::filesystem::absolute(folder).c_str(), 1);
+  }
+  if (const auto archive = variableText("ANYWARP_CUDART")) {
+    const std::filesystem::path path = std::filesystem::absolute(*archive);
+    static loader::FactsText facts;
+    if (!loader::describeArchive(path.c_str(), "unlisted", facts)) {
+      fail(Status::InvalidSetting, "ANYWARP_CUDART is '{}', which {}. Name a libcudart_static.a.",
+           *archive, std::filesystem::exists(path) ? "is no static CUDA runtime" : "is not there");
+    }
+    setenv("ANYWARP_CUDART", path.c_str(), 1);
   }
 }
 

@@ -1,8 +1,6 @@
 #include "cli/source_program.h"
 
 #include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -13,9 +11,10 @@
 #include <fstream>
 #include <vector>
 
-#include "cli/scratch_folder.h"
 #include "support/error.h"
+#include "support/scratch_folder.h"
 #include "support/settings.h"
+#include "support/subprocess.h"
 
 namespace anywarp::cli {
 namespace {
@@ -23,31 +22,6 @@ namespace {
 namespace fs = std::filesystem;
 
 using CommandLine = std::vector<std::string>;
-
-/// Returns whether it succeeded, or nothing if there is no such program.
-std::optional<bool> runTool(const CommandLine& command) {
-  std::vector<char*> arguments;
-  for (const std::string& argument : command) {
-    arguments.push_back(const_cast<char*>(argument.c_str()));
-  }
-  arguments.push_back(nullptr);
-  // Standard input and output belong to the program.
-  posix_spawn_file_actions_t streams;
-  posix_spawn_file_actions_init(&streams);
-  posix_spawn_file_actions_addopen(&streams, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_adddup2(&streams, STDERR_FILENO, STDOUT_FILENO);
-  pid_t child = 0;
-  const int problem =
-      posix_spawnp(&child, arguments.front(), &streams, nullptr, arguments.data(), environ);
-  posix_spawn_file_actions_destroy(&streams);
-  if (problem != 0) {
-    return std::nullopt;
-  }
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
-  }
-  return status == 0;
-}
 
 /// The ways to call nvcc, best first.
 std::vector<CommandLine> compilers() {
@@ -104,9 +78,12 @@ File buildSourceProgram(const std::string& source) {
 
   for (CommandLine command : compilers()) {
     command.insert(command.end(), options.begin(), options.end());
-    if (const std::optional<bool> succeeded = runTool(command)) {
+    // Standard input and output belong to the program.
+    const Subprocess nvcc{
+        .arguments = command, .input = Subprocess::kNowhere, .output = STDERR_FILENO};
+    if (const std::optional<int> status = nvcc.run()) {
       File program(open((scratch / "program").c_str(), O_RDONLY | O_CLOEXEC));
-      if (!*succeeded || !program) {
+      if (*status != 0 || !program) {
         fail(Status::CompilerFailed, "nvcc could not build {}.", source);
       }
       return program;

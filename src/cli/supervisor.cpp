@@ -13,8 +13,8 @@
 
 #include "cli/launch.h"
 #include "cli/profile_table.h"
-#include "cli/scratch_folder.h"
 #include "cli/trace_file.h"
+#include "support/scratch_folder.h"
 #include "support/settings.h"
 
 namespace anywarp::cli {

@@ -10,6 +10,8 @@
 #include <cstring>
 #include <memory>
 
+#include "image/cubin.h"
+#include "image/elf_reader.h"
 #include "image/fatbin.h"
 #include "support/error.h"
 
@@ -32,12 +34,7 @@ struct Wrapper {
 };
 
 [[noreturn]] void noPtx(std::string_view what) {
-  fail(Status::NoPtx,
-       "{}, and anywarp needs PTX. Rebuild it with -arch=sm_80, or add "
-       "-gencode arch=compute_80,code=compute_80 (in CMake, CMAKE_CUDA_ARCHITECTURES=80). If it is "
-       "a "
-       "Python wheel, conda-forge's build may have PTX, as pytorch=2.10.0=cuda129* does.",
-       what);
+  fail(Status::NoPtx, "{}, and anywarp needs PTX. {}", what, kCureForNoPtx);
 }
 
 /// NVIDIA's device runtime library, which nvcc links in and which anywarp replaces.
@@ -95,12 +92,26 @@ Units ptxInText(std::string_view text) {
 }
 
 /// A damaged header must not send us past the end of the program's memory.
+bool isInMemory(const char* start, uint64_t bytes) {
+  const uintptr_t slack = reinterpret_cast<uintptr_t>(start) % sysconf(_SC_PAGESIZE);
+  return bytes <= PTRDIFF_MAX &&
+         (msync(const_cast<char*>(start - slack), bytes + slack, MS_ASYNC) == 0 || errno != ENOMEM);
+}
+
+/// Up to the end of its table of sections, which is last in one with PTX. Else just its magic.
+std::string_view cubinAt(const char* start) {
+  const std::string_view head(start,
+                              isInMemory(start, sizeof(Elf64_Ehdr)) ? sizeof(Elf64_Ehdr) : 0);
+  const Elf64_Ehdr header = ElfReader(head).header();
+  const uint64_t bytes = header.e_shoff + header.e_shnum * sizeof(Elf64_Shdr);
+  const bool whole = header.e_machine == EM_CUDA && bytes > head.size() && isInMemory(start, bytes);
+  return whole ? std::string_view(start, bytes) : kElfMagic;
+}
+
 std::string_view fatbinAt(const void* address) {
   const auto* start = static_cast<const char*>(address);
   const uint64_t bytes = fatbinBytes({start, kFatbinHeaderBytes});
-  const uintptr_t slack = reinterpret_cast<uintptr_t>(start) % sysconf(_SC_PAGESIZE);
-  if (bytes > PTRDIFF_MAX ||
-      (msync(const_cast<char*>(start - slack), bytes + slack, MS_ASYNC) != 0 && errno == ENOMEM)) {
+  if (!isInMemory(start, bytes)) {
     fail(Status::InvalidImage,
          "the fatbin is cut short or corrupt: its {} bytes are not all in memory. Rebuild or "
          "reinstall it.",
@@ -156,6 +167,9 @@ Units ptxInBytes(std::string_view bytes, uint32_t capability) {
   if (bytes.starts_with(kFatbinMagicText)) {
     return ptxInFatbins({&bytes, 1}, capability);
   }
+  if (const std::string_view ptx = ptxInCubin(bytes); !ptx.empty()) {
+    return ptxInText(ptx);
+  }
   if (isObject(bytes)) {
     return ptxInObject(bytes, capability);
   }
@@ -176,7 +190,7 @@ Units ptxInMemory(const void* image, uint32_t capability) {
   const std::string_view start(text, strnlen(text, 4));
   return start == kWrapperMagic || start == kFatbinMagicText
              ? ptxInFatbins(fatbinsInMemory(image), capability)
-             : ptxInBytes(text, capability);
+             : ptxInBytes(start == kElfMagic ? cubinAt(text) : text, capability);
 }
 
 Units ptxInFile(const std::string& path, uint32_t capability) {

@@ -9,11 +9,17 @@
 
 namespace anywarp::image {
 
+inline constexpr const char* kCureForNoPtx =
+    "Rebuild it under `anywarp run`, or with -arch=sm_80, or with -gencode "
+    "arch=compute_80,code=compute_80 (in CMake, CMAKE_CUDA_ARCHITECTURES=80). For a PyTorch that "
+    "has "
+    "PTX, run `anywarp env create pytorch FOLDER`; it has jax, cupy, llama.cpp and vllm too.";
+
 /// PTX texts that are to be linked together.
 using Units = std::vector<std::string>;
 
-/// Takes PTX text, a bundle, a fatbin, or a host object or archive that holds fatbins.
-/// Throws Status::NoPtx or Status::InvalidImage.
+/// Takes PTX text, a bundle, a fatbin, a cubin with PTX, or a host object or archive that holds
+/// fatbins. Throws Status::NoPtx or Status::InvalidImage.
 Units ptxInBytes(std::string_view bytes, uint32_t capability);
 
 /// Takes the best PTX of each. One without PTX matters only if a kernel needs its symbols, and

@@ -1,10 +1,6 @@
 #include "image/machine_code.h"
 
-#include <elf.h>
-
-#include <cstring>
-#include <optional>
-
+#include "image/elf_reader.h"
 #include "image/fatbin.h"
 
 namespace anywarp::image {
@@ -23,36 +19,15 @@ const FatbinEntry* bestMachineCode(std::span<const FatbinEntry> entries, uint32_
   return best;
 }
 
-template <typename T>
-std::optional<T> recordAt(std::string_view bytes, uint64_t offset) {
-  if (offset > bytes.size() || bytes.size() - offset < sizeof(T)) {
-    return std::nullopt;
-  }
-  T record;
-  std::memcpy(&record, bytes.data() + offset, sizeof record);
-  return record;
-}
-
-std::string_view contentsOf(std::string_view file, const Elf64_Shdr& section) {
-  return section.sh_offset <= file.size() ? file.substr(section.sh_offset, section.sh_size) : "";
-}
-
 void addFunctions(std::string_view file, FunctionSizes& sizes) {
-  const auto header = recordAt<Elf64_Ehdr>(file, 0);
-  if (!header || !file.starts_with(ELFMAG)) {
-    return;
-  }
-  const auto sectionAt = [&](uint64_t index) {
-    return recordAt<Elf64_Shdr>(file, header->e_shoff + index * sizeof(Elf64_Shdr))
-        .value_or(Elf64_Shdr{});
-  };
-  for (uint64_t index = 0; index < header->e_shnum; ++index) {
-    const Elf64_Shdr section = sectionAt(index);
+  const ElfReader reader(file);
+  for (uint64_t index = 0; index < reader.header().e_shnum; ++index) {
+    const Elf64_Shdr section = reader.section(index);
     if (section.sh_type != SHT_SYMTAB) {
       continue;
     }
-    const std::string_view symbols = contentsOf(file, section);
-    const std::string_view names = contentsOf(file, sectionAt(section.sh_link));
+    const std::string_view symbols = reader.contentsOf(section);
+    const std::string_view names = reader.contentsOf(reader.section(section.sh_link));
     for (uint64_t at = 0; const auto symbol = recordAt<Elf64_Sym>(symbols, at);
          at += sizeof(Elf64_Sym)) {
       if (ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && symbol->st_size != 0 &&

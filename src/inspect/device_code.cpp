@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "image/cubin.h"
 #include "image/fatbin.h"
 #include "runtime/code/device_functions.h"
 #include "support/settings.h"
@@ -14,6 +15,10 @@ bool isPtx(std::string_view bytes) {
   return start.find('\0') == std::string_view::npos &&
          start.find(".version") != std::string_view::npos &&
          start.find(".target") != std::string_view::npos;
+}
+
+bool isOneModule(const Binary& file) {
+  return isPtx(file.elf().bytes()) || !image::ptxInCubin(file.elf().bytes()).empty();
 }
 
 /// nvcc adds a module of machine code to each program, which is empty without separate compilation.
@@ -43,7 +48,7 @@ image::Units DeviceModule::read() const {
 
 std::vector<DeviceModule> deviceModulesOf(const Binary& file) {
   const loader::ElfFile& elf = file.elf();
-  if (isPtx(elf.bytes())) {
+  if (isOneModule(file)) {
     return {{.text = &file}};
   }
   const auto fatbinsIn = [&](std::string_view section) {
@@ -67,7 +72,7 @@ std::vector<DeviceModule> deviceModulesOf(const Binary& file) {
 
 bool isDeviceCodeFile(const Binary& file) {
   const std::string_view bytes = file.elf().bytes();
-  return isPtx(bytes) || bytes.starts_with("!<arch>\n") || image::startsFatbin(bytes) ||
+  return isOneModule(file) || bytes.starts_with("!<arch>\n") || image::startsFatbin(bytes) ||
          (file.header() != nullptr && file.header()->e_type == ET_REL &&
           file.header()->e_machine != EM_CUDA);
 }

@@ -9,7 +9,7 @@ namespace anywarp::inspect {
 /// What the runtime would load as one module.
 struct DeviceModule {
   std::vector<std::string_view> fatbins;  // several, after separate compilation
-  const Binary* text = nullptr;           // or else a file of PTX
+  const Binary* text = nullptr;           // or else a file of PTX, or a cubin that has it
 
   /// A measure of the work that it takes.
   uint64_t weight() const;
@@ -20,7 +20,7 @@ struct DeviceModule {
 /// Leaves out the modules that have neither PTX nor kernels. Throws if the file is damaged.
 std::vector<DeviceModule> deviceModulesOf(const Binary& file);
 
-/// Whether it is PTX, a fatbin, an object or an archive.
+/// Whether it is PTX, a fatbin, a cubin with PTX, an object or an archive.
 bool isDeviceCodeFile(const Binary& file);
 
 }  // namespace anywarp::inspect

@@ -9,10 +9,6 @@
 namespace anywarp::inspect {
 namespace {
 
-constexpr const char* kPtxCure =
-    "Rebuild it with -arch=sm_80, or add -gencode arch=compute_80,code=compute_80. If it is a "
-    "Python wheel, conda-forge's build may have PTX, as pytorch=2.10.0=cuda129* does.";
-
 struct SurveyTask {
   size_t file;
   DeviceModule module;
@@ -37,7 +33,7 @@ Obstacle obstacleFor(const char* kind, const std::string& message, const char* u
 Obstacle obstacleIn(const Error& error) {
   return error.status() == Status::NoPtx
              ? Obstacle{"no-ptx", false, "It has kernels as machine code alone, with no PTX.",
-                        kPtxCure}
+                        image::kCureForNoPtx}
              : obstacleFor("unreadable-code", error.what(), "Rebuild or reinstall it.");
 }
 
@@ -73,8 +69,8 @@ void judgeKernels(FileReport& report) {
 std::optional<Obstacle> obstacleToReading(const Binary& file) {
   const Elf64_Ehdr* header = file.header();
   const std::string_view bytes = file.elf().bytes();
-  if (header != nullptr && header->e_machine == EM_CUDA) {
-    return {{"no-ptx", true, "It is a cubin, which is machine code alone.", kPtxCure}};
+  if (header != nullptr && header->e_machine == EM_CUDA && !isDeviceCodeFile(file)) {
+    return {{"no-ptx", true, "It is a cubin, which is machine code alone.", image::kCureForNoPtx}};
   }
   if (file.isLoadable() && header->e_machine != EM_X86_64) {
     return {{"other-processor", true, "It is not built for x86-64.", "Rebuild it for x86-64."}};
@@ -102,7 +98,8 @@ Verdict verdictOn(const std::vector<FileReport>& files, bool isFolder) {
     return Verdict::NoCuda;
   }
   if (std::ranges::all_of(files, [](const FileReport& file) { return file.obstacles.empty(); })) {
-    return Verdict::Runs;
+    const auto isSeen = [](const FileReport& file) { return file.unseen.empty(); };
+    return std::ranges::all_of(files, isSeen) ? Verdict::Runs : Verdict::Unsure;
   }
   if (std::ranges::count(files.front().obstacles, "not-a-program", &Obstacle::kind) != 0) {
     return Verdict::NotAProgram;
@@ -110,7 +107,8 @@ Verdict verdictOn(const std::vector<FileReport>& files, bool isFolder) {
   // A folder is judged by where most of its device code lies.
   int64_t balance = 0;
   for (const FileReport& file : files) {
-    balance += (isStopped(file) ? -1 : 1) * int64_t{std::max(file.modules, 1U)};
+    const bool isLinked = file.runtime != "none" || !file.libraries.empty() || isStopped(file);
+    balance += (isStopped(file) ? -1 : 1) * int64_t{std::max(file.modules, isLinked ? 1U : 0U)};
   }
   const bool blocked = isFolder ? balance < 0 : std::ranges::any_of(files, isStopped);
   return blocked ? Verdict::Blocked : Verdict::Limited;
@@ -125,14 +123,14 @@ Report inspectFiles(const ProgramFiles& files, uint32_t threads, const ProgressL
   for (const ProgramFile& file : files.files) {
     FileReport& report = reports.emplace_back(file.binary.path());
     const std::optional<Obstacle> obstacle = obstacleToReading(file.binary);
-    if (obstacle && !files.isFolder) {
+    if (obstacle && !files.isFolder()) {
       report.obstacles.push_back(*obstacle);
     }
     if (obstacle || file.needsRealDriver) {
       continue;
     }
     if (file.binary.isLoadable()) {
-      inspectLinkage(file, files.isFolder, report);
+      inspectLinkage(file, files.isFolder(), report);
     }
     try {
       for (DeviceModule& module : deviceModulesOf(file.binary)) {
@@ -157,10 +155,17 @@ Report inspectFiles(const ProgramFiles& files, uint32_t threads, const ProgressL
   }
   std::erase_if(reports, [](const FileReport& file) {
     return file.runtime == "none" && file.libraries.empty() && file.modules == 0 &&
-           file.obstacles.empty();
+           file.obstacles.empty() && file.unseen.empty();
   });
+  if (!files.scripts.empty()) {
+    reports.emplace_back(files.folder)
+        .unseen.push_back({"scripts",
+                           "These scripts name CUDA's driver or a compiler, and what they ask of "
+                           "those is not known.",
+                           files.scripts});
+  }
   std::ranges::for_each(reports, judgeKernels);
-  return {verdictOn(reports, files.isFolder), std::move(reports)};
+  return {verdictOn(reports, files.isFolder()), std::move(reports)};
 }
 
 }  // namespace anywarp::inspect

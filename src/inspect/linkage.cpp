@@ -1,11 +1,11 @@
 #include "inspect/linkage.h"
 
 #include <algorithm>
-#include <cstring>
-#include <map>
 #include <set>
 
 #include "inspect/replacements.h"
+#include "inspect/static_runtime.h"
+#include "inspect/unseen.h"
 #include "loader/library_name.h"
 #include "loader/runtime_linkage.h"
 #include "support/format.h"
@@ -22,44 +22,8 @@ bool hasApiName(std::string_view name) {
                             replacesAnyVersionOf(formatted("lib{}.so", prefix)));
 }
 
-/// A static runtime holds every function, so what counts is which ones the rest of the file calls.
-Names refusedStaticCalls(const loader::ElfFile& file, const Binary& runtime) {
-  const loader::SymbolTable table = file.symbols(SHT_SYMTAB);
-  std::map<uint64_t, std::string> refused;
-  uint64_t runtimeBegin = UINT64_MAX;
-  uint64_t runtimeEnd = 0;
-  for (const Elf64_Sym& symbol : table.symbols) {
-    const char* name = table.nameOf(symbol);
-    if (loader::isFunction(symbol) && loader::hasRuntimeName(name) &&
-        supportIn(runtime, name) != Support::Absent) {
-      runtimeBegin = std::min(runtimeBegin, symbol.st_value);
-      runtimeEnd = std::max(runtimeEnd, symbol.st_value + symbol.st_size);
-      if (supportIn(runtime, name) == Support::Refused) {
-        refused[symbol.st_value] = name;
-      }
-    }
-  }
-  constexpr std::string_view kCallOrJump = "\xe8\xe9";
-  constexpr size_t kCallBytes = 5;
-  Names called;
-  const Elf64_Shdr* section = file.sectionNamed(".text");
-  const std::string_view code = file.bytesOf(section);
-  for (size_t at = code.find_first_of(kCallOrJump);
-       at < code.size() && at + kCallBytes <= code.size();
-       at = code.find_first_of(kCallOrJump, at + 1)) {
-    int32_t distance = 0;
-    std::memcpy(&distance, &code[at + 1], sizeof distance);
-    const uint64_t caller = section->sh_addr + at;
-    if (const auto callee = refused.find(caller + kCallBytes + distance);
-        callee != refused.end() && (caller < runtimeBegin || caller >= runtimeEnd)) {
-      called.insert(callee->second);
-    }
-  }
-  return called;
-}
-
 uint32_t majorVersionOf(std::string_view library) {
-  return std::stoi(std::string(library.substr(library.rfind('.') + 1)));
+  return std::stoi(std::string(loader::parseLibraryName(library).major.substr(1)));
 }
 
 class LinkageInspector {
@@ -72,6 +36,8 @@ class LinkageInspector {
       inspectNeed(need, inFolder);
     }
     inspectImports();
+    report_.unseen = unseenIn(file_.binary, called_,
+                              report_.runtime == "static" || report_.runtime == "stripped");
     if (!refused_.empty()) {
       add("refused-functions", false, "It can call functions that answer \"not supported\".",
           "Avoid the features that use them. Each prints its name when it is called.", refused_);
@@ -87,30 +53,30 @@ class LinkageInspector {
 
   void inspectStaticRuntime() {
     const loader::ElfFile& elf = file_.binary.elf();
-    const loader::SymbolTable table = elf.symbols(SHT_SYMTAB);
-    if (const size_t version = loader::staticRuntimeVersion(table);
-        version < loader::kRuntimeVersions.size()) {
-      const std::string_view library = loader::kRuntimeVersions[version].library;
-      report_.runtime = "static";
-      report_.cudaVersion = majorVersionOf(library);
-      if (const Binary* runtime = replacementOf(library)) {
-        refused_ = refusedStaticCalls(elf, *runtime);
+    if (const std::optional<StaticRuntime> runtime = staticRuntimeOf(file_.binary)) {
+      report_.runtime = runtime->stripped ? "stripped" : "static";
+      report_.cudaVersion = majorVersionOf(runtime->library);
+      for (const std::string& name : functionsCalled(file_.binary, *runtime)) {
+        called_.insert(name);
+        if (supportIn(*replacementOf(runtime->library), name) != Support::Served) {
+          refused_.insert(name);
+        }
       }
       if (elf.dynamicEntries().empty() ||
           (file_.needs.empty() && elf.segment(PT_INTERP) == nullptr)) {
         add("fully-static", true, "It is linked without the dynamic loader.",
             "Link it without -static.");
       }
-    } else if (loader::namesStaticRuntime(table)) {
+    } else if (loader::namesStaticRuntime(elf.symbols(SHT_SYMTAB))) {
       report_.runtime = "static";
-      add("old-cuda", true, "Its static CUDA runtime is older than version 12.",
-          "Build it with CUDA 12 or 13.");
-    } else if (loader::registersOwnKernels(elf) ||
-               (loader::imports(elf, "dlopen") && loader::holdsIrreplaceableRuntime(elf))) {
+      add("old-cuda", true, "Its static CUDA runtime is older than version 11.",
+          "Build it with CUDA 11, 12 or 13.");
+    } else if (loader::registersOwnKernels(elf) || holdsIrreplaceableRuntime(file_.binary)) {
       report_.runtime = "stripped";
       add("stripped-runtime", true,
-          "Its static CUDA runtime is stripped of its symbols, so it cannot be replaced.",
-          "Link it with `nvcc -cudart shared`, or do not strip it.");
+          "Its static CUDA runtime is stripped, and matches no release that anywarp knows.",
+          "Name the libcudart_static.a that it was linked with by --cudart, or link it with `nvcc "
+          "-cudart shared`.");
     }
   }
 
@@ -124,7 +90,7 @@ class LinkageInspector {
       }
     } else if (replacesAnyVersionOf(need.name)) {
       add("old-cuda", true, formatted("It needs {}, a version that is not replaced.", need.name),
-          "Build it with CUDA 12 or 13.");
+          "Build it with CUDA 11, 12 or 13.");
     } else if (need.found == nullptr && !inFolder) {
       add("missing-library", true, formatted("It needs {}, which is not found.", need.name),
           "Install that, or add its folder to LD_LIBRARY_PATH.");
@@ -140,7 +106,11 @@ class LinkageInspector {
         file_.needs, [](const auto& need) { return need.replacement || need.found; });
     Names absent;
     for (const std::string_view name : file_.binary.imports()) {
-      const Support support = hasApiName(name) ? supportOf(name) : Support::Served;
+      if (!hasApiName(name)) {
+        continue;
+      }
+      called_.emplace(name);
+      const Support support = supportOf(name);
       if (support == Support::Refused) {
         refused_.emplace(name);
       } else if (support == Support::Absent && allFound && !report_.libraries.empty()) {
@@ -170,6 +140,7 @@ class LinkageInspector {
 
   const ProgramFile& file_;
   FileReport& report_;
+  Names called_;
   Names refused_;
 };
 

@@ -9,8 +9,9 @@
 #include <ranges>
 
 #include "inspect/replacements.h"
+#include "inspect/static_runtime.h"
+#include "inspect/unseen.h"
 #include "loader/library_name.h"
-#include "loader/runtime_linkage.h"
 #include "support/error.h"
 #include "support/file.h"
 
@@ -71,7 +72,7 @@ class Finder {
   ProgramFiles take() { return std::move(result_); }
 
   void addFolder(const fs::path& folder, const ProgressListener& listener) {
-    result_.isFolder = true;
+    result_.folder = folder;
     std::vector<fs::path> paths;
     for (const auto& entry :
          fs::recursive_directory_iterator(folder, fs::directory_options::skip_permission_denied)) {
@@ -83,8 +84,12 @@ class Finder {
           !replacesAnyVersionOf(path.native()) && Binary(path).isLoadable()) {
         paths.push_back(path);
         byName_.emplace(path.filename(), path);
+      } else if (path.extension() == ".py" && entry.is_regular_file(ignored) &&
+                 scriptReachesCuda(Binary(path))) {
+        result_.scripts.push_back(path.lexically_relative(folder));
       }
     }
+    std::ranges::sort(result_.scripts);
     std::ranges::sort(paths);
     for (double done = 0; const fs::path& path : paths) {
       if (!isPartOfReplacedLibrary(path.native())) {  // unless another file needs it
@@ -99,11 +104,11 @@ class Finder {
     if (const auto known = known_.find(real); known != known_.end()) {
       return *known->second;
     }
-    const bool named = !result_.isFolder && result_.files.empty();
+    const bool named = !result_.isFolder() && result_.files.empty();
     ProgramFile& file = result_.files.emplace_back(named ? path : real);
     known_[real] = &file;
     file.needsRealDriver = !named && loader::hasCudaName(real.native()) &&
-                           (loader::holdsIrreplaceableRuntime(file.binary.elf()) ||
+                           (holdsIrreplaceableRuntime(file.binary) ||
                             real.filename().native().starts_with("libcufile"));
     if (!file.needsRealDriver) {
       addNeeds(file, real.parent_path(), std::move(inherited));

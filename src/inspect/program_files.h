@@ -24,7 +24,10 @@ struct ProgramFile {
 
 struct ProgramFiles {
   /// The files need not be used together, so what stops one leaves the others working.
-  bool isFolder = false;
+  bool isFolder() const { return !folder.empty(); }
+
+  std::filesystem::path folder;
+  std::vector<std::string> scripts;  // those of its Python files that reach CUDA themselves
   std::deque<ProgramFile> files;
 };
 

@@ -15,6 +15,13 @@ struct Obstacle {
   std::vector<std::string> names;  // of the functions or kernels
 };
 
+/// A way in which a file uses CUDA that only running it would show.
+struct Unseen {
+  std::string kind;
+  std::string what;
+  std::vector<std::string> names;  // of the functions, texts or scripts that show it
+};
+
 struct FileReport {
   std::string path;
   std::string runtime = "none";
@@ -26,9 +33,10 @@ struct FileReport {
   uint32_t kernels = 0;
   uint32_t unsupportedKernels = 0;
   std::vector<Obstacle> obstacles;
+  std::vector<Unseen> unseen;
 };
 
-enum class Verdict { Runs, NoCuda, Limited, Blocked, NotAProgram };
+enum class Verdict { Runs, NoCuda, Unsure, Limited, Blocked, NotAProgram };
 
 struct Report {
   Verdict verdict = Verdict::NoCuda;

@@ -3,15 +3,21 @@
 #include <link.h>
 
 #include "loader/device_file.h"
+#include "loader/newest_runtime.h"
+#include "loader/nvcc.h"
 #include "loader/process.h"
 #include "loader/redirection.h"
 #include "loader/refusals.h"
 #include "loader/static_runtime.h"
 #include "loader/static_tls.h"
+#include "protocol/library_request.h"
 
 namespace loader = anywarp::loader;
 
 namespace {
+
+/// A cookie is its object's link map, with this bit set if the object is one of our libraries.
+constexpr uintptr_t kOurs = 1;
 
 bool programHasStarted = false;
 
@@ -29,11 +35,13 @@ extern "C" {
 
 [[gnu::visibility("default")]] char* la_objsearch(const char* name, uintptr_t* cookie,
                                                   unsigned stage) {
-  // A cookie starts as its object's link map. Ours may look for the library that they stand in for.
+  // Ours may look for the library that they stand in for.
+  if ((*cookie & kOurs) != 0) {
+    const bool marked = loader::startsWith(name, anywarp::kOriginalPrefix);
+    return const_cast<char*>(name) + (marked ? anywarp::kOriginalPrefix.size() : 0);
+  }
   const auto& requester = *reinterpret_cast<const link_map*>(*cookie);
-  const char* ours = stage == LA_SER_ORIG && !loader::isOurs(requester)
-                         ? loader::replacementFor(name, requester)
-                         : nullptr;
+  const char* ours = loader::replacementFor(name, stage, requester);
   if (ours == nullptr) {
     return const_cast<char*>(name);
   }
@@ -44,12 +52,17 @@ extern "C" {
 }
 
 [[gnu::visibility("default")]] unsigned la_objopen(link_map* object, Lmid_t space,
-                                                   uintptr_t* /*cookie*/) {
+                                                   uintptr_t* cookie) {
   if (space != LM_ID_BASE) {
     return 0;
   }
-  if (loader::isOurs(*object)) {
+  if (object->l_prev == nullptr) {
+    loader::divertIfNvcc();
+  }
+  if (loader::isReplacement(*object)) {
+    *cookie |= kOurs;
     loader::passRequestTo(*object);
+    loader::offerNewestRuntime(*object);
     return 0;
   }
   loader::ElfFile file = loader::fileOf(*object);

@@ -6,47 +6,37 @@
 
 #include <algorithm>
 
+#include "loader/pages.h"
 #include "loader/system.h"
 #include "loader/text.h"
 
 namespace anywarp::loader {
 
-template <typename Element>
-std::span<const Element> ElfFile::arrayAt(uint64_t offset, uint64_t count) const {
-  if (offset > bytes_.size() || count > (bytes_.size() - offset) / sizeof(Element)) {
-    return {};
+ElfFile::ElfFile(std::string_view bytes) : bytes_(bytes) {
+  const auto header = arrayAt<Elf64_Ehdr>(0, 1);
+  if (!header.empty() && startsWith(bytes_, ELFMAG)) {
+    segments_ = arrayAt<Elf64_Phdr>(header[0].e_phoff, header[0].e_phnum);
+    sections_ = arrayAt<Elf64_Shdr>(header[0].e_shoff, header[0].e_shnum);
+    sectionNames_ = header[0].e_shstrndx;
   }
-  return {reinterpret_cast<const Element*>(bytes_.data() + offset), count};
-}
-
-template <typename Element>
-std::span<const Element> ElfFile::contentsOf(const Elf64_Shdr* section) const {
-  if (section == nullptr) {
-    return {};
-  }
-  return arrayAt<Element>(section->sh_offset, section->sh_size / sizeof(Element));
 }
 
 ElfFile ElfFile::open(const char* path) {
-  ElfFile file;
   const long descriptor = systemCall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) {
-    return file;
+    return {};
   }
   const long size = systemCall(SYS_lseek, descriptor, 0, SEEK_END);
   const long address = systemCall(SYS_mmap, 0, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
   systemCall(SYS_close, descriptor);
-  if (address < 0) {
-    return file;
-  }
-  file.bytes_ = {reinterpret_cast<const char*>(address), static_cast<size_t>(size)};
-  const auto header = file.arrayAt<Elf64_Ehdr>(0, 1);
-  if (!header.empty() && startsWith(file.bytes_, ELFMAG)) {
-    file.segments_ = file.arrayAt<Elf64_Phdr>(header[0].e_phoff, header[0].e_phnum);
-    file.sections_ = file.arrayAt<Elf64_Shdr>(header[0].e_shoff, header[0].e_shnum);
-    file.sectionNames_ = header[0].e_shstrndx;
-  }
-  return file;
+  return address < 0 ? ElfFile()
+                     : ElfFile({reinterpret_cast<const char*>(address), static_cast<size_t>(size)});
+}
+
+ElfFile ElfFile::copyOf(std::string_view bytes) {
+  const std::span<char> copy = Pages(bytes.size()).release();
+  std::copy_n(bytes.begin(), copy.size(), copy.begin());
+  return ElfFile({copy.data(), copy.size()});
 }
 
 void ElfFile::close() {

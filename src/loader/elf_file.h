@@ -2,6 +2,7 @@
 
 #include <elf.h>
 
+#include <algorithm>
 #include <span>
 #include <string_view>
 
@@ -14,6 +15,12 @@ struct SymbolTable {
   const char* nameOf(const Elf64_Sym& symbol) const {
     return symbol.st_name < names.size() ? &names[symbol.st_name] : "";
   }
+
+  /// Reads no more of the symbol's name than it must.
+  bool isNamed(const Elf64_Sym& symbol, std::string_view name) const {
+    const char* own = nameOf(symbol);
+    return std::ranges::all_of(name, [&](char letter) { return *own++ == letter; }) && *own == '\0';
+  }
 };
 
 /// A program or library, mapped from its file. One that is missing or damaged has no parts.
@@ -22,6 +29,7 @@ class ElfFile {
   constexpr ElfFile() = default;
 
   static ElfFile open(const char* path);
+  static ElfFile copyOf(std::string_view bytes);
   /// Not a destructor, so that a file can be kept in a global without an exit handler.
   void close();
 
@@ -31,6 +39,13 @@ class ElfFile {
   const Elf64_Shdr* sectionNamed(std::string_view name) const;
   /// None for null.
   std::string_view bytesOf(const Elf64_Shdr* section) const;
+  template <typename Element>
+  std::span<const Element> contentsOf(const Elf64_Shdr* section) const {
+    if (section == nullptr) {
+      return {};
+    }
+    return arrayAt<Element>(section->sh_offset, section->sh_size / sizeof(Element));
+  }
   std::span<const Elf64_Shdr> sections() const { return sections_; }
   /// None unless it is a section of those that are applied on loading.
   std::span<const Elf64_Rela> relocationsIn(const Elf64_Shdr& section) const;
@@ -41,10 +56,16 @@ class ElfFile {
   const Elf64_Sym* findExport(std::string_view name) const;
 
  private:
+  /// Takes over a mapping.
+  explicit ElfFile(std::string_view bytes);
+
   template <typename Element>
-  std::span<const Element> arrayAt(uint64_t offset, uint64_t count) const;
-  template <typename Element>
-  std::span<const Element> contentsOf(const Elf64_Shdr* section) const;
+  std::span<const Element> arrayAt(uint64_t offset, uint64_t count) const {
+    if (offset > bytes_.size() || count > (bytes_.size() - offset) / sizeof(Element)) {
+      return {};
+    }
+    return {reinterpret_cast<const Element*>(bytes_.data() + offset), count};
+  }
   const Elf64_Shdr* section(uint32_t type) const;
 
   std::string_view bytes_;

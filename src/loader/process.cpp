@@ -44,6 +44,12 @@ char** programArguments() { return arguments; }
 
 char** startingEnvironment() { return environment; }
 
+Text programFile() {
+  std::array<char, 4096> path{};
+  systemCall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", path.data(), path.size() - 1);
+  return {path.data()};
+}
+
 std::string_view environmentVariable(std::string_view name) {
   for (char** entry = environment; *entry != nullptr; ++entry) {
     if (startsWith(*entry, name) && (*entry)[name.size()] == '=') {

@@ -11,6 +11,9 @@ namespace anywarp::loader {
 char** programArguments();
 char** startingEnvironment();
 
+/// The file that the process was started from.
+Text programFile();
+
 /// Empty if it is not set.
 std::string_view environmentVariable(std::string_view name);
 

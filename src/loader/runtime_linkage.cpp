@@ -1,5 +1,6 @@
 #include "loader/runtime_linkage.h"
 
+#include "loader/system.h"
 #include "loader/text.h"
 
 namespace anywarp::loader {
@@ -9,8 +10,7 @@ constexpr std::string_view kRegistration = "__cudaRegisterFatBinary";
 
 bool defines(const SymbolTable& table, std::string_view function) {
   return std::ranges::any_of(table.symbols, [&](const Elf64_Sym& symbol) {
-    return isFunction(symbol) && hasRuntimeName(table.nameOf(symbol)) &&
-           table.nameOf(symbol) == function;
+    return isFunction(symbol) && table.isNamed(symbol, function);
   });
 }
 
@@ -25,10 +25,19 @@ bool hasRuntimeName(const char* name) {
   return name[0] == 'c' && startsWith(name, "cuda");
 }
 
+bool hasRoomForJump(const SymbolTable& table, const Elf64_Sym& function) {
+  return function.st_size >= kJumpBytes ||
+         std::ranges::none_of(table.symbols, [&](const Elf64_Sym& other) {
+           return isFunction(other) && other.st_shndx == function.st_shndx &&
+                  other.st_value > function.st_value &&
+                  other.st_value < function.st_value + kJumpBytes;
+         });
+}
+
 bool imports(const ElfFile& file, std::string_view function) {
   const SymbolTable table = file.symbols(SHT_DYNSYM);
   return std::ranges::any_of(table.symbols, [&](const Elf64_Sym& symbol) {
-    return symbol.st_shndx == SHN_UNDEF && table.nameOf(symbol) == function;
+    return symbol.st_shndx == SHN_UNDEF && table.isNamed(symbol, function);
   });
 }
 
@@ -46,7 +55,7 @@ bool registersOwnKernels(const ElfFile& file) {
   return file.sectionNamed(".nvFatBinSegment") != nullptr && !imports(file, kRegistration);
 }
 
-bool holdsIrreplaceableRuntime(const ElfFile& file) {
+bool holdsUnnamedRuntime(const ElfFile& file) {
   // The runtime's own text for an error code, beside the name of the driver's entry that only the
   // runtime has a use for.
   const auto holds = [&](std::string_view text) {

@@ -6,8 +6,10 @@
 #include <algorithm>
 
 #include "loader/library_name.h"
+#include "loader/newest_runtime.h"
 #include "loader/process.h"
 #include "loader/runtime_linkage.h"
+#include "loader/stripped/search.h"
 #include "loader/system.h"
 
 namespace anywarp::loader {
@@ -67,16 +69,36 @@ void* loadReplacement(JumpSlot& called) {
   return called.target;
 }
 
-constexpr std::array kResolvers{loadReplacement<0>, loadReplacement<1>};
+constexpr std::array kResolvers{loadReplacement<0>, loadReplacement<1>, loadReplacement<2>};
 static_assert(kResolvers.size() == kRuntimeVersions.size());
 
-/// A short function is followed by padding.
-bool hasRoomForJump(const SymbolTable& table, const Elf64_Sym& function) {
-  return function.st_size >= kJumpBytes ||
-         std::ranges::none_of(table.symbols, [&](const Elf64_Sym& other) {
-           return isFunction(other) && other.st_value > function.st_value &&
-                  other.st_value < function.st_value + kJumpBytes;
-         });
+/// A function of a newer runtime than ours. Left alone, it would fail without saying why.
+struct NewerFunction : JumpSlot {
+  BasicText<64> name;
+};
+
+std::array<NewerFunction, 512> newerFunctions;
+size_t newerFunctionCount = 0;
+
+int answerNotSupported() { return 801; }
+
+void* refuseNewerFunction(JumpSlot& called) {
+  complain({static_cast<NewerFunction&>(called).name.view(), " is not supported."});
+  return reinterpret_cast<void*>(answerNotSupported);
+}
+
+/// Null if there are too many.
+const JumpSlot* slotForNewerFunction(std::string_view name) {
+  const auto known = std::span(newerFunctions).first(newerFunctionCount);
+  const auto found = std::ranges::find(known, name, [](auto& each) { return each.name.view(); });
+  if (found != known.end()) {
+    return &*found;
+  }
+  if (newerFunctionCount == newerFunctions.size()) {
+    return nullptr;
+  }
+  return &(newerFunctions[newerFunctionCount++] = {
+               {reinterpret_cast<void*>(anywarpResolveAndJump), refuseNewerFunction}, {name}});
 }
 
 Replacement& openReplacement(size_t version) {
@@ -94,40 +116,74 @@ Replacement& openReplacement(size_t version) {
   return replacement;
 }
 
-void patch(const link_map& object, const SymbolTable& table, const Replacement& replacement) {
-  const Elf64_Sym* firstExport = replacement.file.symbols(SHT_DYNSYM).symbols.data();
-  const auto forEachFunction = [&](auto visit) {
-    for (const Elf64_Sym& symbol : table.symbols) {
-      const bool candidate = isFunction(symbol) && hasRuntimeName(table.nameOf(symbol));
-      if (const auto* ours =
-              candidate ? replacement.file.findExport(table.nameOf(symbol)) : nullptr) {
-        visit(symbol, object.l_addr + symbol.st_value, replacement.slots[ours - firstExport]);
-      }
-    }
-  };
-
+/// `forEachFunction` calls its argument with the name and the file's address of each.
+template <typename Functions>
+void patch(const link_map& object, size_t version, Functions forEachFunction) {
+  const Replacement& replacement = openReplacement(version);
   uint64_t begin = UINT64_MAX;
   uint64_t end = 0;
-  forEachFunction([&](const Elf64_Sym& symbol, uint64_t address, const JumpSlot&) {
-    if (!hasRoomForJump(table, symbol)) {
-      giveUp({pathOf(object), ": ", table.nameOf(symbol),
-              " is too short to be replaced. Link it with `nvcc -cudart shared`."});
+  forEachFunction([&](std::string_view name, uint64_t address) {
+    if (replacement.file.findExport(name) != nullptr) {
+      begin = std::min(begin, object.l_addr + address);
+      end = std::max(end, object.l_addr + address + kJumpBytes);
     }
-    begin = std::min(begin, address / kPageBytes * kPageBytes);
-    end = std::max(end, address + kJumpBytes);
   });
   const auto protect = [&](int access) {
-    if (systemCall(SYS_mprotect, begin, end - begin, access) != 0) {
+    const uint64_t page = begin / kPageBytes * kPageBytes;
+    if (systemCall(SYS_mprotect, page, end - page, access) != 0) {
       giveUp({pathOf(object),
               ": the system does not let its static CUDA runtime be replaced. Link it with "
               "`nvcc -cudart shared`."});
     }
   };
   protect(PROT_READ | PROT_WRITE);
-  forEachFunction([](const Elf64_Sym&, uint64_t address, const JumpSlot& slot) {
-    writeJump(reinterpret_cast<std::byte*>(address), slot);
+  const Elf64_Sym* firstExport = replacement.file.symbols(SHT_DYNSYM).symbols.data();
+  forEachFunction([&](std::string_view name, uint64_t address) {
+    address += object.l_addr;
+    const JumpSlot* slot = nullptr;
+    if (const Elf64_Sym* ours = replacement.file.findExport(name)) {
+      slot = &replacement.slots[ours - firstExport];
+    } else if (startsWith(name, "cuda") && address > begin && address < end) {
+      slot = slotForNewerFunction(name);  // those outside are the program's own
+    }
+    if (slot != nullptr) {
+      writeJump(reinterpret_cast<std::byte*>(address), *slot);
+    }
   });
   protect(PROT_READ | PROT_EXEC);
+}
+
+void patchBySymbols(const link_map& object, size_t version, const SymbolTable& table) {
+  const ElfFile& ours = openReplacement(version).file;
+  patch(object, version, [&](auto visit) {
+    for (const Elf64_Sym& symbol : table.symbols) {
+      const char* name = table.nameOf(symbol);
+      if (!isFunction(symbol) || !hasRuntimeName(name)) {
+        continue;
+      }
+      if (hasRoomForJump(table, symbol)) {
+        visit(name, symbol.st_value);
+      } else if (ours.findExport(name) != nullptr) {
+        giveUp({pathOf(object), ": ", name,
+                " is too short to be replaced. Link it with `nvcc -cudart shared`."});
+      }
+    }
+  });
+}
+
+void patchByFacts(const link_map& object, const StrippedRuntime& runtime) {
+  noteRuntimeRelease(runtime.facts.release);
+  patch(object, runtime.version(), [&](auto visit) {
+    runtime.facts.forEachFunction(
+        [&](std::string_view name, uint64_t offset) { visit(name, runtime.address + offset); });
+  });
+}
+
+/// One that we have a replacement for.
+std::optional<StrippedRuntime> strippedRuntimeOf(const link_map& object, const ElfFile& file) {
+  const auto runtime =
+      findStrippedRuntime(file, pathOf(object), {libraryFolder(), environmentVariable});
+  return runtime && runtime->version() < kRuntimeVersions.size() ? runtime : std::nullopt;
 }
 
 /// The user's kernels, with no shared runtime to register them. Their object may never look for the
@@ -142,12 +198,14 @@ void explainUnreplaced(const link_map& object, const SymbolTable& table) {
               " works only with NVIDIA's driver, and anywarp has no replacement for it."});
   } else if (namesStaticRuntime(table)) {
     complain({pathOf(object),
-              " holds a static CUDA runtime older than version 12, which is not supported. Build "
-              "it with CUDA 12 or 13."});
+              " holds a static CUDA runtime older than version 11, which is not supported. Build "
+              "it with CUDA 11, 12 or 13."});
   } else {
-    complain({pathOf(object),
-              " holds a static CUDA runtime whose symbols were stripped, so it cannot be replaced. "
-              "Link it with `nvcc -cudart shared`, or do not strip it."});
+    complain(
+        {pathOf(object),
+         " holds a stripped static CUDA runtime that matches no release that anywarp knows, so "
+         "it cannot be replaced. Name the libcudart_static.a that it was linked with by "
+         "--cudart, or link it with `nvcc -cudart shared`."});
   }
 }
 
@@ -163,7 +221,9 @@ void replaceStaticRuntime(const link_map& object, const ElfFile& file) {
   }
   const SymbolTable table = file.symbols(SHT_SYMTAB);
   if (const size_t version = staticRuntimeVersion(table); version < kRuntimeVersions.size()) {
-    patch(object, table, openReplacement(version));
+    patchBySymbols(object, version, table);
+  } else if (const std::optional<StrippedRuntime> runtime = strippedRuntimeOf(object, file)) {
+    patchByFacts(object, *runtime);
   } else if (hasStrandedKernels(object, file)) {
     explainUnreplaced(object, table);
   }
@@ -172,7 +232,7 @@ void replaceStaticRuntime(const link_map& object, const ElfFile& file) {
 bool holdsUnreplacedRuntime(const link_map& object) {
   ElfFile file = fileOf(object);
   const SymbolTable table = file.symbols(SHT_SYMTAB);
-  const bool unreplaced = holdsIrreplaceableRuntime(file);
+  const bool unreplaced = !strippedRuntimeOf(object, file) && holdsUnnamedRuntime(file);
   if (unreplaced && !hasStrandedKernels(object, file)) {
     explainUnreplaced(object, table);
   }

@@ -1,5 +1,5 @@
-// nvcc links the CUDA runtime into a program by default. Its public functions stay in the symbol
-// table, so each can be overwritten with a jump to ours.
+// nvcc links the CUDA runtime into a program by default. Each of its public functions is found by
+// its symbol, or by facts about its release, and overwritten with a jump to ours.
 #pragma once
 
 #include <link.h>

@@ -1,8 +1,6 @@
 #include "loader/static_tls.h"
 
-#include <fcntl.h>
-#include <sys/mman.h>
-
+#include "loader/pages.h"
 #include "loader/process.h"
 #include "loader/system.h"
 
@@ -52,12 +50,11 @@ void restartWithSurplus(uint64_t bytes) {
   while (startingEnvironment()[count] != nullptr) {
     ++count;
   }
-  const long memory = systemCall(SYS_mmap, 0, (count + 2) * sizeof(char*), PROT_READ | PROT_WRITE,
-                                 MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (memory < 0) {
+  const Pages memory((count + 2) * sizeof(char*));
+  if (memory.bytes().empty()) {
     return;
   }
-  auto* next = reinterpret_cast<const char**>(memory);
+  auto* next = reinterpret_cast<const char**>(memory.bytes().data());
   *next++ = setting.terminated();
   for (const char* entry : std::span(startingEnvironment(), count)) {
     if (!startsWith(entry, prefixOf(setting.view(), kVariable.size() + 1))) {
@@ -65,10 +62,8 @@ void restartWithSurplus(uint64_t bytes) {
     }
   }
   // The process is named after the path, so the real one is tried first.
-  std::array<char, 4096> program{};
-  systemCall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", program.data(), program.size() - 1);
-  systemCall(SYS_execve, program.data(), programArguments(), memory);
-  systemCall(SYS_execve, "/proc/self/exe", programArguments(), memory);
+  systemCall(SYS_execve, programFile().terminated(), programArguments(), memory.bytes().data());
+  systemCall(SYS_execve, "/proc/self/exe", programArguments(), memory.bytes().data());
 }
 
 }  // namespace

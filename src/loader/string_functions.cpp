@@ -10,6 +10,16 @@ void* memcpy(void* destination, const void* source, size_t count) {
   return destination;
 }
 
+void* memmove(void* destination, const void* source, size_t count) {
+  if (destination <= source) {
+    return memcpy(destination, source, count);
+  }
+  while (count-- > 0) {
+    static_cast<char*>(destination)[count] = static_cast<const char*>(source)[count];
+  }
+  return destination;
+}
+
 void* memset(void* destination, int value, size_t count) {
   for (size_t index = 0; index < count; ++index) {
     static_cast<char*>(destination)[index] = static_cast<char>(value);

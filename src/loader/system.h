@@ -1,7 +1,9 @@
 // What differs between processor architectures. Each has a system_ARCHITECTURE.cpp.
 #pragma once
 
+#include <fcntl.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 #include <array>
 #include <cstddef>
@@ -18,6 +20,10 @@ template <typename... Arguments>
 long systemCall(long number, Arguments... arguments) {
   // The cast takes both pointers and integers.
   return rawSystemCall(number, {(long)arguments...});  // NOLINT(modernize-avoid-c-style-cast)
+}
+
+inline bool exists(const char* path) {
+  return systemCall(SYS_faccessat, AT_FDCWD, path, F_OK) == 0;
 }
 
 /// Where a patched function goes.

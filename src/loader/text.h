@@ -9,19 +9,25 @@
 
 namespace anywarp::loader {
 
-/// Long enough for a path. What does not fit is cut off.
-class Text {
+/// What does not fit is cut off.
+template <size_t kCapacity>
+class BasicText {
  public:
-  constexpr Text() = default;
+  constexpr BasicText() = default;
 
-  Text(std::initializer_list<std::string_view> parts) {
+  BasicText(std::initializer_list<std::string_view> parts) {
     for (const std::string_view part : parts) {
       append(part);
     }
   }
 
+  void clear() {
+    std::fill_n(bytes_.begin(), size_, '\0');
+    size_ = 0;
+  }
+
   void append(std::string_view part) {
-    for (size_t index = 0; index < part.size() && size_ + 1 < bytes_.size(); ++index) {
+    for (size_t index = 0; index < part.size() && !isFull(); ++index) {
       bytes_[size_++] = part[index];
     }
   }
@@ -34,13 +40,17 @@ class Text {
     append({&digit, 1});
   }
 
+  bool isFull() const { return size_ + 1 == kCapacity; }
   std::string_view view() const { return {bytes_.data(), size_}; }
   const char* terminated() const { return bytes_.data(); }
 
  private:
-  std::array<char, 4096> bytes_{};
+  std::array<char, kCapacity> bytes_{};
   size_t size_ = 0;
 };
+
+/// Long enough for a path.
+using Text = BasicText<4096>;
 
 constexpr std::string_view prefixOf(std::string_view text, size_t count) {
   text.remove_suffix(text.size() - std::min(count, text.size()));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <string_view>
 
 namespace anywarp {
 
@@ -11,5 +12,9 @@ struct LibraryRequest {
 
 /// A library that wants to know exports a LibraryRequest under this name.
 inline constexpr const char* kLibraryRequestSymbol = "anywarp_library_request";
+
+/// To the dynamic loader, a library's name means ours once that is loaded. With this before it,
+/// ours can have it search for NVIDIA's.
+inline constexpr std::string_view kOriginalPrefix = "original:";
 
 }  // namespace anywarp

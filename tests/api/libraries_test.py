@@ -76,21 +76,27 @@ class Forwarding(unittest.TestCase):
         "print(hasattr(nvrtc, 'anywarp_library_request'), status, major.value)\n"
     )
 
-    def open_under_anywarp(self, path):
+    def open_under_anywarp(self, path, *variables):
         # A sanitized library needs its runtime in Python, whose own leaks do not concern us.
         settings = [f"LD_PRELOAD={os.environ['SANITIZER_RUNTIME']}", "ASAN_OPTIONS=detect_leaks=0"]
         python = [sys.executable, "-c", self.VERSION, path]
-        return run(BUILD / "bin/anywarp", "run", "--", "env", *settings, *python)
+        return run(BUILD / "bin/anywarp", "run", "--", "env", *settings, *variables, *python)
 
     def test_nvrtc_is_the_copy_that_the_program_opened_by_its_path(self):
         with tempfile.TemporaryDirectory(prefix="wheel é ") as folder:
             path = Path(folder, "libnvrtc-0123abcd.so.12")
-            missing = self.open_under_anywarp(path)
-            self.assertRegex(missing.stdout, r"True [1-9]")
-            self.assertIn(f"needs NVIDIA's {path}", missing.stderr)
+            self.assertIn("cannot open shared object", self.open_under_anywarp(path).stderr)
             # No search for a version 12 could find this.
             path.symlink_to(CUDA13 / "libnvrtc.so.13")
             self.assertEqual(self.open_under_anywarp(path).stdout, "True 0 13\n")
+
+    def test_nvrtc_is_found_where_the_dynamic_loader_finds_it_and_nowhere_else(self):
+        name = "libnvrtc-0123abcd.so.12"
+        self.assertIn("cannot open shared object", self.open_under_anywarp(name).stderr)
+        with tempfile.TemporaryDirectory(prefix="wheel é ") as folder:
+            Path(folder, name).symlink_to(CUDA13 / "libnvrtc.so.13")
+            found = self.open_under_anywarp(name, f"LD_LIBRARY_PATH=/nowhere:{folder}")
+            self.assertEqual((found.stdout, found.stderr), ("True 0 13\n", ""))
 
 
 class Ptxas(unittest.TestCase):

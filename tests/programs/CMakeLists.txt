@@ -31,9 +31,7 @@ program(progress SOURCES cuda/progress.cu)
 program(locks SOURCES cuda/locks.cu OPTIONS -arch=sm_80)
 program(textures SOURCES cuda/textures.cu OPTIONS --extended-lambda)
 program(mistakes SOURCES cuda/mistakes.cu OPTIONS -gencode arch=compute_90a,code=compute_90a)
-program(mistakes_stripped SOURCES cuda/mistakes.cu OPTIONS -Xlinker -s)
-program(mistakes_stripped_with_driver SOURCES cuda/mistakes.cu
-  OPTIONS -Xlinker -s,--no-as-needed -lcuda)
+program(mistakes_with_driver SOURCES cuda/mistakes.cu OPTIONS -Xlinker --no-as-needed -lcuda)
 program(mistakes_without_ptx SOURCES cuda/mistakes.cu OPTIONS -gencode arch=compute_80,code=sm_80)
 
 program(planted SOURCES cuda/planted.cu OPTIONS -arch=sm_80 -lineinfo -Xcompiler -g1)
@@ -50,8 +48,8 @@ add_custom_target(test_programs DEPENDS ${programs})
 add_dependencies(tests test_programs bench examples)
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
-foreach(name bad_input cache capability check clients command deterministic doctor inspect profile
-        programs resources)
+foreach(name bad_input cache capability check clients command deterministic doctor env inspect nvcc
+        profile programs resources stripped)
   add_test(NAME programs_${name}
     COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py")
   set_tests_properties(programs_${name} PROPERTIES ENVIRONMENT

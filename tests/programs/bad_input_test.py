@@ -44,15 +44,6 @@ class BadInputTest(ProgramTest):
         program = PROGRAMS / "mistakes_without_ptx"
         self.expect("none", "ErrorNoKernelImageForDevice", None, "PTX", "compute_", program=program)
 
-    def test_stripped_static_runtime(self):
-        program = PROGRAMS / "mistakes_stripped"
-        phrases = "stripped", "-cudart shared"
-        # A sanitizer's dlopen hides who asks for the driver, so the refusal comes a step later.
-        error = "ErrorNotSupported" if SANITIZER else "ErrorInsufficientDriver"
-        self.expect("none", error, None, *phrases, program=program)
-        program = PROGRAMS / "mistakes_stripped_with_driver"
-        self.expect("none", "ErrorNotSupported", None, *phrases, program=program)
-
     def test_damaged_fatbin(self):
         original = MISTAKES.read_bytes()
         start = original.rindex(FATBIN_MAGIC)

@@ -42,6 +42,19 @@ class ClientsTest(ProgramTest):
         self.assertEqual(self.variables_under(XLA_FLAGS=flags)["XLA_FLAGS"], flags)
         self.assertEqual(self.variables_under(XLA_FLAGS="flags.txt")["XLA_FLAGS"], "flags.txt")
 
+    def test_vllm_finds_a_plugin_that_pip_does_not_list(self):
+        path = self.variables_under(PYTHONPATH="mine")["PYTHONPATH"]
+        self.assertTrue(path.startswith("mine:"))
+        self.assertEqual(self.variables_under(PYTHONPATH=path)["PYTHONPATH"], path)
+        self.assertNotIn(":", self.variables_under(PYTHONPATH="")["PYTHONPATH"])
+        output, _ = self.python(
+            "from importlib.metadata import entry_points\n"
+            "print(*(each.load()() for each in entry_points(group='vllm.platform_plugins')))"
+        )
+        self.assertEqual(output, "anywarp_vllm_platform.AnywarpPlatform\n")
+        packages, errors = self.anywarp("run", "--", sys.executable, "-m", "pip", "freeze")
+        self.assertNotIn("anywarp", packages.replace(str(BUILD.parent), "") + errors)
+
     def test_the_plugin_of_jax_brings_a_device_file_to_its_own_process(self):
         self.library("xla_cuda_plugin.so", "int nothing;")
         output, _ = self.python(

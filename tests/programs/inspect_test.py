@@ -11,7 +11,7 @@ from harness import BUILD, PROGRAMS, TOUR, ProgramTest
 class InspectTest(ProgramTest):
     def inspect(self, path, verdict):
         """Returns the report on the first file."""
-        status = int(verdict not in ("runs", "no-cuda"))
+        status = int(verdict not in ("runs", "no-cuda", "unsure"))
         report = json.loads(self.anywarp("inspect", path, "--json", status=status)[0])
         self.assertEqual(report["verdict"], verdict, report)
         text = self.anywarp("inspect", path, status=status)[0]
@@ -54,10 +54,6 @@ class InspectTest(ProgramTest):
         found = self.obstacle(PROGRAMS / "mistakes_without_ptx", "blocked", "no-ptx")
         self.assertIn("-arch=sm_80", found["cure"])
 
-    def test_a_stripped_static_runtime(self):
-        found = self.obstacle(PROGRAMS / "mistakes_stripped", "blocked", "stripped-runtime")
-        self.assertIn("-cudart shared", found["cure"])
-
     def test_an_unsupported_instruction(self):
         found = self.obstacle(PROGRAMS / "mistakes", "limited", "unsupported-kernels")
         self.assertIn("wgmma", found["problem"])
@@ -70,7 +66,7 @@ class InspectTest(ProgramTest):
 
     def test_libraries_and_functions_that_are_not_there(self):
         for soname, function, kind in [
-            ("libcudart.so.11.0", "cudaFree", "old-cuda"),
+            ("libcudart.so.10.2", "cudaFree", "old-cuda"),
             ("libcudart.so.13", "cudaTeleport", "missing-functions"),
             ("libgone.so", "gone", "missing-library"),
         ]:
@@ -92,8 +88,33 @@ class InspectTest(ProgramTest):
         (self.home / 'my "env"/bin/python').symlink_to("/bin/sh")
         report = json.loads(self.anywarp("inspect", "--json", 'my "env"/bin/python')[0])
         self.assertEqual((report["verdict"], len(report["files"])), ("runs", 1))
-        shutil.copy(PROGRAMS / "mistakes_stripped", packages)
-        self.assertIn("stripped", self.anywarp("inspect", "--json", 'my "env"', status=1)[0])
+        shutil.copy(PROGRAMS / "mistakes_without_ptx", packages)
+        self.assertIn("no-ptx", self.anywarp("inspect", "--json", 'my "env"', status=1)[0])
+
+    def unseen(self, path):
+        file = self.inspect(path, "unsure")
+        self.assertIn("not seen:", self.anywarp("inspect", path)[0])
+        return {each["kind"]: each["names"] for each in file["unseen"]}
+
+    def test_a_library_that_opens_the_driver_itself(self):
+        opening = "void* dlopen(const char*, int); void f() {{ dlopen({}, 1); }}".format
+        driver = self.link("driver.so", opening('"libcuda.so.1"'))
+        self.assertEqual(self.unseen(driver), {"looked-up-functions": ["libcuda.so"]})
+        compiler = self.link("compiler.so", opening('"libcuda.so.1 nvptx64"'))
+        self.assertEqual(self.unseen(compiler)["loaded-kernels"], ["nvptx64"])
+        self.assertIsNone(self.inspect(self.link("llvm.so", opening('"nvptx64"')), "no-cuda"))
+
+    def test_a_library_that_loads_kernels(self):
+        source = "void cuModuleLoadData(); void f() { cuModuleLoadData(); }"
+        user = self.link("user.so", source, BUILD / "lib/anywarp/libcuda.so.1")
+        self.assertEqual(self.unseen(user), {"loaded-kernels": ["cuModuleLoadData"]})
+
+    def test_scripts_that_reach_the_driver(self):
+        (self.home / "env").mkdir()
+        (self.home / "env/plain.py").write_text("print(1)")
+        self.assertIsNone(self.inspect("env", "no-cuda"))
+        (self.home / "env/gpu.py").write_text("ctypes.CDLL('libcuda.so.1')")
+        self.assertEqual(self.unseen("env"), {"scripts": ["gpu.py"]})
 
     def test_what_is_not_a_program(self):
         for contents in b"", b"notes\n", b"#!/bin/sh\n", bytes(range(256)):

@@ -1,6 +1,6 @@
 """Prints the notices of the third-party code that an installation holds.
 
-Usage: notices.py BUILD-ENVIRONMENT MATH-ENVIRONMENT COLLECTIVES-ENVIRONMENT
+Usage: notices.py BUILD-ENVIRONMENT MATH-ENVIRONMENT COLLECTIVES-ENVIRONMENT INSTALLER-ENVIRONMENT
 """
 
 import re
@@ -59,10 +59,11 @@ def package_section(environment: Path, package: str, use: str) -> str:
 
 
 def main() -> None:
-    build, math, collectives = map(Path, sys.argv[1:])
+    build, math, collectives, installer = map(Path, sys.argv[1:])
     sections = ["anywarp holds parts of the following works, under these licences.\n"]
     for environment, packages in (build, BUILD), (math, MATH), (collectives, COLLECTIVES):
         sections += [package_section(environment, *entry) for entry in packages.items()]
+    sections.append(package_section(installer, "micromamba", "micromamba, unchanged"))
     header = next(math.glob("include/gemmi/third_party/pocketfft*")).read_text(encoding="utf-8")
     notice = re.findall(r"\A/\*(.*?)\*/", header, re.DOTALL)
     sections.append(section("PocketFFT, compiled into libanywarp-math.so", notice))

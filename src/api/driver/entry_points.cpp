@@ -1,6 +1,7 @@
 // Calls about the library itself: its version, its errors and its functions.
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <string_view>
 
 #include "api/coverage.h"
@@ -9,6 +10,11 @@
 #include "support/log.h"
 
 extern "C" void* const anywarp_cuda_entries[];  // NOLINT(modernize-avoid-c-arrays)
+
+extern "C" {
+/// See protocol/newest_runtime.h.
+[[gnu::visibility("default")]] constinit std::atomic<int> anywarp_newest_runtime = 0;
+}
 
 namespace anywarp {
 namespace {
@@ -38,7 +44,9 @@ void driver::cuInit(unsigned flags) {
   initializePlatform();
 }
 
-void driver::cuDriverGetVersion(int* version) { pointee(version) = kDriverVersion; }
+void driver::cuDriverGetVersion(int* version) {
+  pointee(version) = std::max(kDriverVersion, anywarp_newest_runtime.load());
+}
 
 void driver::cuGetErrorName(CUresult error, const char** name) {
   pointee(name) = errorName(kErrorNames, error);

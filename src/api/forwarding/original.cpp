@@ -21,8 +21,9 @@ namespace {
 /// Opens a library unless it is one of ours.
 void* openOriginal(const std::string& path) {
   // Not dlopen, which a program's sanitizer intercepts: the loader must see that it is we who ask.
-  void* library =
-      access(path.c_str(), R_OK) == 0 ? dlmopen(LM_ID_BASE, path.c_str(), RTLD_NOW) : nullptr;
+  void* library = path.starts_with(kOriginalPrefix) || access(path.c_str(), R_OK) == 0
+                      ? dlmopen(LM_ID_BASE, path.c_str(), RTLD_NOW)
+                      : nullptr;
   if (library != nullptr && dlsym(library, kLibraryRequestSymbol) != nullptr) {
     dlclose(library);
     return nullptr;
@@ -75,19 +76,6 @@ std::vector<std::string> searchedFolders(std::string_view name) {
   return folders;
 }
 
-/// In our namespace the name means us. A fresh one gets the system's answer, from ld.so.cache.
-std::string systemPath(const std::string& name) {
-  void* probe = dlmopen(LM_ID_NEWLM, name.c_str(), RTLD_LAZY);
-  if (probe == nullptr) {
-    return {};
-  }
-  link_map* object = nullptr;
-  std::string path =
-      dlinfo(probe, RTLD_DI_LINKMAP, static_cast<void*>(&object)) == 0 ? object->l_name : "";
-  dlclose(probe);
-  return path;
-}
-
 void* findOriginal() {
   const char* requested = anywarp_library_request.name.data();
   const std::string name = *requested != '\0' ? requested : ANYWARP_SONAME;
@@ -99,7 +87,8 @@ void* findOriginal() {
     for (const std::string& folder : searchedFolders(name)) {
       library = library != nullptr ? library : openOriginal(formatted("{}/{}", folder, name));
     }
-    library = library != nullptr ? library : openOriginal(systemPath(name));
+    // This reaches ld.so.cache.
+    library = library != nullptr ? library : openOriginal(formatted("{}{}", kOriginalPrefix, name));
   }
   if (library == nullptr) {
     logLine(LogLevel::Error,

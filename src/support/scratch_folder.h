@@ -7,7 +7,7 @@
 
 #include "support/error.h"
 
-namespace anywarp::cli {
+namespace anywarp {
 
 /// A temporary folder, removed with all that it holds.
 class ScratchFolder {
@@ -33,4 +33,4 @@ class ScratchFolder {
       std::filesystem::absolute(std::filesystem::temp_directory_path()) / "anywarp-XXXXXX";
 };
 
-}  // namespace anywarp::cli
+}  // namespace anywarp
