@@ -21,6 +21,12 @@ set(ANYWARP_CUDA12_HEADERS_ROOT "${environment}/../cuda12-headers"
     CACHE PATH "Prefix with CUDA 12's headers")
 set(ANYWARP_CUDA13_INCLUDE "${ANYWARP_CUDA13_ROOT}/targets/x86_64-linux/include")
 set(ANYWARP_CUDA12_INCLUDE "${ANYWARP_CUDA12_HEADERS_ROOT}/targets/x86_64-linux/include")
+set(ANYWARP_HEADER_WHEELS_ROOT "${environment}/../header-wheels"
+    CACHE PATH "Folder with the wheels of CUDA 11 and CUPTI, unpacked")
+set(ANYWARP_CUDA11_INCLUDE "${ANYWARP_HEADER_WHEELS_ROOT}/nvidia/cuda_runtime/include"
+                           "${ANYWARP_HEADER_WHEELS_ROOT}/nvidia/cuda_nvcc/include")
+set(ANYWARP_CUPTI12_INCLUDE "${ANYWARP_HEADER_WHEELS_ROOT}/nvidia/cuda_cupti/include")
+set(ANYWARP_CUPTI13_INCLUDE "${ANYWARP_HEADER_WHEELS_ROOT}/nvidia/cu13/include")
 
 set(ANYWARP_INSTALLER_ROOT "${environment}/../installer" CACHE PATH "Prefix with micromamba")
 

@@ -1,7 +1,8 @@
 # All implementations are in libanywarp.so, so that there is one copy of the state and no exception
 # crosses between shared objects. Each replaced library is a table of jumps into it.
 
-file(GLOB driver_sources CONFIGURE_DEPENDS driver/*.cpp)
+file(GLOB_RECURSE driver_sources CONFIGURE_DEPENDS driver/*.cpp)
+file(GLOB nvml_sources CONFIGURE_DEPENDS nvml/*.cpp)
 file(GLOB cudart_sources CONFIGURE_DEPENDS cudart/*.cpp)
 file(GLOB generator_sources CONFIGURE_DEPENDS generator/*.py)
 
@@ -29,17 +30,20 @@ function(anywarp_generate target)
 endfunction()
 
 set(generated "${CMAKE_CURRENT_BINARY_DIR}/generated")
-set(generate generate.py --cuda12 "${ANYWARP_CUDA12_INCLUDE}" --cuda13 "${ANYWARP_CUDA13_INCLUDE}")
+set(generate generate.py --cuda11 ${ANYWARP_CUDA11_INCLUDE}
+  --cuda12 "${ANYWARP_CUDA12_INCLUDE}" --cuda13 "${ANYWARP_CUDA13_INCLUDE}")
 set(guest_link_options ${ANYWARP_SELF_CONTAINED} LINKER:-z,defs,-z,nodelete)
 
 anywarp_generate(anywarp_api_headers COMMAND ${generate}
   WRITES cuda/driver_api.h cuda/driver_errors.inc cuda/procedures.inc nvidia_ml/nvml_api.h
+         cudart11/cudart_api.h cudart11/cudart_errors.inc
          cudart12/cudart_api.h cudart12/cudart_errors.inc
          cudart13/cudart_api.h cudart13/cudart_errors.inc
   DEPENDS driver/prototypes.h cudart/prototypes.h nvml/prototypes.h)
 
 add_library(anywarp_api OBJECT
-  call.cpp error_codes.cpp identity.cpp library_services.cpp objects.cpp ${driver_sources} nvml/nvml.cpp)
+  call.cpp error_codes.cpp library_services.cpp messages.cpp objects.cpp
+  ${driver_sources} ${nvml_sources})
 add_dependencies(anywarp_api anywarp_api_headers)
 anywarp_expose_headers(anywarp_api PUBLIC)
 target_include_directories(anywarp_api SYSTEM PUBLIC
@@ -48,8 +52,9 @@ target_link_libraries(anywarp_api PUBLIC anywarp_runtime)
 anywarp_reuse_precompiled(anywarp_api anywarp_support)
 
 anywarp_generate(anywarp_api_entries COMMAND ${generate}
-  READS anywarp_api anywarp_cudart12_api anywarp_cudart13_api
+  READS anywarp_api anywarp_cudart11_api anywarp_cudart12_api anywarp_cudart13_api
   WRITES cuda/entries.cpp cuda/jumps.c nvidia_ml/entries.cpp nvidia_ml/jumps.c
+         cudart11/entries.cpp cudart11/jumps.c
          cudart12/entries.cpp cudart12/jumps.c cudart13/entries.cpp cudart13/jumps.c coverage.md
   DEPENDS driver/prototypes.h cudart/prototypes.h nvml/prototypes.h)
 
@@ -94,7 +99,7 @@ anywarp_unversioned_name(cuda cuda)
 anywarp_replaced_library(nvidia_ml nvidia-ml 1 "${ANYWARP_CUDA12_INCLUDE}")
 anywarp_unversioned_name(nvidia_ml nvidia-ml)
 
-foreach(version 12 13)
+foreach(version 11 12 13)
   set(key cudart${version})
   add_library(anywarp_${key}_api OBJECT ${cudart_sources})
   add_dependencies(anywarp_${key}_api anywarp_api_headers)
@@ -103,7 +108,7 @@ foreach(version 12 13)
     "${generated}/${key}" "${generated}/cuda" "${ANYWARP_CUDA${version}_INCLUDE}")
   target_link_libraries(anywarp_${key}_api PRIVATE anywarp_runtime)
   anywarp_reuse_precompiled(anywarp_${key}_api anywarp_support)
-  # The inline namespace that keeps the two builds of each function apart.
+  # The inline namespace that keeps the builds of each function apart.
   target_compile_definitions(anywarp_${key}_api PRIVATE ANYWARP_CUDART=${key})
 
   add_library(anywarp_${key}_entries OBJECT "${generated}/${key}/entries.cpp")
@@ -111,13 +116,15 @@ foreach(version 12 13)
   target_link_libraries(anywarp_${key}_entries PRIVATE anywarp_${key}_api)
   target_link_libraries(anywarp_core PRIVATE anywarp_${key}_api anywarp_${key}_entries)
 
-  anywarp_replaced_library(${key} cudart ${version} "${ANYWARP_CUDA${version}_INCLUDE}")
+  string(REPLACE 11 11.0 file_version ${version})
+  anywarp_replaced_library(${key} cudart ${file_version} "${ANYWARP_CUDA${version}_INCLUDE}")
   anywarp_version_symbols(${key} "cuda*; __cuda*;")
 endforeach()
 anywarp_unversioned_name(cudart13 cudart)
 
 add_custom_target(anywarp_libraries)
-add_dependencies(anywarp_libraries anywarp_cuda anywarp_cudart12 anywarp_cudart13 anywarp_nvidia_ml)
+add_dependencies(anywarp_libraries
+  anywarp_cuda anywarp_cudart11 anywarp_cudart12 anywarp_cudart13 anywarp_nvidia_ml)
 
 # These two hold no state of ours, and stand apart from the core.
 foreach(name nvrtc nvJitLink)
@@ -146,6 +153,9 @@ anywarp_reuse_precompiled(anywarp_ptxas anywarp_support)
 target_link_options(anywarp_ptxas PRIVATE ${ANYWARP_SELF_CONTAINED})
 set_target_properties(anywarp_ptxas PROPERTIES
   OUTPUT_NAME ptxas RUNTIME_OUTPUT_DIRECTORY "${ANYWARP_LIB_DIR}/toolkit/bin")
+
+add_subdirectory(cupti)
+add_subdirectory(smi)
 
 add_custom_target(update_coverage
   COMMAND "${CMAKE_COMMAND}" -E copy "${generated}/coverage.md" "${PROJECT_SOURCE_DIR}/docs"

@@ -1,16 +1,14 @@
 #include "api/call.h"
 
-#include <mutex>
 #include <new>
-#include <unordered_set>
 #include <utility>
 
 #include "api/error_codes.h"
+#include "api/messages.h"
 #include "runtime/platform.h"
 #include "runtime/rejection.h"
 #include "runtime/skipped_launches.h"
 #include "support/log.h"
-#include "support/process_wide.h"
 
 namespace anywarp::api {
 namespace {
@@ -22,48 +20,18 @@ constinit thread_local int lastError = 0;
 constinit thread_local bool skippingLaunch = false;
 constinit thread_local bool lastErrorIsOfSkippedLaunch = false;
 
-/// A failure in a loop, and every call after a kernel's fault, would repeat one line for ever.
-class PrintedMessages {
- public:
-  bool isNew(std::string_view message) {
-    // After a fork, the lock's holder may be gone.
-    std::unique_lock lock(mutex_, std::defer_lock);
-    if (!forkedAfterInitialization()) {
-      lock.lock();
-    } else if (!lock.try_lock()) {
-      return true;
-    }
-    if (hashes_.size() == kRemembered) {
-      hashes_.clear();
-    }
-    return hashes_.insert(std::hash<std::string_view>()(message)).second;
-  }
-
- private:
-  static constexpr size_t kRemembered = 4096;
-
-  std::mutex mutex_;
-  std::unordered_set<size_t> hashes_;
-};
-
-void print(std::string_view message) {
-  if (!message.empty() && processWide<PrintedMessages>().isNew(message)) {
-    logLine(LogLevel::Error, "{}", message);
-  }
-}
-
 int codeOfException(Api api, const char* function) {
   try {
     throw;
   } catch (const Error& error) {
-    print(error.what());
+    reportFailure(function, error);
     return errorCode(api, error.status());
   } catch (const std::bad_alloc&) {
     return errorCode(api, Status::OutOfMemory);
   } catch (const std::length_error&) {
     return errorCode(api, Status::OutOfMemory);
   } catch (const std::exception& error) {
-    print(formatted("{}: {}", function, error.what()));
+    reportFailure(function, {Status::LaunchFailed, formatted("{}: {}", function, error.what())});
     return kUnknownErrorCode;
   }
 }
@@ -81,6 +49,8 @@ void enter(Api api, DefaultStream defaultStream) {
 }
 
 const Call& currentCall() { return call; }
+
+void resume(const Call& interrupted) { call = interrupted; }
 
 int failure(Api api, const char* function) noexcept {
   int code = kUnknownErrorCode;

@@ -5,7 +5,8 @@ set(ANYWARP_DRIVERS
   vulkan
   CACHE INTERNAL "")
 
-anywarp_layer(device_interface SOURCES profiled_queue.cpp USES anywarp_protocol)
+anywarp_layer(device_interface
+  SOURCES profiled_queue.cpp timed_command.cpp usage.cpp USES anywarp_protocol)
 
 add_subdirectory(host)
 add_subdirectory(gpu)

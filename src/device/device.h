@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -12,6 +13,7 @@
 #include "device/command.h"
 #include "protocol/compilation.h"
 #include "support/error.h"
+#include "support/sizes.h"
 
 namespace anywarp {
 
@@ -28,11 +30,22 @@ struct Capabilities {
   bool runsSideBySide = false;
   /// Kernels can use any of the host's addresses.
   bool reachesHostMemory = false;
+  /// Its queues keep a BusyPeriod for each command: see usage.h.
+  bool metersWork = false;
 };
 
 class VirtualMemory;
 
 enum class MemoryKind { Device, Pinned, Managed };
+
+/// NVIDIA's driver cuts small allocations out of pages of 2 MiB, and gives a large one pages of its
+/// own. It documents only 256 bytes, but programs count on more.
+constexpr uint64_t alignmentFor(uint64_t bytes) {
+  if (bytes < kMebibyte) {
+    return 512;
+  }
+  return bytes == kMebibyte ? kMebibyte : 2 * kMebibyte;
+}
 
 /// A kernel's code, loaded. It holds no state, so contexts share it.
 class Kernel {
@@ -47,11 +60,22 @@ class Kernel {
 /// It may be destroyed with work outstanding, which then still runs.
 class Queue {
  public:
+  /// Takes a command for the queue, and returns its ticket.
+  using Sink = std::function<Ticket(Command&&)>;
+  /// Sees a command on its way to the sink, and may put others around it.
+  using Tap = std::function<Ticket(Command&&, const Sink&)>;
+
+  /// Taps are passed by until a profiler sets this.
+  static inline constinit std::atomic<bool> tapsOpen = false;
+
   virtual ~Queue() = default;
 
   /// Returns the command's ticket. Tickets count up from 1; ticket 0 is always finished.
   Ticket submit(Command&& command) {
-    const Ticket ticket = append(std::move(command));
+    const Ticket ticket =
+        tapsOpen.load(std::memory_order_relaxed) && tap_
+            ? tap_(std::move(command), [this](Command&& each) { return append(std::move(each)); })
+            : append(std::move(command));
     if (afterSubmit_) {
       afterSubmit_();
     }
@@ -59,6 +83,8 @@ class Queue {
   }
   /// Call it before the queue is used. The action runs on the submitting thread, under no lock.
   void afterEachSubmit(std::function<void()> action) { afterSubmit_ = std::move(action); }
+  /// Call it before the queue is used.
+  void setTap(Tap tap) { tap_ = std::move(tap); }
   virtual Ticket lastSubmitted() const = 0;
   virtual bool finished(Ticket ticket) const = 0;
   /// Returns once the ticket is finished. The caller may be put to work meanwhile.
@@ -68,6 +94,7 @@ class Queue {
   virtual Ticket append(Command&& command) = 0;
 
   std::function<void()> afterSubmit_;
+  Tap tap_;
 };
 
 /// What the queues of one context share. After a kernel faults, they skip their launches, copies
@@ -94,7 +121,8 @@ class Device {
   const std::string& name() const { return name_; }
   const Capabilities& capabilities() const { return capabilities_; }
 
-  /// Aligned to at least 512. Pinned and managed memory has the same address on the host.
+  /// Aligned to at least 512, and better to alignmentFor(). Pinned and managed memory has the same
+  /// address on the host.
   virtual Address allocate(uint64_t bytes, MemoryKind kind) = 0;
   /// No queue may still be using the memory.
   virtual void free(Address address) = 0;

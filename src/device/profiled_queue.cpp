@@ -7,6 +7,7 @@
 #include <mutex>
 #include <set>
 
+#include "device/timed_command.h"
 #include "support/journal.h"
 #include "support/process_wide.h"
 
@@ -43,10 +44,7 @@ std::optional<JournalEntry> entryFor(const Command& command) {
 struct Timeline {
   struct Span {
     JournalEntry entry;
-    std::shared_ptr<uint64_t> start = std::make_shared<uint64_t>();
-    std::shared_ptr<uint64_t> end = std::make_shared<uint64_t>();
-    uint64_t submitted = journalTime();
-    Ticket ticket = 0;
+    TimedCommand times;
   };
 
   std::shared_ptr<Queue> queue;
@@ -67,7 +65,8 @@ class Timelines {
     std::erase_if(busy_, [&](const std::shared_ptr<Timeline>& timeline) {
       const std::scoped_lock held(timeline->mutex);
       auto& spans = timeline->spans;
-      for (; !spans.empty() && timeline->queue->finished(spans.front().ticket); spans.pop_front()) {
+      for (; !spans.empty() && timeline->queue->finished(spans.front().times.ticket);
+           spans.pop_front()) {
         write(spans.front(), timeline->number);
       }
       return spans.empty();
@@ -76,22 +75,18 @@ class Timelines {
 
  private:
   void write(Timeline::Span& span, uint64_t track) {
-    if (*span.start == 0 || *span.end < *span.start) {
-      return;  // skipped, after a fault
+    if (!span.times.ran()) {
+      return;
     }
-    // A GPU's clock starts anywhere. It is moved by the least that makes its times possible.
-    const auto least = static_cast<int64_t>(span.submitted - *span.start);
-    const auto most = static_cast<int64_t>(journalTime() - *span.end);
-    clockOffset_ = clockOffset_ < least || clockOffset_ > most ? least : clockOffset_;
     span.entry.track = track;
-    span.entry.startNanoseconds = *span.start + clockOffset_;
-    span.entry.nanoseconds = *span.end - *span.start;
+    span.entry.startNanoseconds = clock_.startOf(span.times);
+    span.entry.nanoseconds = span.times.nanoseconds();
     writeToJournal(std::move(span.entry));
   }
 
   std::mutex mutex_;
   std::set<std::shared_ptr<Timeline>> busy_;
-  int64_t clockOffset_ = 0;
+  ClockAlignment clock_;
 };
 
 constinit std::atomic<pid_t> profiledProcess = 0;
@@ -119,14 +114,12 @@ class ProfiledQueue : public Queue {
     if (!entry) {
       return queue_.submit(std::move(command));
     }
-    Timeline::Span span{std::move(*entry)};
-    queue_.submit(Timestamp{span.start});
-    queue_.submit(std::move(command));
-    const Ticket ticket = span.ticket = queue_.submit(Timestamp{span.end});
-    timeline_->spans.push_back(std::move(span));
+    const TimedCommand times = submitTimed(
+        std::move(command), [&](Command&& each) { return queue_.submit(std::move(each)); });
+    timeline_->spans.push_back({std::move(*entry), times});
     lock.unlock();
     processWide<Timelines>().keep(timeline_);
-    return ticket;
+    return times.ticket;
   }
 
   Ticket lastSubmitted() const override { return queue_.lastSubmitted(); }

@@ -1,13 +1,15 @@
 #include "runtime/context.h"
 
 #include <algorithm>
-#include "device/profiled_queue.h"
-#include "support/settings.h"
 
+#include "device/profiled_queue.h"
+#include "device/usage.h"
 #include "runtime/memory/allocation.h"
 #include "runtime/memory/pool.h"
+#include "runtime/observer.h"
 #include "runtime/skipped_launches.h"
 #include "runtime/stream.h"
+#include "support/settings.h"
 
 namespace anywarp {
 
@@ -26,12 +28,16 @@ void Context::activate() {
     streamQueues_.insert(legacy_->queue());
   }
   id_ = ++lastId;
+  countContexts(device_.physicalIndex(), 1);
+  announce(Change::ContextCreated, *this);
 }
 
 void Context::deactivate() {
   if (!active()) {
     return;
   }
+  announce(Change::ContextEnding, *this);
+  countContexts(device_.physicalIndex(), -1);
   waitUntilIdle();
   collect(skippedIn(*this));
   busyBlocking_.clear();
@@ -44,6 +50,7 @@ void Context::deactivate() {
     streamQueues_.clear();
     gate_ = {};
     preferences_ = {};
+    synchronousOperations = false;
   }
   for (const auto& [owner, release] : owned) {
     release();

@@ -26,6 +26,7 @@ class Context {
     int sharedBankConfig = 0;
     std::map<int, uint64_t> limits;  // those that the program has set
     std::set<const Context*> peers;
+    uint64_t attachments = 0;  // users beside its maker
   };
 
   explicit Context(VisibleDevice& device) : device_(device) {}
@@ -71,6 +72,9 @@ class Context {
   /// Has deactivate() call `release`, unless forget(owner) comes first.
   void own(const void* owner, std::function<void()> release);
   void forget(const void* owner);
+
+  /// Allocation::synchronousOperations(), for all memory.
+  std::atomic<bool> synchronousOperations = false;
 
  private:
   VisibleDevice& device_;

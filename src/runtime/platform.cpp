@@ -2,18 +2,18 @@
 
 #include <pthread.h>
 
-#include <algorithm>
 #include <atomic>
-#include <charconv>
 #include <cstdlib>
 #include <deque>
 #include <numeric>
-#include <string_view>
 #include <unordered_map>
 
 #include "device/registry/choice.h"
+#include "device/usage.h"
 #include "runtime/context.h"
+#include "runtime/identity.h"
 #include "runtime/rejection.h"
+#include "support/log.h"
 #include "support/process_wide.h"
 
 namespace anywarp {
@@ -33,26 +33,19 @@ struct Contexts {
   std::unordered_map<const void*, std::unique_ptr<Context>> byHandle;
 };
 
-/// CUDA_VISIBLE_DEVICES lists indices; the first entry that is not one ends the list.
 std::vector<int> visibleIndices(int count) {
-  std::vector<int> indices;
   const char* setting = std::getenv("CUDA_VISIBLE_DEVICES");
   if (setting == nullptr) {
-    indices.resize(count);
-    std::iota(indices.begin(), indices.end(), 0);
-    return indices;
+    std::vector<int> all(count);
+    std::iota(all.begin(), all.end(), 0);
+    return all;
   }
-  for (std::string_view rest = setting; !rest.empty();) {
-    rest.remove_prefix(std::min(rest.find_first_not_of(' '), rest.size()));
-    int index = -1;
-    std::from_chars(rest.data(), rest.data() + rest.size(), index);
-    if (index < 0 || index >= count || std::ranges::count(indices, index) != 0) {
-      break;
-    }
-    indices.push_back(index);
-    rest.remove_prefix(std::min(rest.find(','), rest.size() - 1) + 1);
+  std::vector<int> listed = indicesListedIn(setting, count);
+  if (listed.empty()) {
+    logLine(LogLevel::Info, "CUDA_VISIBLE_DEVICES is '{}', which names no device. The first is {}.",
+            setting, uuidTextOf(0));
   }
-  return indices;
+  return listed;
 }
 
 std::deque<VisibleDevice>& openedDevices() {
@@ -121,6 +114,7 @@ void initializePlatform() {
         devices.visible.emplace_back(*all[index], static_cast<int>(devices.visible.size()), index);
       }
       expect(!devices.visible.empty(), Status::NoDevice);
+      publishUsageOf(all);
       pthread_atfork(nullptr, nullptr, [] { phase = Phase::Forked; });
       phase = Phase::Open;
     }

@@ -2,6 +2,7 @@
 
 #include "runtime/context.h"
 #include "runtime/memory/pool.h"
+#include "runtime/observer.h"
 #include "runtime/skipped_launches.h"
 
 namespace anywarp {
@@ -19,7 +20,14 @@ Stream::Stream(Context& context, std::shared_ptr<Queue> queue, bool blocking, in
       context_(context),
       queue_(std::move(queue)),
       id_(++lastStreamId),
-      blocking_(blocking) {}
+      blocking_(blocking) {
+  queue_->setTap([&context, id = id_, own = std::weak_ptr(queue_)](Command&& command,
+                                                                   const Queue::Sink& sink) {
+    const auto pass = observer.work.load();
+    return pass != nullptr ? pass({context, id, own.lock()}, std::move(command), sink)
+                           : sink(std::move(command));
+  });
+}
 
 bool Stream::isLegacy() const { return this == context_.legacyStream().get(); }
 

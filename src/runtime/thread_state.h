@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -31,6 +33,8 @@ class ThreadState {
   /// The runtime API's device while no context is current.
   int preferredDevice = 0;
   CaptureMode captureMode = CaptureMode::Global;
+  /// A profiler's own numbers for what the thread is doing: a stack for each kind of them.
+  std::map<int, std::vector<uint64_t>> externalIds;
 
  private:
   struct DefaultStream {

@@ -1,4 +1,4 @@
-// Built against the runtimes of CUDA 12 and 13. tests/programs has what needs nvcc.
+// Built against the runtimes of CUDA 11, 12 and 13. tests/programs has what needs nvcc.
 #include <cuda.h>
 #include <cuda_runtime_api.h>
 #include <gmock/gmock.h>
@@ -11,6 +11,21 @@
 
 extern "C" cudaError_t cudaStreamQuery_ptsz(cudaStream_t stream);
 
+#if CUDART_VERSION < 12000
+// What nvcc 11 emits calls to.
+extern "C" {
+void** __cudaRegisterFatBinary(const void* image);
+void __cudaRegisterFatBinaryEnd(void** library);
+void __cudaUnregisterFatBinary(void** library);
+void __cudaRegisterFunction(void** library, const void* stub, const char* deviceFunction,
+                            const char* name, int threadLimit, uint3* thread, uint3* block,
+                            dim3* blockSize, dim3* gridSize, int* warpSize);
+void __cudaRegisterTexture(void** library, const textureReference* shadow,
+                           const void** deviceAddress, const char* name, int dimensions,
+                           int normalized, int external);
+}
+#endif
+
 namespace {
 
 using testing::ElementsAre;
@@ -21,14 +36,26 @@ class Runtime : public testing::Test {
  public:
   void SetUp() override {
     OK(cudaSetDevice(0));
+#if CUDART_VERSION < 12000
+    library = __cudaRegisterFatBinary(harness::kKernels);
+    __cudaRegisterFunction(library, step, "step", "step", -1, nullptr, nullptr, nullptr, nullptr,
+                           nullptr);
+    __cudaRegisterTexture(library, &reference, nullptr, "reference", 1, 0, 0);
+    __cudaRegisterFatBinaryEnd(library);
+#else
     OK(cudaLibraryLoadData(&library, harness::kKernels, nullptr, nullptr, 0, nullptr, nullptr, 0));
     OK(cudaLibraryGetKernel(&step, library, "step"));
+#endif
     OK(cudaMalloc(&word, 4));
     OK(cudaMemset(word, 0, 4));
   }
 
   void TearDown() override {
+#if CUDART_VERSION < 12000
+    __cudaUnregisterFatBinary(library);
+#else
     cudaLibraryUnload(library);
+#endif
     cudaDeviceReset();
   }
 
@@ -43,8 +70,14 @@ class Runtime : public testing::Test {
     return value;
   }
 
+#if CUDART_VERSION < 12000
+  void** library = nullptr;
+  void* step = &step;  // any address can be a stub
+  textureReference reference{};
+#else
   cudaLibrary_t library = nullptr;
   cudaKernel_t step = nullptr;
+#endif
   void* word = nullptr;
 };
 
@@ -121,7 +154,10 @@ TEST_F(Runtime, PropertiesHaveThisReleasesLayout) {
            std::pair{properties.major, cudaDevAttrComputeCapabilityMajor},
            std::pair{properties.multiProcessorCount, cudaDevAttrMultiProcessorCount},
            std::pair{properties.maxBlocksPerMultiProcessor, cudaDevAttrMaxBlocksPerMultiprocessor},
+           std::pair{properties.accessPolicyMaxWindowSize, cudaDevAttrMaxAccessPolicyWindowSize},
+#if CUDART_VERSION >= 12000
            std::pair{properties.ipcEventSupported, cudaDevAttrIpcEventSupport},
+#endif
        }) {
     int value = 0;
     OK(cudaDeviceGetAttribute(&value, attribute, 0));
@@ -149,6 +185,9 @@ TEST_F(Runtime, TellsPointersApart) {
 #else
   OK(cudaMemPrefetchAsync(managed, 4, {cudaMemLocationTypeHost, 0}, 0));
 #endif
+  int location = 0;
+  OK(cudaMemRangeGetAttribute(&location, 4, cudaMemRangeAttributeLastPrefetchLocation, managed, 4));
+  EXPECT_EQ(location, cudaCpuDeviceId);
   OK(cudaMalloc(&managed, 0));
   EXPECT_EQ(managed, nullptr);
 }
@@ -208,13 +247,19 @@ TEST_F(Runtime, BuildsAGraphFromItsOwnStructs) {
   cudaKernelNodeParams kernel{step, {}, {}, 0, arguments.data()};
   OK(cudaGraphAddKernelNode(&nodes[1], graph, nodes.data(), 1, &kernel));
   unsigned result = 0;
-  cudaGraphNodeParams copy{cudaGraphNodeTypeMemcpy};
-  copy.memcpy.copyParams = {.srcPtr = {word, 4, 4, 1},
-                            .dstPtr = {&result, 4, 4, 1},
-                            .extent = {4, 1, 1},
-                            .kind = cudaMemcpyDeviceToHost};
+  const cudaMemcpy3DParms box{.srcPtr = {word, 4, 4, 1},
+                              .dstPtr = {&result, 4, 4, 1},
+                              .extent = {4, 1, 1},
+                              .kind = cudaMemcpyDeviceToHost};
   size_t count = 0;
-#if CUDART_VERSION < 13000
+#if CUDART_VERSION >= 12000
+  cudaGraphNodeParams copy{cudaGraphNodeTypeMemcpy};
+  copy.memcpy.copyParams = box;
+#endif
+#if CUDART_VERSION < 12000
+  OK(cudaGraphAddMemcpyNode(&nodes[2], graph, &nodes[1], 1, &box));
+  OK(cudaGraphGetEdges(graph, nullptr, nullptr, &count));
+#elif CUDART_VERSION < 13000
   OK(cudaGraphAddNode(&nodes[2], graph, &nodes[1], 1, &copy));
   OK(cudaGraphGetEdges(graph, nullptr, nullptr, &count));
 #else
@@ -223,7 +268,7 @@ TEST_F(Runtime, BuildsAGraphFromItsOwnStructs) {
 #endif
   EXPECT_EQ(count, 2);
   cudaGraphExec_t executable = nullptr;
-  OK(cudaGraphInstantiate(&executable, graph));
+  OK(cudaGraphInstantiateWithFlags(&executable, graph, 0));
   OK(cudaGraphLaunch(executable, nullptr));
   OK(cudaDeviceSynchronize());
   EXPECT_EQ(result, 42);
@@ -237,6 +282,63 @@ TEST_F(Runtime, BuildsAGraphFromItsOwnStructs) {
   OK(cudaGraphExecDestroy(executable));
   OK(cudaGraphDestroy(graph));
 }
+
+TEST_F(Runtime, InstantiatesAndUpdatesAGraphWithThisReleasesParameters) {
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t executable = nullptr;
+  cudaGraphNode_t node = nullptr;
+  cudaMemsetParams fill{word, 0, 4, 4, 1, 1};
+  OK(cudaGraphCreate(&graph, 0));
+  OK(cudaGraphAddMemsetNode(&node, graph, nullptr, 0, &fill));
+  cudaGraphExecUpdateResult result = cudaGraphExecUpdateError;
+#if CUDART_VERSION < 12000
+  std::array<char, 8> log{"stale"};
+  OK(cudaGraphInstantiate(&executable, graph, nullptr, log.data(), log.size()));
+  EXPECT_STREQ(log.data(), "");
+  const auto update = [&] { return cudaGraphExecUpdate(executable, graph, &node, &result); };
+#else
+  OK(cudaGraphInstantiate(&executable, graph));
+  const auto update = [&] {
+    cudaGraphExecUpdateResultInfo info{};
+    const cudaError_t error = cudaGraphExecUpdate(executable, graph, &info);
+    result = info.result;
+    return error;
+  };
+#endif
+  fill.value = 5;
+  OK(cudaGraphMemsetNodeSetParams(node, &fill));
+  OK(update());
+  EXPECT_EQ(result, cudaGraphExecUpdateSuccess);
+  OK(cudaGraphAddEmptyNode(&node, graph, nullptr, 0));
+  EXPECT_EQ(update(), cudaErrorGraphExecUpdateFailure);
+  EXPECT_EQ(result, cudaGraphExecUpdateErrorTopologyChanged);
+  OK(cudaGraphLaunch(executable, nullptr));
+  EXPECT_EQ(digits(), 5);
+  OK(cudaGraphExecDestroy(executable));
+  OK(cudaGraphDestroy(graph));
+}
+
+#if CUDART_VERSION < 12000
+#pragma clang diagnostic ignored "-Wdeprecated-declarations"
+TEST_F(Runtime, BindingATextureReferenceFailsByName) {
+  const cudaChannelFormatDesc format =
+      cudaCreateChannelDesc(32, 0, 0, 0, cudaChannelFormatKindFloat);
+  testing::internal::CaptureStderr();
+  EXPECT_EQ(cudaBindTexture(nullptr, &reference, word, &format, 4), cudaErrorNotSupported);
+  EXPECT_THAT(testing::internal::GetCapturedStderr(), testing::HasSubstr("cudaBindTexture"));
+}
+
+TEST_F(Runtime, FindsTheDriversFunctionsOfItsOwnTime) {
+  void* function = nullptr;
+  OK(cudaGetDriverEntryPoint("cuGraphExecUpdate", &function, cudaEnableDefault));
+  CUgraphExecUpdateResult result = CU_GRAPH_EXEC_UPDATE_SUCCESS;
+  CUgraphNode node = nullptr;
+  EXPECT_NE(
+      reinterpret_cast<decltype(&cuGraphExecUpdate)>(function)(nullptr, nullptr, &node, &result),
+      CUDA_SUCCESS);
+  EXPECT_EQ(result, CU_GRAPH_EXEC_UPDATE_ERROR);
+}
+#endif
 
 // This is anywarp's behaviour alone.
 TEST_F(Runtime, AMissingFunctionPrintsItsNameOnceAndNeverSucceeds) {

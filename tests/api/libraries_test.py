@@ -10,12 +10,16 @@ from pathlib import Path
 
 BUILD = Path(os.environ["BUILD_FOLDER"])
 OURS = BUILD / "lib/anywarp"
+WHEELS = Path(os.environ["WHEELS_ROOT"]) / "nvidia"
 CUDA12 = Path(os.environ["CUDA12_ROOT"]) / "targets/x86_64-linux/lib"
 CUDA13 = Path(os.environ["CUDA13_ROOT"]) / "targets/x86_64-linux/lib"
 PTXAS = OURS / "toolkit/bin/ptxas"
 
 # What NVIDIA's libraries export and no header declares.
-PRIVATE = re.compile(r"cudbg|__nvrtc|__cudaGetProcAddress|__cudaRegister(HostVar|UnifiedTable)|lib")
+PRIVATE = re.compile(
+    r"cudbg|__nvrtc|__cudaGetProcAddress|__cudaRegister(HostVar|UnifiedTable)|lib"
+    r"|InitializeInjection|cuptiActivityGetNvtxExtPayload"
+)
 
 
 def run(*command, **options):
@@ -32,10 +36,13 @@ def exports(library):
 class Exports(unittest.TestCase):
     def test_every_public_symbol_of_nvidias_is_there_with_its_version(self):
         for name, theirs in [
+            ("libcudart.so.11.0", WHEELS / "cuda_runtime/lib/libcudart.so.11.0"),
             ("libcudart.so.12", CUDA12 / "libcudart.so.12"),
             ("libcudart.so.13", CUDA13 / "libcudart.so.13"),
             ("libcuda.so.1", CUDA12 / "stubs/libcuda.so"),
             ("libcuda.so.1", CUDA13 / "stubs/libcuda.so"),
+            ("libcupti.so.12", WHEELS / "cuda_cupti/lib/libcupti.so.12"),
+            ("libcupti.so.13", WHEELS / "cu13/lib/libcupti.so.13"),
             ("libnvrtc.so.13", CUDA13 / "libnvrtc.so.13"),
         ]:
             with self.subTest(theirs):

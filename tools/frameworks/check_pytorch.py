@@ -5,6 +5,7 @@ import itertools
 import tempfile
 from typing import Any
 
+import profiler  # noqa: F401
 import speech_and_text  # noqa: F401
 import torch
 from checks import check, close, expect, main

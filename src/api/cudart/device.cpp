@@ -109,11 +109,13 @@ cudaDeviceProp propertiesOf(int device) {
   p.maxBlocksPerMultiProcessor = get(cudaDevAttrMaxBlocksPerMultiprocessor);
   p.reservedSharedMemPerBlock = get(cudaDevAttrReservedSharedMemoryPerBlock);
   p.accessPolicyMaxWindowSize = get(cudaDevAttrMaxAccessPolicyWindowSize);
+#if CUDART_VERSION >= 12000
   p.hostRegisterSupported = get(cudaDevAttrHostRegisterSupported);
   p.hostRegisterReadOnlySupported = get(cudaDevAttrHostRegisterReadOnlySupported);
   p.memoryPoolsSupported = get(cudaDevAttrMemoryPoolsSupported);
   p.memoryPoolSupportedHandleTypes = get(cudaDevAttrMemoryPoolSupportedHandleTypes);
   p.ipcEventSupported = get(cudaDevAttrIpcEventSupport);
+#endif
 #if CUDART_VERSION < 13000
   p.clockRate = get(cudaDevAttrClockRate);
   p.deviceOverlap = get(cudaDevAttrGpuOverlap);
@@ -135,12 +137,19 @@ void cudart::cudaGetDeviceCount(int* count) {
   *count = deviceCount();
 }
 
-#if CUDART_VERSION < 13000
+#if CUDART_VERSION / 1000 == 12
 void cudart::cudaGetDeviceProperties_v2(cudaDeviceProp* properties, int device) {
   pointee(properties) = propertiesOf(device);
 }
+#endif
 
+#if CUDART_VERSION < 13000
 void cudart::cudaThreadExit() { cudart::cudaDeviceReset(); }
+
+/// These two change a double only for devices from before doubles.
+void cudart::cudaSetDoubleForDevice(double* value) { expect(value != nullptr); }
+
+void cudart::cudaSetDoubleForHost(double* value) { expect(value != nullptr); }
 #endif
 
 void cudart::cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
@@ -154,6 +163,7 @@ void cudart::cudaSetDevice(int device) {
 
 void cudart::cudaGetDevice(int* device) { pointee(device) = currentDevice().ordinal(); }
 
+#if CUDART_VERSION >= 12000
 void cudart::cudaInitDevice(int device, unsigned deviceFlags, unsigned flags) {
   expect(flags <= cudaInitDeviceFlagsAreValid);
   if (flags == cudaInitDeviceFlagsAreValid) {
@@ -161,6 +171,7 @@ void cudart::cudaInitDevice(int device, unsigned deviceFlags, unsigned flags) {
   }
   primaryContextOf(device);
 }
+#endif
 
 void cudart::cudaChooseDevice(int* device, const cudaDeviceProp* wanted) {
   expect(wanted != nullptr);

@@ -20,6 +20,11 @@ const char* orUnrecognized(const char* text) {
   return text != nullptr ? text : "unrecognized error code";
 }
 
+unsigned long long withDefaultStream(unsigned long long flags) {
+  const bool perThread = currentCall().defaultStream == DefaultStream::PerThread;
+  return flags == cudaEnableDefault && perThread ? cudaEnablePerThreadDefaultStream : flags;
+}
+
 }  // namespace
 
 void cudart::cudaRuntimeGetVersion(int* version) { pointee(version) = CUDART_VERSION; }
@@ -36,13 +41,16 @@ const char* cudart::cudaGetErrorString(cudaError_t error) {
   return orUnrecognized(errorDescription(kErrorNames, error));
 }
 
+#if CUDART_VERSION < 12000
+void cudart::cudaGetDriverEntryPoint(const char* symbol, void** function,
+                                     unsigned long long flags) {
+  driver::cuGetProcAddress(symbol, function, CUDART_VERSION, withDefaultStream(flags));
+}
+#else
 void cudart::cudaGetDriverEntryPointByVersion(const char* symbol, void** function, unsigned version,
                                               unsigned long long flags,
                                               cudaDriverEntryPointQueryResult* status) {
-  if (flags == cudaEnableDefault && currentCall().defaultStream == DefaultStream::PerThread) {
-    flags = cudaEnablePerThreadDefaultStream;
-  }
-  driver::cuGetProcAddress_v2(symbol, function, static_cast<int>(version), flags,
+  driver::cuGetProcAddress_v2(symbol, function, static_cast<int>(version), withDefaultStream(flags),
                               abiCast<CUdriverProcAddressQueryResult*>(status));
 }
 
@@ -50,5 +58,6 @@ void cudart::cudaGetDriverEntryPoint(const char* symbol, void** function, unsign
                                      cudaDriverEntryPointQueryResult* status) {
   cudart::cudaGetDriverEntryPointByVersion(symbol, function, CUDART_VERSION, flags, status);
 }
+#endif
 
 }  // namespace anywarp

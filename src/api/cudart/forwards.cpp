@@ -40,9 +40,7 @@ FORWARD(cudaStreamCreateWithFlags, cuStreamCreate);
 FORWARD(cudaStreamCreateWithPriority, cuStreamCreateWithPriority);
 FORWARD(cudaStreamDestroy, cuStreamDestroy_v2);
 FORWARD(cudaStreamGetAttribute, cuStreamGetAttribute);
-FORWARD(cudaStreamGetDevice, cuStreamGetDevice);
 FORWARD(cudaStreamGetFlags, cuStreamGetFlags);
-FORWARD(cudaStreamGetId, cuStreamGetId);
 FORWARD(cudaStreamGetPriority, cuStreamGetPriority);
 FORWARD(cudaStreamQuery, cuStreamQuery);
 FORWARD(cudaStreamSetAttribute, cuStreamSetAttribute);
@@ -68,9 +66,9 @@ FORWARD(cudaMalloc, cuMemAlloc_v2);
 FORWARD(cudaMallocHost, cuMemAllocHost_v2);
 FORWARD(cudaMallocManaged, cuMemAllocManaged);
 FORWARD(cudaMemGetInfo, cuMemGetInfo_v2);
+FORWARD(cudaMemRangeGetAttribute, cuMemRangeGetAttribute);
+FORWARD(cudaMemRangeGetAttributes, cuMemRangeGetAttributes);
 
-FORWARD(cudaFuncGetName, cuFuncGetName);
-FORWARD(cudaFuncGetParamInfo, cuFuncGetParamInfo);
 FORWARD(cudaFuncSetAttribute, cuFuncSetAttribute);
 FORWARD(cudaFuncSetCacheConfig, cuFuncSetCacheConfig);
 FORWARD(cudaFuncSetSharedMemConfig, cuFuncSetSharedMemConfig);
@@ -79,15 +77,6 @@ FORWARD(cudaOccupancyAvailableDynamicSMemPerBlock, cuOccupancyAvailableDynamicSM
 FORWARD(cudaOccupancyMaxActiveBlocksPerMultiprocessor, cuOccupancyMaxActiveBlocksPerMultiprocessor);
 FORWARD(cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags,
         cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags);
-
-FORWARD(cudaLibraryEnumerateKernels, cuLibraryEnumerateKernels);
-FORWARD(cudaLibraryGetGlobal, cuLibraryGetGlobal);
-FORWARD(cudaLibraryGetKernel, cuLibraryGetKernel);
-FORWARD(cudaLibraryGetKernelCount, cuLibraryGetKernelCount);
-FORWARD(cudaLibraryGetManaged, cuLibraryGetManaged);
-FORWARD(cudaLibraryLoadData, cuLibraryLoadData);
-FORWARD(cudaLibraryLoadFromFile, cuLibraryLoadFromFile);
-FORWARD(cudaLibraryUnload, cuLibraryUnload);
 
 FORWARD(cudaLaunchHostFunc, cuLaunchHostFunc);
 FORWARD(cudaStreamAttachMemAsync, cuStreamAttachMemAsync);
@@ -115,7 +104,6 @@ FORWARD(cudaMemPoolExportPointer, cuMemPoolExportPointer);
 FORWARD(cudaMemPoolImportPointer, cuMemPoolImportPointer);
 
 FORWARD(cudaStreamBeginCapture, cuStreamBeginCapture_v2);
-FORWARD(cudaStreamBeginCaptureToGraph, cuStreamBeginCaptureToGraph);
 FORWARD(cudaStreamEndCapture, cuStreamEndCapture);
 FORWARD(cudaStreamIsCapturing, cuStreamIsCapturing);
 FORWARD(cudaThreadExchangeStreamCaptureMode, cuThreadExchangeStreamCaptureMode);
@@ -144,15 +132,12 @@ FORWARD(cudaGraphExecChildGraphNodeSetParams, cuGraphExecChildGraphNodeSetParams
 FORWARD(cudaGraphExecDestroy, cuGraphExecDestroy);
 FORWARD(cudaGraphExecEventRecordNodeSetEvent, cuGraphExecEventRecordNodeSetEvent);
 FORWARD(cudaGraphExecEventWaitNodeSetEvent, cuGraphExecEventWaitNodeSetEvent);
-FORWARD(cudaGraphExecGetFlags, cuGraphExecGetFlags);
 FORWARD(cudaGraphExecHostNodeSetParams, cuGraphExecHostNodeSetParams);
-FORWARD(cudaGraphExecUpdate, cuGraphExecUpdate_v2);
 FORWARD(cudaGraphGetNodes, cuGraphGetNodes);
 FORWARD(cudaGraphGetRootNodes, cuGraphGetRootNodes);
 FORWARD(cudaGraphHostNodeGetParams, cuGraphHostNodeGetParams);
 FORWARD(cudaGraphHostNodeSetParams, cuGraphHostNodeSetParams);
 FORWARD(cudaGraphInstantiateWithFlags, cuGraphInstantiateWithFlags);
-FORWARD(cudaGraphInstantiateWithParams, cuGraphInstantiateWithParams);
 FORWARD(cudaGraphKernelNodeCopyAttributes, cuGraphKernelNodeCopyAttributes);
 FORWARD(cudaGraphKernelNodeGetAttribute, cuGraphKernelNodeGetAttribute);
 FORWARD(cudaGraphKernelNodeSetAttribute, cuGraphKernelNodeSetAttribute);
@@ -171,7 +156,6 @@ FORWARD(cudaGraphUpload, cuGraphUpload);
 FORWARD(cudaUserObjectCreate, cuUserObjectCreate);
 FORWARD(cudaUserObjectRelease, cuUserObjectRelease);
 FORWARD(cudaUserObjectRetain, cuUserObjectRetain);
-FORWARD(cudaGraphInstantiate, cuGraphInstantiateWithFlags);
 FORWARD(cudaGraphAddKernelNode, cuGraphAddKernelNode);
 FORWARD(cudaGraphExecKernelNodeSetParams, cuGraphExecKernelNodeSetParams);
 FORWARD(cudaGraphKernelNodeGetParams, cuGraphKernelNodeGetParams);
@@ -181,39 +165,68 @@ FORWARD(cudaDestroySurfaceObject, cuSurfObjectDestroy);
 FORWARD(cudaDestroyTextureObject, cuTexObjectDestroy);
 FORWARD(cudaGetMipmappedArrayLevel, cuMipmappedArrayGetLevel);
 
+#if CUDART_VERSION < 12000
+FORWARD(cudaGraphExecUpdate, cuGraphExecUpdate);
+FORWARD(cudaGraphInstantiate, cuGraphInstantiate_v2);
+#else
+FORWARD(cudaStreamGetDevice, cuStreamGetDevice);
+FORWARD(cudaStreamGetId, cuStreamGetId);
+FORWARD(cudaFuncGetName, cuFuncGetName);
+FORWARD(cudaFuncGetParamInfo, cuFuncGetParamInfo);
+FORWARD(cudaStreamBeginCaptureToGraph, cuStreamBeginCaptureToGraph);
+FORWARD(cudaGraphExecGetFlags, cuGraphExecGetFlags);
+FORWARD(cudaGraphExecUpdate, cuGraphExecUpdate_v2);
+FORWARD(cudaGraphInstantiate, cuGraphInstantiateWithFlags);
+FORWARD(cudaGraphInstantiateWithParams, cuGraphInstantiateWithParams);
+FORWARD(cudaLibraryEnumerateKernels, cuLibraryEnumerateKernels);
+FORWARD(cudaLibraryGetGlobal, cuLibraryGetGlobal);
+FORWARD(cudaLibraryGetKernel, cuLibraryGetKernel);
+FORWARD(cudaLibraryGetKernelCount, cuLibraryGetKernelCount);
+FORWARD(cudaLibraryGetManaged, cuLibraryGetManaged);
+FORWARD(cudaLibraryLoadData, cuLibraryLoadData);
+FORWARD(cudaLibraryLoadFromFile, cuLibraryLoadFromFile);
+FORWARD(cudaLibraryUnload, cuLibraryUnload);
+#endif
+
+#if CUDART_VERSION / 1000 == 12
+FORWARD(cudaEventElapsedTime_v2, cuEventElapsedTime_v2);
+FORWARD(cudaMemcpy3DBatchAsync, cuMemcpy3DBatchAsync);
+FORWARD(cudaMemcpyBatchAsync, cuMemcpyBatchAsync);
+FORWARD(cudaMemAdvise_v2, cuMemAdvise_v2);
+FORWARD(cudaMemPrefetchAsync_v2, cuMemPrefetchAsync_v2);
+FORWARD(cudaStreamGetCaptureInfo_v3, cuStreamGetCaptureInfo_v3);
+FORWARD(cudaStreamUpdateCaptureDependencies_v2, cuStreamUpdateCaptureDependencies_v2);
+FORWARD(cudaGraphAddDependencies_v2, cuGraphAddDependencies_v2);
+FORWARD(cudaGraphGetEdges_v2, cuGraphGetEdges_v2);
+FORWARD(cudaGraphNodeGetDependencies_v2, cuGraphNodeGetDependencies_v2);
+FORWARD(cudaGraphNodeGetDependentNodes_v2, cuGraphNodeGetDependentNodes_v2);
+FORWARD(cudaGraphRemoveDependencies_v2, cuGraphRemoveDependencies_v2);
+#endif
+
 #if CUDART_VERSION < 13000
 FORWARD(cudaThreadGetCacheConfig, cuCtxGetCacheConfig);
 FORWARD(cudaThreadGetLimit, cuCtxGetLimit);
 FORWARD(cudaThreadSetCacheConfig, cuCtxSetCacheConfig);
 FORWARD(cudaThreadSetLimit, cuCtxSetLimit);
 FORWARD(cudaThreadSynchronize, cuCtxSynchronize);
-FORWARD(cudaEventElapsedTime_v2, cuEventElapsedTime_v2);
-FORWARD(cudaMemcpy3DBatchAsync, cuMemcpy3DBatchAsync);
-FORWARD(cudaMemcpyBatchAsync, cuMemcpyBatchAsync);
 FORWARD(cudaMemAdvise, cuMemAdvise);
-FORWARD(cudaMemAdvise_v2, cuMemAdvise_v2);
 FORWARD(cudaMemPrefetchAsync, cuMemPrefetchAsync);
-FORWARD(cudaMemPrefetchAsync_v2, cuMemPrefetchAsync_v2);
 FORWARD(cudaStreamGetCaptureInfo, cuStreamGetCaptureInfo);
 FORWARD(cudaStreamGetCaptureInfo_v2, cuStreamGetCaptureInfo_v2);
-FORWARD(cudaStreamGetCaptureInfo_v3, cuStreamGetCaptureInfo_v3);
 FORWARD(cudaStreamUpdateCaptureDependencies, cuStreamUpdateCaptureDependencies);
-FORWARD(cudaStreamUpdateCaptureDependencies_v2, cuStreamUpdateCaptureDependencies_v2);
 FORWARD(cudaGraphAddDependencies, cuGraphAddDependencies);
-FORWARD(cudaGraphAddDependencies_v2, cuGraphAddDependencies_v2);
 FORWARD(cudaGraphGetEdges, cuGraphGetEdges);
-FORWARD(cudaGraphGetEdges_v2, cuGraphGetEdges_v2);
 FORWARD(cudaGraphNodeGetDependencies, cuGraphNodeGetDependencies);
-FORWARD(cudaGraphNodeGetDependencies_v2, cuGraphNodeGetDependencies_v2);
 FORWARD(cudaGraphNodeGetDependentNodes, cuGraphNodeGetDependentNodes);
-FORWARD(cudaGraphNodeGetDependentNodes_v2, cuGraphNodeGetDependentNodes_v2);
 FORWARD(cudaGraphRemoveDependencies, cuGraphRemoveDependencies);
-FORWARD(cudaGraphRemoveDependencies_v2, cuGraphRemoveDependencies_v2);
 #else
 FORWARD(cudaMemcpy3DBatchAsync, cuMemcpy3DBatchAsync_v2);
 FORWARD(cudaMemcpyBatchAsync, cuMemcpyBatchAsync_v2);
 FORWARD(cudaMemAdvise, cuMemAdvise_v2);
 FORWARD(cudaMemPrefetchAsync, cuMemPrefetchAsync_v2);
+FORWARD(cudaMemPrefetchBatchAsync, cuMemPrefetchBatchAsync);
+FORWARD(cudaMemDiscardBatchAsync, cuMemDiscardBatchAsync);
+FORWARD(cudaMemDiscardAndPrefetchBatchAsync, cuMemDiscardAndPrefetchBatchAsync);
 FORWARD(cudaMemGetDefaultMemPool, cuMemGetDefaultMemPool);
 FORWARD(cudaMemGetMemPool, cuMemGetMemPool);
 FORWARD(cudaMemSetMemPool, cuMemSetMemPool);

@@ -33,6 +33,7 @@ cudaMemcpyKind directionOf(const CopyOperation& copy) {
   return copy.destination.side == Side::Host ? cudaMemcpyDeviceToHost : cudaMemcpyDeviceToDevice;
 }
 
+#if CUDART_VERSION >= 12000
 /// The driver's structs are the runtime's with a context at the end, but for a copy's.
 CUgraphNodeParams driverParameters(const cudaGraphNodeParams& parameters) {
   auto converted = std::bit_cast<CUgraphNodeParams>(parameters);
@@ -55,10 +56,11 @@ void addAnyNode(CUgraphNode* node, CUgraph graph, const CUgraphNode* dependencie
     parameters->conditional.phGraph_out = converted.conditional.phGraph_out;
   }
 }
+#endif
 
 }  // namespace
 
-#if CUDART_VERSION < 13000
+#if CUDART_VERSION / 1000 == 12
 void cudart::cudaGraphAddNode(CUgraphNode* node, CUgraph graph, const CUgraphNode* dependencies,
                               size_t count, cudaGraphNodeParams* parameters) {
   addAnyNode(node, graph, dependencies, nullptr, count, parameters);
@@ -69,7 +71,7 @@ void cudart::cudaGraphAddNode_v2(CUgraphNode* node, CUgraph graph, const CUgraph
                                  cudaGraphNodeParams* parameters) {
   addAnyNode(node, graph, dependencies, data, count, parameters);
 }
-#else
+#elif CUDART_VERSION >= 13000
 void cudart::cudaGraphAddNode(CUgraphNode* node, CUgraph graph, const CUgraphNode* dependencies,
                               const cudaGraphEdgeData* data, size_t count,
                               cudaGraphNodeParams* parameters) {
@@ -77,6 +79,7 @@ void cudart::cudaGraphAddNode(CUgraphNode* node, CUgraph graph, const CUgraphNod
 }
 #endif
 
+#if CUDART_VERSION >= 12000
 void cudart::cudaGraphNodeSetParams(CUgraphNode node, cudaGraphNodeParams* parameters) {
   CUgraphNodeParams converted = driverParameters(pointee(parameters));
   driver::cuGraphNodeSetParams(node, &converted);
@@ -93,6 +96,7 @@ void cudart::cudaGraphConditionalHandleCreate(cudaGraphConditionalHandle* handle
   driver::cuGraphConditionalHandleCreate(abiCast<CUgraphConditionalHandle*>(handle), graph, nullptr,
                                          initialValue, flags);
 }
+#endif
 
 void cudart::cudaGraphAddMemsetNode(CUgraphNode* node, CUgraph graph,
                                     const CUgraphNode* dependencies, size_t count,

@@ -91,14 +91,6 @@ void cudart::__cudaPopCallConfiguration(dim3* grid, dim3* block, size_t* sharedB
   pending.inStub = true;
 }
 
-/// The stub serves as the handle, so that a failure to load is reported by each launch.
-void cudart::__cudaGetKernel(cudaKernel_t* kernel, const void* stub) { storeHandle(kernel, stub); }
-
-void cudart::__cudaLaunchKernel(cudaKernel_t kernel, dim3 grid, dim3 block, void** arguments,
-                                size_t sharedBytes, cudaStream_t stream) {
-  cudart::cudaLaunchKernel(kernel, grid, block, arguments, sharedBytes, stream);
-}
-
 void cudart::cudaLaunchKernel(const void* function, dim3 grid, dim3 block, void** arguments,
                               size_t sharedBytes, cudaStream_t stream) {
   const KernelCall call{function, shapeOf(grid, block, sharedBytes), arguments};
@@ -122,6 +114,15 @@ void cudart::cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* f
                listOf(abiCast<const CUlaunchAttribute*>(c.attrs), c.numAttrs));
 }
 
+#if CUDART_VERSION >= 12000
+/// The stub serves as the handle, so that a failure to load is reported by each launch.
+void cudart::__cudaGetKernel(cudaKernel_t* kernel, const void* stub) { storeHandle(kernel, stub); }
+
+void cudart::__cudaLaunchKernel(cudaKernel_t kernel, dim3 grid, dim3 block, void** arguments,
+                                size_t sharedBytes, cudaStream_t stream) {
+  cudart::cudaLaunchKernel(kernel, grid, block, arguments, sharedBytes, stream);
+}
+
 void cudart::cudaGetKernel(cudaKernel_t* kernel, const void* stub) {
   storeHandle(kernel, &functionFor(stub, currentContext())->kernel());
 }
@@ -130,6 +131,7 @@ void cudart::cudaKernelSetAttributeForDevice(cudaKernel_t kernel, cudaFuncAttrib
                                              int value, int device) {
   driver::cuKernelSetAttribute(abiCast<CUfunction_attribute>(attribute), value, kernel, device);
 }
+#endif
 
 void cudart::cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* function) {
   const auto get = [&](CUfunction_attribute attribute) {

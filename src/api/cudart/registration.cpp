@@ -37,6 +37,18 @@ void cudart::__cudaRegisterManagedVar(void** library, void** pointer, char* /*de
   registry().addManagedVariable(static_cast<void*>(library), pointer, name);
 }
 
+#if CUDART_VERSION < 12000
+/// A program may declare references and never use them. Binding one fails by name, as does a
+/// kernel that reads one.
+void cudart::__cudaRegisterTexture(void** /*library*/, const textureReference* /*shadow*/,
+                                   const void** /*deviceAddress*/, const char* /*name*/,
+                                   int /*dimensions*/, int /*normalized*/, int /*external*/) {}
+
+void cudart::__cudaRegisterSurface(void** /*library*/, const surfaceReference* /*shadow*/,
+                                   const void** /*deviceAddress*/, const char* /*name*/,
+                                   int /*dimensions*/, int /*external*/) {}
+#endif
+
 /// Comes before the host's first use of a managed variable.
 char cudart::__cudaInitModule(void** library) {
   registry().bindManagedVariables(static_cast<void*>(library), api::boundContext());

@@ -104,13 +104,15 @@ cudaResourceDesc resourceOf(uint64_t object) {
   return resource;
 }
 
-/// The switches that the driver keeps as flags.
-constexpr std::array<std::pair<int cudaTextureDesc::*, unsigned>, 4> kSwitches{{
-    {&cudaTextureDesc::sRGB, CU_TRSF_SRGB},
-    {&cudaTextureDesc::normalizedCoords, CU_TRSF_NORMALIZED_COORDINATES},
-    {&cudaTextureDesc::disableTrilinearOptimization, CU_TRSF_DISABLE_TRILINEAR_OPTIMIZATION},
-    {&cudaTextureDesc::seamlessCubemap, CU_TRSF_SEAMLESS_CUBEMAP},
-}};
+/// Visits the switches that the driver keeps as flags. CUDA 11's first form lacks one.
+void forEachSwitch(auto& sampling, auto visit) {
+  visit(sampling.sRGB, CU_TRSF_SRGB);
+  visit(sampling.normalizedCoords, CU_TRSF_NORMALIZED_COORDINATES);
+  visit(sampling.disableTrilinearOptimization, CU_TRSF_DISABLE_TRILINEAR_OPTIMIZATION);
+  if constexpr (requires { sampling.seamlessCubemap; }) {
+    visit(sampling.seamlessCubemap, CU_TRSF_SEAMLESS_CUBEMAP);
+  }
+}
 
 template <typename To, typename From>
 void assignCast(To& to, From from) {
@@ -141,6 +143,27 @@ To convertedView(const auto& from) {
           from.lastMipmapLevel,
           from.firstLayer,
           from.lastLayer};
+}
+
+void createTexture(cudaTextureObject_t* texture, const cudaResourceDesc& resource,
+                   const auto& given, const cudaResourceViewDesc* view) {
+  const CUDA_RESOURCE_DESC converted = resourceFrom(resource);
+  CUDA_TEXTURE_DESC sampling{};
+  copySampling(sampling, given);
+  sampling.flags = given.readMode == cudaReadModeElementType ? CU_TRSF_READ_AS_INTEGER : 0;
+  forEachSwitch(given, [&](int on, unsigned flag) { sampling.flags |= on != 0 ? flag : 0; });
+  const auto window =
+      convertedView<CUDA_RESOURCE_VIEW_DESC>(view != nullptr ? *view : cudaResourceViewDesc{});
+  driver::cuTexObjectCreate(texture, &converted, &sampling, view != nullptr ? &window : nullptr);
+}
+
+void storeSampling(auto& output, cudaTextureObject_t texture) {
+  CUDA_TEXTURE_DESC sampling{};
+  driver::cuTexObjectGetTextureDesc(&sampling, texture);
+  copySampling(output, sampling);
+  output.readMode = (sampling.flags & CU_TRSF_READ_AS_INTEGER) != 0 ? cudaReadModeElementType
+                                                                    : cudaReadModeNormalizedFloat;
+  forEachSwitch(output, [&](int& on, unsigned flag) { on = (sampling.flags & flag) != 0; });
 }
 
 }  // namespace
@@ -201,30 +224,28 @@ void cudart::cudaDeviceGetTexture1DLinearMaxWidth(size_t* width,
 }
 
 void cudart::cudaCreateTextureObject(cudaTextureObject_t* texture, const cudaResourceDesc* resource,
-                                     const cudaTextureDesc* given,
+                                     const cudaTextureDesc* sampling,
                                      const cudaResourceViewDesc* view) {
-  const CUDA_RESOURCE_DESC converted = resourceFrom(pointee(resource));
-  CUDA_TEXTURE_DESC sampling{};
-  copySampling(sampling, pointee(given));
-  sampling.flags = given->readMode == cudaReadModeElementType ? CU_TRSF_READ_AS_INTEGER : 0;
-  for (const auto& [member, flag] : kSwitches) {
-    sampling.flags |= given->*member != 0 ? flag : 0;
-  }
-  const auto window =
-      convertedView<CUDA_RESOURCE_VIEW_DESC>(view != nullptr ? *view : cudaResourceViewDesc{});
-  driver::cuTexObjectCreate(texture, &converted, &sampling, view != nullptr ? &window : nullptr);
+  createTexture(texture, pointee(resource), pointee(sampling), view);
 }
 
 void cudart::cudaGetTextureObjectTextureDesc(cudaTextureDesc* output, cudaTextureObject_t texture) {
-  CUDA_TEXTURE_DESC sampling{};
-  driver::cuTexObjectGetTextureDesc(&sampling, texture);
-  copySampling(pointee(output), sampling);
-  output->readMode = (sampling.flags & CU_TRSF_READ_AS_INTEGER) != 0 ? cudaReadModeElementType
-                                                                     : cudaReadModeNormalizedFloat;
-  for (const auto& [member, flag] : kSwitches) {
-    output->*member = (sampling.flags & flag) != 0;
-  }
+  storeSampling(pointee(output), texture);
 }
+
+#if CUDART_VERSION < 12000
+void cudart::cudaCreateTextureObject_v2(cudaTextureObject_t* texture,
+                                        const cudaResourceDesc* resource,
+                                        const cudaTextureDesc_v2* sampling,
+                                        const cudaResourceViewDesc* view) {
+  createTexture(texture, pointee(resource), pointee(sampling), view);
+}
+
+void cudart::cudaGetTextureObjectTextureDesc_v2(cudaTextureDesc_v2* output,
+                                                cudaTextureObject_t texture) {
+  storeSampling(pointee(output), texture);
+}
+#endif
 
 void cudart::cudaGetTextureObjectResourceDesc(cudaResourceDesc* resource,
                                               cudaTextureObject_t texture) {

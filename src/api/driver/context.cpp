@@ -20,6 +20,7 @@ constexpr std::array<uint64_t, 7> kDefaultLimits{1024, 1 << 20, 8 << 20, 2, 2048
 void setFlags(Context& context, unsigned flags) {
   expect((flags & ~CU_CTX_FLAGS_MASK) == 0 && std::popcount(flags & CU_CTX_SCHED_MASK) <= 1);
   context.withPreferences([&](Preferences& preferences) { preferences.flags = flags; });
+  context.synchronousOperations = (flags & CU_CTX_SYNC_MEMOPS) != 0;
 }
 
 template <typename T>
@@ -93,6 +94,26 @@ void driver::cuCtxDestroy_v2(CUcontext handle) {
   context.deactivate();
   if (thisThread().context() == &context) {
     thisThread().pop();
+  }
+}
+
+void driver::cuCtxAttach(CUcontext* handle, unsigned flags) {
+  expect(handle != nullptr && flags == 0);
+  Context& context = boundContext();
+  context.withPreferences([](Preferences& preferences) { ++preferences.attachments; });
+  storeHandle(handle, &context);
+}
+
+void driver::cuCtxDetach(CUcontext handle) {
+  Context& context = namedContext(handle);
+  expect(&context == &boundContext(), Status::InvalidContext);
+  const bool othersRemain = context.withPreferences([](Preferences& preferences) {
+    const bool attached = preferences.attachments > 0;
+    preferences.attachments -= attached ? 1 : 0;
+    return attached;
+  });
+  if (!othersRemain) {
+    driver::cuCtxDestroy_v2(handle);
   }
 }
 

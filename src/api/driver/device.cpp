@@ -2,12 +2,12 @@
 #include <array>
 #include <bit>
 
-#include "api/identity.h"
 #include "api/objects.h"
 #include "protocol/services.h"
 #include "runtime/code/capability.h"
 #include "runtime/code/launch.h"
 #include "runtime/code/module_host.h"
+#include "runtime/identity.h"
 #include "runtime/memory/array.h"
 #include "support/settings.h"
 
@@ -198,6 +198,22 @@ void driver::cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUde
 void driver::cuDeviceComputeCapability(int* major, int* minor, CUdevice device) {
   driver::cuDeviceGetAttribute(major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device);
   driver::cuDeviceGetAttribute(minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device);
+}
+
+void driver::cuDeviceGetProperties(CUdevprop* properties, CUdevice device) {
+  const auto get = [&](CUdevice_attribute attribute) {
+    return static_cast<int>(attributeOf(visibleDevice(device), attribute));
+  };
+  pointee(properties) = {.maxThreadsPerBlock = kMaxBlockThreads,
+                         .maxThreadsDim = {kMaxBlock.x, kMaxBlock.y, kMaxBlock.z},
+                         .maxGridSize = {kMaxGrid.x, kMaxGrid.y, kMaxGrid.z},
+                         .sharedMemPerBlock = kDefaultSharedBytes,
+                         .totalConstantMemory = get(CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY),
+                         .SIMDWidth = kWarpSize,
+                         .memPitch = get(CU_DEVICE_ATTRIBUTE_MAX_PITCH),
+                         .regsPerBlock = get(CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK),
+                         .clockRate = get(CU_DEVICE_ATTRIBUTE_CLOCK_RATE),
+                         .textureAlign = get(CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT)};
 }
 
 void driver::cuDeviceGetTexture1DLinearMaxWidth(size_t* width, CUarray_format /*format*/,

@@ -77,6 +77,22 @@ void driver::cuGraphExecUpdate_v2(CUgraphExec handle, CUgraph graph,
   *info = {CU_GRAPH_EXEC_UPDATE_SUCCESS};
 }
 
+void driver::cuGraphExecUpdate(CUgraphExec handle, CUgraph graph, CUgraphNode* failedNode,
+                               CUgraphExecUpdateResult* result) {
+  CUgraphExecUpdateResultInfo info{};
+  const auto report = [&] {
+    storeIfWanted(failedNode, info.errorNode);
+    storeIfWanted(result, info.result);
+  };
+  try {
+    driver::cuGraphExecUpdate_v2(handle, graph, &info);
+  } catch (const Error&) {
+    report();
+    throw;
+  }
+  report();
+}
+
 void driver::cuGraphNodeSetEnabled(CUgraphExec handle, CUgraphNode node, unsigned enabled) {
   executableFor(handle)->setEnabled(nodeFor(node), enabled != 0);
 }

@@ -3,10 +3,11 @@
 #include <bit>
 
 #include "api/call.h"
+#include "api/driver/attribute_value.h"
 #include "api/driver/copy.h"
 #include "api/driver/graph.h"
 #include "api/driver/launch.h"
-#include "api/driver/memory_location.h"
+#include "api/driver/memory/location.h"
 #include "api/driver/stream_values.h"
 #include "runtime/code/module.h"
 #include "runtime/event.h"
@@ -273,13 +274,14 @@ void driver::cuGraphKernelNodeGetParams_v2(CUgraphNode node, CUDA_KERNEL_NODE_PA
 
 void driver::cuGraphKernelNodeSetAttribute(CUgraphNode node, CUkernelNodeAttrID attribute,
                                            const CUkernelNodeAttrValue* value) {
-  applyAttribute(operationOf<KernelOperation>(node), {.id = attribute, .value = pointee(value)});
+  applyAttribute(operationOf<KernelOperation>(node),
+                 {.id = attribute, .value = attributeValueAt(value)});
 }
 
 void driver::cuGraphKernelNodeGetAttribute(CUgraphNode node, CUkernelNodeAttrID attribute,
                                            CUkernelNodeAttrValue* value) {
   auto& kernel = operationOf<KernelOperation>(node);
-  pointee(value) = std::bit_cast<CUkernelNodeAttrValue>(kernel.hints[attribute]);
+  storeAttributeValue(value, kernel.hints[attribute]);
   if (attribute == CU_LAUNCH_ATTRIBUTE_COOPERATIVE) {
     value->cooperative = kernel.launch.cooperative;
   }

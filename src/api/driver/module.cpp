@@ -1,8 +1,13 @@
 // Modules and libraries.
 #include "runtime/code/module.h"
 
+#include <unistd.h>
+
+#include <cerrno>
+
 #include "api/driver/jit_options.h"
 #include "api/objects.h"
+#include "support/log.h"
 
 namespace anywarp {
 namespace {
@@ -13,6 +18,15 @@ void storeModule(CUmodule* handle, auto load) {
   pointee(handle) = nullptr;
   Context& context = currentContext();
   storeHandle(handle, load()->moduleIn(context).get());
+}
+
+/// Programs try to load what they may have cached, and build it if it is not there.
+std::shared_ptr<Library> loadFileIfPresent(const char* path) {
+  if (access(path, F_OK) != 0 && errno == ENOENT) {
+    logLine(LogLevel::Info, "the program asked for the module {}, which does not exist", path);
+    reject(Status::FileNotFound);
+  }
+  return loadLibraryFromFile(path);
 }
 
 std::shared_ptr<LibraryKernel> kernelNamed(Library& library, const char* name) {
@@ -40,7 +54,7 @@ std::shared_ptr<Module> currentModuleOf(CUlibrary library) {
 
 void driver::cuModuleLoad(CUmodule* handle, const char* path) {
   expect(path != nullptr);
-  storeModule(handle, [&] { return loadLibraryFromFile(path); });
+  storeModule(handle, [&] { return loadFileIfPresent(path); });
 }
 
 void driver::cuModuleLoadData(CUmodule* handle, const void* image) {
@@ -105,7 +119,7 @@ void driver::cuLibraryLoadFromFile(CUlibrary* handle, const char* path, CUjit_op
   pointee(handle) = nullptr;
   expect(path != nullptr);
   JitOptions(count, options, values).report([&] {
-    storeHandle(handle, handles<Library>().add(loadLibraryFromFile(path)));
+    storeHandle(handle, handles<Library>().add(loadFileIfPresent(path)));
   });
 }
 

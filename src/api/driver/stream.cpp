@@ -1,10 +1,12 @@
 #include "runtime/stream.h"
+#include "runtime/observer.h"
 
 #include <algorithm>
 #include <bit>
 
 #include "api/call.h"
 #include "api/coverage.h"
+#include "api/driver/attribute_value.h"
 #include "api/error_codes.h"
 #include "api/objects.h"
 #include "runtime/event.h"
@@ -31,7 +33,9 @@ void driver::cuStreamCreateWithPriority(CUstream* handle, unsigned flags, int pr
   pointee(handle) = nullptr;
   expect(flags <= CU_STREAM_NON_BLOCKING);
   priority = std::clamp(priority, kGreatestPriority, kLeastPriority);
-  storeHandle(handle, adopt(currentContext().createStream(flags == CU_STREAM_DEFAULT, priority)));
+  const Stream* stream = adopt(currentContext().createStream(flags == CU_STREAM_DEFAULT, priority));
+  storeHandle(handle, stream);
+  announce(Change::StreamCreated, stream->context(), stream);
 }
 
 void driver::cuStreamCreate(CUstream* handle, unsigned flags) {
@@ -39,7 +43,9 @@ void driver::cuStreamCreate(CUstream* handle, unsigned flags) {
 }
 
 void driver::cuStreamDestroy_v2(CUstream handle) {
-  const std::shared_ptr<Stream> stream = disown<Stream>(handle);
+  const std::shared_ptr<Stream> stream = handles<Stream>().get(handle);
+  announce(Change::StreamEnding, stream->context(), stream.get());
+  disown<Stream>(handle);
   abandonCapture(*stream);
   stream->context().retireStream(*stream);
 }
@@ -75,7 +81,7 @@ void driver::cuStreamGetCtx_v2(CUstream handle, CUcontext* context, CUgreenCtx* 
 NO_EFFECT void driver::cuStreamSetAttribute(CUstream handle, CUstreamAttrID attribute,
                                             const CUstreamAttrValue* value) {
   const std::shared_ptr<Stream> stream = streamFor(handle);
-  stream->hints[attribute] = std::bit_cast<Hints::mapped_type>(pointee(value));
+  stream->hints[attribute] = std::bit_cast<Hints::mapped_type>(attributeValueAt(value));
   if (attribute == CU_LAUNCH_ATTRIBUTE_PRIORITY) {
     stream->priority = std::clamp(value->priority, kGreatestPriority, kLeastPriority);
   }
@@ -84,7 +90,7 @@ NO_EFFECT void driver::cuStreamSetAttribute(CUstream handle, CUstreamAttrID attr
 void driver::cuStreamGetAttribute(CUstream handle, CUstreamAttrID attribute,
                                   CUstreamAttrValue* value) {
   const std::shared_ptr<Stream> stream = streamFor(handle);
-  pointee(value) = std::bit_cast<CUstreamAttrValue>(stream->hints[attribute]);
+  storeAttributeValue(value, stream->hints[attribute]);
   if (attribute == CU_LAUNCH_ATTRIBUTE_PRIORITY) {
     value->priority = stream->priority;
   }

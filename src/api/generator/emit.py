@@ -46,25 +46,21 @@ def _entry(library: Library, name: str, definition: Definition) -> str:
         kinds = definition.prototype.parameters
         arguments = [f"abiCast<{kind}>({a})" for kind, a in zip(kinds, arguments, strict=True)]
     call = f"{definition.namespace}::{definition.prototype.name}({', '.join(arguments)})"
-    returns_status = prototype.result in STATUS_TYPES
-    if definition.result == "bool":
-        body = f"return {prototype.result}({call} ? 0 : kNotReadyCode);"
-    elif definition.result == "void" and returns_status:
-        body = f"{call}; return {{}};"
-    else:
-        body = f"return {call};"
-    if not name.startswith(_WITHOUT_DEVICES):
-        stream = "PerThread" if is_per_thread(name) else "Legacy"
-        body = f"enter(kApi, DefaultStream::{stream}); {body}"
+    stream = "PerThread" if is_per_thread(name) else "Legacy"
+    enter = "" if name.startswith(_WITHOUT_DEVICES) else f"enter(kApi, DefaultStream::{stream}); "
     failure = f'failure(kApi, "{name}")'
-    if returns_status:
-        failure = f"return {prototype.result}({failure});"
+    if prototype.result in STATUS_TYPES:
+        work = {"bool": f"code = {call} ? 0 : kNotReadyCode", "void": call}
+        body = (
+            f'CallSpan span(kApi, "{name}"); int code = 0;\n'
+            f"  try {{ {enter}{work.get(definition.result, f'code = {call}')}; }}"
+            f" catch (...) {{ code = {failure}; }}\n"
+            f"  return {prototype.result}(span.end(code));"
+        )
     else:
-        failure += ";" if prototype.result == "void" else "; return {};"
-    return (
-        f"{prototype.result} entry_{name}({prototype.declared()}) noexcept {{\n"
-        f"  try {{ {body} }} catch (...) {{ {failure} }}\n}}"
-    )
+        default = "" if prototype.result == "void" else " return {};"
+        body = f"try {{ {enter}return {call}; }} catch (...) {{ {failure};{default} }}"
+    return f"{prototype.result} entry_{name}({prototype.declared()}) noexcept {{\n  {body}\n}}"
 
 
 def entries(library: Library, header: str, api: str) -> str:

@@ -38,10 +38,11 @@ def read_driver(compiler: str, include: Path) -> Release:
     return Release(library, "Driver", include, preamble, text)
 
 
-def read_runtime(compiler: str, version: str, include: Path) -> Release:
-    text = headers.preprocess(compiler, API / "cudart/prototypes.h", include)
+def read_runtime(compiler: str, version: str, include: Path, *others: Path) -> Release:
+    text = headers.preprocess(compiler, API / "cudart/prototypes.h", include, *others)
     prototypes = headers.prototypes(text, "(?:__)?cuda")
-    library = Library(f"cudart{version}", f"libcudart.so.{version}", "cudart", prototypes)
+    key = f"cudart{version.partition('.')[0]}"
+    library = Library(key, f"libcudart.so.{version}", "cudart", prototypes)
     for header in ("cuda_gl_interop.h", "cuda_egl_interop.h", "cuda_vdpau_interop.h"):
         library.interop |= headers.interop_names(include / header)
     preamble = '#include "driver_api.h"\n#include <cuda_runtime_api.h>'
@@ -56,10 +57,11 @@ def read_management(compiler: str, include: Path) -> Release:
 
 
 class Generator:
-    def __init__(self, step: Step, cuda12: Path, cuda13: Path) -> None:
+    def __init__(self, step: Step, cuda11: list[Path], cuda12: Path, cuda13: Path) -> None:
         self.step = step
         self.driver = read_driver(step.compiler, cuda13)
         self.runtimes = [
+            read_runtime(step.compiler, "11.0", *cuda11),
             read_runtime(step.compiler, "12", cuda12),
             read_runtime(step.compiler, "13", cuda13),
         ]
@@ -94,12 +96,13 @@ class Generator:
 
 def main() -> None:
     arguments = parser(__doc__)
+    arguments.add_argument("--cuda11", required=True, type=Path, nargs="+")
     for option in ("--cuda12", "--cuda13"):
         arguments.add_argument(option, required=True, type=Path)
     options = arguments.parse_args()
 
     step = Step(options)
-    generator = Generator(step, options.cuda12, options.cuda13)
+    generator = Generator(step, options.cuda11, options.cuda12, options.cuda13)
     if step.symbols:
         generator.write_entries(step.symbols)
     else:

@@ -24,10 +24,10 @@ class Prototype:
         return [f"a{index}" for index in range(len(self.parameters))]
 
 
-def preprocess(compiler: str, header: Path, include: Path) -> str:
+def preprocess(compiler: str, header: Path, *includes: Path) -> str:
     """The macro makes a header declare every exported version of its functions."""
     command = [compiler, "-E", "-P", "-w", "-x", "c", "-D__CUDA_API_VERSION_INTERNAL"]
-    command += ["-I", str(include), str(header)]
+    command += [*(f"-I{include}" for include in includes), str(header)]
     text = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
     return " ".join(_ATTRIBUTE.sub("", text).split())
 

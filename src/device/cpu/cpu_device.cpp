@@ -71,6 +71,7 @@ Capabilities capabilitiesOfHost() {
       .maxResidentBlocks = kPromptlyResidentBlocks,
       .runsSideBySide = true,
       .reachesHostMemory = true,
+      .metersWork = true,
   };
 }
 
@@ -84,10 +85,10 @@ class CpuDevice : public Device {
     const uint64_t heldBack = settings().check ? std::min(bytes, kQuarantineBytes) : 0;
     Address address = 0;
     if (budget().hasRoomFor(bytes - heldBack)) {
-      address = allocateGuarded(arena, bytes);
+      address = allocateGuarded(arena, bytes, alignmentFor(bytes));
       if (address == 0) {  // under `ulimit -v`, the other arena may hold the addresses
         (kind == MemoryKind::Device ? hostVisible_ : memory_).trim();
-        address = allocateGuarded(arena, bytes);
+        address = allocateGuarded(arena, bytes, alignmentFor(bytes));
       }
     }
     if (address == 0) {

@@ -6,6 +6,7 @@
 #include "device/host/job_queue.h"
 #include "device/host/kernel_printf.h"
 #include "device/host/thread_pool.h"
+#include "device/usage.h"
 
 namespace anywarp::cpu {
 namespace {
@@ -36,13 +37,25 @@ using Work = host::JobQueue::Work;
 struct WorkMaker {
   const std::shared_ptr<host::StickyFault>& fault;
 
-  Work operator()(Launch& launch) const { return makeLaunchJob(std::move(launch), fault); }
-  Work operator()(Copy& copy) const { return makeCopyJob(std::move(copy), fault); }
-  Work operator()(Fill& fill) const { return makeFillJob(fill, fault); }
+  /// A job holds its fault until it has ended, so the same pointer can hold its busy period.
+  std::shared_ptr<host::StickyFault> busy(WorkKind kind) const {
+    using Both = std::pair<std::shared_ptr<host::StickyFault>, BusyPeriod>;
+    return {std::make_shared<Both>(fault, kind), fault.get()};
+  }
+
+  Work operator()(Launch& launch) const {
+    return makeLaunchJob(std::move(launch), busy(WorkKind::Computation));
+  }
+  Work operator()(Copy& copy) const {
+    return makeCopyJob(std::move(copy), busy(WorkKind::Transfer));
+  }
+  Work operator()(Fill& fill) const { return makeFillJob(fill, busy(WorkKind::Transfer)); }
   Work operator()(HostCall& call) const {
     return std::make_unique<HostCallJob>(std::move(call), fault);
   }
-  Work operator()(HostWork& work) const { return host::makeHostWorkJob(std::move(work), fault); }
+  Work operator()(HostWork& work) const {
+    return host::makeHostWorkJob(std::move(work), busy(WorkKind::Computation));
+  }
   Work operator()(WaitFor& wait) const { return std::move(wait); }
   Work operator()(Timestamp& stamp) const { return std::move(stamp); }
 };

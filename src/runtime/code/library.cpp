@@ -98,6 +98,13 @@ std::optional<KernelVariant> LibraryKernel::loadedVariant(const Device& device) 
   return std::nullopt;
 }
 
+std::optional<KernelVariant> LibraryKernel::variantWith(const Kernel& code) {
+  const std::scoped_lock lock(mutex_);
+  const auto found = std::ranges::find(
+      compilations_, &code, [](const Compilation& known) { return known.variant.kernel.get(); });
+  return found != compilations_.end() ? std::optional(found->variant) : std::nullopt;
+}
+
 KernelVariant LibraryKernel::anyVariant(Device& device) {
   if (const std::optional<KernelVariant> loaded = loadedVariant(device)) {
     return *loaded;

@@ -53,6 +53,8 @@ class LibraryKernel {
   /// For facts that do not depend on the block's shape.
   KernelVariant anyVariant(Device& device);
   std::optional<KernelVariant> loadedVariant(const Device& device);
+  /// The variant that has this code, if it is one of this kernel's.
+  std::optional<KernelVariant> variantWith(const Kernel& code);
   /// Refuses a stub that stands where a GPU would find a body. Valid once a variant exists.
   void throwIfHollow();
   /// For each slot, an index into the program's variables. Valid once a variant exists.

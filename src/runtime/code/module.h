@@ -10,6 +10,14 @@
 
 namespace anywarp {
 
+/// The oldest launch calls give only a grid, and take the rest from the function.
+struct StoredLaunch {
+  Dim3 block;
+  uint32_t dynamicSharedBytes = 0;
+  std::vector<std::byte> parameters;
+  size_t parameterBytes = 0;  // set apart from them, before or after
+};
+
 /// The API's CUfunction.
 class Function {
  public:
@@ -34,6 +42,12 @@ class Function {
   int limit(std::atomic<int> KernelLimits::* which) const;
   KernelLimits limits;
 
+  /// Runs `visit` on what is stored for the oldest launch calls, under the function's lock.
+  auto withStoredLaunch(auto visit) {
+    const std::scoped_lock lock(mutex_);
+    return visit(storedLaunch_);
+  }
+
  private:
   Context& context_;
   std::weak_ptr<Module> module_;
@@ -42,6 +56,7 @@ class Function {
 
   std::mutex mutex_;
   std::vector<std::pair<std::pair<Dim3, bool>, Code>> recent_;
+  StoredLaunch storedLaunch_;
 };
 
 struct VariableRange {

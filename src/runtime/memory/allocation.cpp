@@ -6,6 +6,7 @@
 
 #include "runtime/context.h"
 #include "runtime/graph/graph_memory.h"
+#include "runtime/memory/advice.h"
 #include "runtime/memory/checking.h"
 #include "runtime/memory/pool.h"
 #include "runtime/rejection.h"
@@ -26,6 +27,9 @@ bool canReach(Context& context, const Allocation& allocation) {
 }  // namespace
 
 void AllocationTable::add(Allocation allocation) {
+  if (allocation.kind == MemoryKind::Managed) {
+    allocation.advice = std::make_shared<Advice>();
+  }
   const std::scoped_lock lock(mutex_);
   const auto next = byBase_.lower_bound(allocation.base);
   expect(next == byBase_.end() || !allocation.contains(next->first, 1), Status::AlreadyRegistered);

@@ -5,11 +5,13 @@
 #include <memory>
 #include <shared_mutex>
 
+#include "device/usage.h"
 #include "device/virtual_memory.h"
 #include "runtime/platform.h"
 
 namespace anywarp {
 
+class Advice;
 class GraphMemory;
 class MemoryPool;
 
@@ -17,7 +19,10 @@ class MemoryPool;
 class DeviceBuffer {
  public:
   DeviceBuffer(Device& device, uint64_t bytes, MemoryKind kind)
-      : device_(device), address_(device.allocate(bytes, kind)), bytes_(bytes) {}
+      : device_(device),
+        address_(device.allocate(bytes, kind)),
+        bytes_(bytes),
+        charge_(device, kind == MemoryKind::Pinned ? 0 : bytes) {}
   DeviceBuffer(const DeviceBuffer&) = delete;
   DeviceBuffer& operator=(const DeviceBuffer&) = delete;
   ~DeviceBuffer() {
@@ -35,6 +40,7 @@ class DeviceBuffer {
   Device& device_;
   Address address_;
   uint64_t bytes_;
+  MemoryCharge charge_;
 };
 
 /// Which call made an allocation, and so which call may free it.
@@ -53,6 +59,11 @@ struct Allocation {
   std::weak_ptr<GraphMemory> graphMemory;  // Origin::Graph
   std::shared_ptr<void> mapping;           // Origin::Imported
   uint64_t id = 0;                         // never reused
+  std::shared_ptr<Advice> advice;          // MemoryKind::Managed
+  mutable bool alwaysSynchronous = false;  // see synchronousOperations()
+
+  /// Whether the synchronous copies and fills that touch it wait, even those on the device alone.
+  std::atomic_ref<bool> synchronousOperations() const { return std::atomic_ref(alwaysSynchronous); }
 
   bool contains(Address address, uint64_t count) const {
     return address >= base && address - base <= bytes && count <= bytes - (address - base);

@@ -17,6 +17,7 @@ struct MemoryObject {
   std::shared_ptr<PhysicalMemory> memory;
   /// The program's. It has a handle while there are any.
   std::atomic<int> references = 1;
+  MemoryCharge charge{device.device(), memory->bytes()};
 };
 
 Address reserveAddresses(VisibleDevice& device, uint64_t bytes, uint64_t alignment, Address hint);

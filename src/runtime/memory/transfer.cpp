@@ -100,6 +100,12 @@ Residence checkedResidence(const Fill& fill) {
   return checkRange(fill.destination.address, spanOf(fill.destination, fill.extent), Side::Device);
 }
 
+/// Whether the program has asked that synchronous calls wait, where they otherwise would not.
+bool mustWaitFor(Context& context, Address address) {
+  const std::shared_ptr<const Allocation> allocation = allocations().find(address);
+  return context.synchronousOperations || (allocation && allocation->synchronousOperations());
+}
+
 /// Replaces the source, which is pageable host memory, by a packed copy of it.
 void stage(Copy& copy) {
   const Extent& extent = copy.extent;
@@ -150,7 +156,9 @@ void copyMemory(Stream& stream, CopyOperation copy, Blocking blocking) {
   const std::shared_ptr<Queue>& queue = stream.prepare();
   Copy command = copy.command();
   bool wait = blocking == Blocking::Synchronous
-                  ? to != Residence::Device || from != Residence::Device
+                  ? to != Residence::Device || from != Residence::Device ||
+                        mustWaitFor(stream.context(), command.destination.address) ||
+                        mustWaitFor(stream.context(), command.source.address)
                   : to == Residence::Pageable || from == Residence::Pageable ||
                         (isOnHost(to) && isOnHost(from));
   if (blocking == Blocking::Asynchronous && from == Residence::Pageable && !isOnHost(to) &&
@@ -175,7 +183,8 @@ void fillMemory(Stream& stream, const Fill& fill, Blocking blocking) {
     return;
   }
   stream.prepare()->submit(fill);
-  if (blocking == Blocking::Synchronous && residence != Residence::Device) {
+  if (blocking == Blocking::Synchronous &&
+      (residence != Residence::Device || mustWaitFor(stream.context(), fill.destination.address))) {
     stream.synchronize();
   }
 }

@@ -45,31 +45,33 @@ Address Arena::allocate(uint64_t bytes, uint64_t alignment, Spacing spacing) {
     return 0;
   }
   alignment = std::max(alignment, granule_);
-  const uint64_t padding = alignment - granule_ + (bytes >= kLargeBytes ? kStaggerBytes : 0);
-  const uint64_t taken = roundUp(std::max<uint64_t>(bytes, 1) + padding, granule_);
+  const uint64_t stagger = bytes >= kLargeBytes && alignment == granule_ ? kStaggerBytes : 0;
+  const uint64_t taken = roundUp(std::max<uint64_t>(bytes, 1) + stagger, alignment);
 
   const std::scoped_lock lock(mutex_);
   const uint64_t spacingBytes =
       spacing == Spacing::Wide ? spareBytes_ / kSpacingShare / granule_ * granule_ : 0;
   const uint64_t span = taken + spacingBytes;
-  const auto best = gapsBySize_.lower_bound({span, 0});
-  if (best == gapsBySize_.end() || usedBytes_ + bytes > capacity_) {
+  const std::optional<Range> gap = bestGapFor(span, alignment);
+  if (!gap || usedBytes_ + bytes > capacity_) {
     return 0;
   }
-  const Range gap{best->second, best->first};
-  const uint64_t offset = gap.begin - reinterpret_cast<Address>(reservation_.begin());
-  if (!reservation_.commit(offset + span + kMargin)) {
+  const Address address = roundUp(gap->begin, alignment);
+  const Address end = address + span;
+  if (!reservation_.commit(end - reinterpret_cast<Address>(reservation_.begin()) + kMargin)) {
     return 0;
   }
-  removeGap(gap);
-  if (gap.bytes > span) {
-    addGap({gap.begin + span, gap.bytes - span});
+  removeGap(*gap);
+  for (const Range rest :
+       {Range{gap->begin, address - gap->begin}, Range{end, gap->begin + gap->bytes - end}}) {
+    if (rest.bytes > 0) {
+      addGap(rest);
+    }
   }
   usedBytes_ += taken;
   spareBytes_ -= spacingBytes;
   retainedBytes_ -= std::min(retainedBytes_, taken);
-  const Address address = roundUp(gap.begin, alignment);
-  allocations_.emplace(address, Allocation{{gap.begin, span}, spacingBytes});
+  allocations_.emplace(address, Allocation{{address, span}, spacingBytes});
   return address;
 }
 
@@ -134,6 +136,21 @@ void Arena::trim() {
 void Arena::keepMappings() {
   const std::scoped_lock lock(mutex_);
   keepsMappings_ = true;
+}
+
+std::optional<Arena::Range> Arena::bestGapFor(uint64_t bytes, uint64_t alignment) const {
+  // Whether a tight gap fits depends on where it starts. There may be very many that do not.
+  constexpr int kTightGapsTried = 16;
+  auto gap = gapsBySize_.lower_bound({bytes, 0});
+  for (int tried = 0; gap != gapsBySize_.end(); ++tried) {
+    const auto [size, begin] = *gap;
+    if (roundUp(begin, alignment) + bytes <= begin + size) {
+      return Range{begin, size};
+    }
+    gap = tried < kTightGapsTried ? std::next(gap)
+                                  : gapsBySize_.lower_bound({bytes + alignment - granule_, 0});
+  }
+  return std::nullopt;
 }
 
 void Arena::addGap(Range gap) {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <set>
 #include <unordered_map>
 
@@ -58,6 +59,7 @@ class Arena {
     uint64_t spacingBytes;  // the end of the range
   };
 
+  std::optional<Range> bestGapFor(uint64_t bytes, uint64_t alignment) const;
   void addGap(Range gap);
   void removeGap(Range gap);
   void returnPagesToSystem();

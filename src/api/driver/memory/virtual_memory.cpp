@@ -1,4 +1,5 @@
-#include "api/driver/memory_location.h"
+#include "api/driver/memory/location.h"
+#include "api/messages.h"
 #include "runtime/memory/mapping.h"
 
 namespace anywarp {
@@ -39,6 +40,7 @@ void driver::cuMemCreate(CUmemGenericAllocationHandle* handle, size_t bytes,
   const bool exportable = isExportable(properties->requestedHandleTypes);
   *handle = addressOf(handles<MemoryObject>().add(
       std::make_shared<MemoryObject>(device, device.virtualMemory().create(bytes, exportable))));
+  noteAllocationSucceeded();
 }
 
 void driver::cuMemRelease(CUmemGenericAllocationHandle handle) {

@@ -5,7 +5,7 @@
 
 #include <cstring>
 
-#include "api/driver/memory_location.h"
+#include "api/driver/memory/location.h"
 #include "runtime/interprocess_event.h"
 #include "runtime/memory/mapping.h"
 #include "runtime/memory/pool.h"

@@ -1,6 +1,5 @@
-// What can be asked and advised about a pointer.
-#include "api/coverage.h"
-#include "api/driver/memory_location.h"
+// What can be asked and set about a pointer.
+#include "api/driver/memory/location.h"
 #include "runtime/memory/mapping.h"
 #include "runtime/stream.h"
 
@@ -61,25 +60,16 @@ void storeAttribute(void* output, CUpointer_attribute attribute, Address address
       return store<unsigned>(output, mapped && objectAt(address)->memory->descriptor() >= 0
                                          ? CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR
                                          : CU_MEM_HANDLE_TYPE_NONE);
-    case CU_POINTER_ATTRIBUTE_SYNC_MEMOPS:
+    case CU_POINTER_ATTRIBUTE_SYNC_MEMOPS:  // as wide as what sets it
+      return store<unsigned>(
+          output, allocation.synchronousOperations() ||
+                      (allocation.context != nullptr && allocation.context->synchronousOperations));
     case CU_POINTER_ATTRIBUTE_IS_GPU_DIRECT_RDMA_CAPABLE:
     case CU_POINTER_ATTRIBUTE_IS_HW_DECOMPRESS_CAPABLE:
       return store<bool>(output, false);
     default:
       reject(Status::InvalidValue);
   }
-}
-
-std::shared_ptr<const Allocation> checkManaged(Address address, uint64_t bytes) {
-  std::shared_ptr<const Allocation> allocation = allocations().find(address);
-  expect(allocation && allocation->kind == MemoryKind::Managed &&
-         allocation->contains(address, bytes));
-  return allocation;
-}
-
-CUmemLocation locationOf(CUdevice device) {
-  return {device == CU_DEVICE_CPU ? CU_MEM_LOCATION_TYPE_HOST : CU_MEM_LOCATION_TYPE_DEVICE,
-          device};
 }
 
 }  // namespace
@@ -102,49 +92,18 @@ void driver::cuPointerGetAttributes(unsigned count, CUpointer_attribute* attribu
   }
 }
 
-/// Managed memory never moves.
-NO_EFFECT void driver::cuMemPrefetchAsync_v2(CUdeviceptr address, size_t bytes,
-                                             CUmemLocation location, unsigned flags,
-                                             CUstream stream) {
-  streamFor(stream);
-  deviceAt(location);
-  expect(flags == 0 && location.type != CU_MEM_LOCATION_TYPE_INVALID);
-  checkManaged(address, bytes);
-}
-
-/// Managed memory never moves.
-NO_EFFECT void driver::cuMemPrefetchAsync(CUdeviceptr address, size_t bytes, CUdevice device,
-                                          CUstream stream) {
-  driver::cuMemPrefetchAsync_v2(address, bytes, locationOf(device), 0, stream);
-}
-
-/// Managed memory never moves.
-NO_EFFECT void driver::cuMemAdvise_v2(CUdeviceptr address, size_t bytes, CUmem_advise advice,
-                                      CUmemLocation location) {
-  expect(advice >= CU_MEM_ADVISE_SET_READ_MOSTLY && advice <= CU_MEM_ADVISE_UNSET_ACCESSED_BY);
-  const bool namesAccessor = advice >= CU_MEM_ADVISE_SET_ACCESSED_BY;
-  if (namesAccessor || advice == CU_MEM_ADVISE_SET_PREFERRED_LOCATION) {
-    expect(location.type != CU_MEM_LOCATION_TYPE_INVALID &&
-           (!namesAccessor || location.type <= CU_MEM_LOCATION_TYPE_HOST));
-    deviceAt(location);
+void driver::cuPointerSetAttribute(const void* value, CUpointer_attribute attribute,
+                                   CUdeviceptr address) {
+  const std::shared_ptr<const Allocation> allocation = allocations().find(address);
+  expect(allocation && attribute == CU_POINTER_ATTRIBUTE_SYNC_MEMOPS);
+  const unsigned wanted = pointee(static_cast<const unsigned*>(value));
+  expect(wanted <= 1);
+  // The copies and fills that have already returned are promised to be complete too.
+  if (!allocation->synchronousOperations().exchange(wanted != 0) && wanted != 0) {
+    for (Context* context : activeContexts()) {
+      Marker::endOf(context->legacyStream()->queue()).wait();
+    }
   }
-  checkManaged(address, bytes);
-}
-
-/// Managed memory never moves.
-NO_EFFECT void driver::cuMemAdvise(CUdeviceptr address, size_t bytes, CUmem_advise advice,
-                                   CUdevice device) {
-  driver::cuMemAdvise_v2(address, bytes, advice, locationOf(device));
-}
-
-/// The host and every stream can always reach managed memory.
-NO_EFFECT void driver::cuStreamAttachMemAsync(CUstream stream, CUdeviceptr address, size_t bytes,
-                                              unsigned flags) {
-  const bool legacy = streamFor(stream)->isLegacy();
-  expect(flags == CU_MEM_ATTACH_GLOBAL || flags == CU_MEM_ATTACH_HOST ||
-         (flags == CU_MEM_ATTACH_SINGLE && !legacy));
-  const std::shared_ptr<const Allocation> allocation = checkManaged(address, bytes);
-  expect(bytes == 0 || bytes == allocation->bytes);
 }
 
 }  // namespace anywarp

@@ -1,5 +1,6 @@
 // Allocating and freeing.
 #include "api/call.h"
+#include "api/messages.h"
 #include "api/objects.h"
 #include "runtime/graph/capture.h"
 #include "runtime/memory/checking.h"
@@ -19,7 +20,9 @@ Address allocate(uint64_t bytes, MemoryKind kind, unsigned flags) {
     expect(currentCall().api == Api::Runtime || kind == MemoryKind::Pinned);
     return 0;
   }
-  return allocateMemory(context, bytes, kind, flags);
+  const Address address = allocateMemory(context, bytes, kind, flags);
+  noteAllocationSucceeded();
+  return address;
 }
 
 /// Null for a null address, which may be freed.

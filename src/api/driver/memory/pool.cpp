@@ -1,7 +1,8 @@
 #include "runtime/memory/pool.h"
 
 #include "api/coverage.h"
-#include "api/driver/memory_location.h"
+#include "api/driver/memory/location.h"
+#include "api/messages.h"
 #include "runtime/stream.h"
 
 namespace anywarp {
@@ -50,12 +51,14 @@ void driver::cuMemAllocAsync(CUdeviceptr* address, size_t bytes, CUstream handle
   const std::shared_ptr<Stream> stream = streamFor(handle);
   *address = allocateInStream(
       *stream, *currentPool(stream->context().visibleDevice(), MemoryKind::Device), bytes);
+  noteAllocationSucceeded();
 }
 
 void driver::cuMemAllocFromPoolAsync(CUdeviceptr* address, size_t bytes, CUmemoryPool pool,
                                      CUstream stream) {
   pointee(address) = 0;
   *address = allocateInStream(*streamFor(stream), *poolFor(pool), bytes);
+  noteAllocationSucceeded();
 }
 
 void driver::cuMemFreeAsync(CUdeviceptr address, CUstream stream) {
