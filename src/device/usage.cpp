@@ -137,7 +137,9 @@ void publishUsageOf(std::span<Device* const> devices) {
   // Growing a file past `ulimit -f` would raise a signal.
   rlimit limit{};
   getrlimit(RLIMIT_FSIZE, &limit);
-  File file(limit.rlim_cur >= sizeof(Record) ? memfd_create(kRecordName, MFD_CLOEXEC) : -1);
+  const File fresh(limit.rlim_cur >= sizeof(Record) ? memfd_create(kRecordName, MFD_CLOEXEC) : -1);
+  // It must not take the place of a standard stream that the program has closed.
+  File file(fcntl(fresh.descriptor(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
   void* memory =
       file && ftruncate(file.descriptor(), sizeof(Record)) == 0
           ? mmap(nullptr, sizeof(Record), PROT_READ | PROT_WRITE, MAP_SHARED, file.descriptor(), 0)

@@ -15,6 +15,9 @@ CUDA12 = Path(os.environ["CUDA12_ROOT"]) / "targets/x86_64-linux/lib"
 CUDA13 = Path(os.environ["CUDA13_ROOT"]) / "targets/x86_64-linux/lib"
 PTXAS = OURS / "toolkit/bin/ptxas"
 
+# A sanitized library needs its runtime in Python, whose own leaks do not concern us.
+SANITIZER_SETTINGS = f"LD_PRELOAD={os.environ['SANITIZER_RUNTIME']}", "ASAN_OPTIONS=detect_leaks=0"
+
 # What NVIDIA's libraries export and no header declares.
 PRIVATE = re.compile(
     r"cudbg|__nvrtc|__cudaGetProcAddress|__cudaRegister(HostVar|UnifiedTable)|lib"
@@ -74,6 +77,28 @@ class Exports(unittest.TestCase):
             )
 
 
+class CuptiNames(unittest.TestCase):
+    """NVIDIA's library answers these without a GPU."""
+
+    QUERIES = (
+        "import ctypes, sys\n"
+        "cupti, version, text = ctypes.CDLL(sys.argv[1]), ctypes.c_uint(), ctypes.c_char_p()\n"
+        "print(cupti.cuptiGetVersion(ctypes.byref(version)), version.value)\n"
+        "for result in [*range(36), *range(38, 42), 998, 999]:\n"
+        "    print(cupti.cuptiGetResultString(result, ctypes.byref(text)) or text.value)\n"
+        "for domain, function in (1, 307), (1, 652), (2, 41), (2, 211), (2, 311), (2, 9999):\n"
+        "    print(cupti.cuptiGetCallbackName(domain, function, ctypes.byref(text)) or text.value)\n"
+    )
+
+    def test_versions_results_and_functions_are_nvidias(self):
+        for theirs in WHEELS / "cuda_cupti/lib/libcupti.so.12", WHEELS / "cu13/lib/libcupti.so.13":
+            python = [sys.executable, "-c", self.QUERIES]
+            wanted = run(*python, theirs).stdout.splitlines()
+            self.assertEqual(len(wanted), 49)
+            ours = run("env", *SANITIZER_SETTINGS, *python, OURS / theirs.name)
+            self.assertEqual(ours.stdout.splitlines(), wanted)
+
+
 class Forwarding(unittest.TestCase):
     VERSION = (
         "import ctypes, sys\n"
@@ -84,10 +109,8 @@ class Forwarding(unittest.TestCase):
     )
 
     def open_under_anywarp(self, path, *variables):
-        # A sanitized library needs its runtime in Python, whose own leaks do not concern us.
-        settings = [f"LD_PRELOAD={os.environ['SANITIZER_RUNTIME']}", "ASAN_OPTIONS=detect_leaks=0"]
         python = [sys.executable, "-c", self.VERSION, path]
-        return run(BUILD / "bin/anywarp", "run", "--", "env", *settings, *variables, *python)
+        return run(BUILD / "bin/anywarp", "run", "--", "env", *SANITIZER_SETTINGS, *variables, *python)
 
     def test_nvrtc_is_the_copy_that_the_program_opened_by_its_path(self):
         with tempfile.TemporaryDirectory(prefix="wheel é ") as folder:

@@ -58,6 +58,12 @@ def function_rows(includes: list[Path]) -> str:
     )
 
 
+def result_rows(includes: list[Path]) -> str:
+    text = "".join((include / "cupti_result.h").read_text() for include in includes)
+    found = re.findall(r"\b(CUPTI_SUCCESS|CUPTI_ERROR_\w+)\s*=\s*(\d+)\b", text)
+    return emit.error_names({int(number): name for name, number in found})
+
+
 def entry(library: Library, name: str) -> str:
     definition = library.definitions.get(name)
     if not definition:
@@ -112,8 +118,7 @@ def main() -> None:
     preamble = '#include "driver_api.h"\n#include "api/cupti/prototypes.h"'
     step.write("cupti/cupti_api.h", emit.declarations(library, preamble))
     step.write("cupti/cupti_functions.inc", function_rows(list(includes.values())))
-    results = re.findall(r"\b(CUPTI_SUCCESS|CUPTI_ERROR_\w+) ?= ?(\d+)\b", text)
-    step.write("cupti/cupti_results.inc", emit.error_names({int(n): name for name, n in results}))
+    step.write("cupti/cupti_results.inc", result_rows(list(includes.values())))
 
 
 if __name__ == "__main__":
