@@ -127,9 +127,11 @@ add_dependencies(anywarp_libraries
   anywarp_cuda anywarp_cudart11 anywarp_cudart12 anywarp_cudart13 anywarp_nvidia_ml)
 
 # These two hold no state of ours, and stand apart from the core.
-foreach(name nvrtc nvJitLink)
+foreach(library nvrtc:11.2:12:13 nvJitLink:12:13)
+  string(REPLACE ":" ";" versions ${library})
+  list(POP_FRONT versions name)
   string(TOLOWER ${name} stem)
-  foreach(version 12 13)
+  foreach(version IN LISTS versions)
     set(key ${stem}${version})
     add_library(anywarp_${key} SHARED forwarding/${stem}.cpp forwarding/original.cpp)
     anywarp_expose_headers(anywarp_${key} PRIVATE)

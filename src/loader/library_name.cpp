@@ -12,6 +12,14 @@ std::string_view withoutHash(std::string_view stem) {
   return stem.size() - dash == kHashDigits + 1 && stem[dash] == '-' ? prefixOf(stem, dash) : stem;
 }
 
+/// Two of CUDA 11's sonames have a minor version, which stayed the same up to 11.8.
+std::string_view sonameVersion(std::string_view stem, std::string_view major) {
+  if (major == ".11" && stem == "libcudart") {
+    return ".11.0";
+  }
+  return major == ".11" && stem == "libnvrtc" ? ".11.2" : major;
+}
+
 }  // namespace
 
 bool hasCudaName(std::string_view library) {
@@ -27,7 +35,8 @@ LibraryName parseLibraryName(std::string_view path) {
     return {};
   }
   const std::string_view version = withoutPrefix(name, extension + 3);
-  return {withoutHash(prefixOf(name, extension)), prefixOf(version, version.find('.', 1))};
+  const std::string_view stem = withoutHash(prefixOf(name, extension));
+  return {stem, sonameVersion(stem, prefixOf(version, version.find('.', 1)))};
 }
 
 }  // namespace anywarp::loader

@@ -1,5 +1,6 @@
 add_executable(anywarp-nvcc main.cpp plan.cpp)
 anywarp_expose_headers(anywarp-nvcc PRIVATE)
 target_link_libraries(anywarp-nvcc PRIVATE anywarp_image anywarp_protocol)
+anywarp_reuse_precompiled(anywarp-nvcc anywarp_support)
 target_link_options(anywarp-nvcc PRIVATE ${ANYWARP_SELF_CONTAINED})
 set_target_properties(anywarp-nvcc PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${ANYWARP_LIB_DIR}")

@@ -72,8 +72,8 @@ class Runtime : public testing::Test {
 
 #if CUDART_VERSION < 12000
   void** library = nullptr;
-  void* step = &step;  // any address can be a stub
   textureReference reference{};
+  void* step = &reference;  // any address can be a stub
 #else
   cudaLibrary_t library = nullptr;
   cudaKernel_t step = nullptr;

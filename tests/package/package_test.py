@@ -30,6 +30,7 @@ class PackageTest(ProgramTest):
         command = prefix / "bin/anywarp"
         self.tour(command=command)
         self.assertIn("ok       cpu: NCCL", self.anywarp("doctor", command=command)[0])
+        self.assertIn("GPU 0: ", run(prefix / "lib/anywarp/bin/nvidia-smi", "-L"))
         notices = (prefix / "share/anywarp/THIRD-PARTY-NOTICES.txt").read_text()
         self.assertIn("LLVM", notices)
         self.assertIn("Copyright (c) 2008, Frances Y. Kuo and Stephen Joe", notices)

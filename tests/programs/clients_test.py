@@ -42,6 +42,20 @@ class ClientsTest(ProgramTest):
         self.assertEqual(self.variables_under(XLA_FLAGS=flags)["XLA_FLAGS"], flags)
         self.assertEqual(self.variables_under(XLA_FLAGS="flags.txt")["XLA_FLAGS"], "flags.txt")
 
+    def test_scripts_find_nvidia_smi(self):
+        self.assertRegex(self.anywarp("run", "sh", "-c", "nvidia-smi -L")[0], r"GPU 0: .* \(UUID")
+        path = self.variables_under()["PATH"]
+        self.assertEqual(path, f"{LIBRARIES}/bin:/usr/bin:/bin")
+        self.assertEqual(self.variables_under(PATH=path)["PATH"], path)
+
+    def test_cuda_11s_runtime_is_replaced_under_any_of_its_names(self):
+        for name in "libcudart.so.11.0", "/wheel/libcudart-d0da41ae.so.11.0", "libcudart.so.11.8.89":
+            output, _ = self.python(
+                "from ctypes import *; version = c_int();"
+                f"CDLL('{name}').cudaRuntimeGetVersion(byref(version)); print(version.value)"
+            )
+            self.assertEqual(output, "11080\n")
+
     def test_vllm_finds_a_plugin_that_pip_does_not_list(self):
         path = self.variables_under(PYTHONPATH="mine")["PYTHONPATH"]
         self.assertTrue(path.startswith("mine:"))

@@ -146,10 +146,12 @@ void cudart::cudaGetDeviceProperties_v2(cudaDeviceProp* properties, int device) 
 #if CUDART_VERSION < 13000
 void cudart::cudaThreadExit() { cudart::cudaDeviceReset(); }
 
+// NOLINTBEGIN(readability-non-const-parameter): the header's
 /// These two change a double only for devices from before doubles.
 void cudart::cudaSetDoubleForDevice(double* value) { expect(value != nullptr); }
 
 void cudart::cudaSetDoubleForHost(double* value) { expect(value != nullptr); }
+// NOLINTEND(readability-non-const-parameter)
 #endif
 
 void cudart::cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {

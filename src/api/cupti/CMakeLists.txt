@@ -13,6 +13,7 @@ anywarp_expose_headers(anywarp_cupti_api PUBLIC)
 target_include_directories(anywarp_cupti_api SYSTEM PUBLIC
   "${generated}/cupti" "${ANYWARP_CUPTI13_INCLUDE}")
 target_link_libraries(anywarp_cupti_api PUBLIC anywarp_api)
+anywarp_reuse_precompiled(anywarp_cupti_api anywarp_support)
 
 anywarp_generate(anywarp_cupti_tables COMMAND ${generate}
   READS anywarp_cupti_api WRITES cupti/entries.cpp cupti12/jumps.c cupti13/jumps.c)

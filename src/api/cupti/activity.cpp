@@ -81,12 +81,14 @@ CUptiResult cupti::cuptiActivityGetNumDroppedRecords(CUcontext /*context*/, uint
   return CUPTI_SUCCESS;
 }
 
+// NOLINTBEGIN(readability-non-const-parameter): the header's
 /// These tune buffers on the device and for each thread, and there are none.
 NO_EFFECT CUptiResult cupti::cuptiActivitySetAttribute(CUpti_ActivityAttribute /*attribute*/,
                                                        size_t* bytes, void* value) {
   expect(bytes != nullptr && value != nullptr);
   return CUPTI_SUCCESS;
 }
+// NOLINTEND(readability-non-const-parameter)
 
 CUptiResult cupti::cuptiActivityPushExternalCorrelationId(CUpti_ExternalCorrelationKind kind,
                                                           uint64_t id) {
