@@ -6,7 +6,12 @@
 namespace anywarp::math {
 
 /// C32 is a pair of F32. The first four are the precisions of BLAS, in its order.
-enum class Type : uint8_t { F32, F64, C32, C64, F16, BF16, I8, U8, I32, I64, C16, CB16, CI8 };
+/// Kernels do not take the 8-bit floats, E4M3 and E5M2.
+// clang-format off
+enum class Type : uint8_t {
+  F32, F64, C32, C64, F16, BF16, I8, U8, I32, I64, C16, CB16, CI8, E4M3, E5M2,
+};
+// clang-format on
 
 /// The type of a complex number's parts. A real type is its own.
 constexpr Type realOf(Type type) {

@@ -10,6 +10,7 @@ import generate_math
 from comparison import Comparison
 from declarations import Declarations
 from draws import ORDERS, Draws, random_draws
+from exports import Exports
 from scripts import parse
 
 CALLS = Path(__file__).parent / "calls"
@@ -40,7 +41,7 @@ LT_DESCRIPTORS = {
 @functools.cache
 def declarations_of(name):
     description = next(it for it in generate_math.LIBRARIES if it.name == name)
-    return Declarations(name, *description.headers)
+    return Declarations(description.prefix or name, *description.headers)
 
 
 def texts_of_codes(declarations, enumeration, *functions):
@@ -95,6 +96,17 @@ class Conformance(Comparison):
     def test_cudnn(self):
         texts = texts_of_codes(declarations_of("cudnn"), "cudnnStatus_t", "GetErrorString")
         self.compare_calls("cudnn", *texts)
+
+    def test_parts_of_cudnn(self):
+        parts = ("graph", "ops", "cnn", "adv", "heuristic", "engines_precompiled")
+        names = ["cudnn", "cudnn_engines_runtime_compiled", *(f"cudnn_{it}" for it in parts)]
+        functions = tuple(declarations_of("cudnn").prototypes)
+        for name in names:
+            self.compare(name, [Exports(functions, tuple(f"lib{it}.so.9" for it in names))])
+
+    def test_cufftw(self):
+        functions = tuple(declarations_of("cufftw").prototypes)
+        self.compare("cufftw", [Exports(functions, ("libcufftw.so.12",))])
 
     def test_cufft(self):
         self.compare_calls("cufft")

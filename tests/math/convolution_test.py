@@ -4,6 +4,7 @@ import itertools
 import unittest
 
 import numpy as np
+from graphs import child, execute, node
 from harness import random, wide
 from tensors import TYPES, WORK, Tensor, TensorTest, described, dnn, factor, handle, unset
 
@@ -130,23 +131,6 @@ class Legacy(TensorTest):
                 dnn.ConvolutionForward(handle, t(1), *x, *w, options, 0, *WORK, t(0), *y)
 
 
-def node(kind, prefix, **attributes):
-    """An attribute is its type and its values. Each part of the API names its own differently."""
-    descriptor = dnn.output("BackendCreateDescriptor", f"BACKEND_{kind}_DESCRIPTOR")
-    for name, (form, *values) in attributes.items():
-        numbers = [dnn.value(it) if isinstance(it, str) else it for it in values]
-        others = {"FLOAT": np.float32, "DOUBLE": np.float64, "BOOLEAN": np.bool_}
-        dtype = np.int32 if isinstance(values[0], str) else others.get(form, np.int64)
-        elements = (len(values), np.array(numbers, dtype))
-        dnn.BackendSetAttribute(descriptor, f"ATTR_{prefix}_{name}", f"TYPE_{form}", *elements)
-    dnn.BackendFinalize(descriptor)
-    return descriptor
-
-
-def child(*descriptors):
-    return ("BACKEND_DESCRIPTOR", *descriptors)
-
-
 def tensor_node(number, tensor, **flags):
     lists = {"DIMENSIONS": ("INT64", *tensor.shape), "STRIDES": ("INT64", *tensor.strides)}
     kind = ("DATA_TYPE", TYPES[tensor.dtype])
@@ -172,22 +156,6 @@ def convolution_node(geometry):
     settings = {name: ("INT64", *values) for name, values in lists.items()}
     mode = ("CONVOLUTION_MODE", "CROSS_CORRELATION")
     return child(node("CONVOLUTION", "CONVOLUTION", CONV_MODE=mode, **settings))
-
-
-def execute(operations, addresses):
-    graph = node("OPERATIONGRAPH", "OPERATIONGRAPH", OPS=child(*operations))
-    choices = node("ENGINEHEUR", "ENGINEHEUR", OPERATION_GRAPH=child(graph))
-    first = np.int64([dnn.output("BackendCreateDescriptor", "BACKEND_ENGINECFG_DESCRIPTOR")])
-    query = (choices, "ATTR_ENGINEHEUR_RESULTS", "TYPE_BACKEND_DESCRIPTOR", 1, first)
-    assert dnn.output("BackendGetAttribute", *query, at=4) == 1
-    plan = node("EXECUTION_PLAN", "EXECUTION_PLAN", ENGINE_CONFIG=child(first[0]))
-    for descriptor in (graph, choices, *operations):
-        dnn.BackendDestroyDescriptor(descriptor)
-    pointers = ("VOID_PTR", *map(int, addresses.values()))
-    pack = node(
-        "VARIANT_PACK", "VARIANT_PACK", UNIQUE_IDS=("INT64", *addresses), DATA_POINTERS=pointers
-    )
-    dnn.BackendExecute(handle, plan, pack)
 
 
 class Backend(TensorTest):
@@ -239,9 +207,8 @@ class Backend(TensorTest):
     def test_what_cannot_run_has_no_graph(self):
         x = Tensor(random(np.float32, 1, 2, 3))
         operands = {"XDESC": tensor_node(1, x), "YDESC": tensor_node(2, x)}
-        for operation in (pointwise_node("POINTWISE_ERF", operands), node("OPERATION_MATMUL", "")):
-            with self.fails(dnn, "STATUS_NOT_SUPPORTED"):
-                execute([operation], {1: x, 2: x})
+        with self.fails(dnn, "STATUS_NOT_SUPPORTED"):
+            execute([node("OPERATION_NORM_FORWARD", "")], {1: x, 2: x})
         with self.fails(dnn, "STATUS_BAD_PARAM"):
             execute([pointwise_node("POINTWISE_IDENTITY", operands)], {1: x})
 

@@ -37,8 +37,8 @@ class StatusError(Exception):
 class Library:
     """An attribute is a function, without the library's prefix. A string is an enumerator."""
 
-    def __init__(self, name, header, prefix=None):
-        self.file = ctypes.CDLL(f"{os.environ['LIBRARY_FOLDER']}/lib{name}.so")
+    def __init__(self, name, header, prefix=None, version=""):
+        self.file = ctypes.CDLL(f"{os.environ['LIBRARY_FOLDER']}/lib{name}.so{version}")
         self.prefix = prefix or name
         folders = [Path(folder) for folder in os.environ["HEADER_FOLDERS"].split(":")]
         text = headers.preprocess_cxx(os.environ["CC"], f"#include <{header}>", folders)

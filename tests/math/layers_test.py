@@ -108,6 +108,19 @@ class Layers(TensorTest):
 
                 self.check_legacy("Softmax", options, function, random(f32, 2, 3, 2, 2), layout)
 
+    def test_local_response_norm(self):
+        for window, layout in zip((1, 4, 5, 16), itertools.cycle(LAYOUTS)):
+
+            def function(x, window=window):
+                ends = ((window - 1) // 2, window // 2)
+                squares = sliding_window_view(
+                    np.pad(x * x, [(0, 0), ends, (0, 0), (0, 0)]), window, 1
+                )
+                return x / (1.5 + 3 * squares.mean(-1)) ** 0.6
+
+            options = [described("LRN", window, 3, 0.6, 1.5), "LRN_CROSS_CHANNEL_DIM1"]
+            self.check_legacy("LRNCrossChannel", options, function, random(f32, 2, 7, 2, 2), layout)
+
     def test_pooling(self):
         def windows(x, filler):
             padded = np.pad(x, [(0, 0), (0, 0), (1, 1), (0, 0)], constant_values=filler)

@@ -27,9 +27,9 @@ def set_attributes(kind, descriptor, prefix, attributes):
 
 
 class Stored:
-    def __init__(self, values, by_rows=False):
+    def __init__(self, values, by_rows=False, kind=None):
         self.by_rows, self.device = by_rows, padded(values.mT if by_rows else values)
-        shape = (self.device.type, *values.shape[-2:], self.device.ld)
+        shape = (kind or self.device.type, *values.shape[-2:], self.device.ld)
         attributes = {
             "ORDER": "ORDER_ROW" if by_rows else "ORDER_COL",
             "BATCH_COUNT": np.int32(len(values) if values.ndim == 3 else 1),

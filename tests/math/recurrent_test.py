@@ -187,6 +187,22 @@ class Recurrent(TensorTest):
         with self.fails(dnn, "STATUS_BAD_PARAM"):
             network.forward(*operands)
 
+    def test_a_dropout_descriptor_is_read_back(self):
+        state = Device(np.zeros(dnn.output("DropoutGetStatesSize", handle), np.int8))
+        dropout = described("Dropout", handle, 0.25, state, state.length, 2**40 + 1)
+        found = f32([0]), np.int64([0]), np.int64([0])
+        dnn.GetDropoutDescriptor(dropout, handle, *found)
+        self.assertEqual([it.item() for it in found], [0.25, int(state), 2**40 + 1])
+
+    def test_clipped_cells_are_refused(self):
+        network, memory = Network("LSTM", "RNN_NO_BIAS", 1), Device(np.zeros(1000, f32))
+        operands = (network.x, memory, network.y, memory, *[None] * 6, network.bytes, memory)
+        call = (handle, network.descriptor, "FWD_MODE_INFERENCE", None, *operands, 0, None, 0, None)
+        dnn.RNNForward(*call)
+        dnn.RNNSetClip_v9(network.descriptor, "RNN_CLIP_MINMAX", -1, 1)
+        with self.fails(dnn, "STATUS_NOT_SUPPORTED"):
+            dnn.RNNForward(*call)
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -74,13 +74,13 @@ vulkan_suite(nccl QUICK 8 COMMAND nccl_test "--gtest_filter=Collectives.*")
 vulkan_suite(stress LONG 4 8 16 COMMAND stress_test)
 vulkan_suite(programs QUICK 16 LONG 4 8
   COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/programs_test.py")
-foreach(name blas matmul sparse convolution)
+foreach(name blas matmul sparse convolution attention)
   vulkan_suite(math_${name} QUICK 8 LONG 4 16
     COMMAND ${math_test_command} "${PROJECT_SOURCE_DIR}/tests/math/${name}_test.py")
 endforeach()
 vulkan_suite(math_dispatch QUICK 8
   COMMAND ${math_test_command} "${PROJECT_SOURCE_DIR}/tests/math/dispatch_test.py")
-foreach(name spectral solver fft random layers recurrent)
+foreach(name spectral solver fft random layers recurrent graph fftw scaled_matmul)
   vulkan_suite(math_${name} LONG 8
     COMMAND ${math_test_command} "${PROJECT_SOURCE_DIR}/tests/math/${name}_test.py")
 endforeach()

@@ -1,5 +1,6 @@
 // There is one algorithm. It needs no workspace and no alignment, and has nothing to tune.
 #include "api/cublaslt/product.h"
+#include "api/cublaslt/scaling.h"
 
 namespace anywarp::math::cublaslt {
 namespace {
@@ -27,6 +28,8 @@ constexpr auto kCapabilities = std::to_array<Attribute>({
     {CUBLASLT_ALGO_CAP_MIN_ALIGNMENT_C_BYTES, 4, 1},
     {CUBLASLT_ALGO_CAP_MIN_ALIGNMENT_D_BYTES, 4, 1},
     {CUBLASLT_ALGO_CAP_FLOATING_POINT_EMULATION_SUPPORT, 4},
+    {8, 4},  // CUDA 11's MATHMODE_IMPL
+    {9, 4},  // and its GAUSSIAN_IMPL
 });
 
 void recommend(cublasLtMatmulHeuristicResult_t& result) {
@@ -61,19 +64,19 @@ void checkAlgorithm(Handle& /*handle*/, Descriptor product, Descriptor a, Descri
 SERVE(cublasLtMatmulAlgoCheck, checkAlgorithm);
 
 void listAlgorithms(Handle& /*handle*/, cublasComputeType_t compute, Type /*scale*/, Type a, Type b,
-                    Type /*c*/, Type d, int wanted, int* ids, int* found) {
+                    Type c, Type d, int wanted, int* ids, int* found) {
   pointee(found) = 0;
   expect(wanted > 0);
-  scaleTypeOf(compute, a, b, d);
+  scaleTypeOfProduct(compute, a, b, c, d);
   pointee(ids) = kOnlyAlgorithm;
   *found = 1;
 }
 SERVE(cublasLtMatmulAlgoGetIds, listAlgorithms);
 
 void initializeAlgorithm(Handle& /*handle*/, cublasComputeType_t compute, Type /*scale*/, Type a,
-                         Type b, Type /*c*/, Type d, int id, Descriptor algorithm) {
+                         Type b, Type c, Type d, int id, Descriptor algorithm) {
   expect(id == kOnlyAlgorithm, Status::NotSupported);
-  scaleTypeOf(compute, a, b, d);
+  scaleTypeOfProduct(compute, a, b, c, d);
   algorithm.initialize(sizeof(cublasLtMatmulAlgo_t));
 }
 SERVE(cublasLtMatmulAlgoInit, initializeAlgorithm);

@@ -9,6 +9,7 @@
 namespace anywarp::math::cublaslt {
 
 extern const StatusCodes kStatusCodes;
+extern const Version kVersionInCuda11;
 extern const Version kVersionInCuda12;
 extern const Version kVersionInCuda13;
 
@@ -17,7 +18,13 @@ using cublas::Handle;
 
 /// A descriptor holds any type, and a product then says whether it is supported.
 struct DataType {
-  operator Type() const { return math::decode(value); }  // NOLINT(google-explicit-constructor)
+  operator Type() const {  // NOLINT(google-explicit-constructor)
+    if (value == CUDA_R_8F_E4M3 || value == CUDA_R_8F_E5M2) {
+      return value == CUDA_R_8F_E4M3 ? Type::E4M3 : Type::E5M2;
+    }
+    return math::decode(value);
+  }
+  Type orIfUnset(Type otherwise) const { return static_cast<int>(value) == -1 ? otherwise : *this; }
 
   cudaDataType value;
 };

@@ -35,7 +35,7 @@ constexpr auto kProductAttributes = std::to_array<Attribute>({
     {CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_DATA_TYPE, 4, -1},
     {CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_SCALE_POINTER, 8},
     {CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_AMAX_POINTER, 8},
-    {CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_SCALE_MODE, 4},
+    {CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_SCALE_MODE, 4, 0, 12},
     {CUBLASLT_MATMUL_DESC_ALPHA_VECTOR_BATCH_STRIDE, 8},
     {CUBLASLT_MATMUL_DESC_SM_COUNT_TARGET, 4},
     {CUBLASLT_MATMUL_DESC_FAST_ACCUM, 1},
@@ -43,14 +43,14 @@ constexpr auto kProductAttributes = std::to_array<Attribute>({
     {CUBLASLT_MATMUL_DESC_B_SCALE_POINTER, 8},
     {CUBLASLT_MATMUL_DESC_C_SCALE_POINTER, 8},
     {CUBLASLT_MATMUL_DESC_D_SCALE_POINTER, 8},
-    {CUBLASLT_MATMUL_DESC_D_OUT_SCALE_POINTER, 8},
+    {CUBLASLT_MATMUL_DESC_D_OUT_SCALE_POINTER, 8, 0, 12},
     {CUBLASLT_MATMUL_DESC_AMAX_D_POINTER, 8},
-    {CUBLASLT_MATMUL_DESC_A_SCALE_MODE, 4},
-    {CUBLASLT_MATMUL_DESC_B_SCALE_MODE, 4},
-    {CUBLASLT_MATMUL_DESC_C_SCALE_MODE, 4},
-    {CUBLASLT_MATMUL_DESC_D_SCALE_MODE, 4},
-    {CUBLASLT_MATMUL_DESC_D_OUT_SCALE_MODE, 4},
-    {CUBLASLT_MATMUL_DESC_EMULATION_DESCRIPTOR, 8},
+    {CUBLASLT_MATMUL_DESC_A_SCALE_MODE, 4, 0, 12},
+    {CUBLASLT_MATMUL_DESC_B_SCALE_MODE, 4, 0, 12},
+    {CUBLASLT_MATMUL_DESC_C_SCALE_MODE, 4, 0, 12},
+    {CUBLASLT_MATMUL_DESC_D_SCALE_MODE, 4, 0, 12},
+    {CUBLASLT_MATMUL_DESC_D_OUT_SCALE_MODE, 4, 0, 12},
+    {CUBLASLT_MATMUL_DESC_EMULATION_DESCRIPTOR, 8, 0, 12},
 });
 
 constexpr auto kTransformAttributes = std::to_array<Attribute>({
@@ -70,6 +70,11 @@ constexpr auto kPreferenceAttributes = std::to_array<Attribute>({
     {CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES, 4, 256},
     {CUBLASLT_MATMUL_PREF_MAX_WAVES_COUNT, 4},
     {CUBLASLT_MATMUL_PREF_IMPL_MASK, 8, -1},
+    {2, 4, 1, 11, 11},   // MATH_MODE_MASK
+    {4, 4, 1, 11, 11},   // GAUSSIAN_MODE_MASK
+    {10, 4, 3, 11, 11},  // POINTER_MODE_MASK
+    {11, 4, 1, 11, 11},  // EPILOGUE_MASK
+    {13, 4, 0, 11, 11},  // SM_COUNT_TARGET
 });
 
 constexpr auto kAlgorithmAttributes = std::to_array<Attribute>({
@@ -84,8 +89,8 @@ constexpr auto kAlgorithmAttributes = std::to_array<Attribute>({
     {CUBLASLT_ALGO_CONFIG_CLUSTER_SHAPE_ID, 2},
 });
 
-/// In the last word.
-constexpr uint64_t kInitializedMark = 0x70726177796e61;
+/// The first word is this, plus the major version of CUDA.
+constexpr uint64_t kInitializedMark = 0x70726177796e6100;
 
 /// Of the descriptors that we allocate.
 struct DescriptorRoom {
@@ -102,47 +107,66 @@ Opaque* allocateDescriptor(Opaque** output) {
 }  // namespace
 
 template <typename Opaque>
-Descriptor::Descriptor(Opaque* opaque, std::span<const Attribute> attributes)
-    : words_(pointee(opaque).data), attributes_(attributes) {}
+Descriptor::Descriptor(Opaque* opaque, std::span<const Attribute> attributes, size_t bytesInCuda11)
+    : words_(pointee(opaque).data),
+      bytes_(sizeof(Opaque)),
+      bytesInCuda11_(bytesInCuda11),
+      attributes_(attributes) {}
 
 Descriptor::Descriptor(cublasLtMatrixLayout_t layout) : Descriptor(layout, kLayoutAttributes) {}
-Descriptor::Descriptor(cublasLtMatmulDesc_t product) : Descriptor(product, kProductAttributes) {}
+Descriptor::Descriptor(cublasLtMatmulDesc_t product)
+    : Descriptor(product, kProductAttributes, 184) {}
 Descriptor::Descriptor(cublasLtMatrixTransformDesc_t transform)
     : Descriptor(transform, kTransformAttributes) {}
 Descriptor::Descriptor(cublasLtMatmulPreference_t preference)
-    : Descriptor(preference, kPreferenceAttributes) {}
+    : Descriptor(preference, kPreferenceAttributes, 80) {}
 Descriptor::Descriptor(const cublasLtMatmulAlgo_t* algorithm)
     : Descriptor(const_cast<cublasLtMatmulAlgo_t*>(algorithm), kAlgorithmAttributes) {}
 
-void Descriptor::initialize(size_t room) const {
-  expect(room >= words_.size_bytes(), Status::OutOfMemory);
-  std::ranges::fill(words_, 0);
-  words_.back() = kInitializedMark;
+void Descriptor::initialize(size_t room, int cuda) const {
+  const size_t bytes = cuda == 11 ? bytesInCuda11_ : bytes_;
+  expect(room >= bytes, Status::OutOfMemory);
+  std::memset(words_, 0, bytes);
+  words_[0] = kInitializedMark + cuda;
   for (const Attribute& attribute : attributes_) {
-    set(attribute.id, attribute.initial);
+    if (!find(attribute.id).empty()) {
+      set(attribute.id, attribute.initial);
+    }
   }
 }
 
-bool Descriptor::initialized() const { return words_.back() == kInitializedMark; }
+bool Descriptor::initialized() const {
+  return words_[0] >= kInitializedMark + 11 && words_[0] <= kInitializedMark + 13;
+}
 
-std::span<std::byte> Descriptor::bytesOf(int attribute) const {
+std::span<std::byte> Descriptor::find(int attribute) const {
   if (!initialized()) {
     fail(Status::InvalidValue, "a descriptor is not initialized");
   }
-  size_t offset = 0;
+  const auto cuda = static_cast<int>(words_[0] - kInitializedMark);
+  auto* place = reinterpret_cast<std::byte*>(words_ + 1);
   for (const Attribute& known : attributes_) {
+    const size_t bytes = cuda >= known.firstCuda && cuda <= known.lastCuda ? known.bytes : 0;
     if (known.id == attribute) {
-      return std::as_writable_bytes(words_).subspan(offset, known.bytes);
+      return {place, bytes};
     }
-    offset += known.bytes;
+    place += bytes;
   }
-  fail(Status::InvalidValue, "the descriptor has no attribute {}", attribute);
+  return {};
+}
+
+std::span<std::byte> Descriptor::bytesOf(int attribute) const {
+  const std::span<std::byte> bytes = find(attribute);
+  if (bytes.empty()) {
+    fail(Status::InvalidValue, "the descriptor has no attribute {}", attribute);
+  }
+  return bytes;
 }
 
 int64_t Descriptor::get(int attribute) const {
-  const std::span<std::byte> bytes = bytesOf(attribute);
+  const std::span<std::byte> bytes = find(attribute);
   int64_t value = 0;
-  std::memcpy(&value, bytes.data(), bytes.size());
+  std::ranges::copy(bytes, reinterpret_cast<std::byte*>(&value));
   return bytes.size() == 4 ? static_cast<int32_t>(value) : value;
 }
 
@@ -161,13 +185,13 @@ void initializeLayout(Descriptor layout, size_t room, DataType type, uint64_t ro
 }
 SERVE(cublasLtMatrixLayoutInit_internal, initializeLayout);
 
-void initializeProduct(Descriptor product, size_t room, cublasComputeType_t compute,
-                       DataType scale) {
-  product.initialize(room);
+void initializeProduct(Version version, Descriptor product, size_t room,
+                       cublasComputeType_t compute, DataType scale) {
+  product.initialize(room, version.cuda);
   product.set(CUBLASLT_MATMUL_DESC_COMPUTE_TYPE, compute);
   product.set(CUBLASLT_MATMUL_DESC_SCALE_TYPE, scale.value);
 }
-SERVE(cublasLtMatmulDescInit_internal, initializeProduct);
+SERVE_BY_RELEASE(cublasLtMatmulDescInit_internal, initializeProduct);
 
 void initializeTransform(Descriptor transform, size_t room, DataType scale) {
   transform.initialize(room);
@@ -175,8 +199,10 @@ void initializeTransform(Descriptor transform, size_t room, DataType scale) {
 }
 SERVE(cublasLtMatrixTransformDescInit_internal, initializeTransform);
 
-void initializePreference(Descriptor preference, size_t room) { preference.initialize(room); }
-SERVE(cublasLtMatmulPreferenceInit_internal, initializePreference);
+void initializePreference(Version version, Descriptor preference, size_t room) {
+  preference.initialize(room, version.cuda);
+}
+SERVE_BY_RELEASE(cublasLtMatmulPreferenceInit_internal, initializePreference);
 
 void createLayout(cublasLtMatrixLayout_t* output, DataType type, uint64_t rows, uint64_t columns,
                   int64_t leading) {
@@ -185,20 +211,21 @@ void createLayout(cublasLtMatrixLayout_t* output, DataType type, uint64_t rows, 
 }
 SERVE(cublasLtMatrixLayoutCreate, createLayout);
 
-void createProduct(cublasLtMatmulDesc_t* output, cublasComputeType_t compute, DataType scale) {
-  initializeProduct(allocateDescriptor(output), sizeof(DescriptorRoom), compute, scale);
+void createProduct(Version version, cublasLtMatmulDesc_t* output, cublasComputeType_t compute,
+                   DataType scale) {
+  initializeProduct(version, allocateDescriptor(output), sizeof(DescriptorRoom), compute, scale);
 }
-SERVE(cublasLtMatmulDescCreate, createProduct);
+SERVE_BY_RELEASE(cublasLtMatmulDescCreate, createProduct);
 
 void createTransform(cublasLtMatrixTransformDesc_t* output, DataType scale) {
   initializeTransform(allocateDescriptor(output), sizeof(DescriptorRoom), scale);
 }
 SERVE(cublasLtMatrixTransformDescCreate, createTransform);
 
-void createPreference(cublasLtMatmulPreference_t* output) {
-  initializePreference(allocateDescriptor(output), sizeof(DescriptorRoom));
+void createPreference(Version version, cublasLtMatmulPreference_t* output) {
+  initializePreference(version, allocateDescriptor(output), sizeof(DescriptorRoom));
 }
-SERVE(cublasLtMatmulPreferenceCreate, createPreference);
+SERVE_BY_RELEASE(cublasLtMatmulPreferenceCreate, createPreference);
 
 void destroyDescriptor(const void* descriptor) {
   expect(descriptor == nullptr || handles<DescriptorRoom>().remove(descriptor) != nullptr);

@@ -1,5 +1,6 @@
 // The program owns the bytes of a descriptor, and may keep them on its stack or copy them. So they
-// hold all of it: its attributes, one after another, and a mark that they are initialized.
+// hold all of it: a mark that they are initialized, and by which release, and then the attributes
+// of that release, one after another.
 #pragma once
 
 #include <cublasLt.h>
@@ -15,6 +16,8 @@ struct Attribute {
   int id;
   size_t bytes;
   int64_t initial = 0;
+  int firstCuda = 11;
+  int lastCuda = 13;
 };
 
 class Descriptor {
@@ -28,12 +31,12 @@ class Descriptor {
   // NOLINTEND(google-explicit-constructor)
 
   /// `room` is how many bytes the program has.
-  void initialize(size_t room) const;
+  void initialize(size_t room, int cuda = 13) const;
   bool initialized() const;
   /// Throws if there is no such attribute.
   std::span<std::byte> bytesOf(int attribute) const;
 
-  /// An attribute of 32 bits is signed.
+  /// An attribute of 32 bits is signed. One that its release lacks is 0.
   int64_t get(int attribute) const;
   void set(int attribute, int64_t value) const;
 
@@ -44,9 +47,15 @@ class Descriptor {
 
  private:
   template <typename Opaque>
-  Descriptor(Opaque* opaque, std::span<const Attribute> attributes);
+  Descriptor(Opaque* opaque, std::span<const Attribute> attributes,
+             size_t bytesInCuda11 = sizeof(Opaque));
 
-  std::span<uint64_t> words_;
+  /// Empty if there is no such attribute.
+  std::span<std::byte> find(int attribute) const;
+
+  uint64_t* words_;
+  size_t bytes_;
+  size_t bytesInCuda11_;
   std::span<const Attribute> attributes_;
 };
 

@@ -1,5 +1,6 @@
 #include "api/cublaslt/product.h"
 
+#include "api/cublaslt/scaling.h"
 #include "math/blas/elementwise.h"
 
 namespace anywarp::math::cublaslt {
@@ -45,8 +46,8 @@ const EpilogueForm& epilogueFormOf(const Descriptor& product) {
 }
 
 Type typeIn(const Descriptor& descriptor, int attribute, std::optional<Type> unset = {}) {
-  const auto type = descriptor.as<cudaDataType>(attribute);
-  return unset && static_cast<int>(type) == -1 ? *unset : math::decode(type);
+  const DataType type{descriptor.as<cudaDataType>(attribute)};
+  return unset ? type.orIfUnset(*unset) : type;
 }
 
 Transpose operationIn(const Descriptor& descriptor, int attribute) {
@@ -86,19 +87,6 @@ void expectShape(const char* name, const Operand& operand, int64_t rows, int64_t
   }
 }
 
-void expectNoScaling(const Descriptor& product) {
-  for (const int attribute :
-       {CUBLASLT_MATMUL_DESC_A_SCALE_POINTER, CUBLASLT_MATMUL_DESC_B_SCALE_POINTER,
-        CUBLASLT_MATMUL_DESC_C_SCALE_POINTER, CUBLASLT_MATMUL_DESC_D_SCALE_POINTER,
-        CUBLASLT_MATMUL_DESC_D_OUT_SCALE_POINTER, CUBLASLT_MATMUL_DESC_AMAX_D_POINTER,
-        CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_SCALE_POINTER,
-        CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_AMAX_POINTER}) {
-    if (product.get(attribute) != 0) {
-      fail(Status::InvalidValue, "scales and maxima are only for products of 8-bit floats");
-    }
-  }
-}
-
 Address neededAddress(const Descriptor& product, int attribute, const char* name) {
   const auto address = product.as<Address>(attribute);
   if (address == 0) {
@@ -125,13 +113,36 @@ Matrices auxiliaryOf(const Descriptor& product, Activation activation, const Ope
   return {{type, address, d.rows(), d.columns(), leading}, stride};
 }
 
-Epilogue epilogueOf(const Descriptor& product, const Operand& d) {
+/// That which the manual's tables give, where the descriptor names none.
+Type usualBiasType(const Gemm& gemm) {
+  if (gemm.scaling && sizeOf(gemm.d.type()) != 2) {
+    return gemm.c.type() == Type::F16 ? Type::F16 : Type::BF16;
+  }
+  return gemm.d.type() == Type::I8 ? Type::F32 : gemm.d.type();
+}
+
+/// Nothing says which scales the gradients' epilogues would give to 8-bit floats.
+void checkEpilogueTypes(const Descriptor& product, const Gemm& gemm) {
+  const EpilogueForm& form = epilogueFormOf(product);
+  const auto isNarrow = [&](int attribute, Type unset) {
+    return is8BitFloat(typeIn(product, attribute, unset));
+  };
+  const bool narrowAuxiliary =
+      form.auxiliary && isNarrow(CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_DATA_TYPE, gemm.d.type());
+  if ((form.summed && is8BitFloat(form.summed == Summed::D ? gemm.d.type() : gemm.a.type())) ||
+      ((form.biased || form.summed) && isNarrow(CUBLASLT_MATMUL_DESC_BIAS_DATA_TYPE, Type::F32)) ||
+      (narrowAuxiliary && (form.activation == Activation::GeluGradient || !gemm.scaling))) {
+    fail(Status::NotSupported, "8-bit floats cannot be a bias, or go into a gradient's epilogue");
+  }
+}
+
+Epilogue epilogueOf(const Descriptor& product, const Gemm& gemm) {
+  const Operand& d = gemm.d;
   const EpilogueForm& form = epilogueFormOf(product);
   Epilogue epilogue{.activation = form.activation, .summed = form.summed.value_or(Summed::D)};
   if (form.biased || form.summed) {
     (form.biased ? epilogue.bias : epilogue.biasGradient) =
-        columnsAt(typeIn(product, CUBLASLT_MATMUL_DESC_BIAS_DATA_TYPE,
-                         d.type() == Type::I8 ? Type::F32 : d.type()),
+        columnsAt(typeIn(product, CUBLASLT_MATMUL_DESC_BIAS_DATA_TYPE, usualBiasType(gemm)),
                   neededAddress(product, CUBLASLT_MATMUL_DESC_BIAS_POINTER, "bias"),
                   form.summed == Summed::B ? d.columns() : d.rows(),
                   product.get(CUBLASLT_MATMUL_DESC_BIAS_BATCH_STRIDE));
@@ -170,10 +181,10 @@ void setFactors(Gemm& gemm, const Descriptor& product, const void* alpha, const 
 
 Gemm describeProduct(const Descriptor& product, const ProductLayouts& layouts) {
   const int64_t count = layouts.d.get(CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT);
-  const Gemm gemm{operandOf(layouts.a, operationIn(product, CUBLASLT_MATMUL_DESC_TRANSA), count),
-                  operandOf(layouts.b, operationIn(product, CUBLASLT_MATMUL_DESC_TRANSB), count),
-                  operandOf(layouts.c, Transpose::No, count),
-                  operandOf(layouts.d, Transpose::No, count), count};
+  Gemm gemm{operandOf(layouts.a, operationIn(product, CUBLASLT_MATMUL_DESC_TRANSA), count),
+            operandOf(layouts.b, operationIn(product, CUBLASLT_MATMUL_DESC_TRANSB), count),
+            operandOf(layouts.c, Transpose::No, count), operandOf(layouts.d, Transpose::No, count),
+            count};
   expectShape("op(A)", gemm.a, gemm.d.rows(), gemm.a.columns());
   expectShape("op(B)", gemm.b, gemm.a.columns(), gemm.d.columns());
   expectShape("C", gemm.c, gemm.d.rows(), gemm.d.columns());
@@ -181,8 +192,9 @@ Gemm describeProduct(const Descriptor& product, const ProductLayouts& layouts) {
       product.get(CUBLASLT_MATMUL_DESC_FILL_MODE) != CUBLAS_FILL_MODE_FULL) {
     fail(Status::NotSupported, "C cannot be transposed or triangular");
   }
-  const Type usual = scaleTypeOf(product.as<cublasComputeType_t>(CUBLASLT_MATMUL_DESC_COMPUTE_TYPE),
-                                 gemm.a.type(), gemm.b.type(), gemm.d.type());
+  const Type usual =
+      scaleTypeOfProduct(product.as<cublasComputeType_t>(CUBLASLT_MATMUL_DESC_COMPUTE_TYPE),
+                         gemm.a.type(), gemm.b.type(), gemm.c.type(), gemm.d.type());
   const Type scale = typeIn(product, CUBLASLT_MATMUL_DESC_SCALE_TYPE);
   if (scale != usual && (usual != Type::F16 || scale != Type::F32)) {
     fail(Status::NotSupported, "the scale type does not go with the compute type");
@@ -190,7 +202,8 @@ Gemm describeProduct(const Descriptor& product, const ProductLayouts& layouts) {
   if (isComplex(usual) && epilogueFormOf(product).value != CUBLASLT_EPILOGUE_DEFAULT) {
     fail(Status::NotSupported, "a complex product has no epilogue");
   }
-  expectNoScaling(product);
+  gemm.scaling = scalingOf(product, gemm);
+  checkEpilogueTypes(product, gemm);
   return gemm;
 }
 
@@ -205,7 +218,7 @@ void matmul(Handle& /*handle*/, Descriptor product, const void* alpha, const voi
   gemm.b.matrices.first.data = addressOf(b);
   gemm.c.matrices.first.data = addressOf(c);
   gemm.d.matrices.first.data = addressOf(d);
-  gemm.epilogue = epilogueOf(product, gemm.d);
+  gemm.epilogue = epilogueOf(product, gemm);
   setFactors(gemm, product, alpha, beta);
   math::gemm(Stream(stream), gemm);
 }

@@ -8,6 +8,7 @@
 #include "math/dnn/network.h"
 #include "math/dnn/pointwise.h"
 #include "math/dnn/pooling.h"
+#include "math/dnn/response_norm.h"
 
 namespace anywarp::math::cudnn {
 
@@ -18,6 +19,7 @@ using dnn::Sequences;
 using dnn::Tensor;
 
 extern const StatusCodes kStatusCodes;
+extern const Version kVersionInCuda11;
 extern const Version kVersionInCuda12;
 extern const Version kVersionInCuda13;
 
@@ -99,6 +101,7 @@ struct ConvolutionOptions {
   cudnnDataType_t computeType = CUDNN_DATA_FLOAT;
   cudnnMathType_t mathType = CUDNN_DEFAULT_MATH;
   int groups = 1;
+  cudnnReorderType_t reordering = CUDNN_DEFAULT_REORDER;  // only vectorized filters have any
 };
 
 struct ActivationOptions {
@@ -123,12 +126,21 @@ struct PoolOptions : dnn::Pool {
   int axes = 0;
 };
 
+/// Of an LSTM's memory.
+struct Clipping {
+  cudnnRNNClipMode_t mode = CUDNN_RNN_CLIP_NONE;
+  cudnnNanPropagation_t nan = CUDNN_NOT_PROPAGATE_NAN;
+  double least = 0;
+  double greatest = 0;
+};
+
 struct NetworkOptions : Network {
   cudnnRNNAlgo_t algorithm{};
   cudnnDataType_t computeType{};
   cudnnMathType_t mathType{};
   const void* dropoutHandle = nullptr;
   uint32_t flags = 0;
+  Clipping clipping;
 };
 
 struct CtcOptions {
@@ -160,6 +172,7 @@ inline auto decode(cudnnConvolutionDescriptor_t it) { return Held<ConvolutionOpt
 inline auto decode(cudnnActivationDescriptor_t it) { return Held<ActivationOptions>(it); }
 inline auto decode(cudnnOpTensorDescriptor_t it) { return Held<OperationOptions>(it); }
 inline auto decode(cudnnPoolingDescriptor_t it) { return Held<PoolOptions>(it); }
+inline auto decode(cudnnLRNDescriptor_t it) { return Held<dnn::ResponseNorm>(it); }
 inline auto decode(cudnnDropoutDescriptor_t it) { return Held<dnn::Dropout>(it); }
 inline auto decode(cudnnRNNDescriptor_t it) { return Held<NetworkOptions>(it); }
 inline auto decode(cudnnRNNDataDescriptor_t it) { return Held<Sequences>(it); }

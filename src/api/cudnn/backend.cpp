@@ -1,5 +1,6 @@
 // The backend API. Every graph that can run has one engine, with no knobs and no workspace.
-#include "api/cudnn/graph.h"
+#include "api/cudnn/engine.h"
+#include "api/cudnn/saved_node.h"
 
 namespace anywarp::math::cudnn {
 namespace {
@@ -18,6 +19,38 @@ Attribute holding(int64_t value) { return {CUDNN_TYPE_INT64, {Number(Type::I64, 
 
 Attribute holding(const Node& node) {
   return {CUDNN_TYPE_BACKEND_DESCRIPTOR, {}, {std::make_shared<Node>(node)}};
+}
+
+Attribute holding(const std::string& text) {
+  Attribute attribute{CUDNN_TYPE_CHAR};
+  for (const char& character : std::span(text.c_str(), text.size() + 1)) {
+    attribute.values.emplace_back(Type::U8, &character);
+  }
+  return attribute;
+}
+
+std::string textOf(const Attribute& attribute) {
+  std::string text;
+  for (const Number& character : attribute.values) {
+    text += character.as<char>();
+  }
+  return text;
+}
+
+const Engine& engineOf(const Node& plan) {
+  return pointee(plan.child(CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG)
+                     .child(CUDNN_ATTR_ENGINECFG_ENGINE)
+                     .child(CUDNN_ATTR_ENGINE_OPERATION_GRAPH)
+                     .engine.get());
+}
+
+/// One that was never set has no elements.
+Attribute answerOf(const Node& node, cudnnBackendAttributeName_t name,
+                   cudnnBackendAttributeType_t type) {
+  if (name == CUDNN_ATTR_EXECUTION_PLAN_JSON_REPRESENTATION) {
+    return holding(saveNode(node.child(CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG)));
+  }
+  return node.has(name) ? node.attributes.at(name) : Attribute{type};
 }
 
 struct AttributeForm {
@@ -72,7 +105,7 @@ Node completed(Node node) {
       node.child(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_CONV_DESC);
       break;
     case CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR:
-      checkGraph(node);
+      node.engine = engineFor(node);
       node.attributes[CUDNN_ATTR_OPERATIONGRAPH_ENGINE_GLOBAL_COUNT] = holding(1);
       break;
     case CUDNN_BACKEND_ENGINE_DESCRIPTOR:
@@ -81,6 +114,9 @@ Node completed(Node node) {
     case CUDNN_BACKEND_ENGINECFG_DESCRIPTOR:
       node.child(CUDNN_ATTR_ENGINECFG_ENGINE);
       node.attributes[CUDNN_ATTR_ENGINECFG_WORKSPACE_SIZE] = holding(0);
+      // Without an answer, cudnn-frontend takes it for too much.
+      node.attributes[CUDNN_ATTR_ENGINECFG_SHARED_MEMORY_USED] = {CUDNN_TYPE_INT32,
+                                                                  {Number::of(Type::I32, 0)}};
       break;
     case CUDNN_BACKEND_ENGINEHEUR_DESCRIPTOR: {
       Node engine{CUDNN_BACKEND_ENGINE_DESCRIPTOR};
@@ -93,7 +129,11 @@ Node completed(Node node) {
       break;
     }
     case CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR:
-      node.child(CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG);
+      if (auto saved = node.attributes.extract(CUDNN_ATTR_EXECUTION_PLAN_JSON_REPRESENTATION)) {
+        node.attributes[CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG] =
+            holding(loadNode(textOf(saved.mapped()), completed));
+      }
+      engineOf(node);
       node.attributes[CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE] = holding(0);
       break;
     default:
@@ -136,18 +176,14 @@ void setAttribute(const void* handle, cudnnBackendAttributeName_t name,
 }
 SERVE(cudnnBackendSetAttribute, unlessNull(setAttribute, CUDNN_STATUS_BAD_PARAM_NULL_POINTER));
 
-/// One that was never set has no elements. A descriptor is copied into one of the program's.
+/// A descriptor is copied into one of the program's.
 void getAttribute(const void* handle, cudnnBackendAttributeName_t name,
                   cudnnBackendAttributeType_t type, int64_t room, int64_t* count, void* elements) {
   const Node& node = nodeOf(handle);
   if (!node.finalized) {
     throw LibraryStatus{CUDNN_STATUS_NOT_INITIALIZED, "the descriptor is not finalized"};
   }
-  if (name == CUDNN_ATTR_EXECUTION_PLAN_JSON_REPRESENTATION) {
-    fail(Status::NotSupported, "plans cannot be saved");
-  }
-  const auto found = node.attributes.find(name);
-  const Attribute attribute = found != node.attributes.end() ? found->second : Attribute{type};
+  const Attribute attribute = answerOf(node, name, type);
   expectType(type, attribute.type);
   expect(room >= 0);
   const int64_t all = std::ssize(attribute.values) + std::ssize(attribute.nodes);
@@ -166,12 +202,7 @@ void getAttribute(const void* handle, cudnnBackendAttributeName_t name,
 SERVE(cudnnBackendGetAttribute, unlessNull(getAttribute, CUDNN_STATUS_BAD_PARAM_NULL_POINTER));
 
 void execute(Handle& handle, const void* plan, const void* variantPack) {
-  runGraph(handle.stream,
-           finalizedNode(plan)
-               .child(CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG)
-               .child(CUDNN_ATTR_ENGINECFG_ENGINE)
-               .child(CUDNN_ATTR_ENGINE_OPERATION_GRAPH),
-           finalizedNode(variantPack));
+  engineOf(finalizedNode(plan)).run(handle.stream, VariantPack(finalizedNode(variantPack)));
 }
 SERVE(cudnnBackendExecute, execute);
 

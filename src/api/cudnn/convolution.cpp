@@ -45,7 +45,8 @@ void setConvolution(Held<ConvolutionOptions> held, int axes, const int* paddings
   }
   computeType.among({CUDNN_DATA_FLOAT, CUDNN_DATA_DOUBLE, CUDNN_DATA_HALF, CUDNN_DATA_INT32});
   ConvolutionOptions& options = held.edit();
-  options = {axes, slidesOf(slides), mode, computeType.value, options.mathType, options.groups};
+  options = {axes,           slidesOf(slides),  mode, computeType.value, options.mathType,
+             options.groups, options.reordering};
 }
 SERVE(cudnnSetConvolutionNdDescriptor, setConvolution);
 
@@ -100,6 +101,16 @@ void getMathType(Held<ConvolutionOptions> held, cudnnMathType_t* type) {
   pointee(type) = held.edit().mathType;
 }
 SERVE(cudnnGetConvolutionMathType, getMathType);
+
+void setReordering(Held<ConvolutionOptions> held, cudnnReorderType_t type) {
+  held.edit().reordering = choose("reorder type", type, {CUDNN_DEFAULT_REORDER, CUDNN_NO_REORDER});
+}
+ACCEPT(cudnnSetConvolutionReorderType, setReordering);
+
+void getReordering(Held<ConvolutionOptions> held, cudnnReorderType_t* type) {
+  pointee(type) = held.orBlank().reordering;
+}
+SERVE(cudnnGetConvolutionReorderType, getReordering);
 
 void getOutputSizes(Held<ConvolutionOptions> held, Layout x, Layout w, int rank, int* sizes) {
   expect(sizes != nullptr && rank == x->rank);

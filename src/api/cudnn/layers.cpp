@@ -1,4 +1,4 @@
-// The legacy calls that have no weights: arithmetic, activations, softmax and pooling.
+// The legacy calls that have no weights: arithmetic, activations, softmax, LRN and pooling.
 #include "api/cudnn/arguments.h"
 #include "math/dnn/softmax.h"
 
@@ -69,7 +69,7 @@ void operate(Handle& handle, Held<OperationOptions> held, const void* aFactor, L
   const Function function = held->function();
   dnn::pointwise(
       handle.stream, function, {aLayout.at(a), cLayout.factor(aFactor)},
-      function.isBinary() ? dnn::Term{bLayout.at(b), cLayout.factor(bFactor)} : dnn::Term{},
+      function.arity() == 2 ? dnn::Term{bLayout.at(b), cLayout.factor(bFactor)} : dnn::Term{},
       {cLayout.at(c), 1, cLayout.factor(beta)});
 }
 SERVE(cudnnOpTensor, operate);
@@ -144,6 +144,45 @@ void softmaxBackward(Handle& handle, cudnnSoftmaxAlgorithm_t algorithm, cudnnSof
                        dyLayout.at(dy).asVolume(), asVolume(dxLayout.output(alpha, beta, dx)));
 }
 SERVE(cudnnSoftmaxBackward, softmaxBackward);
+
+void setResponseNorm(Held<dnn::ResponseNorm> held, unsigned window, double alpha, double beta,
+                     double k) {
+  if (window < CUDNN_LRN_MIN_N || window > CUDNN_LRN_MAX_N || k < CUDNN_LRN_MIN_K ||
+      beta < CUDNN_LRN_MIN_BETA) {
+    fail(Status::InvalidValue, "the window, beta or k is outside the limits of cudnn_ops.h");
+  }
+  held.edit() = {window, alpha, beta, k};
+}
+SERVE(cudnnSetLRNDescriptor, setResponseNorm);
+
+void getResponseNorm(Held<dnn::ResponseNorm> held, unsigned* window, double* alpha, double* beta,
+                     double* k) {
+  const dnn::ResponseNorm norm = held.orBlank();
+  storeIfWanted(window, norm.window);
+  storeIfWanted(alpha, norm.alpha);
+  storeIfWanted(beta, norm.beta);
+  storeIfWanted(k, norm.k);
+}
+SERVE(cudnnGetLRNDescriptor, getResponseNorm);
+
+void responseNormForward(Handle& handle, Held<dnn::ResponseNorm> held, cudnnLRNMode_t mode,
+                         const void* alpha, Layout xLayout, const void* x, const void* beta,
+                         Layout yLayout, const void* y) {
+  expect(mode == CUDNN_LRN_CROSS_CHANNEL_DIM1);
+  dnn::normalizeResponses(handle.stream, held.orBlank(), xLayout.at(x),
+                          yLayout.output(alpha, beta, y));
+}
+SERVE(cudnnLRNCrossChannelForward, responseNormForward);
+
+void responseNormBackward(Handle& handle, Held<dnn::ResponseNorm> held, cudnnLRNMode_t mode,
+                          const void* alpha, Layout /*yLayout*/, const void* /*y*/, Layout dyLayout,
+                          const void* dy, Layout xLayout, const void* x, const void* beta,
+                          Layout dxLayout, const void* dx) {
+  expect(mode == CUDNN_LRN_CROSS_CHANNEL_DIM1);
+  dnn::responseNormGradient(handle.stream, held.orBlank(), xLayout.at(x), dyLayout.at(dy),
+                            dxLayout.output(alpha, beta, dx));
+}
+SERVE(cudnnLRNCrossChannelBackward, responseNormBackward);
 
 void setPool(Held<PoolOptions> held, cudnnPoolingMode_t mode, cudnnNanPropagation_t nan, int axes,
              const int* window, const int* paddings, const int* strides) {

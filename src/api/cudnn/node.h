@@ -8,6 +8,7 @@
 namespace anywarp::math::cudnn {
 
 struct Node;
+class Engine;
 
 struct Attribute {
   cudnnBackendAttributeType_t type;
@@ -23,14 +24,16 @@ struct Node {
   std::vector<int64_t> integers(cudnnBackendAttributeName_t name) const;
   int64_t integer(cudnnBackendAttributeName_t name) const { return integers(name).front(); }
 
+  bool has(cudnnBackendAttributeName_t name) const { return attributes.contains(name); }
   int64_t integerOr(cudnnBackendAttributeName_t name, int64_t otherwise) const {
-    return attributes.contains(name) ? integer(name) : otherwise;
+    return has(name) ? integer(name) : otherwise;
   }
   double realOr(cudnnBackendAttributeName_t name, double otherwise) const;
 
   cudnnBackendDescriptorType_t kind;
   bool finalized = false;
   std::map<cudnnBackendAttributeName_t, Attribute> attributes;
+  std::shared_ptr<const Engine> engine;  // of a finalized graph
 };
 
 /// The type that holds an element of an attribute, other than a descriptor.

@@ -13,11 +13,14 @@ Type sequenceType(DataType type) {
                     Status::NotSupported);
 }
 
-dnn::Recurrence recurrenceOf(const Network& network, const Sequences& x, const Sequences& y,
+dnn::Recurrence recurrenceOf(const NetworkOptions& network, const Sequences& x, const Sequences& y,
                              const void* weights, size_t weightBytes) {
   if (x.vectorSize != network.inputSize || x.lengths != y.lengths ||
       y.vectorSize != network.directions * network.outputSize) {
     fail(Status::InvalidValue, "the sequences do not fit the network, or each other");
+  }
+  if (network.cell == Network::Cell::Lstm && network.clipping.mode != CUDNN_RNN_CLIP_NONE) {
+    fail(Status::NotSupported, "clipping an LSTM's cells is not supported");
   }
   if (x.tokens() == 0) {
     fail(Status::NotSupported, "all the sequences are empty");
@@ -64,13 +67,22 @@ void setDropout(bool seeds, Held<dnn::Dropout> held, Handle& handle, float chanc
                 const void* state, size_t bytes, uint64_t seed) {
   expect(chance >= 0 && chance <= 1 && (state == nullptr || bytes >= dnn::Dropout::kStateBytes));
   dnn::Dropout& dropout = held.edit();
-  dropout = {chance, state != nullptr ? addressOf(state) : dropout.state};
+  dropout = {chance, state != nullptr ? addressOf(state) : dropout.state, seed};
   if (seeds && state != nullptr) {
     dnn::seedDropout(handle.stream, dropout, seed);
   }
 }
 SERVE(cudnnRestoreDropoutDescriptor, setDropout, false);
 SERVE(cudnnSetDropoutDescriptor, setDropout, true);
+
+void getDropout(Held<dnn::Dropout> held, Handle& /*handle*/, float* chance, void** state,
+                unsigned long long* seed) {
+  const dnn::Dropout dropout = held.orBlank();
+  storeIfWanted(chance, dropout.chance);
+  storeIfWanted(state, reinterpret_cast<void*>(dropout.state));
+  storeIfWanted(seed, dropout.seed);
+}
+SERVE(cudnnGetDropoutDescriptor, getDropout);
 
 void setNetwork(Held<NetworkOptions> held, cudnnRNNAlgo_t algorithm, cudnnRNNMode_t cell,
                 cudnnRNNBiasMode_t bias, cudnnDirectionMode_t direction, cudnnRNNInputMode_t input,
@@ -130,6 +142,35 @@ void getNetwork(Held<NetworkOptions> held, cudnnRNNAlgo_t* algorithm, cudnnRNNMo
   storeIfWanted(flags, network.flags);
 }
 SERVE(cudnnGetRNNDescriptor_v8, getNetwork);
+
+void setClipping(Held<NetworkOptions> held, cudnnRNNClipMode_t mode, cudnnNanPropagation_t nan,
+                 double least, double greatest) {
+  expect(static_cast<unsigned>(mode) <= CUDNN_RNN_CLIP_MINMAX && least <= greatest);
+  held.edit().clipping = {mode, nan, least, greatest};
+}
+SERVE(cudnnRNNSetClip_v8, setClipping);
+
+void setPlainClipping(Held<NetworkOptions> held, cudnnRNNClipMode_t mode, double least,
+                      double greatest) {
+  setClipping(held, mode, CUDNN_PROPAGATE_NAN, least, greatest);
+}
+SERVE(cudnnRNNSetClip_v9, setPlainClipping);
+
+void getClipping(Held<NetworkOptions> held, cudnnRNNClipMode_t* mode, cudnnNanPropagation_t* nan,
+                 double* least, double* greatest) {
+  const Clipping clipping = held.orBlank().clipping;
+  storeIfWanted(mode, clipping.mode);
+  storeIfWanted(nan, clipping.nan);
+  storeIfWanted(least, clipping.least);
+  storeIfWanted(greatest, clipping.greatest);
+}
+SERVE(cudnnRNNGetClip_v8, getClipping);
+
+void getPlainClipping(Held<NetworkOptions> held, cudnnRNNClipMode_t* mode, double* least,
+                      double* greatest) {
+  getClipping(held, mode, nullptr, least, greatest);
+}
+SERVE(cudnnRNNGetClip_v9, getPlainClipping);
 
 void setSequences(Held<Sequences> held, DataType dataType, cudnnRNNDataLayout_t layout, int longest,
                   int count, int vectorSize, const int* lengths, const void* padding) {

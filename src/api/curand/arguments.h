@@ -8,6 +8,7 @@
 namespace anywarp::math::curand {
 
 extern const StatusCodes kStatusCodes;
+extern const Version kVersionInCuda11;
 extern const Version kVersionInCuda12;
 extern const Version kVersionInCuda13;
 

@@ -10,6 +10,7 @@
 namespace anywarp::math::cusparse {
 
 extern const StatusCodes kStatusCodes;
+extern const Version kVersionInCuda11;
 extern const Version kVersionInCuda12;
 extern const Version kVersionInCuda13;
 

@@ -32,7 +32,7 @@ On a GPU, these are kernels. All others run on the host's cores, with their oper
 | Library | Kernels |
 |---|---|
 | cuBLAS | GEMM in all its forms, level 2, and level 1 but for making rotations. |
-| cuBLASLt | `cublasLtMatmul`, with its epilogues. |
+| cuBLASLt | `cublasLtMatmul`, with its epilogues, but for 8-bit floats. |
 | cuDNN | Convolution, forward and backward. |
 | cuSOLVER | eigh and svd of at least 32 matrices with sides up to 32. |
 | cuSPARSE | `cusparseSpMV` in CSR, CSC and COO. |

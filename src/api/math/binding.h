@@ -30,7 +30,8 @@
 
 /// Ours gets a Version first: that of the release that the program linked.
 #define SERVE_BY_RELEASE(name, function)                                \
-  BIND(, name, ENTRY_POINT(name, function, Linked<kVersionInCuda12>{}), \
+  BIND(, name, ENTRY_POINT(name, function, Linked<kVersionInCuda11>{}), \
+       ENTRY_POINT(name, function, Linked<kVersionInCuda12>{}),         \
        ENTRY_POINT(name, function, Linked<kVersionInCuda13>{}))
 
 // The rest is for the macros above. The generator finds `bindings` in the objects' symbol tables.

@@ -3,13 +3,17 @@
 
 #include <library_types.h>
 
+#include <array>
+
 namespace anywarp::math {
 
 /// A function's entry points, for programs that linked the library of each CUDA.
 struct Binding {
-  constexpr explicit Binding(void* both) : cuda12(both), cuda13(both) {}
-  constexpr Binding(void* cuda12, void* cuda13) : cuda12(cuda12), cuda13(cuda13) {}
+  constexpr explicit Binding(void* all) : cuda11(all), cuda12(all), cuda13(all) {}
+  constexpr Binding(void* cuda11, void* cuda12, void* cuda13)
+      : cuda11(cuda11), cuda12(cuda12), cuda13(cuda13) {}
 
+  void* cuda11;
   void* cuda12;
   void* cuda13;
 };
@@ -38,7 +42,7 @@ struct Version {
   int number(int majorUnit) const { return major * majorUnit + minor * 100 + patch; }
   int property(libraryPropertyType part) const;
   /// As cudaRuntimeGetVersion gives it.
-  int runtime() const { return cuda == 12 ? 12090 : 13000; }
+  int runtime() const { return std::array{11080, 12090, 13000}.at(cuda - 11); }
 };
 
 }  // namespace anywarp::math

@@ -1,7 +1,10 @@
 // The general matrix product, in every form that cuBLAS and cuBLASLt have.
 #pragma once
 
+#include <optional>
+
 #include "math/blas/kinds.h"
+#include "math/blas/scaling.h"
 #include "math/dispatch.h"
 #include "math/view.h"
 
@@ -34,11 +37,14 @@ struct Gemm {
   Matrices rowAlphas;
   Matrices rowBetas;
   Epilogue epilogue;
+  std::optional<Scaling> scaling;  // if and only if A and B are 8-bit floats
 
   const char* name() const { return "gemm"; }
   double cost() const { return 1.0 * count * d.matrices.first.size() * (a.columns() + 1); }
   void computeOnHost(Host& host) const;
-  Verdict suitsKernels(const Capabilities& /*device*/) const { return Verdict::yes(); }
+  Verdict suitsKernels(const Capabilities& /*device*/) const {
+    return scaling ? Verdict::no("its kernels have no 8-bit floats") : Verdict::yes();
+  }
   void launchKernels(const Stream& stream) const;
 };
 

@@ -22,6 +22,7 @@ struct Dropout {
 
   double chance = 0;
   Address state = 0;  // the seed, and how many numbers have been drawn
+  uint64_t seed = 0;  // as it was given
 };
 
 /// A pass is one direction of one layer. They are numbered with the direction innermost.

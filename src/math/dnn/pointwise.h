@@ -1,28 +1,10 @@
 #pragma once
 
-#include <cmath>
-
+#include "math/dnn/function.h"
 #include "math/dnn/tensor.h"
 #include "math/stream.h"
 
 namespace anywarp::math::dnn {
-
-struct Function {
-  // clang-format off
-  enum class Kind {
-    Add, Subtract, Multiply, Divide, Minimum, Maximum,
-    Identity, SquareRoot, Complement, Relu, Sigmoid, Tanh, Elu, Swish,
-  };
-  // clang-format on
-
-  bool isBinary() const { return kind < Kind::Identity; }
-
-  Kind kind = Kind::Identity;
-  double coefficient = 0;  // ReLU's slope below `least`, ELU's alpha, or Swish's beta
-  double least = 0;
-  double greatest = INFINITY;
-  bool propagatesNan = true;  // or else a comparison prefers a number
-};
 
 /// A tensor times a factor, or without a tensor the factor alone. It is broadcast.
 struct Term {

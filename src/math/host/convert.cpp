@@ -24,6 +24,38 @@ struct BrainFloat {
   explicit operator double() const { return static_cast<float>(*this); }
 };
 
+/// Both kinds are read as halves. E5M2 is a half's upper byte. E4M3 has a bias of 7 for a half's
+/// 15, no infinity, and one NaN of each sign.
+template <Type kType>
+struct ByteFloat {
+  static constexpr int kMantissaBits = kType == Type::E4M3 ? 3 : 2;
+  static constexpr int kBias = kType == Type::E4M3 ? 7 : 15;
+  static constexpr uint8_t kNan = 0x7f;
+
+  uint8_t bits;
+
+  ANYWARP_INLINE explicit ByteFloat(float value) {
+    constexpr int kDropped = 23 - kMantissaBits;
+    constexpr float kLeastNormal = 1.0F / (1 << (kBias - 1));
+    // A sum with this has the unit of a subnormal in its last place.
+    constexpr float kAligner = kLeastNormal * (1 << kDropped);
+    const float magnitude = std::min(std::abs(value), greatestOf8Bits(kType));
+    const auto word = std::bit_cast<uint32_t>(magnitude);
+    const uint32_t rounded = word + (1 << (kDropped - 1)) - 1 + ((word >> kDropped) & 1);
+    const uint32_t normal = (rounded >> kDropped) - ((127 - kBias) << kMantissaBits);
+    const uint32_t subnormal = std::bit_cast<uint32_t>(magnitude + kAligner) & kNan;
+    const uint32_t sign = std::bit_cast<uint32_t>(value) >> 31 << 7;
+    const uint32_t finite = sign | (magnitude < kLeastNormal ? subnormal : normal);
+    bits = __builtin_isnan(value) ? kNan : finite;
+  }
+  ANYWARP_INLINE explicit operator float() const {
+    const uint16_t half = (bits & ~kNan) << 8 | (bits & kNan) << (10 - kMantissaBits);
+    const float value = static_cast<float>(std::bit_cast<_Float16>(half)) * (1 << (15 - kBias));
+    return (bits & kNan) == kNan ? NAN : value;
+  }
+  explicit operator double() const { return static_cast<float>(*this); }
+};
+
 template <typename Function>
 void withRealType(Type type, const Function& function) {
   switch (type) {
@@ -35,6 +67,10 @@ void withRealType(Type type, const Function& function) {
       return function(_Float16{});
     case Type::BF16:
       return function(BrainFloat(0));
+    case Type::E4M3:
+      return function(ByteFloat<Type::E4M3>(0));
+    case Type::E5M2:
+      return function(ByteFloat<Type::E5M2>(0));
     case Type::I8:
       return function(int8_t{});
     case Type::U8:
@@ -104,6 +140,10 @@ constexpr std::array kQuickConversions{
     QuickConversion{Type::BF16, Type::F32, convertQuickly<BrainFloat, float>},
     QuickConversion{Type::F32, Type::BF16, convertQuickly<float, BrainFloat>},
     QuickConversion{Type::I8, Type::F32, convertQuickly<int8_t, float>},
+    QuickConversion{Type::E4M3, Type::F32, convertQuickly<ByteFloat<Type::E4M3>, float>},
+    QuickConversion{Type::F32, Type::E4M3, convertQuickly<float, ByteFloat<Type::E4M3>>},
+    QuickConversion{Type::E5M2, Type::F32, convertQuickly<ByteFloat<Type::E5M2>, float>},
+    QuickConversion{Type::F32, Type::E5M2, convertQuickly<float, ByteFloat<Type::E5M2>>},
 };
 
 template <size_t kBytes>

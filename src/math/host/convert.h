@@ -5,8 +5,8 @@
 
 namespace anywarp::math {
 
-/// Rounds to nearest, and saturates integers. A real number gains an imaginary part of zero, and a
-/// complex one loses its own.
+/// Rounds to nearest, and saturates integers and 8-bit floats. A real number gains an imaginary
+/// part of zero, and a complex one loses its own.
 void convert(const HostVector& from, const HostVector& to);
 void convert(const HostMatrix& from, const HostMatrix& to);
 

@@ -18,6 +18,8 @@ class Host {
   /// 1 inside a task.
   int64_t threads() const { return threads_; }
   HostExecutor& executor() const { return place_; }
+  /// One that shares nothing out, for sums that must not depend on the number of threads.
+  Host alone() const { return {place_, 1}; }
 
   HostMatrix read(const Matrix& matrix) { return reach(matrix, HostExecutor::Access::Read); }
   HostVector read(const Vector& vector) { return reach(vector, HostExecutor::Access::Read); }

@@ -43,7 +43,11 @@ class TileColumn {
     }
     if constexpr (std::is_floating_point_v<T>) {
       const bool auxiliary = epilogue.auxiliary.data != nullptr;
+      storeActivationInput(epilogue, column);
       activate(epilogue.activation, auxiliary ? epilogue.auxiliary.column(column) : HostVector{});
+    }
+    if (epilogue.scaling != nullptr) {
+      epilogue.scaling->d.scale(vector_, epilogue.d.stored.type, top_, column);
     }
     convert(vector_, part(epilogue.d.column(column)));
   }
@@ -70,6 +74,18 @@ class TileColumn {
     }
   }
 
+  /// Only GELU keeps it, but its maximum can be had with any activation.
+  void storeActivationInput(const HostEpilogue& epilogue, int64_t column) const {
+    if (epilogue.scaling != nullptr) {
+      convert(vector_, spare_);
+      epilogue.scaling->auxiliary.scale(spare_, epilogue.auxiliary.type, top_, column);
+    }
+    if (epilogue.activation == Activation::Gelu && epilogue.auxiliary.data != nullptr) {
+      convert(epilogue.scaling != nullptr ? spare_ : vector_,
+              part(epilogue.auxiliary.column(column)));
+    }
+  }
+
   void activate(Activation activation, const HostVector& auxiliary) {
     switch (activation) {
       case Activation::None:
@@ -89,9 +105,6 @@ class TileColumn {
         }
         break;
       case Activation::Gelu:
-        if (auxiliary.data != nullptr) {
-          convert(vector_, part(auxiliary));
-        }
         for (T& value : values_) {
           value *= Gelu<T>::gate(value);
         }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "math/blas/gemm.h"
+#include "math/blas/host/scaling.h"
 
 namespace anywarp::math {
 
@@ -17,9 +18,10 @@ struct HostEpilogue {
   HostMatrix auxiliary;
   View c;
   View d;
+  HostScaling* scaling = nullptr;
 };
 
-/// The tile lies at `top`, a multiple of 8, and `left`. It is overwritten.
+/// The tile lies at `top`, a multiple of 32, and `left`. It is overwritten.
 void finishTile(Host& host, const HostEpilogue& epilogue, const HostMatrix& tile, int64_t top,
                 int64_t left);
 

@@ -39,7 +39,7 @@ struct Tiling {
            std::max(rows / down, columns / across) >= kLeastSide) {
       ++(rows / down >= columns / across ? down : across);
     }
-    height = piecesOf(piecesOf(rows, down), 16) * 16;
+    height = piecesOf(piecesOf(rows, down), 32) * 32;
     width = piecesOf(columns, across);
     down = piecesOf(rows, height);
     across = piecesOf(columns, width);
@@ -62,7 +62,9 @@ View widened(const View& panel, const HostVector& room) {
   return {copy, panel.op};
 }
 
-HostMatrix multiplyTile(Host& host, const View& a, const View& b) {
+/// The tile lies at `top` and `left`.
+HostMatrix multiplyTile(Host& host, const View& a, const View& b, const HostScaling* scaling,
+                        int64_t top, int64_t left) {
   const Type type = arithmeticOf(a.stored.type);
   const HostMatrix tile = host.temporary(tileTypeOf(a.stored.type), a.rows(), b.columns());
   const bool exact = tile.type != type;
@@ -76,9 +78,14 @@ HostMatrix multiplyTile(Host& host, const View& a, const View& b) {
   for (int64_t panel = 0; panel < panels; ++panel) {
     const int64_t first = a.columns() * panel / panels;
     const int64_t depth = a.columns() * (panel + 1) / panels - first;
-    multiply(host, Number::of(type, 1), widened(a.block(0, first, tile.rows, depth), roomForA),
-             widened(b.block(first, 0, depth, tile.columns), roomForB),
-             Number::of(type, exact || panel == 0 ? 0 : 1), {partial});
+    const View ofA = widened(a.block(0, first, tile.rows, depth), roomForA);
+    const View ofB = widened(b.block(first, 0, depth, tile.columns), roomForB);
+    if (scaling != nullptr) {
+      scaling->a.apply(ofA.transpose(), top, first);
+      scaling->b.apply(ofB, left, first);
+    }
+    multiply(host, Number::of(type, 1), ofA, ofB, Number::of(type, exact || panel == 0 ? 0 : 1),
+             {partial});
     for (int64_t index = 0; exact && index < tile.size(); ++index) {
       tile.at<double>(index, 0) += partial.at<float>(index, 0);
     }
@@ -93,7 +100,8 @@ void multiplyInTiles(Host& host, const View& a, const View& b, const HostEpilogu
     const int64_t left = index / tiling.down * tiling.width;
     const View rows = a.block(top, 0, std::min(tiling.height, a.rows() - top), a.columns());
     const View columns = b.block(0, left, b.rows(), std::min(tiling.width, b.columns() - left));
-    finishTile(task, epilogue, multiplyTile(task, rows, columns), top, left);
+    finishTile(task, epilogue, multiplyTile(task, rows, columns, epilogue.scaling, top, left), top,
+               left);
   });
 }
 
@@ -102,7 +110,7 @@ class Product {
  public:
   Product(Host& host, const Gemm& gemm, int64_t index) : host_(host), gemm_(gemm), index_(index) {}
 
-  void run(const Number& alpha, const Number& beta) {
+  void run(const Number& alpha, const Number& beta, HostScaling* scaling) {
     const View a = alpha.isZero() ? nothing(gemm_.a.type(), gemm_.a.rows(), 0) : read(gemm_.a);
     const View b = alpha.isZero() ? nothing(gemm_.b.type(), 0, gemm_.b.columns()) : read(gemm_.b);
     const Matrix storedD = host_.member(gemm_.d.matrices, index_);
@@ -122,10 +130,10 @@ class Product {
       multiply(host_, alpha, a, b, beta, d);
     } else {
       const Type type = alpha.type();
-      multiplyInTiles(
-          host_, a, b,
-          {alpha, beta, column(gemm_.rowAlphas, type), column(gemm_.rowBetas, type),
-           column(gemm_.epilogue.bias, type), gemm_.epilogue.activation, auxiliary(), c, d});
+      multiplyInTiles(host_, a, b,
+                      {alpha, beta, column(gemm_.rowAlphas, type), column(gemm_.rowBetas, type),
+                       column(gemm_.epilogue.bias, type), gemm_.epilogue.activation, auxiliary(), c,
+                       d, scaling});
     }
     if (present(gemm_.epilogue.biasGradient)) {
       const Epilogue::Summed summed = gemm_.epilogue.summed;
@@ -200,11 +208,27 @@ void multiply(Host& host, const Number& alpha, const View& a, const View& b, con
 
 void Gemm::computeOnHost(Host& all) const {
   const Type type = tileTypeOf(a.type());
+  const auto multiplyAll = [&](const Number& ofProduct, const Number& ofC, HostScaling* scales) {
+    all.forEachMember(count, [&](Host& host, int64_t index) {
+      Product(host, *this, index).run(ofProduct, ofC, scales);
+    });
+  };
   const Number productFactor = all.read(alpha).to(type);
   const Number addendFactor = all.read(beta).to(type);
-  all.forEachMember(count, [&](Host& host, int64_t index) {
-    Product(host, *this, index).run(productFactor, addendFactor);
-  });
+  if (!scaling) {
+    multiplyAll(productFactor, addendFactor, nullptr);
+    return;
+  }
+  HostScaling scales{{all, scaling->a, a.rows(), a.columns()},
+                     {all, scaling->b, b.columns(), b.rows()},
+                     {all, scaling->d, d.rows(), d.columns()},
+                     {all, scaling->auxiliary, d.rows(), d.columns()}};
+  const double ofProduct = 1.0 * productFactor.as<float>() * scales.a.common() * scales.b.common();
+  const float ofC =
+      addendFactor.isZero() ? 0 : addendFactor.as<float>() * readScale(all, scaling->c);
+  multiplyAll(Number::of(type, ofProduct), Number::of(type, ofC), &scales);
+  scales.d.storeMaximum(all);
+  scales.auxiliary.storeMaximum(all);
 }
 
 }  // namespace anywarp::math

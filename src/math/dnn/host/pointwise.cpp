@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "math/dnn/host/arrays.h"
+#include "math/dnn/host/function.h"
 #include "math/host/exponential.h"
 
 namespace anywarp::math::dnn {
@@ -14,76 +15,42 @@ Term fitted(const Term& term, const Tensor& shape) {
   return {term.tensor.data != 0 ? term.tensor.broadcastTo(shape) : Tensor{}, term.factor};
 }
 
+/// Of an activation, from its input and its output.
 template <typename T>
-class Evaluator {
- public:
-  explicit Evaluator(const Function& function)
-      : kind_(function.kind),
-        coefficient_(function.coefficient),
-        least_(function.least),
-        greatest_(function.greatest),
-        propagatesNan_(function.propagatesNan) {}
-
-  ANYWARP_INLINE T value(T a, T b) const {
-    switch (kind_) {
-      case Kind::Add:
-        return a + b;
-      case Kind::Subtract:
-        return a - b;
-      case Kind::Multiply:
-        return a * b;
-      case Kind::Divide:
-        return a / b;
-      case Kind::Minimum:
-        return a < b || std::isnan(propagatesNan_ ? a : b) ? a : b;
-      case Kind::Maximum:
-        return a > b || std::isnan(propagatesNan_ ? a : b) ? a : b;
-      case Kind::SquareRoot:
-        return std::sqrt(a);
-      case Kind::Complement:
-        return 1 - a;
-      case Kind::Relu:
-        a = propagatesNan_ || !std::isnan(a) ? a : least_;
-        return a < least_ ? least_ + leak(a - least_) : std::min(a, greatest_);
-      case Kind::Sigmoid:
-        return logistic(a);
-      case Kind::Tanh:
-        return hyperbolicTangent(a);
-      case Kind::Elu:
-        return a < 0 ? coefficient_ * std::expm1(a) : a;
-      case Kind::Swish:
-        return a * logistic(coefficient_ * a);
-      default:
-        return a;
-    }
+ANYWARP_INLINE inline T slopeOf(const Function& function, T x, T y) {
+  const auto coefficient = static_cast<T>(function.coefficient);
+  switch (function.kind) {
+    case Kind::Relu:
+      return y > static_cast<T>(function.least) ? T(y < static_cast<T>(function.greatest))
+                                                : coefficient;
+    case Kind::Sigmoid:
+      return y * (1 - y);
+    case Kind::Tanh:
+      return 1 - y * y;
+    case Kind::Elu:
+      return y > 0 ? 1 : y + coefficient;
+    case Kind::Swish:
+      return coefficient * y + logistic(coefficient * x) * (1 - coefficient * y);
+    default:
+      return 1;
   }
+}
 
-  ANYWARP_INLINE T slope(T x, T y) const {
-    switch (kind_) {
-      case Kind::Relu:
-        return y > least_ ? T(y < greatest_) : coefficient_;
-      case Kind::Sigmoid:
-        return y * (1 - y);
-      case Kind::Tanh:
-        return 1 - y * y;
-      case Kind::Elu:
-        return y > 0 ? 1 : y + coefficient_;
-      case Kind::Swish:
-        return coefficient_ * y + logistic(coefficient_ * x) * (1 - coefficient_ * y);
-      default:
-        return 1;
-    }
+/// `count` elements of a term, from `first` on.
+template <typename T>
+Plane<const T> runOfTerm(Host& host, const T* values, const T& factor, int64_t first,
+                         int64_t count) {
+  if (values == nullptr) {
+    return {&factor};
   }
-
- private:
-  ANYWARP_INLINE T leak(T below) const { return coefficient_ == 0 ? 0 : coefficient_ * below; }
-
-  Kind kind_;
-  T coefficient_;
-  T least_;
-  T greatest_;
-  bool propagatesNan_;
-};
+  const Plane<const T> plain{values + first, 0, 1};
+  if (factor == 1) {
+    return plain;
+  }
+  T* scaled = Arrays<T>(host).temporary(count);
+  applyFunction<T>({Kind::Multiply}, {plain, {&factor}}, 1, count, {scaled});
+  return {scaled, 0, 1};
+}
 
 }  // namespace
 
@@ -94,13 +61,15 @@ void pointwise(const Stream& stream, const Function& function, const Term& a, co
   dispatchOnArrays(stream, "pointwise", count, y.tensor.type, [=]<typename T>(Arrays<T>& arrays) {
     const std::array values{arrays.read(terms[0].tensor), arrays.read(terms[1].tensor)};
     const std::array factors{static_cast<T>(a.factor), static_cast<T>(b.factor)};
-    const Evaluator<T> evaluator(function);
     T* results = arrays.write(y);
-    arrays.forEach(count, 1, [=](int64_t index) ANYWARP_INLINE {
-      const auto term = [&](int which) {
-        return values[which] != nullptr ? factors[which] * values[which][index] : factors[which];
-      };
-      results[index] = evaluator.value(term(0), term(1));
+    constexpr int64_t kPiece = 8192;
+    arrays.host.forEach(piecesOf(count, kPiece), [&](Host& task, int64_t piece) {
+      const int64_t first = piece * kPiece;
+      const int64_t size = std::min(kPiece, count - first);
+      applyFunction<T>(function,
+                       {runOfTerm(task, values[0], factors[0], first, size),
+                        runOfTerm(task, values[1], factors[1], first, size)},
+                       1, size, {results + first});
     });
   });
 }
@@ -114,10 +83,9 @@ void activationGradient(const Stream& stream, const Function& function, const Te
     const T* inputs = arrays.read(x);
     const T* outputs = arrays.read(y);
     const T* gradients = arrays.read(dy);
-    const Evaluator<T> evaluator(function);
     T* results = arrays.write(dx);
     arrays.forEach(x.elements(), 1, [=](int64_t index) ANYWARP_INLINE {
-      results[index] = gradients[index] * evaluator.slope(inputs[index], outputs[index]);
+      results[index] = gradients[index] * slopeOf(function, inputs[index], outputs[index]);
     });
   });
 }

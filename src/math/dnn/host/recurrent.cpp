@@ -8,6 +8,7 @@
 #include "math/dispatch.h"
 #include "math/dnn/host/arrays.h"
 #include "math/dnn/host/cells.h"
+#include "math/dnn/host/split_mix.h"
 
 namespace anywarp::math::dnn {
 namespace {
@@ -70,14 +71,6 @@ class Tape {
   std::vector<Layer> layers;
   std::vector<Pass> passes;
 };
-
-/// SplitMix64's numbers, by Steele, Lea and Flood, of which any can be had directly.
-double uniformNumber(uint64_t seed, uint64_t index) {
-  uint64_t bits = seed + (index + 1) * 0x9e3779b97f4a7c15;
-  bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
-  bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
-  return static_cast<double>((bits ^ bits >> 31) >> 11) * 0x1p-53;
-}
 
 template <typename T>
 class Unrolled {
