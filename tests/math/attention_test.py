@@ -25,6 +25,7 @@ class Case:
     dropout: bool = False
     lengths: tuple = ()  # of the queries and of the keys, for each member
     ragged: bool = False
+    stores_heads: bool = False  # the gradients of each head's keys and values, before their sums
 
 
 class Attention:
@@ -62,6 +63,14 @@ class Attention:
             more, strides[0] = {"RAGGED_OFFSET_DESC": graph.given(offsets).node}, 2**31 - 1
         shape = (self.case.batch, heads, tokens, width)
         return graph.tensor(shape, array.dtype.type, strides, address, **more)
+
+    def of_each_head(self, graph, sums):
+        """It has the offsets of its sums, which count for as many heads as a group has."""
+        (batch, groups, tokens, width), heads = sums.shape, self.case.heads
+        step = sums.strides[2] * heads // groups
+        memory = Device(np.zeros(self.stored[1].sum() * step, f32))
+        shape, strides = (batch, heads, tokens, width), (tokens * step, width, step, 1)
+        return graph.tensor(shape, f32, strides, memory, RAGGED_OFFSET_DESC=sums.offsets)
 
     def start(self):
         graph = Graph()
@@ -132,7 +141,8 @@ class Attention:
         ds = graph.apply("MUL", ds, graph.scalar(SCALE))
         for half, (a, b) in enumerate(((ds, q), (used, do))):
             out, grouped = self.tensor(graph, "dkv", half), self.case.groups < self.case.heads
-            product = graph.multiply(graph.transpose(a), b, n, k=m, out=None if grouped else out)
+            each = self.of_each_head(graph, out) if self.case.stores_heads else None
+            product = graph.multiply(graph.transpose(a), b, n, k=m, out=each if grouped else out)
             if grouped:
                 graph.reduce("ADD", product, out)
         whole = graph.multiply(ds, k, m, k=n, out=graph.output(q.shape))
@@ -206,6 +216,9 @@ class Attentions(MathTest):
         for ragged in (False, True):
             self.check(Case(batch=4, lengths=LENGTHS, ragged=ragged))
             self.check(Case(batch=4, lengths=LENGTHS, ragged=ragged, groups=2, causal=True))
+
+    def test_ragged_gradients_of_each_head_take_the_offsets_of_their_sums(self):
+        self.check(Case(batch=4, lengths=LENGTHS, ragged=True, groups=2, stores_heads=True))
 
     def test_the_forward_pass_as_one_operation(self):
         for case in (Case(groups=2), *(Case(batch=4, lengths=LENGTHS, ragged=it) for it in (0, 1))):

@@ -7,7 +7,10 @@ import unittest
 from pathlib import Path
 
 # These read few results back, or start processes of their own.
-APART = {Path(__file__).with_name(f"{it}_test.py") for it in ("dispatch", "large", "environment")}
+APART = {
+    Path(__file__).with_name(f"{it}_test.py")
+    for it in ("dispatch", "large", "environment", "cuda11", "fftw")
+}
 
 
 class Deterministic(unittest.TestCase):

@@ -65,7 +65,8 @@ class Value:
     shape: tuple
     strides: list
     node: tuple
-    memory: Device = None
+    memory: Device
+    offsets: tuple
 
     def get(self):
         flat = self.memory.get()
@@ -89,7 +90,8 @@ class Graph:
         attributes |= {"DIMENSIONS": ("INT64", *shape), "STRIDES": ("INT64", *strides)}
         kind, number = ("DATA_TYPE", GRAPH_TYPES[dtype]), ("INT64", self.count)
         descriptor = node("TENSOR", "TENSOR", UNIQUE_ID=number, DATA_TYPE=kind, **attributes)
-        return Value(tuple(shape), strides, child(descriptor), address)
+        offsets = attributes.get("RAGGED_OFFSET_DESC")
+        return Value(tuple(shape), strides, child(descriptor), address, offsets)
 
     def given(self, values):
         """It keeps the order that its axes have in memory."""

@@ -206,9 +206,9 @@ double unmeasuredCost(Unused /*plan*/) { return 1; }
 SERVE_FFTW_ALIKE(ACCEPT, cost, unmeasuredCost);
 
 void uncountedOperations(Unused /*plan*/, double* sums, double* products, double* fused) {
-  for (double* count : {sums, products, fused}) {
-    storeIfWanted(count, 1);
-  }
+  storeIfWanted(sums, 1);
+  storeIfWanted(products, 1);
+  storeIfWanted(fused, 1);
 }
 SERVE_FFTW_ALIKE(ACCEPT, flops, uncountedOperations);
 
