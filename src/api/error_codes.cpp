@@ -74,6 +74,7 @@ constexpr std::array kCodes{
     Codes{Status::OutOfResources, CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES},
     Codes{Status::MissingConfiguration, CUDA_ERROR_INVALID_VALUE, cudaErrorMissingConfiguration},
     Codes{Status::CooperativeTooLarge, CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE},
+    Codes{Status::InvalidClusterSize, CUDA_ERROR_INVALID_CLUSTER_SIZE},
     Codes{Status::IllegalAddress, CUDA_ERROR_ILLEGAL_ADDRESS},
     Codes{Status::IllegalInstruction, CUDA_ERROR_ILLEGAL_INSTRUCTION},
     Codes{Status::AssertionFailed, CUDA_ERROR_ASSERT},

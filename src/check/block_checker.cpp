@@ -4,28 +4,36 @@
 
 #include "check/filler.h"
 #include "support/bits.h"
+#include "support/sizes.h"
 
 namespace anywarp::check {
 
 BlockChecker::BlockChecker(const CheckTable& table, const std::string& kernel,
-                           const cpu::Block& block, std::vector<Range> launchMemory)
+                           std::vector<const cpu::Block*> blocks, std::vector<Range> launchMemory)
     : table_(table),
       kernel_(kernel),
-      block_(block),
+      blocks_(std::move(blocks)),
+      block_(*blocks_.front()),
+      threadStride_(roundUp(block_.threadCount, kWarpSize)),
+      sharedBytes_(table.dynamicSharedOffset + block_.dynamicSharedBytes),
       launchMemory_(std::move(launchMemory)),
       sharedVariables_(table.sharedVariables) {
-  if (block.dynamicSharedBytes != 0 || sharedVariables_.empty()) {
-    sharedVariables_.push_back({"", table.dynamicSharedOffset, block.dynamicSharedBytes});
+  if (block_.dynamicSharedBytes != 0 || sharedVariables_.empty()) {
+    sharedVariables_.push_back({"", table.dynamicSharedOffset, block_.dynamicSharedBytes});
   }
 }
 
-void BlockChecker::startBlock() {
-  threads_.assign(block_.threadCount, {});
-  progress_.assign(block_.threadCount, {});
-  order_.reset(block_.threadCount);
-  history_.reset(block_.sharedBytes);
-  sharedShadow_.assign(block_.sharedBytes, kUnwritten);
-  writeFiller(reinterpret_cast<uint64_t>(block_.shared), block_.sharedBytes);
+void BlockChecker::startCluster() {
+  const size_t threads = blocks_.size() * threadStride_;
+  liveThreads_.assign(blocks_.size(), block_.threadCount);
+  threads_.assign(threads, {});
+  progress_.assign(threads, {});
+  order_.reset(threads);
+  history_.reset(blocks_.size() * sharedBytes_);
+  sharedShadow_.assign(blocks_.size() * sharedBytes_, kUnwritten);
+  for (const cpu::Block* block : blocks_) {
+    writeFiller(reinterpret_cast<uint64_t>(block->ownShared()), sharedBytes_);
+  }
   origins_.clear();
   originNumbers_.clear();
 }
@@ -72,6 +80,12 @@ uint64_t BlockChecker::check(uint32_t thread, const uint64_t* arguments) {
   return 0;
 }
 
+uint64_t BlockChecker::checkOnBehalf(const CheckSite& site, uint32_t thread, uint64_t address,
+                                     uint64_t value, uint32_t origin) {
+  require(progress_[thread].latest != nullptr, "a service is called at a site with a place");
+  return checkAccess({site, thread, address, value, origin});
+}
+
 uint64_t BlockChecker::checkAccess(const Access& access) {
   const auto& [site, thread, address, value, origin] = access;
   const bool isLocal = Range{block_.localBegin, block_.localBytes}.holds(address);
@@ -86,7 +100,7 @@ uint64_t BlockChecker::checkAccess(const Access& access) {
     order_.acquire(thread, address);
   }
   uint64_t result = 0;
-  if (site.shared || isNearShared(address)) {
+  if (site.shared || isNearShared(thread, address)) {
     result = checkShared(access);
   } else {
     result = isLocal ? checkLocal(access) : checkGlobal(access);
@@ -99,14 +113,20 @@ uint64_t BlockChecker::checkAccess(const Access& access) {
 
 uint64_t BlockChecker::checkShared(const Access& access) {
   const auto& [site, thread, address, value, origin] = access;
+  const uint32_t owner = ownerOf(thread, address);
   if (std::ranges::none_of(sharedVariables_, [&](const SharedVariable& variable) {
-        return sharedRange(variable).holds(address, site.bytes);
+        return sharedRange(owner, variable).holds(address, site.bytes);
       })) {
     return refuse(access, "out-of-bounds");
   }
-  const uint64_t offset = address - reinterpret_cast<uint64_t>(block_.shared);
-  const bool changesNothing = site.kind == CheckKind::Store && site.bytes <= sizeof value &&
-                              std::memcmp(block_.shared + offset, &value, site.bytes) == 0;
+  if (liveThreads_[owner] == 0) {
+    return refuse(access, "use after its block's exit:");
+  }
+  const uint64_t offset =
+      owner * sharedBytes_ + (address - reinterpret_cast<uint64_t>(blocks_[owner]->ownShared()));
+  const bool changesNothing =
+      site.kind == CheckKind::Store && site.bytes <= sizeof value &&
+      std::memcmp(reinterpret_cast<const void*>(address), &value, site.bytes) == 0;
   const SharedHistory::Access entry{order_.timeOf(thread),
                                     static_cast<uint32_t>(&placed(access) - table_.sites.data()),
                                     static_cast<uint16_t>(thread),
@@ -194,6 +214,11 @@ void BlockChecker::checkPrint(uint32_t thread, const char* format, uint64_t argu
   }
 }
 
+void BlockChecker::exit(uint32_t thread) {
+  progress_[thread].exited = true;
+  --liveThreads_[rankOf(thread)];
+}
+
 void BlockChecker::joinLanes(uint32_t warp, uint32_t lanes, uint32_t members) {
   order_.joinLanes(warp, lanes);
   if (const uint32_t strays = lanes & ~members; strays != 0) {
@@ -201,12 +226,30 @@ void BlockChecker::joinLanes(uint32_t warp, uint32_t lanes, uint32_t members) {
   }
 }
 
-void BlockChecker::release(uint32_t barrier, uint32_t waitingWarps, uint32_t exitedWarps) {
-  forEachBit(exitedWarps, [&](uint32_t warp) { order_.arrive(barrier, warp); });
-  order_.leave(barrier, waitingWarps);
-  if (const std::optional<Divergence> divergence = findDivergence(progress_, waitingWarps)) {
-    reportDivergence(*divergence);
+uint32_t BlockChecker::keyOf(uint32_t barrier, uint32_t warp) const {
+  return rankOf(warp * kWarpSize) * kClusterBarrier + barrier;
+}
+
+void BlockChecker::release(uint32_t barrier, uint32_t firstWarp, uint32_t waitingWarps,
+                           uint32_t exitedWarps) {
+  forEachBit(exitedWarps, [&](uint32_t warp) { arrive(barrier, firstWarp + warp); });
+  order_.leave(keyOf(barrier, firstWarp), firstWarp, waitingWarps);
+  const uint32_t first = firstWarp * kWarpSize;
+  if (const std::optional<Divergence> divergence =
+          findDivergence(std::span(progress_).subspan(first, block_.threadCount), waitingWarps)) {
+    reportDivergence({first + divergence->waiting, first + divergence->absent});
   }
+}
+
+/// To exit is to arrive.
+void BlockChecker::completeClusterBarrier() {
+  for (uint32_t first = 0; first < progress_.size(); first += kWarpSize) {
+    const uint32_t lanes = std::min(kWarpSize, block_.threadCount - first % threadStride_);
+    if (std::ranges::all_of(std::span(progress_).subspan(first, lanes), &Progress::exited)) {
+      arriveAtCluster(first / kWarpSize);
+    }
+  }
+  order_.complete(kClusterKey);
 }
 
 Region* BlockChecker::regionAt(uint64_t address, uint32_t bytes) {
@@ -229,12 +272,26 @@ BlockChecker::LocalVariable* BlockChecker::localNear(uint32_t thread, uint64_t a
   return nullptr;
 }
 
-BlockChecker::Range BlockChecker::sharedRange(const SharedVariable& variable) const {
-  return {reinterpret_cast<uint64_t>(block_.shared) + variable.offset, variable.bytes};
+uint32_t BlockChecker::ownerOf(uint32_t thread, uint64_t address) const {
+  const uint32_t own = rankOf(thread);
+  for (uint32_t rank = 0; rank < blocks_.size(); ++rank) {
+    // Only with cluster addresses do blocks count from one place.
+    const bool reaches = blocks_[rank]->shared == blocks_[own]->shared;
+    const Range memory{reinterpret_cast<uint64_t>(blocks_[rank]->ownShared()), sharedBytes_};
+    if (reaches && memory.widened(cpu::kSharedPadding / 2).holds(address)) {
+      return rank;
+    }
+  }
+  return own;
 }
 
-bool BlockChecker::isNearShared(uint64_t address) const {
-  return Range{reinterpret_cast<uint64_t>(block_.shared), block_.sharedBytes}
+BlockChecker::Range BlockChecker::sharedRange(uint32_t rank, const SharedVariable& variable) const {
+  return {reinterpret_cast<uint64_t>(blocks_[rank]->ownShared()) + variable.offset, variable.bytes};
+}
+
+bool BlockChecker::isNearShared(uint32_t thread, uint64_t address) const {
+  const cpu::Block& block = *blocks_[rankOf(thread)];
+  return Range{reinterpret_cast<uint64_t>(block.shared), block.sharedBytes}
       .widened(cpu::kSharedPadding)
       .holds(address);
 }

@@ -11,7 +11,8 @@
 
 namespace anywarp::check {
 
-/// Follows the threads of one block after another, and reports their mistakes.
+/// Follows the threads of one cluster after another, and reports their mistakes. Most clusters are
+/// one block. Threads and warps are numbered through the cluster: see firstWarpOf().
 class BlockChecker {
  public:
   struct Range {
@@ -26,28 +27,39 @@ class BlockChecker {
   };
 
   /// `launchMemory` is what the device gives each launch, such as its parameters.
-  BlockChecker(const CheckTable& table, const std::string& kernel, const cpu::Block& block,
-               std::vector<Range> launchMemory);
+  BlockChecker(const CheckTable& table, const std::string& kernel,
+               std::vector<const cpu::Block*> blocks, std::vector<Range> launchMemory);
 
-  void startBlock();
+  uint32_t firstWarpOf(uint32_t rank) const { return rank * threadStride_ / kWarpSize; }
+
+  void startCluster();
 
   /// Service::Check
   uint64_t check(uint32_t thread, const uint64_t* arguments);
   /// Service::Print, which uses its arguments.
   void checkPrint(uint32_t thread, const char* format, uint64_t arguments);
+  /// An access that a service makes for the thread, at its last site. Answers as check() does.
+  uint64_t checkOnBehalf(const CheckSite& site, uint32_t thread, uint64_t address,
+                         uint64_t value = 0, uint32_t origin = 0);
 
   // What the scheduler does.
-  void exit(uint32_t thread) { progress_[thread].exited = true; }
+  void exit(uint32_t thread);
   void joinLanes(uint32_t warp, uint32_t lanes, uint32_t members);
-  void arrive(uint32_t barrier, uint32_t warp) { order_.arrive(barrier, warp); }
-  void release(uint32_t barrier, uint32_t waitingWarps, uint32_t exitedWarps);
-  /// The block has deadlocked, trapped or faulted.
+  void arrive(uint32_t barrier, uint32_t warp) { order_.arrive(keyOf(barrier, warp), warp); }
+  /// The masks start at a block's first warp.
+  void release(uint32_t barrier, uint32_t firstWarp, uint32_t waitingWarps, uint32_t exitedWarps);
+  void arriveAtCluster(uint32_t warp) { order_.arrive(kClusterKey, warp); }
+  void completeClusterBarrier();
+  void leaveClusterBarrier(uint32_t warp) { order_.leaveCompleted(warp); }
+  /// A block has deadlocked, trapped or faulted.
   void reportFailure(Status status, std::string_view reason);
 
  private:
   /// For each byte, the origin of its value or kUnwritten.
   using Shadow = std::span<uint32_t>;
   static constexpr uint32_t kUnwritten = UINT32_MAX;
+  /// Of the cluster's barrier, in ThreadOrder.
+  static constexpr uint32_t kClusterKey = UINT32_MAX;
 
   struct Access {
     const CheckSite& site;
@@ -87,14 +99,19 @@ class BlockChecker {
 
   Region* regionAt(uint64_t address, uint32_t bytes);
   LocalVariable* localNear(uint32_t thread, uint64_t address);
-  Range sharedRange(const SharedVariable& variable) const;
-  bool isNearShared(uint64_t address) const;
+  uint32_t rankOf(uint32_t thread) const { return thread / threadStride_; }
+  uint32_t keyOf(uint32_t barrier, uint32_t warp) const;
+  /// The rank of the block whose shared memory the thread means by this address.
+  uint32_t ownerOf(uint32_t thread, uint64_t address) const;
+  Range sharedRange(uint32_t rank, const SharedVariable& variable) const;
+  bool isNearShared(uint32_t thread, uint64_t address) const;
   void describeAddress(uint32_t thread, uint64_t address, bool shared,
                        std::vector<std::string>& details);
 
   /// The access's site, or if that has no place, the call that led to it.
   const CheckSite& placed(const Access& access) const;
   std::string threadText(uint32_t thread) const;
+  std::string blockText(uint32_t rank) const;
   /// `mistake` is a literal. Each is reported once for a line of a kernel.
   bool isFirst(std::string_view mistake, const CheckSite& site);
   void reportAt(std::string_view what, const CheckSite& site, uint32_t thread,
@@ -102,14 +119,18 @@ class BlockChecker {
 
   const CheckTable& table_;
   const std::string& kernel_;
-  const cpu::Block& block_;
+  std::vector<const cpu::Block*> blocks_;  // by rank
+  const cpu::Block& block_;                // the first, for what all have in common
+  uint32_t threadStride_;                  // a block's threads, with its last warp full
+  uint32_t sharedBytes_;                   // of each block
   std::vector<Range> launchMemory_;
   std::vector<SharedVariable> sharedVariables_;
   std::array<std::shared_ptr<Region>, 8> recentRegions_;
   uint32_t regionsSought_ = 0;
   std::set<std::pair<std::string_view, const CheckSite*>> reported_;
 
-  // Of the running block.
+  // Of the running cluster.
+  std::vector<uint32_t> liveThreads_;  // by rank
   std::vector<Thread> threads_;
   std::vector<Progress> progress_;
   uint32_t running_ = 0;

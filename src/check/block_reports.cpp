@@ -46,10 +46,15 @@ void BlockChecker::reportRace(const Access& access, const SharedHistory::Access&
     return;
   }
   const bool sameWarp = rival.thread / kWarpSize == access.thread / kWarpSize;
-  std::vector details{formatted("thread {} {} it at {}, with no {} between",
-                                threadText(rival.thread), rival.writes ? "wrote" : "read",
-                                placeOf(table_.sites[rival.site]),
-                                sameWarp ? "__syncwarp() or __syncthreads()" : "__syncthreads()")};
+  std::string who = threadText(rival.thread);
+  const char* cure = sameWarp ? "__syncwarp() or __syncthreads()" : "__syncthreads()";
+  if (rankOf(rival.thread) != rankOf(access.thread)) {
+    who += " of block " + blockText(rankOf(rival.thread));
+    cure = "cluster.sync()";
+  }
+  std::vector details{formatted("thread {} {} it at {}, with no {} between", who,
+                                rival.writes ? "wrote" : "read", placeOf(table_.sites[rival.site]),
+                                cure)};
   describeAddress(access.thread, access.address, /*shared=*/true, details);
   reportAt(formatted("shared-memory race: {} of {}", actionOf(access.site),
                      bytesText(access.site.bytes)),
@@ -98,15 +103,19 @@ void BlockChecker::describeAddress(uint32_t thread, uint64_t address, bool share
                                 relationTo(address, range.begin, range.bytes), name,
                                 bytesText(range.bytes)));
   };
-  if (shared || isNearShared(address)) {
+  if (shared || isNearShared(thread, address)) {
+    const uint32_t owner = ownerOf(thread, address);
     const SharedVariable& nearest =
         *std::ranges::min_element(sharedVariables_, {}, [&](const SharedVariable& variable) {
-          const auto [begin, bytes] = sharedRange(variable);
+          const auto [begin, bytes] = sharedRange(owner, variable);
           return address < begin ? begin - address : address - std::min(address, begin + bytes);
         });
-    describe(sharedRange(nearest), nearest.name.empty()
-                                       ? "the dynamic shared memory"
-                                       : "the shared variable " + demangled(nearest.name));
+    describe(sharedRange(owner, nearest), nearest.name.empty()
+                                              ? "the dynamic shared memory"
+                                              : "the shared variable " + demangled(nearest.name));
+    if (owner != rankOf(thread)) {
+      details.back() += ", in block " + blockText(owner);
+    }
   } else if (const LocalVariable* variable = localNear(thread, address)) {
     describe(variable->range, "a function's local memory");
   } else if (!Range{block_.localBegin, block_.localBytes}.holds(address)) {
@@ -116,7 +125,13 @@ void BlockChecker::describeAddress(uint32_t thread, uint64_t address, bool share
 
 std::string BlockChecker::threadText(uint32_t thread) const {
   const auto [x, y, z] = block_.size;
-  return formatted("({}, {}, {})", thread % x, thread / x % y, thread / x / y);
+  const uint32_t own = thread % threadStride_;
+  return formatted("({}, {}, {})", own % x, own / x % y, own / x / y);
+}
+
+std::string BlockChecker::blockText(uint32_t rank) const {
+  const auto [x, y, z] = blocks_[rank]->index;
+  return formatted("({}, {}, {})", x, y, z);
 }
 
 bool BlockChecker::isFirst(std::string_view mistake, const CheckSite& site) {
@@ -127,9 +142,8 @@ bool BlockChecker::isFirst(std::string_view mistake, const CheckSite& site) {
 void BlockChecker::reportAt(std::string_view what, const CheckSite& site, uint32_t thread,
                             std::vector<std::string> details) const {
   describeInlining(site, details);
-  const auto [x, y, z] = block_.index;
-  report(formatted("{} in kernel {}, block ({}, {}, {}), thread {}, at {}", what, kernel_, x, y, z,
-                   threadText(thread), placeOf(site)),
+  report(formatted("{} in kernel {}, block {}, thread {}, at {}", what, kernel_,
+                   blockText(rankOf(thread)), threadText(thread), placeOf(site)),
          details);
 }
 

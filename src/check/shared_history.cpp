@@ -8,7 +8,10 @@ namespace {
 
 using Access = SharedHistory::Access;
 
-uint32_t warpBitOf(const Access& access) { return uint32_t{1} << access.thread / kWarpSize; }
+uint32_t warpOf(const Access& access) { return access.thread / kWarpSize; }
+
+/// In a cluster, several warps may share a bit.
+uint32_t warpBitOf(const Access& access) { return uint32_t{1} << warpOf(access) % 32; }
 
 /// Compares earlier accesses with a new one.
 struct Comparison {
@@ -21,7 +24,7 @@ struct Comparison {
 
   bool conflicts(const Access& other) const {
     const bool outOfStep =
-        other.volatileData && access.volatileData && warpBitOf(other) != warpBitOf(access);
+        other.volatileData && access.volatileData && warpOf(other) != warpOf(access);
     return (!other.atomic || !access.atomic || outOfStep) && !isPast(other);
   }
 
@@ -41,7 +44,7 @@ struct Comparison {
     auto& [first, second] = sample;
     if (isPast(first)) {
       first = access;
-    } else if (isPast(second) || warpBitOf(first) == warpBitOf(second)) {
+    } else if (isPast(second) || warpOf(first) == warpOf(second)) {
       second = access;
     }
   }

@@ -6,7 +6,7 @@
 
 namespace anywarp::check {
 
-/// Recent accesses to each byte of a block's shared memory, for finding races: two accesses with
+/// Recent accesses to each byte of a cluster's shared memory, for finding races: two accesses with
 /// no order between them, of which one writes, unless both are atomic or volatile. Volatile data
 /// does race with that of another warp.
 class SharedHistory {

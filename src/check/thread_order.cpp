@@ -30,6 +30,7 @@ void ThreadOrder::reset(uint32_t threads) {
   }
   barriers_.clear();
   released_.clear();
+  completed_ = nullptr;
 }
 
 bool ThreadOrder::precedes(uint32_t other, uint32_t time, uint32_t thread) const {
@@ -71,13 +72,30 @@ void ThreadOrder::arrive(uint32_t barrier, uint32_t warp) {
   }
 }
 
-void ThreadOrder::leave(uint32_t barrier, uint32_t warps) {
+void ThreadOrder::leave(uint32_t barrier, uint32_t firstWarp, uint32_t warps) {
   const auto all = std::make_shared<const Clocks>(std::exchange(barriers_[barrier], {}).clocks);
   forEachBit(warps, [&](uint32_t warp) {
     for (uint32_t lane = 0; lane < kWarpSize; ++lane) {
-      threads_[warp * kWarpSize + lane].block = all;
+      threads_[(firstWarp + warp) * kWarpSize + lane].block = all;
     }
   });
+}
+
+void ThreadOrder::complete(uint32_t barrier) {
+  completed_ = std::make_shared<const Clocks>(std::exchange(barriers_[barrier], {}).clocks);
+}
+
+void ThreadOrder::leaveCompleted(uint32_t warp) {
+  SharedClocks before;
+  SharedClocks after;
+  for (uint32_t lane = 0; completed_ && lane < kWarpSize; ++lane) {
+    SharedClocks& known = threads_[warp * kWarpSize + lane].block;
+    if (known != before) {
+      before = known;
+      after = joined(*known, *completed_);
+    }
+    known = after;
+  }
 }
 
 void ThreadOrder::release(uint32_t thread, uint64_t address) {

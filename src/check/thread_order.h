@@ -10,7 +10,7 @@
 
 namespace anywarp::check {
 
-/// Which actions of a block's threads must happen before which others, by vector clocks. A thread
+/// Which actions of a cluster's threads must happen before which others, by vector clocks. A thread
 /// keeps the clocks of its own warp, and shares the rest with those that it last met.
 class ThreadOrder {
  public:
@@ -24,7 +24,12 @@ class ThreadOrder {
   void joinLanes(uint32_t warp, uint32_t lanes);
   /// A warp arrives with all of its lanes, those that have exited too.
   void arrive(uint32_t barrier, uint32_t warp);
-  void leave(uint32_t barrier, uint32_t warps);
+  /// `warps` has a bit for each, from `firstWarp` on.
+  void leave(uint32_t barrier, uint32_t firstWarp, uint32_t warps);
+
+  /// For a barrier that warps leave one by one, some time after it completes.
+  void complete(uint32_t barrier);
+  void leaveCompleted(uint32_t warp);
 
   /// Through atomic accesses to an address.
   void release(uint32_t thread, uint64_t address);
@@ -50,6 +55,7 @@ class ThreadOrder {
   std::vector<Thread> threads_;
   std::unordered_map<uint32_t, Gathering> barriers_;
   std::unordered_map<uint64_t, SharedClocks> released_;
+  SharedClocks completed_;
 };
 
 }  // namespace anywarp::check

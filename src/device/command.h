@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <variant>
 #include <vector>
 
@@ -34,6 +35,7 @@ struct Launch {
   Dim3 block;
   uint32_t dynamicSharedBytes = 0;
   bool cooperative = false;
+  std::optional<Dim3> cluster;  // in blocks; it divides the grid
   std::vector<std::byte> parameters;
   std::shared_ptr<const KernelHost> host;
 };

@@ -26,6 +26,8 @@ struct Capabilities {
   uint32_t maxSharedBytesPerBlock = 0;
   uint32_t fastSharedBytes = 0;    // what programs are told that there is; a block may have more
   uint32_t maxResidentBlocks = 0;  // on each multiprocessor, for a cooperative launch
+  uint32_t maxClusterBlocks = 1;
+  bool copiesTensors = false;  // kernels can use tensor maps
   /// Kernels run beside each other and the host, so each can wait for any other.
   bool runsSideBySide = false;
   /// Kernels can use any of the host's addresses.

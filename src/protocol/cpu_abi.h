@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <string>
 
+#include "protocol/cluster.h"
 #include "protocol/services.h"
 #include "support/settings.h"
 
@@ -123,7 +124,8 @@ struct Block {
   uint32_t worker;              // %smid; below the device's multiprocessor count
   const std::byte* parameters;  // aligned to 64
   const uint64_t* variables;    // the address of each of the kernel source's variables
-  /// Aligned to 1024, and with kSharedPadding spare bytes on either side.
+  /// Aligned to 1024, and with kSharedPadding spare bytes on either side. With cluster addresses,
+  /// this is the memory of the cluster's first block, and the others' lies within `sharedBytes`.
   std::byte* shared;
   uint64_t sharedBytes;  // static and dynamic
   /// Warp engine: KernelDescriptor::frameBytes for each warp, in a row, aligned to 128.
@@ -133,6 +135,13 @@ struct Block {
   uint64_t localBytes;
   const Callbacks* callbacks;
   uint32_t fiberWarps;  // a bit for each warp that is running on the thread engine
+  std::array<uint32_t, kClusterProperties> cluster;
+
+  uint32_t& property(ClusterProperty which) { return cluster[static_cast<uint32_t>(which)]; }
+  /// The start of the block's own memory.
+  std::byte* ownShared() const {
+    return shared + cluster[static_cast<uint32_t>(ClusterProperty::SharedStart)];
+  }
 };
 
 /// At least so many bytes below the stack that a kernel runs on are unmapped.
@@ -179,6 +188,7 @@ struct KernelDescriptor {
   uint32_t polls;       // not 0: it may wait for another block
   uint32_t flushes;     // not 0: the processor must take subnormal operands and results for zero
   uint32_t ordered;     // not 0: its results may depend on the order in which its blocks run
+  uint32_t clusterAddresses;  // not 0: see protocol/cluster.h
 };
 
 inline constexpr const char* kDescriptorSymbol = "anywarp_kernel";

@@ -22,6 +22,7 @@ struct LaunchHeader {
   uint32_t dynamicSharedBytes;
   uint32_t spillBytes;
   uint32_t kernel;  // its number, for Report::fault
+  uint32_t explicitCluster;
 };
 
 constexpr uint32_t parameterOffset(uint32_t variables) {

@@ -24,7 +24,15 @@ enum class Service : uint32_t {
   CallRuntime,    // (RuntimeCall, address of its arguments) -> its result
   GridId,         // () -> %gridid
   Check,          // (site, ...): see protocol/checks.h
+
+  // See protocol/bulk_copy.h. Each is complete when it returns.
+  CopyBulk,    // (destination, source, bytes, which bytes of each 16)
+  ClearBulk,   // (destination, bytes)
+  ReduceBulk,  // (destination, source, bytes, BulkReduction, BulkElement)
+  CopyTensor,  // (address of a TensorMap, box in shared memory, TensorAccess) -> the box's bytes
 };
+
+constexpr bool movesInBulk(Service service) { return service >= Service::CopyBulk; }
 
 /// Why a kernel stopped itself.
 enum class Trap : uint32_t {

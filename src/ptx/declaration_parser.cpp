@@ -86,16 +86,15 @@ std::vector<uint32_t> parseExtent(Lexer& lexer) {
 
 /// Skips one directive that only guides NVIDIA's register allocator or scheduler.
 bool skipTuningDirective(Lexer& lexer) {
-  static constexpr std::array kWithCount = std::to_array<std::string_view>(
-      {".maxnreg", ".minnctapersm", ".maxnctapersm", ".maxclusterrank", ".abi_preserve",
-       ".abi_preserve_control", ".local_maxnreg"});
+  static constexpr std::array kWithCount =
+      std::to_array<std::string_view>({".maxnreg", ".minnctapersm", ".maxnctapersm",
+                                       ".abi_preserve", ".abi_preserve_control", ".local_maxnreg"});
   if (std::ranges::find(kWithCount, lexer.peek().text) != kWithCount.end()) {
     lexer.take();
     parseCount(lexer);
     return true;
   }
-  return lexer.accept(".noreturn") || lexer.accept(".explicitcluster") ||
-         lexer.accept(".blocksareclusters");
+  return lexer.accept(".noreturn");
 }
 
 }  // namespace
@@ -201,9 +200,19 @@ Function parseFunctionHeader(Lexer& lexer) {
       function.requiredThreads = parseExtent(lexer);
     } else if (lexer.accept(".reqnctapercluster")) {
       function.clusterBlocks = parseExtent(lexer);
+    } else if (lexer.accept(".maxclusterrank")) {
+      function.maxClusterBlocks = parseCount(lexer);
+    } else if (lexer.accept(".explicitcluster")) {
+      function.needsCluster = true;
+    } else if (lexer.accept(".blocksareclusters")) {
+      function.gridCountsClusters = true;
     } else if (!skipTuningDirective(lexer) && !skipAnnotation(lexer)) {
       lexer.failExpected("a function's body");
     }
+  }
+  if (function.gridCountsClusters &&
+      (function.requiredThreads.empty() || function.clusterBlocks.empty())) {
+    failAtLine(function.line, ".blocksareclusters needs .reqntid and .reqnctapercluster");
   }
   return function;
 }

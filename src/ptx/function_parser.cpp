@@ -53,7 +53,9 @@ Operand parseSingleOperand(Lexer& lexer) {
     return parseName(lexer);
   }
   if (lexer.at("[")) {
-    return parseGroup(lexer, Operand::Kind::Address, "]");
+    Operand address = parseGroup(lexer, Operand::Kind::Address, "]");
+    lexer.accept(".unified");  // such a variable is reached as any other is
+    return address;
   }
   if (lexer.at("{")) {
     return parseGroup(lexer, Operand::Kind::Vector, "}");

@@ -75,7 +75,11 @@ KernelSignature Program::signature(uint32_t kernel) const {
 
   KernelSignature signature{.parameterBytes = offsets.back(),
                             .requiredBlockSize = header.requiredThreads,
-                            .target = index_->units.targetOf(symbol)};
+                            .target = index_->units.targetOf(symbol),
+                            .requiredCluster = header.clusterBlocks,
+                            .maxClusterBlocks = header.maxClusterBlocks,
+                            .needsCluster = header.needsCluster,
+                            .gridCountsClusters = header.gridCountsClusters};
   for (size_t i = 0; i + 1 < offsets.size(); ++i) {
     signature.parameters.push_back(
         {offsets[i], static_cast<uint32_t>(header.signature.parameters[i].bytes())});

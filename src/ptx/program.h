@@ -24,6 +24,10 @@ struct KernelSignature {
   uint32_t maxThreads = 0;                  // the product of .maxntid, or 0
   std::vector<uint32_t> requiredBlockSize;  // .reqntid's three numbers, or empty
   uint32_t target = 0;                      // 80 for sm_80
+  std::vector<uint32_t> requiredCluster;    // .reqnctapercluster's three numbers, or empty
+  uint32_t maxClusterBlocks = 0;            // .maxclusterrank, or 0
+  bool needsCluster = false;                // .explicitcluster
+  bool gridCountsClusters = false;          // .blocksareclusters
 };
 
 /// An address in a variable's initial value.

@@ -130,6 +130,9 @@ struct Function {
   std::vector<uint32_t> maxThreads;       // .maxntid
   std::vector<uint32_t> requiredThreads;  // .reqntid
   std::vector<uint32_t> clusterBlocks;    // .reqnctapercluster
+  uint32_t maxClusterBlocks = 0;          // .maxclusterrank
+  bool needsCluster = false;              // .explicitcluster
+  bool gridCountsClusters = false;        // .blocksareclusters
   std::optional<Block> body;
   uint32_t line = 0;
 };

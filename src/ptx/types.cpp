@@ -59,7 +59,7 @@ struct SpaceName {
   StateSpace space;
 };
 
-// A cluster is one block, so its shared memory is that block's.
+// A block's shared addresses are among those of its cluster.
 constexpr std::array kSpaces = std::to_array<SpaceName>({
     {"global", StateSpace::Global},
     {"shared", StateSpace::Shared},

@@ -68,6 +68,7 @@ enum class Status : uint32_t {
   OutOfResources,
   MissingConfiguration,
   CooperativeTooLarge,
+  InvalidClusterSize,
 
   // Faults in a running kernel.
   IllegalAddress,

@@ -5,6 +5,7 @@ anywarp_test(instructions
           address_test.cpp approximation_test.cpp atomic_test.cpp barrier_test.cpp bits_test.cpp call_test.cpp
           comparison_test.cpp conversion_test.cpp float_test.cpp integer_test.cpp matrix_test.cpp
           memory_test.cpp producer_test.cpp syntax_test.cpp video_test.cpp warp_test.cpp
+          bulk_copy_test.cpp cluster_test.cpp tensor_copy_test.cpp
   USES test_driver anywarp_support "${ANYWARP_MPFR_LIBRARY}")
 add_dependencies(instructions_test anywarp-compile)
 set_tests_properties(instructions PROPERTIES ENVIRONMENT_MODIFICATION

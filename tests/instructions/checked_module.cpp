@@ -65,4 +65,12 @@ std::vector<uint32_t> runBlock(const CheckedModule& module, harness::Size block,
   return output.read();
 }
 
+void expectFault(const std::function<void()>& run, CUresult code, std::string_view message) {
+  testing::internal::CaptureStderr();
+  EXPECT_THAT(run,
+              testing::Throws<harness::CudaError>(testing::Field(&harness::CudaError::code, code)));
+  EXPECT_THAT(testing::internal::GetCapturedStderr(), testing::HasSubstr(std::string(message)));
+  harness::resetDevice();
+}
+
 }  // namespace anywarp::test

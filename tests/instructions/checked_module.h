@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -27,6 +28,9 @@ std::string kernelAround(std::string_view body, unsigned wordsPerThread = 1);
 /// Runs one block of kernelAround(), and gives its output.
 std::vector<uint32_t> runBlock(const CheckedModule& module, harness::Size block,
                                unsigned wordsPerThread = 1, const std::vector<uint32_t>& in = {});
+
+/// Expects that `run`, which owns its modules and buffers, fails with this code and message.
+void expectFault(const std::function<void()>& run, CUresult code, std::string_view message);
 
 /// `count` values of `value(i)`.
 template <typename Function>

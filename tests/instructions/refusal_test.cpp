@@ -63,7 +63,20 @@ TEST(Refusal, NothingIsIgnored) {
       {".shared .b8 huge[1 << 30];", "does not fit in shared memory"},
       {"tcgen05.fence::before_thread_sync;", "tcgen05 is not supported"},
       {"multimem.st.global.f32 [d], r0;", "multimem is not supported"},
-      {"cp.async.bulk.commit_group;", "bulk copying is not supported"}};
+      {"cp.async.bulk.global.global.bulk_group [d], [d], 16;", "a destination and a source"},
+      {"cp.async.bulk.shared::cta.global [r0], [d], 16, [r1];", "mbarrier::complete_tx::bytes"},
+      {"cp.reduce.async.bulk.global.shared::cta.bulk_group.min.f32 [d], [r0], 16;",
+       "does not apply to .f32"},
+      {"cp.async.bulk.prefetch.tensor.2d.L2.global [d, {r0}];", "an operand of 2 elements"},
+      {"cp.async.bulk.prefetch.tensor.2d.L2.global [d];", "a tensor map and coordinates"},
+      {"cp.async.bulk.prefetch.tensor.2d.L2.global.im2col [d, {r0, r0}];", "does not apply to .2d"},
+      {"cp.async.bulk.prefetch.tensor.3d.L2.global.im2col::w [d, {r0, r0, r0}];",
+       ".im2col::w is not supported"},
+      {"tensormap.replace.tile.box_dim.b1024.b32 [d], 5, r0;", "must be below 5"},
+      {"tensormap.replace.tile.elemtype.b1024.b32 [d], 13;", "only values up to 12"},
+      {"st.bulk [d], 8, 1;", "the value must be 0"},
+      {"st.async.b32 [d], r0, [d];", "mbarrier::complete_tx::bytes"},
+      {".reg .b16 h; mapa.u64 d, d, 0; ld.shared.b32 r0, [h];", "no 16-bit addresses"}};
   for (const auto& [body, message] : cases) {
     EXPECT_THAT(errorOf(body),
                 testing::AllOf(testing::StartsWith("PTX line 3: "), testing::HasSubstr(message)))

@@ -40,6 +40,8 @@ program(innocent SOURCES cuda/innocent.cu OPTIONS -arch=sm_80 -lineinfo)
 program(innocent_debug SOURCES cuda/innocent.cu
   OPTIONS -arch=sm_80 -G -Xptxas -suppress-stack-size-warning)
 program(thrust SOURCES cuda/thrust.cu OPTIONS -arch=compute_80 -lineinfo)
+program(transform SOURCES cuda/transform.cu OPTIONS -arch=compute_120)
+program(clusters SOURCES cuda/clusters.cu OPTIONS -arch=compute_90 -lineinfo)
 program(unordered SOURCES cuda/unordered.cu OPTIONS -arch=sm_80)
 program(graphics SOURCES cuda/graphics.cu)
 program(graphics_shared SOURCES cuda/graphics.cu OPTIONS -cudart shared)
@@ -48,8 +50,8 @@ add_custom_target(test_programs DEPENDS ${programs})
 add_dependencies(tests test_programs bench examples)
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
-foreach(name bad_input cache capability check clients command deterministic doctor env inspect nvcc
-        profile programs resources stripped)
+foreach(name bad_input cache capability check clients command deterministic doctor env inspect
+        newer_targets nvcc profile programs resources stripped)
   add_test(NAME programs_${name}
     COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py")
   set_tests_properties(programs_${name} PROPERTIES ENVIRONMENT

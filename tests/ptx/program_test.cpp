@@ -50,6 +50,19 @@ TEST(Program, LaysOutParameters) {
   EXPECT_THAT(program.signature(1).requiredBlockSize, ElementsAre(64, 1, 1));
 }
 
+TEST(Program, ReadsWhatKernelsSayOfClusters) {
+  const Program program({unit(R"(
+    .entry fixed .reqntid 32 .reqnctapercluster 2, 3 .blocksareclusters {}
+    .entry bounded .explicitcluster .maxclusterrank 4 {}
+    .entry incomplete .blocksareclusters {})")});
+  EXPECT_THAT(program.signature(0).requiredCluster, ElementsAre(2, 3, 1));
+  EXPECT_TRUE(program.signature(0).gridCountsClusters);
+  EXPECT_FALSE(program.signature(0).needsCluster);
+  EXPECT_TRUE(program.signature(1).needsCluster);
+  EXPECT_EQ(program.signature(1).maxClusterBlocks, 4);
+  EXPECT_THROW(program.signature(2), Error);
+}
+
 TEST(Program, InitializesVariables) {
   const Program program({unit(R"(
     .global .s16 grid[][3] = {{1, -2}, {}, {3}}, plain;

@@ -34,6 +34,9 @@ class VulkanProgramsTest(ProgramTest):
         different = sum(abs(a - b) > 2 for a, b in zip(*pictures, strict=True))
         self.assertLess(different, len(pictures[0]) / 100)
 
+    def test_a_transform_that_copies_in_bulk(self):
+        self.anywarp("run", PROGRAMS / "transform", **DEVICE)
+
     def test_the_devices_are_listed_with_their_driver(self):
         output, _ = self.anywarp("devices", **DEVICE)
         self.assertRegex(output, r"(?s)0: .*\(vulkan; .*vulkan:0: .*subgroups of \d+")
@@ -68,6 +71,7 @@ class VulkanProgramsTest(ProgramTest):
         for name, cause in [
             ("progress", "cooperatively"),
             ("textures", "texture"),
+            ("clusters", "does not run blocks together"),
             ("nested_launches_13", "CUDA runtime"),
         ]:
             with self.subTest(name):

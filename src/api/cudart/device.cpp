@@ -105,6 +105,7 @@ cudaDeviceProp propertiesOf(int device) {
   p.computePreemptionSupported = get(cudaDevAttrComputePreemptionSupported);
   p.canUseHostPointerForRegisteredMem = get(cudaDevAttrCanUseHostPointerForRegisteredMem);
   p.cooperativeLaunch = get(cudaDevAttrCooperativeLaunch);
+  p.clusterLaunch = get(cudaDevAttrClusterLaunch);
   p.sharedMemPerBlockOptin = get(cudaDevAttrMaxSharedMemoryPerBlockOptin);
   p.maxBlocksPerMultiProcessor = get(cudaDevAttrMaxBlocksPerMultiprocessor);
   p.reservedSharedMemPerBlock = get(cudaDevAttrReservedSharedMemoryPerBlock);

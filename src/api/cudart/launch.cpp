@@ -42,7 +42,8 @@ LaunchShape shapeOf(dim3 grid, dim3 block, size_t sharedBytes, bool cooperative 
 bool isProgramsMistake(Status status) {
   return status == Status::InvalidConfiguration || status == Status::InvalidValue ||
          status == Status::InvalidHandle || status == Status::InvalidFunction ||
-         status == Status::CaptureInvalidated || status == Status::CaptureImplicit;
+         status == Status::CaptureInvalidated || status == Status::CaptureImplicit ||
+         status == Status::InvalidClusterSize;
 }
 
 void launchUnchecked(const KernelCall& call, cudaStream_t handle) {
@@ -149,6 +150,12 @@ void cudart::cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* f
   a.binaryVersion = get(CU_FUNC_ATTRIBUTE_BINARY_VERSION);
   a.maxDynamicSharedSizeBytes = get(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
   a.preferredShmemCarveout = get(CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT);
+  a.clusterDimMustBeSet = get(CU_FUNC_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET);
+  a.requiredClusterWidth = get(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH);
+  a.requiredClusterHeight = get(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT);
+  a.requiredClusterDepth = get(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH);
+  a.clusterSchedulingPolicyPreference = get(CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE);
+  a.nonPortableClusterSizeAllowed = get(CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED);
 }
 
 }  // namespace anywarp

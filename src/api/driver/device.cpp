@@ -143,6 +143,11 @@ uint32_t attributeOf(const VisibleDevice& device, CUdevice_attribute attribute) 
     case CU_DEVICE_ATTRIBUTE_CONCURRENT_KERNELS:
     case CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH:
       return capabilities.runsSideBySide;
+    // Below 9.0 these work too, but a program that hears of them may pick a kernel with no body.
+    case CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH:
+      return capabilities.maxClusterBlocks > 1 && reportedCapability().number >= 90;
+    case CU_DEVICE_ATTRIBUTE_TENSOR_MAP_ACCESS_SUPPORTED:
+      return capabilities.copiesTensors && reportedCapability().number >= 90;
     case CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM:
     case CU_DEVICE_ATTRIBUTE_HOST_NATIVE_ATOMIC_SUPPORTED:
       return capabilities.reachesHostMemory && !settings().check;

@@ -3,9 +3,11 @@
 #include <utility>
 
 #include "api/coverage.h"
+#include "api/driver/launch.h"
 #include "api/objects.h"
 #include "protocol/services.h"
 #include "runtime/code/capability.h"
+#include "runtime/code/cluster.h"
 #include "runtime/code/launch.h"
 #include "runtime/code/module.h"
 
@@ -16,6 +18,8 @@ using namespace api;
 
 /// Nominal. At this count, registers limit no block and no multiprocessor.
 constexpr int kRegistersPerThread = 32;
+
+constexpr Dim3 kNoCluster{0, 0, 0};
 
 std::shared_ptr<Function> currentFunction(const void* handle) {
   return functionFor(handle, currentContext());
@@ -43,6 +47,18 @@ int64_t attributeOf(const Function& function, CUfunction_attribute attribute) {
       return maxDynamicSharedBytes(function, variantOf(function).staticSharedBytes);
     case CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT:
       return function.limit(&KernelLimits::sharedCarveout);
+    case CU_FUNC_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET:
+      return function.kernel().signature().needsCluster;
+    case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH:
+      return requiredCluster(function).value_or(kNoCluster).x;
+    case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT:
+      return requiredCluster(function).value_or(kNoCluster).y;
+    case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH:
+      return requiredCluster(function).value_or(kNoCluster).z;
+    case CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED:
+      return function.limit(&KernelLimits::allowsLargeClusters) > 0;
+    case CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE:
+      return std::max(function.limit(&KernelLimits::clusterPolicy), 0);
     default:
       expect(attribute >= 0 && attribute < CU_FUNC_ATTRIBUTE_MAX);
       return 0;
@@ -62,6 +78,12 @@ void checkCacheConfig(CUfunc_cache config) {
   expect(static_cast<unsigned>(config) <= CU_FUNC_CACHE_PREFER_EQUAL);
 }
 
+void setClusterSize(std::atomic<int>& size, const LibraryKernel& kernel, int value) {
+  expect(value >= 0);
+  expect(kernel.signature().requiredCluster.empty(), Status::NotPermitted);
+  size = value;
+}
+
 void setAttribute(KernelLimits& limits, LibraryKernel& kernel, Device& device,
                   CUfunction_attribute attribute, int value) {
   switch (attribute) {
@@ -74,15 +96,17 @@ void setAttribute(KernelLimits& limits, LibraryKernel& kernel, Device& device,
       limits.sharedCarveout = value;
       return;
     case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH:
+      return setClusterSize(limits.clusterWidth, kernel, value);
     case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT:
+      return setClusterSize(limits.clusterHeight, kernel, value);
     case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH:
-      expect(value >= 0);
-      if (value > 1) {
-        fail(Status::NotSupported, "clusters of more than one block are not supported");
-      }
-      return;
+      return setClusterSize(limits.clusterDepth, kernel, value);
     case CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED:
+      limits.allowsLargeClusters = value != 0;
+      return;
     case CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE:
+      expect(value >= 0 && value <= CU_CLUSTER_SCHEDULING_POLICY_LOAD_BALANCING);
+      limits.clusterPolicy = value;
       return;
     default:
       reject(Status::InvalidValue);
@@ -105,6 +129,13 @@ uint32_t occupancy(const Function& function, int threads, uint64_t dynamicBytes)
   }
   return residentBlocks(function.context().device().capabilities(), threads,
                         staticBytes + dynamicBytes);
+}
+
+/// How many blocks of this configuration the whole device holds at once.
+uint32_t blocksOfDevice(const Function& function, const CUlaunchConfig& config) {
+  const uint64_t threads = Dim3{config.blockDimX, config.blockDimY, config.blockDimZ}.count();
+  return occupancy(function, std::min<uint64_t>(threads, INT32_MAX), config.sharedMemBytes) *
+         function.context().device().capabilities().multiprocessors;
 }
 
 }  // namespace
@@ -230,6 +261,27 @@ void driver::cuOccupancyMaxPotentialBlockSizeWithFlags(int* minGrid, int* bestTh
   expect(flags <= CU_OCCUPANCY_DISABLE_CACHING_OVERRIDE);
   driver::cuOccupancyMaxPotentialBlockSize(minGrid, bestThreads, handle, bytesFor, dynamicBytes,
                                            limit);
+}
+
+void driver::cuOccupancyMaxPotentialClusterSize(int* blocks, CUfunction handle,
+                                                const CUlaunchConfig* config) {
+  const std::shared_ptr<Function> function = currentFunction(handle);
+  const std::optional<Dim3> required = requiredCluster(*function);
+  const uint64_t size = required ? required->count() : maxClusterBlocks(*function);
+  pointee(blocks) = blocksOfDevice(*function, pointee(config)) != 0 ? static_cast<int>(size) : 0;
+}
+
+void driver::cuOccupancyMaxActiveClusters(int* clusters, CUfunction handle,
+                                          const CUlaunchConfig* config) {
+  const std::shared_ptr<Function> function = currentFunction(handle);
+  const CUlaunchConfig& c = pointee(config);
+  const std::optional<Dim3> cluster =
+      chooseCluster(*function, clusterAmong(listOf(c.attrs, c.numAttrs)));
+  expect(cluster.has_value(), Status::InvalidClusterSize);
+  // However few multiprocessors it has, a device that takes the size holds one such cluster.
+  const uint64_t blocks = blocksOfDevice(*function, c);
+  pointee(clusters) =
+      blocks != 0 ? static_cast<int>(std::max<uint64_t>(blocks / cluster->count(), 1)) : 0;
 }
 
 void driver::cuOccupancyAvailableDynamicSMemPerBlock(size_t* bytes, CUfunction handle, int blocks,

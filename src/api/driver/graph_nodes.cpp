@@ -42,11 +42,12 @@ void storeKernel(CUgraphNode node, Parameters* output) {
   for (const ptx::ParameterLayout& layout : kernel.function->kernel().signature().parameters) {
     kernel.parameterPointers.push_back(launch.parameters.data() + layout.offset);
   }
+  const Dim3 grid = shapeOfLaunch(*kernel.function, launch).grid;
   const bool fromRuntime = currentCall().api == Api::Runtime;
   pointee(output) = {handleTo<CUfunction>(fromRuntime ? kernel.handle : kernel.function.get()),
-                     launch.grid.x,
-                     launch.grid.y,
-                     launch.grid.z,
+                     grid.x,
+                     grid.y,
+                     grid.z,
                      launch.block.x,
                      launch.block.y,
                      launch.block.z,
@@ -177,8 +178,7 @@ Operation withAttributesOf(const Node& node, Operation operation) {
   const auto* old = std::get_if<KernelOperation>(&node.operation);
   if (auto* kernel = std::get_if<KernelOperation>(&operation);
       kernel != nullptr && old != nullptr) {
-    kernel->hints = old->hints;
-    setCooperative(*kernel, old->launch.cooperative);
+    copyAttributes(*kernel, *old);
   }
   return operation;
 }

@@ -52,6 +52,16 @@ std::vector<std::byte> gatherArguments(const LibraryKernel& kernel, const Kernel
   return bytes;
 }
 
+void reshape(KernelOperation& kernel, bool cooperative, std::optional<Dim3> cluster) {
+  Launch& launch = kernel.launch;
+  if (launch.cooperative != cooperative || launch.cluster != cluster) {
+    LaunchShape shape = shapeOfLaunch(*kernel.function, launch);
+    shape.cooperative = cooperative;
+    shape.cluster = cluster;
+    launch = prepareLaunch(*kernel.function, shape, launch.parameters);
+  }
+}
+
 /// Events that may fire once the kernel has started. They fire when it has ended.
 void recordLaunchEvent(const CUlaunchAttribute& attribute, CUstream stream) {
   if (attribute.id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT) {
@@ -70,26 +80,35 @@ KernelOperation api::prepareKernel(const KernelCall& call, Context& context) {
   return operation;
 }
 
-void api::setCooperative(KernelOperation& kernel, bool cooperative) {
-  Launch& launch = kernel.launch;
-  if (launch.cooperative != cooperative) {
-    const LaunchShape shape{launch.grid, launch.block, launch.dynamicSharedBytes, cooperative};
-    launch = prepareLaunch(*kernel.function, shape, launch.parameters);
+std::optional<Dim3> api::clusterAmong(std::span<const CUlaunchAttribute> attributes) {
+  std::optional<Dim3> cluster;
+  for (const CUlaunchAttribute& attribute : attributes) {
+    if (attribute.id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION) {
+      const auto [x, y, z] = attribute.value.clusterDim;
+      cluster = (x | y | z) != 0 ? std::optional(Dim3{x, y, z}) : std::nullopt;
+    }
   }
+  return cluster;
+}
+
+void api::copyAttributes(KernelOperation& to, const KernelOperation& from) {
+  // A size that only the other kernel requires is no attribute.
+  const auto hint = from.hints.find(CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION);
+  CUlaunchAttribute cluster{.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION};
+  if (hint != from.hints.end()) {
+    cluster.value = std::bit_cast<CUlaunchAttributeValue>(hint->second);
+  }
+  reshape(to, from.launch.cooperative, clusterAmong({&cluster, 1}));
+  to.hints = from.hints;
 }
 
 void api::applyAttribute(KernelOperation& kernel, const CUlaunchAttribute& attribute) {
   if (attribute.id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE) {
-    setCooperative(kernel, attribute.value.cooperative != 0);
+    reshape(kernel, attribute.value.cooperative != 0, kernel.launch.cluster);
     return;
   }
   if (attribute.id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION) {
-    const auto& cluster = attribute.value.clusterDim;
-    if (std::max({cluster.x, cluster.y, cluster.z}) > 1) {
-      fail(Status::NotSupported,
-           "kernel {} was not launched: clusters of more than one block are not supported.",
-           kernel.function->kernel().displayName());
-    }
+    reshape(kernel, kernel.launch.cooperative, clusterAmong({&attribute, 1}));
   }
   kernel.hints[attribute.id] = std::bit_cast<Hints::mapped_type>(attribute.value);
 }
@@ -100,6 +119,12 @@ void api::launchKernel(const KernelCall& call, Stream& stream,
   expect(&operation.function->context() == &stream.context(), Status::InvalidHandle);
   for (const CUlaunchAttribute& attribute : attributes) {
     applyAttribute(operation, attribute);
+  }
+  if (const LibraryKernel& kernel = operation.function->kernel();
+      kernel.signature().needsCluster && !operation.launch.cluster) {
+    fail(Status::InvalidClusterSize,
+         "kernel {} was not launched: it needs cudaLaunchAttributeClusterDimension.",
+         kernel.displayName());
   }
   if (isCaptured(stream)) {
     captureOperation(stream, std::move(operation));

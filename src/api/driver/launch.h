@@ -18,7 +18,9 @@ struct KernelCall {
 };
 
 KernelOperation prepareKernel(const KernelCall& call, Context& context);
-void setCooperative(KernelOperation& kernel, bool cooperative);
+/// The size that the attributes give a cluster, if they give one.
+std::optional<Dim3> clusterAmong(std::span<const CUlaunchAttribute> attributes);
+void copyAttributes(KernelOperation& to, const KernelOperation& from);
 void applyAttribute(KernelOperation& kernel, const CUlaunchAttribute& attribute);
 void launchKernel(const KernelCall& call, Stream& stream,
                   std::span<const CUlaunchAttribute> attributes = {});

@@ -48,6 +48,7 @@ class Compilation {
         pipeline_(module_, job.passes),
         target_(target),
         entry_(thread_.kernel) {
+    descriptor_.clusterAddresses = thread_.clusterAddresses;
     pipeline_.expect(kThreadIr);
     pipeline_.run("lower", [] {});
     pipeline_.expect(kExpandedMatrixProducts);
@@ -83,8 +84,9 @@ class Compilation {
         analyses[entry_] = analyze(*entry_);
       }
     });
-    const bool scheduled =
-        needsScheduler(*entry_) || !fitsBlockLoops(*entry_) || !pipeline_.enabled("block-loops");
+    // Only the scheduler keeps the blocks of a cluster together.
+    const bool scheduled = thread_.clusterAddresses || needsScheduler(*entry_) ||
+                           !fitsBlockLoops(*entry_) || !pipeline_.enabled("block-loops");
     if (!scheduled) {
       pipeline_.optimize("readers-first",
                          [&] { keepIfAffordable(letReadersGoFirst(*entry_, *analyses[entry_])); });

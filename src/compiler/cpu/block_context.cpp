@@ -26,6 +26,8 @@ Value* lower(llvm::IRBuilderBase& ir, const llvm::CallInst& call, Intrinsic intr
       return axis(offsetof(Block, size));
     case Intrinsic::GridSize:
       return axis(offsetof(Block, gridSize));
+    case Intrinsic::Cluster:
+      return axis(offsetof(Block, cluster));
     case Intrinsic::Multiprocessor:
       return field(offsetof(Block, worker));
     case Intrinsic::DynamicSharedBytes:

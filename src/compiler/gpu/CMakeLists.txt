@@ -3,6 +3,7 @@ anywarp_compiler_layer(gpu_passes
     access.cpp
     check_alignment.cpp
     check_convergence.cpp
+    expand_bulk_copies.cpp
     flatten_pointers.cpp
     funnel.cpp
     gpu_ir.cpp
@@ -11,6 +12,7 @@ anywarp_compiler_layer(gpu_passes
     keep_lanes_in_step.cpp
     limit_spinning.cpp
     lone_passes.cpp
+    lower_clusters.cpp
     lower_services.cpp
     lower_wide_atomics.cpp
     provenance.cpp

@@ -2,11 +2,13 @@
 
 #include "compiler/gpu/check_alignment.h"
 #include "compiler/gpu/check_convergence.h"
+#include "compiler/gpu/expand_bulk_copies.h"
 #include "compiler/gpu/funnel.h"
 #include "compiler/gpu/group_analysis.h"
 #include "compiler/gpu/inline_everything.h"
 #include "compiler/gpu/keep_lanes_in_step.h"
 #include "compiler/gpu/limit_spinning.h"
+#include "compiler/gpu/lower_clusters.h"
 #include "compiler/gpu/lower_services.h"
 #include "compiler/gpu/lower_wide_atomics.h"
 #include "compiler/gpu/resolve_spaces.h"
@@ -58,6 +60,8 @@ void printGroupSchedule(const LoneRun& run) {
 }
 
 constexpr std::array kLoneGpuPasses = std::to_array<LonePass>({
+    {"lower-clusters", onEachFunction<lowerClusters>},
+    {"expand-bulk-copies", onEachFunction<expandBulkCopies>},
     {"inline-everything", inlineEverythingAlone},
     {"keep-lanes-in-step", onKernel<keepLanesInStep>},
     {"flatten-pointers", flattenPointersAlone},

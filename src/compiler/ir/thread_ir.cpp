@@ -30,6 +30,7 @@ constexpr std::array kIntrinsics = std::to_array<IntrinsicInfo>({
     {Intrinsic::Warp, "warp", "i", Effect::None},
     {Intrinsic::Multiprocessor, "multiprocessor", "i", Effect::None},
     {Intrinsic::DynamicSharedBytes, "dynamic.shared.bytes", "i", Effect::None},
+    {Intrinsic::Cluster, "cluster", "ik", Effect::None},
     {Intrinsic::Parameters, "parameters", "C", Effect::None},
     {Intrinsic::Variable, "variable", "Gk", Effect::None},
     {Intrinsic::IsShared, "is.shared", "bP", Effect::None},

@@ -20,12 +20,14 @@
 
 #include "compiler/ir/llvm.h"
 #include "protocol/checks.h"
+#include "protocol/cluster.h"
 #include "protocol/services.h"
 
 namespace anywarp::compiler {
 
-/// Address spaces. Shared pointers are 32-bit offsets into the block's memory; the rest have 64
-/// bits. addrspacecast converts to and from Generic.
+/// Address spaces. Shared pointers are 32-bit offsets into the block's memory, or into the
+/// cluster's (protocol/cluster.h); the rest have 64 bits. addrspacecast converts to and from
+/// Generic.
 enum Space : unsigned {
   kGenericSpace = 0,
   kGlobalSpace = 1,
@@ -36,8 +38,8 @@ enum Space : unsigned {
 
 inline constexpr const char* kThreadDataLayout = "e-p3:32:32-i64:64-i128:128-n8:16:32:64-A5";
 
-/// An `axis`, `slot`, `period`, `service` or `trap` operand is a constant. `members` is a mask of
-/// lanes.
+/// An `axis`, `property`, `slot`, `period`, `service` or `trap` operand is a constant. `members` is
+/// a mask of lanes.
 enum class Intrinsic {
   ThreadIndex,         // i32 (i32 axis)
   BlockSize,           // i32 (i32 axis)
@@ -47,13 +49,15 @@ enum class Intrinsic {
   Warp,                // i32 (): the warp's index in its block
   Multiprocessor,      // i32 ()
   DynamicSharedBytes,  // i32 ()
+  Cluster,             // i32 (i32 property): a ClusterProperty
   Parameters,          // ptr(Constant) ()
   Variable,            // ptr(Global) (i32 slot)
-  IsShared,            // i1 (ptr)
+  IsShared,            // i1 (ptr): with cluster addresses, of any block of the cluster
   IsLocal,             // i1 (ptr)
 
   // `count` threads complete a barrier; the constant 0 means all that have not exited.
   // `aligned`, a constant, promises that a warp's lanes arrive together.
+  // An `id` is below 16, or the constant kClusterBarrier.
   Barrier,        // void (i32 id, i32 count, i1 aligned)
   BarrierArrive,  // void (i32 id, i32 count, i1 aligned): does not wait
   BarrierVote,    // i32 (i32 id, i32 count, i1 aligned, i1 predicate): how many set the predicate
@@ -145,6 +149,7 @@ struct ThreadModule {
   bool onlyFlushes = false;        // some instructions flush subnormals, and none needs them
   std::vector<SharedVariable> sharedVariables;
   uint32_t dynamicSharedOffset = 0;  // beyond staticSharedBytes only for checks
+  bool clusterAddresses = false;
 };
 
 }  // namespace anywarp::compiler

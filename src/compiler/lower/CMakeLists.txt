@@ -3,6 +3,7 @@ anywarp_compiler_layer(lower
     address.cpp
     builtins.cpp
     calling_convention.cpp
+    cluster_values.cpp
     function_scope.cpp
     instruction_set.cpp
     lower.cpp
@@ -17,7 +18,9 @@ anywarp_compiler_layer(lower
     families/atomic.cpp
     families/barrier.cpp
     families/bits.cpp
+    families/bulk_copy.cpp
     families/call.cpp
+    families/cluster.cpp
     families/comparison.cpp
     families/control_flow.cpp
     families/conversion.cpp
@@ -30,6 +33,7 @@ anywarp_compiler_layer(lower
     families/memory_order.cpp
     families/mma.cpp
     families/move.cpp
+    families/tensor_copy.cpp
     families/texture.cpp
     families/video.cpp
     families/warp.cpp

@@ -2,6 +2,7 @@
 
 #include "compiler/ir/operation.h"
 #include "compiler/lower/calling_convention.h"
+#include "compiler/lower/cluster_values.h"
 #include "protocol/texture.h"
 
 namespace anywarp::compiler::lowering {
@@ -202,7 +203,8 @@ Address FunctionScope::addressOf(const Storage& storage) {
     return {{builder_, storage.local}, kLocalSpace};
   }
   if (storage.variable->space == ptx::StateSpace::Shared) {
-    return {integer(builder_, 32, module_.sharedOffsetOf(*storage.variable)), kSharedSpace};
+    const Expr offset = integer(builder_, 32, module_.sharedOffsetOf(*storage.variable));
+    return {ownSharedAddress(module_, offset), kSharedSpace};
   }
   if (storage.variable->space == ptx::StateSpace::Param) {
     return Address(emit(builder_, Intrinsic::Parameters), kConstantSpace) + storage.place;

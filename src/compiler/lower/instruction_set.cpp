@@ -8,27 +8,12 @@ constexpr std::array kFamilies = {
     callInstructions,      comparisonInstructions, controlFlowInstructions, conversionInstructions,
     floatInstructions,     integerInstructions,    mbarrierInstructions,    memoryInstructions,
     mmaInstructions,       moveInstructions,       textureInstructions,     videoInstructions,
-    warpInstructions,      wmmaInstructions,
+    warpInstructions,      wmmaInstructions,       clusterInstructions,     tensorMapInstructions,
 };
 
 /// Instructions of sm_90 and later that have no meaning here yet.
-struct Refusal {
-  std::string_view opcode;
-  std::string_view modifier;  // if not empty, only the forms with it
-  std::string_view feature;
-};
-
-constexpr std::array kRefusals = std::to_array<Refusal>({
-    {"wgmma", "", "wgmma"},
-    {"tcgen05", "", "tcgen05"},
-    {"multimem", "", "multimem"},
-    {"tensormap", "", "bulk tensor copying"},
-    {"cp", "bulk", "bulk copying"},
-    {"st", "bulk", "bulk copying"},
-    {"st", "async", "storing to another block of a cluster"},
-    {"red", "async", "storing to another block of a cluster"},
-    {"clusterlaunchcontrol", "", "cluster launch control"},
-});
+constexpr std::array kRefusedOpcodes =
+    std::to_array<std::string_view>({"wgmma", "tcgen05", "multimem"});
 
 Domain domainOf(const Site& site) {
   const std::optional<Type> type = site.peekType();
@@ -46,11 +31,8 @@ const InstructionForm& formOf(const Site& site) {
     return map;
   }();
   const std::string_view opcode = site.instruction().opcode;
-  for (const Refusal& refusal : kRefusals) {
-    if (refusal.opcode == opcode && (refusal.modifier.empty() || site.has(refusal.modifier))) {
-      site.unsupported(
-          formatted("{} is not supported. Build the kernel for sm_80.", refusal.feature));
-    }
+  if (llvm::is_contained(kRefusedOpcodes, opcode)) {
+    site.unsupported(formatted("{} is not supported. Build the kernel for sm_80.", opcode));
   }
   if (const auto found = byOpcode.find(opcode); found != byOpcode.end()) {
     for (const InstructionForm& form : found->second) {

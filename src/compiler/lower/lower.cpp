@@ -81,15 +81,6 @@ void define(lowering::ModuleScope& module, lowering::Global& global, SourceLines
   llvm::EliminateUnreachableBlocks(*global.function);
 }
 
-void refuseClusters(const ptx::Function& kernel) {
-  if (llvm::any_of(kernel.clusterBlocks, [](uint32_t blocks) { return blocks > 1; })) {
-    ptx::failAtLine(kernel.line,
-                    ".reqnctapercluster: clusters of more than one block are not supported. Build "
-                    "the kernel for sm_80.",
-                    Status::UnsupportedPtx);
-  }
-}
-
 }  // namespace
 
 ThreadModule lowerKernel(const ptx::KernelSource& source, llvm::LLVMContext& context,
@@ -99,7 +90,6 @@ ThreadModule lowerKernel(const ptx::KernelSource& source, llvm::LLVMContext& con
   lowering::ModuleScope scope(source, *module, scrutiny == Scrutiny::Checks);
   const bool located = scope.checked() || (scrutiny == Scrutiny::Debugger && !source.files.empty());
   const auto lines = located ? std::make_unique<SourceLines>(source, *module) : nullptr;
-  refuseClusters(*scope.kernel().asFunction());
   llvm::Function* kernel = scope.functionOf(scope.kernel());
   kernel->setLinkage(llvm::Function::ExternalLinkage);
   SubnormalUse use = SubnormalUse::Indifferent;
@@ -115,7 +105,8 @@ ThreadModule lowerKernel(const ptx::KernelSource& source, llvm::LLVMContext& con
   }
   return {std::move(module),         kernel,
           scope.staticSharedBytes(), use == SubnormalUse::Flushes,
-          scope.sharedVariables(),   scope.dynamicSharedOffset()};
+          scope.sharedVariables(),   scope.dynamicSharedOffset(),
+          scope.clusterAddresses()};
 }
 
 }  // namespace anywarp::compiler

@@ -11,6 +11,20 @@ namespace {
 constexpr uint64_t kMaxSharedBytes = 1 << 24;
 constexpr uint32_t kLeastDynamicAlignment = 16;
 
+bool reachesOtherBlocks(const ptx::Block& block) {
+  return llvm::any_of(block.statements, [](const ptx::Statement& statement) {
+    if (const auto* inner = std::get_if<ptx::Block>(&statement)) {
+      return reachesOtherBlocks(*inner);
+    }
+    const auto* instruction = std::get_if<ptx::Instruction>(&statement);
+    return instruction != nullptr &&
+           (instruction->opcode == "mapa" || instruction->opcode == "getctarank" ||
+            llvm::any_of(instruction->modifiers, [](std::string_view modifier) {
+              return modifier.starts_with("multicast::cluster");
+            }));
+  });
+}
+
 }  // namespace
 
 ModuleScope::ModuleScope(const ptx::KernelSource& source, llvm::Module& module, bool checked)
@@ -27,6 +41,7 @@ ModuleScope::ModuleScope(const ptx::KernelSource& source, llvm::Module& module, 
     const ptx::Function* function = global.asFunction();
     if (function != nullptr && function->body) {
       placeShared(*function->body);
+      clusterAddresses_ |= reachesOtherBlocks(*function->body);
       if (function->isKernel && function->name == source.kernel) {
         kernel_ = &global;
       }

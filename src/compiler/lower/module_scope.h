@@ -32,6 +32,9 @@ class ModuleScope {
   /// See Scrutiny::Checks.
   bool checked() const { return checked_; }
 
+  /// Whether the kernel may reach other blocks' shared memory. See protocol/cluster.h.
+  bool clusterAddresses() const { return clusterAddresses_; }
+
   Global& kernel() { return *kernel_; }
   Global* find(uint32_t unit, std::string_view name) const;
   std::deque<Global>& globals() { return globals_; }
@@ -56,6 +59,7 @@ class ModuleScope {
 
   llvm::Module& module_;
   bool checked_;
+  bool clusterAddresses_ = false;
   std::deque<Global> globals_;
   std::map<std::pair<uint32_t, std::string_view>, Global*> names_;
   Global* kernel_ = nullptr;

@@ -1,5 +1,6 @@
 #include "compiler/lower/site.h"
 
+#include "compiler/lower/cluster_values.h"
 #include "compiler/lower/special_registers.h"
 
 namespace anywarp::compiler::lowering {
@@ -269,6 +270,9 @@ void Site::checkAddressWidth(Space space, unsigned width) {
   if (space != kSharedSpace && width < 32) {
     unsupported("only shared memory has 16-bit addresses. Use a wider register.");
   }
+  if (function_.module().clusterAddresses() && width < 32) {
+    unsupported("a cluster's shared memory has no 16-bit addresses. Use a wider register.");
+  }
 }
 
 Expr Site::numberOf(const Address& address, unsigned width) {
@@ -300,7 +304,10 @@ Address Site::address(size_t index, StateSpace space) {
   if (!brackets.indexed && (brackets.kind != Kind::Address || brackets.elements.size() != 1)) {
     invalid(formatted("operand {} must be an address in brackets", index + 1));
   }
-  const Operand& inner = brackets.indexed ? brackets : brackets.elements[0];
+  return addressIn(brackets.indexed ? brackets : brackets.elements[0], space);
+}
+
+Address Site::addressIn(const Operand& inner, StateSpace space) {
   const Space wanted = spaceOf(space);
   if (const std::optional<Address> named = addressOfVariable(inner)) {
     const bool callParameter = space == StateSpace::Param && named->space() == kLocalSpace;
@@ -313,6 +320,9 @@ Address Site::address(size_t index, StateSpace space) {
     space = StateSpace::Local;
   }
   const bool hasOffset = inner.kind == Kind::Name;
+  if (!hasOffset && space == StateSpace::Shared) {
+    return {ownSharedAddress(function_.module(), read(inner, Type::U32)), kSharedSpace};
+  }
   const Expr base = readAddressValue(hasOffset ? withoutOffset(inner) : inner);
   return addressAt(base, static_cast<int64_t>(hasOffset ? inner.constant.bits : 0), space);
 }

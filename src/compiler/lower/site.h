@@ -55,6 +55,8 @@ class Site : public Modifiers {
 
   /// An operand in brackets.
   Address address(size_t index, StateSpace space);
+  /// The same for what stands in the brackets.
+  Address addressIn(const Operand& inner, StateSpace space);
   /// The same for what can only be in shared memory. Takes the state space.
   Address sharedAddress(size_t index);
   /// Notes that an access is the part at `offset` of one of `bytes`, which must be aligned.

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "compiler/lower/cluster_values.h"
+
 namespace anywarp::compiler::lowering {
 namespace {
 
@@ -9,22 +11,29 @@ namespace {
 constexpr uint32_t kMultiprocessorIds = 1024;
 constexpr uint32_t kWarpIds = 64;
 
-/// A register with .x, .y and .z. A cluster is always one block.
-struct Dimensional {
-  std::string_view name;
-  std::optional<Intrinsic> source;
-  uint32_t fixed = 0;
-};
+template <Intrinsic kSource>
+Expr along(llvm::IRBuilderBase& builder, uint32_t axis) {
+  return emit(builder, kSource, {integer(builder, 32, axis)});
+}
+
+template <Intrinsic kSource>
+Expr inClusters(llvm::IRBuilderBase& builder, uint32_t axis) {
+  const Expr blocks = along<kSource>(builder, axis);
+  return quotient(blocks, clusterSize(builder, axis));
+}
+
+/// A register with .x, .y and .z.
+using Dimensional = Choice<Expr (*)(llvm::IRBuilderBase&, uint32_t axis)>;
 
 constexpr std::array kDimensional = std::to_array<Dimensional>({
-    {"%tid", Intrinsic::ThreadIndex},
-    {"%ntid", Intrinsic::BlockSize},
-    {"%ctaid", Intrinsic::BlockIndex},
-    {"%nctaid", Intrinsic::GridSize},
-    {"%clusterid", Intrinsic::BlockIndex},
-    {"%nclusterid", Intrinsic::GridSize},
-    {"%cluster_ctaid", std::nullopt, 0},
-    {"%cluster_nctaid", std::nullopt, 1},
+    {"%tid", along<Intrinsic::ThreadIndex>},
+    {"%ntid", along<Intrinsic::BlockSize>},
+    {"%ctaid", along<Intrinsic::BlockIndex>},
+    {"%nctaid", along<Intrinsic::GridSize>},
+    {"%clusterid", inClusters<Intrinsic::BlockIndex>},
+    {"%nclusterid", inClusters<Intrinsic::GridSize>},
+    {"%cluster_ctaid", indexInCluster},
+    {"%cluster_nctaid", clusterSize},
 });
 
 template <Intrinsic kSource>
@@ -50,6 +59,15 @@ Expr totalSharedBytes(Site& site) {
 
 constexpr uint32_t kReserved = ModuleScope::kReservedSharedBytes;
 
+template <uint32_t kOffset>
+Expr reservedAddress(Site& site) {
+  return ownSharedAddress(site.function().module(), site.constant(kOffset));
+}
+
+Expr isExplicitCluster(Site& site) {
+  return clusterProperty(site.builder(), ClusterProperty::IsExplicit) != 0;
+}
+
 constexpr std::array kScalar = std::to_array<Choice<Expr (*)(Site&)>>({
     {"%laneid", from<Intrinsic::Lane>},
     {"%warpid", from<Intrinsic::Warp>},
@@ -70,14 +88,14 @@ constexpr std::array kScalar = std::to_array<Choice<Expr (*)(Site&)>>({
     {"%dynamic_smem_size", from<Intrinsic::DynamicSharedBytes>},
     {"%total_smem_size", totalSharedBytes},
     {"%aggr_smem_size", totalSharedBytes},
-    {"%reserved_smem_offset_begin", fixed<0>},
-    {"%reserved_smem_offset_0", fixed<0>},
-    {"%reserved_smem_offset_1", fixed<kReserved / 4>},
-    {"%reserved_smem_offset_end", fixed<kReserved>},
+    {"%reserved_smem_offset_begin", reservedAddress<0>},
+    {"%reserved_smem_offset_0", reservedAddress<0>},
+    {"%reserved_smem_offset_1", reservedAddress<kReserved / 4>},
+    {"%reserved_smem_offset_end", reservedAddress<kReserved>},
     {"%reserved_smem_offset_cap", fixed<kReserved>},
-    {"%is_explicit_cluster", fixed<0, 1>},
-    {"%cluster_ctarank", fixed<0>},
-    {"%cluster_nctarank", fixed<1>},
+    {"%is_explicit_cluster", isExplicitCluster},
+    {"%cluster_ctarank", [](Site& site) { return rankInCluster(site.builder()); }},
+    {"%cluster_nctarank", [](Site& site) { return clusterBlocks(site.builder()); }},
     {"%current_graph_exec", fixed<0, 64>},  // no graph is launched from the device
 });
 
@@ -87,11 +105,7 @@ Expr readDimension(Site& site, const Dimensional& row, std::string_view selector
   if (axis == std::string_view::npos) {
     site.unsupported(formatted("{} must be read as .x, .y or .z", row.name));
   }
-  if (axis == 3) {
-    return site.constant(0);
-  }
-  return row.source ? emit(site.builder(), *row.source, {site.constant(axis)})
-                    : site.constant(row.fixed);
+  return axis == 3 ? site.constant(0) : row.value(site.builder(), axis);
 }
 
 }  // namespace

@@ -15,6 +15,9 @@ SubnormalUse subnormalUseOf(const ptx::Instruction& instruction) {
   const auto has = [&](std::string_view modifier) {
     return llvm::is_contained(instruction.modifiers, modifier);
   };
+  if (instruction.opcode == "cp" && has("reduce")) {
+    return SubnormalUse::Needs;  // a tensor's type is only in its map
+  }
   // Halves are computed as floats, where none of their results is subnormal.
   bool single = false;
   bool other = false;

@@ -215,7 +215,7 @@ llvm::SmallSetVector<Instruction*, 4> possiblePolls(const llvm::Loop& loop,
       holds(isFenceOrSleep) ||
       (mayBeEndless &&
        (holds(isAtomicOrWarpSync) || (!holds(isWeakWrite) && steeringPhis(loop).empty())));
-  // Warps take turns at a barrier anyway, and no other block writes to shared memory.
+  // Warps take turns at a barrier anyway, and so do a cluster's blocks at theirs.
   const bool takesTurns = holds(suspends);
   const auto mayPoll = [&](const Instruction* load) {
     if (load->isVolatile()) {

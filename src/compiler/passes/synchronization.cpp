@@ -30,6 +30,11 @@ Participants participantsOf(const llvm::Instruction& instruction) {
   return synchronization->members != nullptr ? Participants::Named : Participants::WholeWarp;
 }
 
+bool isClusterBarrier(const llvm::Instruction& barrier) {
+  using namespace llvm::PatternMatch;
+  return match(barrier.getOperand(0), m_SpecificInt(kClusterBarrier));
+}
+
 const llvm::Function* calledDefinition(const llvm::Instruction& instruction) {
   const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
   return call != nullptr && !call->getCalledFunction()->isDeclaration() ? call->getCalledFunction()
@@ -40,6 +45,10 @@ std::optional<unsigned> writtenSpace(const llvm::Instruction& instruction) {
   if (const llvm::Function* callee = calledDefinition(instruction)) {
     return callee->getName().starts_with(kOperationPrefix) ? std::nullopt
                                                            : std::optional<unsigned>(kGenericSpace);
+  }
+  if (intrinsicOf(instruction) == Intrinsic::Service &&
+      movesInBulk(static_cast<Service>(constantOperand(instruction, 0)))) {
+    return kGenericSpace;
   }
   if (llvm::isa<llvm::AtomicRMWInst, llvm::AtomicCmpXchgInst>(instruction)) {
     return instruction.getOperand(0)->getType()->getPointerAddressSpace();

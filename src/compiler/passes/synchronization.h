@@ -21,6 +21,9 @@ std::optional<Synchronization> synchronizationOf(const llvm::Instruction& instru
 enum class Participants : uint8_t { Alone, Named, WholeWarp, Block };
 Participants participantsOf(const llvm::Instruction& instruction);
 
+/// Of a barrier: whether it is barrier.cluster's arrival or wait.
+bool isClusterBarrier(const llvm::Instruction& barrier);
+
 /// The function that it calls, if that has a body.
 const llvm::Function* calledDefinition(const llvm::Instruction& instruction);
 

@@ -2,10 +2,12 @@
 
 #include "compiler/gpu/check_alignment.h"
 #include "compiler/gpu/check_convergence.h"
+#include "compiler/gpu/expand_bulk_copies.h"
 #include "compiler/gpu/funnel.h"
 #include "compiler/gpu/inline_everything.h"
 #include "compiler/gpu/keep_lanes_in_step.h"
 #include "compiler/gpu/limit_spinning.h"
+#include "compiler/gpu/lower_clusters.h"
 #include "compiler/gpu/lower_services.h"
 #include "compiler/gpu/lower_wide_atomics.h"
 #include "compiler/gpu/resolve_spaces.h"
@@ -73,6 +75,8 @@ class ShaderCompilation {
     pipeline_.run("lower", [] {});
     pipeline_.expect(kExpandedMatrixProducts);
     pipeline_.run("expand-matrix-products", [&] { expandMatrixProducts(module); });
+    pipeline_.runOnEach("lower-clusters", lowerClusters);
+    pipeline_.runOnEach("expand-bulk-copies", expandBulkCopies);
     module.setDataLayout(kGpuDataLayout);
     if (flushesFloats()) {
       assumeFlushingProcessor(module);

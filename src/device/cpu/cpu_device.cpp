@@ -69,6 +69,8 @@ Capabilities capabilitiesOfHost() {
       .maxSharedBytesPerBlock = kMaxSharedBytes,
       .fastSharedBytes = kMaxSharedBytes,
       .maxResidentBlocks = kPromptlyResidentBlocks,
+      .maxClusterBlocks = kMaxClusterBlocks,
+      .copiesTensors = true,
       .runsSideBySide = true,
       .reachesHostMemory = true,
       .metersWork = true,

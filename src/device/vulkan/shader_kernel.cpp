@@ -119,7 +119,8 @@ std::unique_ptr<gpu::Dispatch> ShaderKernel::prepare(const Launch& launch) const
                       .gridId = ++lastGridId,
                       .gridSize = {launch.grid.x, launch.grid.y, launch.grid.z},
                       .dynamicSharedBytes = launch.dynamicSharedBytes,
-                      .spillBytes = spillBytes};
+                      .spillBytes = spillBytes,
+                      .explicitCluster = launch.cluster.has_value()};
   const Variant variant{std::max(shader.scratchBytes + sharedBytes - spillBytes, 16U),
                         dispatch->part != launch.grid,
                         mayPointIntoWindow(dispatch->arguments, window_),

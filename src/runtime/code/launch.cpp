@@ -4,6 +4,7 @@
 
 #include "protocol/services.h"
 #include "runtime/code/capability.h"
+#include "runtime/code/cluster.h"
 #include "runtime/code/module.h"
 #include "runtime/context.h"
 
@@ -12,8 +13,6 @@ namespace {
 
 /// A multiprocessor gives out shared memory in units of this size.
 uint32_t sharedGranule() { return reportedCapability().number < 80 ? 256 : 128; }
-
-std::string text(Dim3 size) { return formatted("{}x{}x{}", size.x, size.y, size.z); }
 
 bool within(Dim3 size, Dim3 limit) {
   return size.x - 1 < limit.x && size.y - 1 < limit.y && size.z - 1 < limit.z;
@@ -26,25 +25,49 @@ bool within(Dim3 size, Dim3 limit) {
 void checkShape(const Function& function, const LaunchShape& shape) {
   if (!within(shape.grid, kMaxGrid)) {
     refuse(Status::InvalidConfiguration, function,
-           formatted("its grid is {}, and must be from 1x1x1 to {}.", text(shape.grid),
-                     text(kMaxGrid)));
+           formatted("its grid is {}, and must be from 1x1x1 to {}.", textOf(shape.grid),
+                     textOf(kMaxGrid)));
   }
   if (!within(shape.block, kMaxBlock) || shape.block.count() > kMaxBlockThreads) {
     refuse(Status::InvalidConfiguration, function,
            formatted("its block is {}, and must be from 1x1x1 to {}, with at most {} threads.",
-                     text(shape.block), text(kMaxBlock), kMaxBlockThreads));
+                     textOf(shape.block), textOf(kMaxBlock), kMaxBlockThreads));
   }
   const std::vector<uint32_t>& required = function.kernel().signature().requiredBlockSize;
   if (!required.empty() && shape.block != Dim3{required[0], required[1], required[2]}) {
     refuse(Status::InvalidValue, function,
-           formatted("its block is {}, and it requires {}.", text(shape.block),
-                     text({required[0], required[1], required[2]})));
+           formatted("its block is {}, and it requires {}.", textOf(shape.block),
+                     textOf({required[0], required[1], required[2]})));
   }
   if (shape.block.count() > maxBlockThreads(function)) {
     refuse(Status::InvalidValue, function,
            formatted("its block has {} threads, and its launch bounds allow {}.",
                      shape.block.count(), maxBlockThreads(function)));
   }
+  if (const Dim3 cluster = shape.cluster.value_or(Dim3{}); shape.grid.x % cluster.x != 0 ||
+                                                           shape.grid.y % cluster.y != 0 ||
+                                                           shape.grid.z % cluster.z != 0) {
+    refuse(Status::InvalidClusterSize, function,
+           formatted("its grid of {} is no whole number of clusters of {}.", textOf(shape.grid),
+                     textOf(cluster)));
+  }
+}
+
+/// Fills in what the kernel itself says of its launches.
+LaunchShape completeShape(const Function& function, LaunchShape shape) {
+  shape.cluster = chooseCluster(function, shape.cluster);
+  if (const ptx::KernelSignature& signature = function.kernel().signature();
+      signature.gridCountsClusters) {
+    const auto times = [](uint64_t clusters, uint32_t blocks) {
+      return static_cast<uint32_t>(std::min<uint64_t>(clusters * blocks, UINT32_MAX));
+    };
+    shape.grid = {times(shape.grid.x, shape.cluster->x), times(shape.grid.y, shape.cluster->y),
+                  times(shape.grid.z, shape.cluster->z)};
+    if (const std::vector<uint32_t>& size = signature.requiredBlockSize; shape.block == Dim3{}) {
+      shape.block = {size[0], size[1], size[2]};
+    }
+  }
+  return shape;
 }
 
 void checkResources(const Function& function, const LaunchShape& shape, uint32_t staticBytes) {
@@ -60,7 +83,7 @@ void checkResources(const Function& function, const LaunchShape& shape, uint32_t
     const uint64_t resident =
         uint64_t{device.multiprocessors} *
         residentBlocks(device, shape.block.count(), staticBytes + shape.dynamicSharedBytes);
-    if (shape.grid.count() > resident) {
+    if (shape.grid.count() > std::max(resident, shape.cluster.value_or(Dim3{}).count())) {
       refuse(Status::CooperativeTooLarge, function,
              formatted("its cooperative grid has {} blocks, and the device holds {}. Size the grid "
                        "with cudaOccupancyMaxActiveBlocksPerMultiprocessor.",
@@ -71,8 +94,11 @@ void checkResources(const Function& function, const LaunchShape& shape, uint32_t
 
 }  // namespace
 
-Launch prepareLaunch(Function& function, const LaunchShape& shape,
+std::string textOf(Dim3 size) { return formatted("{}x{}x{}", size.x, size.y, size.z); }
+
+Launch prepareLaunch(Function& function, const LaunchShape& given,
                      std::vector<std::byte> parameters) {
+  const LaunchShape shape = completeShape(function, given);
   checkShape(function, shape);
   Function::Code code = function.codeFor(shape.grid, shape.block);
   checkResources(function, shape, code.variant.staticSharedBytes);
@@ -82,8 +108,18 @@ Launch prepareLaunch(Function& function, const LaunchShape& shape,
           .block = shape.block,
           .dynamicSharedBytes = static_cast<uint32_t>(shape.dynamicSharedBytes),
           .cooperative = shape.cooperative,
+          .cluster = shape.cluster,
           .parameters = std::move(parameters),
           .host = std::move(code.host)};
+}
+
+LaunchShape shapeOfLaunch(const Function& function, const Launch& launch) {
+  const Dim3 unit = function.kernel().signature().gridCountsClusters ? *launch.cluster : Dim3{};
+  return {{launch.grid.x / unit.x, launch.grid.y / unit.y, launch.grid.z / unit.z},
+          launch.block,
+          launch.dynamicSharedBytes,
+          launch.cooperative,
+          launch.cluster};
 }
 
 uint32_t maxBlockThreads(const Function& function) {

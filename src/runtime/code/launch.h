@@ -20,11 +20,18 @@ struct LaunchShape {
   Dim3 block;
   uint64_t dynamicSharedBytes = 0;
   bool cooperative = false;
+  std::optional<Dim3> cluster;
 };
 
+/// Such as "2x1x1".
+std::string textOf(Dim3 size);
+
 /// Checks the shape, and compiles the kernel for it if need be.
-Launch prepareLaunch(Function& function, const LaunchShape& shape,
+Launch prepareLaunch(Function& function, const LaunchShape& given,
                      std::vector<std::byte> parameters);
+
+/// The inverse: the shape as the program gave it.
+LaunchShape shapeOfLaunch(const Function& function, const Launch& launch);
 
 uint32_t maxBlockThreads(const Function& function);
 uint32_t maxDynamicSharedBytes(const Function& function, uint32_t staticSharedBytes);

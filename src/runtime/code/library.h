@@ -33,6 +33,11 @@ struct KernelVariant {
 struct KernelLimits {
   std::atomic<int> maxDynamicSharedBytes = -1;
   std::atomic<int> sharedCarveout = -1;
+  std::atomic<int> clusterWidth = -1;
+  std::atomic<int> clusterHeight = -1;
+  std::atomic<int> clusterDepth = -1;
+  std::atomic<int> allowsLargeClusters = -1;
+  std::atomic<int> clusterPolicy = -1;
 };
 
 /// One kernel of a library: the API's CUkernel.

@@ -3,6 +3,7 @@
 #include "compiler/cpu/block_context.h"
 #include "compiler/cpu/tune/optimistic_step.h"
 #include "compiler/passes/polling.h"
+#include "compiler/passes/synchronization.h"
 
 namespace anywarp::compiler {
 namespace {
@@ -330,7 +331,8 @@ class BlockLoops {
 bool needsScheduler(llvm::Function& kernel) {
   return llvm::any_of(llvm::instructions(kernel), [](const llvm::Instruction& instruction) {
     if (intrinsicOf(instruction) == Intrinsic::Barrier) {
-      return !llvm::PatternMatch::match(instruction.getOperand(1), llvm::PatternMatch::m_Zero());
+      return isClusterBarrier(instruction) ||
+             !llvm::PatternMatch::match(instruction.getOperand(1), llvm::PatternMatch::m_Zero());
     }
     return suspends(instruction);
   });

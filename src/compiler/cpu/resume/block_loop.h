@@ -5,7 +5,7 @@
 namespace anywarp::compiler {
 
 /// Whether only the device can schedule the warps of this kernel in thread IR: it polls, or a
-/// barrier counts its arrivals.
+/// barrier counts its arrivals or is the cluster's.
 bool needsScheduler(llvm::Function& kernel);
 
 /// Code that several resume points reach is copied into the loop of each. Says whether the copies

@@ -1,5 +1,6 @@
 // cp.async (ISA 9.7.9.25). A copy is done at once, so there is never one to wait for.
 #include "compiler/ir/operation.h"
+#include "compiler/lower/families/bulk_copy.h"
 #include "compiler/lower/families/mbarrier.h"
 #include "compiler/lower/families/memory_order.h"
 #include "compiler/lower/instruction_set.h"
@@ -83,7 +84,9 @@ void lowerArriveAfterCopies(Site& site) {
 
 void lowerAsync(Site& site) {
   site.expect("async");
-  if (site.take("mbarrier")) {
+  if (site.take("bulk")) {
+    lowerBulkCopy(site);
+  } else if (site.take("mbarrier")) {
     lowerArriveAfterCopies(site);
   } else if (site.take("wait_group")) {
     site.immediate(0);

@@ -1,5 +1,6 @@
-// atom and red (ISA 9.7.13.5 and 9.7.13.6).
+// atom, red and red.async (ISA 9.7.13.5 to 9.7.13.7).
 #include "compiler/ir/numeric/formats.h"
+#include "compiler/lower/families/mbarrier.h"
 #include "compiler/lower/families/memory_order.h"
 #include "compiler/lower/instruction_set.h"
 
@@ -114,6 +115,16 @@ Exprs updateFloats(Site& site, const Atomics& atomics, Address place, size_t sou
   return regroup(found, ptx::bitsOf(type));
 }
 
+/// A relaxed one reports to a barrier, whether or not it says so.
+void finishAsyncReduction(Site& site, Type type) {
+  if (site.has("release")) {
+    site.take("mmio");
+    return;
+  }
+  site.take(kCompletesBytes);
+  completeAsyncAccess(site, ptx::bytesOf(type));
+}
+
 template <bool kHasResult>
 void lowerAtomic(Site& site) {
   constexpr size_t kAddress = kHasResult ? 1 : 0;
@@ -138,6 +149,8 @@ void lowerAtomic(Site& site) {
   }
   if (kHasResult) {
     site.writeVector(site.operand(0), found);
+  } else if (site.take("async")) {
+    finishAsyncReduction(site, type);
   }
 }
 

@@ -1,4 +1,4 @@
-// Barriers of a block and of a warp (ISA 9.7.13.1 to 9.7.13.3).
+// Barriers of a cluster, a block and a warp (ISA 9.7.13.1 to 9.7.13.3).
 #include "compiler/lower/families/memory_order.h"
 #include "compiler/lower/instruction_set.h"
 
@@ -7,13 +7,11 @@ namespace {
 
 constexpr uint32_t kBarrierCount = 16;
 
-/// A cluster is one block. Waiting for all to wait is stricter than waiting for all to arrive, and
-/// every thread that arrives must also wait.
 void lowerClusterBarrier(Site& site, Expr aligned) {
+  const bool waits = site.expectAny({"arrive", "wait"}) == "wait";
   takeOrdering(site);
-  if (site.expectAny({"arrive", "wait"}) == "wait") {
-    emit(site.builder(), Intrinsic::Barrier, {site.constant(0), site.constant(0), aligned});
-  }
+  emit(site.builder(), waits ? Intrinsic::Barrier : Intrinsic::BarrierArrive,
+       {site.constant(kClusterBarrier), site.constant(0), aligned});
 }
 
 /// The barrier's id, the count of threads, and `aligned`. The count stands before operand `end`.

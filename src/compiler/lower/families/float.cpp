@@ -4,6 +4,7 @@
 #include "compiler/ir/operation.h"
 #include "compiler/lower/families/rounding_modifier.h"
 #include "compiler/lower/instruction_set.h"
+#include "protocol/bulk_copy.h"
 
 namespace anywarp::compiler::lowering {
 namespace {
@@ -125,8 +126,16 @@ void lowerFma(Site& site) {
   form.allowRelu();
   form.allowMixedPrecision();
   const Rounding rounding = form.rounding();
+  const bool zeroesFill = form.isHalf() && site.take("oob");
   form.lower(3, [&](const Exprs& in) {
-    return form.isHalf() ? halfFma(in, form.element()) : roundedFma(in[0], in[1], in[2], rounding);
+    if (!form.isHalf()) {
+      return roundedFma(in[0], in[1], in[2], rounding);
+    }
+    Expr result = halfFma(in, form.element());
+    for (size_t i = 0; zeroesFill && i < in.size(); ++i) {
+      result = select(in[i].bits() == kOutOfBoundsNan, 0, result);
+    }
+    return result;
   });
 }
 

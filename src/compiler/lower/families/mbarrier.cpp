@@ -124,6 +124,15 @@ void arriveAtMbarrier(const Address& barrier) {
   update(barrier, integer(barrier.builder(), 64, -1));
 }
 
+void completeTransactions(const Address& barrier, Expr bytes) {
+  update(barrier, -(bytes.resized(64) << kTransactionShift));
+}
+
+void completeAsyncAccess(Site& site, uint32_t bytes) {
+  const StateSpace space = site.has("shared::cluster") ? StateSpace::Shared : StateSpace::Generic;
+  completeTransactions(site.address(2, space).in(kSharedSpace), site.constant(bytes));
+}
+
 Family mbarrierInstructions() { return kMbarrierForms; }
 
 }  // namespace anywarp::compiler::lowering

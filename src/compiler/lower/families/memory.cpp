@@ -1,4 +1,6 @@
 // Loads, stores, fences and cache hints (ISA 9.7.9.8 to 9.7.9.18, and 9.7.13.4).
+#include "compiler/lower/families/bulk_copy.h"
+#include "compiler/lower/families/mbarrier.h"
 #include "compiler/lower/families/memory_order.h"
 #include "compiler/lower/instruction_set.h"
 
@@ -107,6 +109,11 @@ void storeWeak(Site& site, const Access& access, const Operand& source) {
 }
 
 void lowerStore(Site& site) {
+  if (site.take("bulk")) {
+    lowerBulkStore(site);
+    return;
+  }
+  const bool reports = site.take("async") && !site.has("release");
   const Access access = takeAccess(site, 0, Ordering::Release);
   site.takeAny({"wb", "cg", "cs", "wt"});
   if (access.address.space() == kConstantSpace) {
@@ -114,6 +121,11 @@ void lowerStore(Site& site) {
   }
   if (access.ordering == Ordering::NotAtomic) {
     storeWeak(site, access, site.operand(1));
+    if (reports) {
+      site.take("cluster");
+      site.expect(kCompletesBytes);
+      completeAsyncAccess(site, access.bytes());
+    }
     return;
   }
   Address place = access.address;
@@ -165,7 +177,9 @@ void lowerFence(Site& site) {
   if (betweenProxies) {
     takeProxyKind(site);
   }
-  site.takeAny({"mbarrier_init", "sync_restrict::shared::cta", "sync_restrict::shared::cluster"});
+  const bool onlyShared = !site.takeAny({"mbarrier_init", "sync_restrict::shared::cta",
+                                         "sync_restrict::shared::cluster"})
+                               .empty();
   site.take("gl");
   const bool sequential = site.instruction().opcode == "membar" || site.take("sc");
   const Ordering ordering = sequential ? Ordering::SequentiallyConsistent
@@ -173,8 +187,8 @@ void lowerFence(Site& site) {
   if (ordering == Ordering::Monotonic) {
     site.invalid("a fence cannot be relaxed");
   }
-  site.builder().CreateFence(ordering,
-                             takeScope(site, betweenProxies ? kSharedSpace : kGenericSpace));
+  site.builder().CreateFence(
+      ordering, takeScope(site, betweenProxies || onlyShared ? kSharedSpace : kGenericSpace));
 }
 
 constexpr std::array kMemoryForms = std::to_array<InstructionForm>({

@@ -17,8 +17,8 @@ std::optional<llvm::AtomicOrdering> takeOrdering(Site& site) {
 
 llvm::SyncScope::ID takeScope(Site& site, Space space) {
   const std::string_view scope = site.takeAny({"cta", "cluster", "gpu", "sys"});
-  const bool withinBlock = scope == "cta" || scope == "cluster" || space == kSharedSpace;
-  return withinBlock ? llvm::SyncScope::SingleThread : llvm::SyncScope::System;
+  return scope == "cta" || space == kSharedSpace ? llvm::SyncScope::SingleThread
+                                                 : llvm::SyncScope::System;
 }
 
 void takeCacheHints(Site& site, size_t policyOperand) {

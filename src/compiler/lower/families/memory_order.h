@@ -8,7 +8,8 @@ namespace anywarp::compiler::lowering {
 /// .relaxed, .acquire, .release or .acq_rel.
 std::optional<llvm::AtomicOrdering> takeOrdering(Site& site);
 
-/// .cta, .cluster, .gpu or .sys; the last if none is there. Only a block sees its shared memory.
+/// .cta, .cluster, .gpu or .sys; the last if none is there. A cluster has no scope of its own in
+/// thread IR. Its blocks see each other's shared memory as one block would.
 llvm::SyncScope::ID takeScope(Site& site, Space space);
 
 /// Takes the hints for a GPU's caches, and the policy that may stand at `policyOperand`.

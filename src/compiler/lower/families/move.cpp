@@ -1,4 +1,5 @@
-// Moves, and conversions of addresses (ISA 9.7.9.3, 9.7.9.4, 9.7.9.19 to 9.7.9.24, and 9.7.17).
+// Moves, and conversions of addresses (ISA 9.7.9.3, 9.7.9.4, 9.7.9.19, 9.7.9.20, and 9.7.17).
+#include "compiler/lower/cluster_values.h"
 #include "compiler/lower/instruction_set.h"
 
 namespace anywarp::compiler::lowering {
@@ -76,7 +77,12 @@ void lowerIsSpace(Site& site) {
   const Expr number = site.readAddressValue(site.operand(1)).resized(64);
   const Expr pointer = number.with(Address(number, kGenericSpace).pointer());
   const auto test = [&](Intrinsic intrinsic) { return emit(site.builder(), intrinsic, {pointer}); };
-  if (space == StateSpace::Shared || space == StateSpace::Local) {
+  if (space == StateSpace::Shared && !site.has("shared::cluster") &&
+      site.function().module().clusterAddresses()) {
+    const Expr owner = rankOfOwner(Address(number, kGenericSpace).in(kSharedSpace));
+    const Expr isOwn = owner == rankInCluster(site.builder());
+    site.write(0, isOwn & test(Intrinsic::IsShared));
+  } else if (space == StateSpace::Shared || space == StateSpace::Local) {
     site.write(0, test(space == StateSpace::Shared ? Intrinsic::IsShared : Intrinsic::IsLocal));
   } else if (space == StateSpace::Global) {
     const Expr shared = test(Intrinsic::IsShared);
@@ -85,19 +91,6 @@ void lowerIsSpace(Site& site) {
   } else {
     site.write(0, isInDeclared(site, number, space));
   }
-}
-
-/// In a cluster of one block, every shared address is that block's own.
-void lowerMapAddress(Site& site) {
-  site.take("shared::cluster");
-  site.read(2, Type::U32);
-  site.write(0, site.read(1, site.type(kAddressTypes)));
-}
-
-void lowerBlockRank(Site& site) {
-  site.take("shared::cluster");
-  site.read(1, site.type(kAddressTypes));
-  site.write(0, site.constant(0));
 }
 
 void lowerStackSave(Site& site) {
@@ -133,8 +126,6 @@ constexpr std::array kMoveForms = std::to_array<InstructionForm>({
     {"mov", lowerMove},
     {"cvta", lowerConvertAddress},
     {"isspacep", lowerIsSpace},
-    {"mapa", lowerMapAddress},
-    {"getctarank", lowerBlockRank},
     {"stacksave", lowerStackSave},
     {"stackrestore", lowerStackRestore},
     {"alloca", lowerAllocate, Guarding::Branch},

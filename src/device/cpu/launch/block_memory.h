@@ -16,9 +16,15 @@ inline std::byte* framesOfBlock(host::Worker& worker, uint32_t slot, uint64_t by
   return frames != nullptr ? frames + slot * bytes : nullptr;
 }
 
-inline std::byte* sharedMemoryOfBlock(host::Worker& worker, uint32_t slot, uint64_t bytes) {
-  constexpr uint64_t kAlignment = 1024;
-  const uint64_t stride = roundUp(bytes, kAlignment) + kSharedPadding;
+inline constexpr uint64_t kSharedAlignment = 1024;
+
+/// The least distance between two blocks' shared memory.
+constexpr uint64_t leastSharedStride(uint64_t bytes) {
+  return roundUp(bytes, kSharedAlignment) + kSharedPadding;
+}
+
+inline std::byte* sharedMemoryOfBlock(host::Worker& worker, uint32_t slot, uint64_t bytes,
+                                      uint64_t stride) {
   const uint64_t offset = kSharedPadding + slot * stride;
   std::byte* all = worker.sharedMemory(offset + stride);
   if (all == nullptr) {
@@ -26,7 +32,7 @@ inline std::byte* sharedMemoryOfBlock(host::Worker& worker, uint32_t slot, uint6
   }
   // A masked load that overhangs onto an untouched page takes hundreds of cycles, every time.
   std::byte* memory = all + offset;
-  memory[-1] = memory[bytes + kAlignment] = std::byte{0};
+  memory[-1] = memory[bytes + kSharedAlignment] = std::byte{0};
   return memory;
 }
 

@@ -107,7 +107,7 @@ void FiberWarp::runLane(uint32_t index) {
   if (lane.request.wait == Wait::Exit) {
     live_ &= ~(LaneMask{1} << index);
     if (block_.checker != nullptr) {
-      block_.checker->exit(warp_ * kWarpSize + index);
+      block_.checker->exit(block_.checkedThread(warp_ * kWarpSize + index));
     }
   } else {
     lane.frames.assign(lane.context, worker.stackTop());
@@ -159,7 +159,7 @@ void FiberWarp::complete(LaneMask group) {
   forEachBit(group, [&](uint32_t lane) { lanes_[lane].answer = resultOf(lane, group); });
   ready_ |= group;
   if (block_.checker != nullptr) {
-    block_.checker->joinLanes(warp_, group, request.key);
+    block_.checker->joinLanes(block_.firstWarp + warp_, group, request.key);
   }
 }
 

@@ -3,12 +3,13 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "device/cpu/launch/block_memory.h"
 #include "device/cpu/launch/fiber_warps.h"
 #include "device/cpu/launch/kernel_object.h"
-#include "device/cpu/launch/resident_block.h"
+#include "device/cpu/launch/resident_cluster.h"
 #include "device/cpu/services/services.h"
 #include "device/cpu/transfer_job.h"
 #include "device/host/resources.h"
@@ -51,12 +52,21 @@ bool runsInOrder(const Launch& launch) {
   return settings().deterministic && (kernel.ordered | kernel.polls) != 0;
 }
 
+/// A kernel that steps through its own warps cannot wait for other blocks or reach their memory.
+uint32_t blocksThatRunTogether(const Launch& launch) {
+  const KernelDescriptor& kernel = static_cast<const CpuKernel&>(*launch.kernel).descriptor;
+  return launch.cluster && kernel.form != KernelForm::Block ? launch.cluster->count() : 1;
+}
+
+/// Its items are what must run together: blocks, or clusters.
 class LaunchJob : public host::Job {
  public:
   LaunchJob(Launch launch, std::shared_ptr<host::StickyFault> fault)
-      : Job(launch.grid.count(), std::move(fault), !runsInOrder(launch)),
+      : Job(launch.grid.count() / blocksThatRunTogether(launch), std::move(fault),
+            !runsInOrder(launch)),
         launch_(std::move(launch)),
         kernel_(static_cast<const CpuKernel&>(*launch_.kernel)),
+        together_(blocksThatRunTogether(launch_)),
         grid_(launch_) {
     alignParameters();
   }
@@ -81,9 +91,9 @@ class LaunchJob : public host::Job {
     RunningBlock block;
   };
 
-  /// One worker's blocks. The first `count` are running; the rest wait to be used again.
+  /// One worker's clusters. The first `count` are running; the rest wait to be used again.
   struct Residents {
-    std::vector<std::unique_ptr<ResidentBlock>> blocks;
+    std::vector<std::unique_ptr<ResidentCluster>> clusters;
     uint32_t count = 0;
     Items claimed;
   };
@@ -116,7 +126,7 @@ class LaunchJob : public host::Job {
         FiberWarps(sweep.block, kernel_).runWarpCode(runWholeBlocks, &sweep);
       }
     } else {
-      interleaveBlocks(worker);
+      interleaveClusters(worker);
     }
   }
 
@@ -131,7 +141,9 @@ class LaunchJob : public host::Job {
     block.parameters = parameters_.data();
     block.variables = launch_.variables ? launch_.variables->data() : nullptr;
     block.sharedBytes = uint64_t{kernel_.staticSharedBytes} + launch_.dynamicSharedBytes;
-    block.shared = sharedMemoryOfBlock(worker, slot, block.sharedBytes);
+    const Dim3 cluster = launch_.cluster.value_or(Dim3{});
+    block.cluster = {cluster.x, cluster.y, cluster.z, launch_.cluster.has_value()};
+    placeSharedMemory(block, worker, slot);
     const uint64_t warps = (block.threadCount + kWarpSize - 1) / kWarpSize;
     block.frames = framesOfBlock(worker, slot, warps * kernel_.descriptor.frameBytes);
     block.localBegin = reinterpret_cast<uint64_t>(worker.localRange().data());
@@ -142,10 +154,44 @@ class LaunchJob : public host::Job {
     return block.shared != nullptr && block.frames != nullptr ? std::optional(block) : std::nullopt;
   }
 
+  void placeSharedMemory(RunningBlock& block, host::Worker& worker, uint32_t slot) const {
+    const bool clusterAddresses = kernel_.descriptor.clusterAddresses != 0;
+    const uint64_t least = leastSharedStride(block.sharedBytes);
+    const uint64_t stride = clusterAddresses ? std::bit_ceil(least) : least;
+    block.shared = sharedMemoryOfBlock(worker, slot, block.sharedBytes, stride);
+    if (clusterAddresses && block.shared != nullptr) {
+      const uint32_t start = slot % together_ * stride;
+      block.property(ClusterProperty::RankShift) = std::countr_zero(stride);
+      block.property(ClusterProperty::SharedStart) = start;
+      block.shared -= start;
+      block.sharedBytes += (together_ - 1) * stride;
+    }
+  }
+
+  [[noreturn]] static void reportNoRoom() {
+    fail(Status::OutOfResources, "there is no room for a block's local and shared memory");
+  }
+
+  /// Makes a place for one more cluster, if the worker has the memory.
+  bool addCluster(Residents& residents, host::Worker& worker) {
+    std::vector<RunningBlock> blocks;
+    for (uint32_t rank = 0; rank < together_; ++rank) {
+      const uint32_t slot = residents.clusters.size() * together_ + rank;
+      const std::optional<RunningBlock> block = describeBlock(worker, slot);
+      if (!block || slot == kMostResidentBlocks) {
+        return false;
+      }
+      blocks.push_back(*block);
+    }
+    residents.clusters.push_back(
+        std::make_unique<ResidentCluster>(blocks, kernel_, *this, parameters_.size()));
+    return true;
+  }
+
   RunningBlock firstBlock(host::Worker& worker) {
     const std::optional<RunningBlock> block = describeBlock(worker, 0);
     if (!block) {
-      fail(Status::OutOfResources, "there is no room for a block's local and shared memory");
+      reportNoRoom();
     }
     return *block;
   }
@@ -169,14 +215,15 @@ class LaunchJob : public host::Job {
 
   Items claimBlocks() { return kernel_.descriptor.polls != 0 ? claimOne() : claimRun(); }
 
-  /// Runs one block at a time for as long as blocks finish. When those that it has only poll, they
+  /// Runs one cluster at a time for as long as they finish. When those that it has only poll, they
   /// may be waiting for one that has not started, so it takes another beside them.
-  void interleaveBlocks(host::Worker& worker) {
-    const uint64_t fairShare =
-        std::min<uint64_t>((itemCount() + width() - 1) / width(), kPromptlyResidentBlocks);
+  void interleaveClusters(host::Worker& worker) {
+    const uint64_t fairShare = std::min<uint64_t>((itemCount() + width() - 1) / width(),
+                                                  kPromptlyResidentBlocks / together_);
     Residents residents;
-    residents.blocks.push_back(
-        std::make_unique<ResidentBlock>(firstBlock(worker), kernel_, *this, parameters_.size()));
+    if (!addCluster(residents, worker)) {
+      reportNoRoom();
+    }
     uint64_t idleRounds = 0;
     uint64_t stalledSince = 0;
     while (!cancelled() && (residents.count > 0 || admit(residents, worker))) {
@@ -200,13 +247,13 @@ class LaunchJob : public host::Job {
                                     : host::monotonicNanoseconds();
   }
 
-  /// Returns whether a block finished.
+  /// Returns whether a cluster finished.
   static bool giveEachATurn(Residents& residents) {
     const uint32_t before = residents.count;
     for (uint32_t slot = 0; slot < residents.count;) {
-      if (residents.blocks[slot]->advance()) {
-        const auto finished = residents.blocks.begin() + slot;
-        std::rotate(finished, finished + 1, residents.blocks.begin() + residents.count--);
+      if (residents.clusters[slot]->advance()) {
+        const auto finished = residents.clusters.begin() + slot;
+        std::rotate(finished, finished + 1, residents.clusters.begin() + residents.count--);
       } else {
         ++slot;
       }
@@ -232,13 +279,8 @@ class LaunchJob : public host::Job {
     if (!residents.claimed && exhausted()) {
       return false;
     }
-    if (residents.count == residents.blocks.size()) {
-      const std::optional<RunningBlock> block = describeBlock(worker, residents.count);
-      if (!block || residents.count == kMostResidentBlocks) {
-        return false;
-      }
-      residents.blocks.push_back(
-          std::make_unique<ResidentBlock>(*block, kernel_, *this, parameters_.size()));
+    if (residents.count == residents.clusters.size() && !addCluster(residents, worker)) {
+      return false;
     }
     if (!residents.claimed) {
       residents.claimed = claimBlocks();
@@ -246,12 +288,13 @@ class LaunchJob : public host::Job {
     if (!residents.claimed) {
       return false;
     }
-    residents.blocks[residents.count++]->start(residents.claimed.begin++);
+    residents.clusters[residents.count++]->start(residents.claimed.begin++);
     return true;
   }
 
   Launch launch_;
   const CpuKernel& kernel_;
+  uint32_t together_;
   std::span<const std::byte> parameters_;
   GridState grid_;
 };

@@ -4,51 +4,30 @@
 #include <bit>
 #include <utility>
 
+#include "support/bits.h"
+
 namespace anywarp::cpu {
 
 ResidentBlock::ResidentBlock(const RunningBlock& block, const CpuKernel& kernel,
-                             const host::Job& job, uint64_t parameterBytes)
+                             const host::Job& job)
     : block_(block),
       descriptor_(kernel.descriptor),
       job_(job),
       warpCount_((block.threadCount + kWarpSize - 1) / kWarpSize),
-      fiberWarps_(block_, kernel) {
-  if (kernel.checks) {
-    checker_ = std::make_unique<check::BlockChecker>(
-        *kernel.checks, kernel.name, block_,
-        std::vector<check::BlockChecker::Range>{
-            {reinterpret_cast<Address>(block.parameters), parameterBytes},
-            {reinterpret_cast<Address>(&block.grid->workspace), sizeof block.grid->workspace}});
-    block_.checker = checker_.get();
-  }
-}
+      fiberWarps_(block_, kernel) {}
 
-void ResidentBlock::start(uint64_t linearIndex) {
-  block_.index = coordinatesOf(linearIndex, block_.gridSize);
+void ResidentBlock::start(const std::array<uint32_t, 3>& index) {
+  block_.index = index;
   live_ = runnable_ = (uint64_t{1} << warpCount_) - 1;
+  arrivedAtCluster_ = 0;
   block_.fiberWarps = descriptor_.form == KernelForm::Thread ? live_ : 0;
   barriers_ = {};
   for (uint32_t warp = 0; warp < warpCount_; ++warp) {
     stateOf(warp).resumePoint = 0;
   }
-  if (checker_) {
-    checker_->startBlock();
-  }
 }
 
-bool ResidentBlock::advance() {
-  try {
-    takeTurns();
-  } catch (const Error& error) {
-    if (checker_) {
-      checker_->reportFailure(error.status(), error.what());
-    }
-    throw;
-  }
-  return live_ == 0;
-}
-
-void ResidentBlock::takeTurns() {
+void ResidentBlock::advance() {
   polled_ = false;
   while (startsRound()) {
     while (toRun_ != 0) {
@@ -59,7 +38,7 @@ void ResidentBlock::takeTurns() {
       }
     }
   }
-  if (live_ != 0 && runnable_ == 0) {
+  if (live_ != 0 && runnable_ == 0 && waitingForCluster_ == 0) {
     reportDeadlock();
   }
 }
@@ -110,9 +89,13 @@ void ResidentBlock::noteSuspension(uint32_t warp, Suspension suspension) {
     return;
   }
   const WarpState& state = stateOf(warp);
+  if (state.barrierId == kClusterBarrier) {
+    meetCluster(warp, suspension);
+    return;
+  }
   Barrier& barrier = barriers_[state.barrierId % kBarriers];
-  if (checker_) {
-    checker_->arrive(&barrier - barriers_.data(), warp);
+  if (block_.checker != nullptr) {
+    block_.checker->arrive(&barrier - barriers_.data(), block_.firstWarp + warp);
   }
   ++barrier.arrivedWarps;
   barrier.threadsExpected = state.barrierCount;
@@ -124,6 +107,31 @@ void ResidentBlock::noteSuspension(uint32_t warp, Suspension suspension) {
   releaseIfComplete(barrier);
 }
 
+void ResidentBlock::meetCluster(uint32_t warp, Suspension suspension) {
+  const WarpMask self = WarpMask{1} << warp;
+  if (suspension == Suspension::Arrive) {
+    arrivedAtCluster_ |= self;
+    if (block_.checker != nullptr) {
+      block_.checker->arriveAtCluster(block_.firstWarp + warp);
+    }
+  } else if ((arrivedAtCluster_ & self) != 0) {
+    waitingForCluster_ |= self;
+    runnable_ &= ~self;
+  } else if (block_.checker != nullptr) {
+    block_.checker->leaveClusterBarrier(block_.firstWarp + warp);
+  }
+}
+
+void ResidentBlock::passClusterBarrier() {
+  if (block_.checker != nullptr) {
+    forEachBit(waitingForCluster_, [&](uint32_t warp) {
+      block_.checker->leaveClusterBarrier(block_.firstWarp + warp);
+    });
+  }
+  runnable_ |= std::exchange(waitingForCluster_, 0);
+  arrivedAtCluster_ = 0;
+}
+
 void ResidentBlock::releaseIfComplete(Barrier& barrier) {
   const bool complete = barrier.threadsExpected == 0
                             ? std::cmp_greater_equal(barrier.arrivedWarps, std::popcount(live_))
@@ -131,10 +139,10 @@ void ResidentBlock::releaseIfComplete(Barrier& barrier) {
   if (!complete) {
     return;
   }
-  if (checker_) {
+  if (block_.checker != nullptr) {
     const WarpMask exited = ((uint64_t{1} << warpCount_) - 1) & ~live_;
-    checker_->release(&barrier - barriers_.data(), barrier.waiting,
-                      barrier.threadsExpected == 0 ? exited : 0);
+    block_.checker->release(&barrier - barriers_.data(), block_.firstWarp, barrier.waiting,
+                            barrier.threadsExpected == 0 ? exited : 0);
   }
   for (WarpMask left = barrier.waiting; left != 0; left &= left - 1) {
     stateOf(std::countr_zero(left)).barrierResult = barrier.votes;

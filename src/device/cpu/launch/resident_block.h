@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <vector>
 
 #include "device/cpu/launch/fiber_warps.h"
 #include "device/cpu/launch/kernel_object.h"
@@ -14,13 +13,20 @@ namespace anywarp::cpu {
 /// barriers. It runs any number of blocks, one after another.
 class ResidentBlock {
  public:
-  ResidentBlock(const RunningBlock& block, const CpuKernel& kernel, const host::Job& job,
-                uint64_t parameterBytes);
+  ResidentBlock(const RunningBlock& block, const CpuKernel& kernel, const host::Job& job);
 
-  void start(uint64_t linearIndex);
+  RunningBlock& block() { return block_; }
 
-  /// Runs until the block finishes, which it returns, or polls. Throws Error on a deadlock.
-  bool advance();
+  void start(const std::array<uint32_t, 3>& index);
+
+  /// Runs until the block finishes, polls or waits for its cluster. Throws Error on a deadlock.
+  void advance();
+
+  bool isFinished() const { return live_ == 0; }
+  bool canRun() const { return runnable_ != 0; }
+  /// Whether a warp that has not exited has yet to arrive at the cluster's barrier.
+  bool holdsUpCluster() const { return (live_ & ~arrivedAtCluster_) != 0; }
+  void passClusterBarrier();
 
  private:
   using WarpMask = uint32_t;
@@ -35,10 +41,10 @@ class ResidentBlock {
   };
 
   static void runWarps(void* resident);
-  void takeTurns();
   WarpState& stateOf(uint32_t warp);
   bool startsRound();
   void noteSuspension(uint32_t warp, Suspension suspension);
+  void meetCluster(uint32_t warp, Suspension suspension);
   void releaseIfComplete(Barrier& barrier);
   [[noreturn]] void reportDeadlock() const;
 
@@ -47,10 +53,11 @@ class ResidentBlock {
   const host::Job& job_;
   uint32_t warpCount_;
   FiberWarps fiberWarps_;
-  std::unique_ptr<check::BlockChecker> checker_;
   WarpMask live_ = 0;
   WarpMask runnable_ = 0;
   WarpMask toRun_ = 0;  // those that have yet to get their turn in this round
+  WarpMask arrivedAtCluster_ = 0;
+  WarpMask waitingForCluster_ = 0;
   bool polled_ = false;
   std::array<Barrier, kBarriers> barriers_;
 };

@@ -37,6 +37,9 @@ struct RunningBlock : Block {
   FiberWarp* fibers = nullptr;  // thread engine: the running warp
   FiberWarps* allFibers = nullptr;
   check::BlockChecker* checker = nullptr;
+  uint32_t firstWarp = 0;  // among those that the checker follows
+
+  uint32_t checkedThread(uint32_t thread) const { return firstWarp * kWarpSize + thread; }
 
   ANYWARP_KERNEL_FRAME static RunningBlock& of(Block* block) {
     return *static_cast<RunningBlock*>(block);

@@ -6,6 +6,8 @@
 
 #include "device/cpu/launch/running_block.h"
 #include "device/cpu/memory/guarded_memory.h"
+#include "device/cpu/services/bulk_memory.h"
+#include "device/cpu/services/tensor_copy.h"
 #include "device/cpu/services/texture.h"
 #include "device/host/kernel_printf.h"
 #include "device/host/resources.h"
@@ -64,10 +66,10 @@ uint64_t numberInGrid(const Block& block, uint32_t thread) {
 uint64_t serve(RunningBlock& block, uint32_t thread, Service service, const uint64_t* arguments) {
   switch (service) {
     case Service::Check:
-      return block.checker->check(thread, arguments);
+      return block.checker->check(block.checkedThread(thread), arguments);
     case Service::Print:
       if (block.checker != nullptr) {
-        block.checker->checkPrint(thread, textAt(arguments[0]), arguments[1]);
+        block.checker->checkPrint(block.checkedThread(thread), textAt(arguments[0]), arguments[1]);
       }
       return host::printFromKernel(reinterpret_cast<const char*>(arguments[0]),
                                    reinterpret_cast<const std::byte*>(arguments[1]));
@@ -102,6 +104,22 @@ uint64_t serve(RunningBlock& block, uint32_t thread, Service service, const uint
           {static_cast<int32_t>(arguments[1]), static_cast<int32_t>(arguments[2]),
            static_cast<int32_t>(arguments[3])},
           arguments[4], static_cast<SurfaceBounds>(arguments[5]));
+    case Service::CopyBulk:
+      BulkMemory(block, thread, kBulkAlignment)
+          .copy(arguments[0], arguments[1], arguments[2], arguments[3]);
+      return 0;
+    case Service::ClearBulk:
+      BulkMemory(block, thread, sizeof(uint64_t)).fill(arguments[0], arguments[1], 0);
+      return 0;
+    case Service::ReduceBulk:
+      BulkMemory(block, thread, kBulkAlignment)
+          .reduce(arguments[0], arguments[1], arguments[2],
+                  static_cast<BulkReduction>(arguments[3]), static_cast<BulkElement>(arguments[4]));
+      return 0;
+    case Service::CopyTensor:
+      return copyTensor(block, thread, arguments[0], arguments[1],
+                        std::bit_cast<TensorAccess>(
+                            std::array{arguments[2], arguments[3], arguments[4], arguments[5]}));
   }
   throw InternalError("a kernel calls an unknown service");
 }
