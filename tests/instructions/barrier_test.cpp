@@ -47,7 +47,7 @@ TEST(Barrier, NamedBarriersPairAProducerWithAConsumer) {
             tabulate(96, [](uint32_t i) { return i < 32 ? 5 * i + 10 : 0; }));
 }
 
-TEST(Barrier, AClusterIsOneBlock) {
+TEST(Barrier, ABlockIsItsOwnClusterByDefault) {
   const CheckedModule module(kernelAround(R"(
     .shared .b32 value;
     setp.eq.u32 p0, tid, 63; @p0 st.shared.u32 [value], 6;
@@ -74,7 +74,7 @@ TEST(Mbarrier, PhasesSeparateRounds) {
   first:
     mbarrier.test_wait.b64 p1, [rd1], rd0; @!p1 bra first;
     ld.shared.u32 r3, [total]; add.u32 r2, r2, r3;
-    cp.async.mbarrier.arrive.shared.b64 [object]; cp.async.mbarrier.arrive.noinc.shared.b64 [object];
+    mov.u32 r4, object; cp.async.mbarrier.arrive.b64 [r4]; cp.async.mbarrier.arrive.noinc.shared.b64 [object];
   second:
     mbarrier.try_wait.parity.acquire.cta.shared::cta.b64 p1, [object], 1; @!p1 bra second;
     add.u32 r1, r1, 1; setp.lt.u32 p1, r1, 3; @p1 bra round;

@@ -49,7 +49,7 @@ TEST(BulkCopy, GoesToSharedMemoryAndBack) {
 
 TEST(BulkCopy, EachLaneHasItsOwnPlaceAndSize) {
   const CheckedModule module(kernelAround(R"(
-    .shared .align 16 .b8 rows[40 * 48]; .shared .b64 full;
+    .shared .align 16 .b8 rows[1920]; .shared .b64 full;
     setp.eq.u32 p0, tid, 0; @p0 mbarrier.init.shared.b64 [full], 40; bar.sync 0;
     rem.u32 r0, tid, 3; mad.lo.u32 r0, r0, 16, 16;
     mov.u32 r1, rows; mad.lo.u32 r1, tid, 48, r1; sub.u32 r2, 39, tid; mad.wide.u32 rd0, r2, 48, in;

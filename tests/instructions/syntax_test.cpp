@@ -64,5 +64,16 @@ TEST(Syntax, ABadKernelDoesNotSpoilItsModule) {
   EXPECT_THAT(out.read(), ElementsAre(5));
 }
 
+TEST(Syntax, UnifiedVariablesAreReadAsOthersAre) {
+  // ptxas takes these only with --compile-only.
+  const harness::Module module(
+      ".version 9.0 .target sm_90 .address_size 64\n"
+      ".global .attribute(.unified(19, 95)) .b32 word = 7;" +
+      kernelAround("ld.global.u32 r0, [word].unified; st.u32 [own], r0;"));
+  const Buffer<uint32_t> out(1);
+  module.run("k", {1}, {1}, out, out);
+  EXPECT_EQ(out.read()[0], 7);
+}
+
 }  // namespace
 }  // namespace anywarp::test

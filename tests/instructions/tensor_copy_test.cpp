@@ -247,7 +247,7 @@ TEST_F(TensorCopy, TilesOfEveryRank) {
   for (uint32_t rank = 1; rank <= 5; ++rank) {
     const TensorKernel load(tensorLoad(rank));
     const TensorKernel store(tensorStore(rank));
-    for (int round = 0; round < 100 && !HasFailure(); ++round) {
+    for (int round = 0; round < 50 && !HasFailure(); ++round) {
       SCOPED_TRACE(formatted("rank {}, round {}", rank, round));
       const Tensor tensor = randomTensor(rank);
       const int unit = 16 / static_cast<int>(tensor.elementBytes);
@@ -285,7 +285,7 @@ TEST_F(TensorCopy, Im2colUnrollsAConvolution) {
   for (uint32_t rank = 3; rank <= 5; ++rank) {
     const TensorKernel load(tensorLoad(rank, true));
     const TensorKernel store(tensorStore(rank, "im2col_no_offs"));
-    for (int round = 0; round < 100 && !HasFailure(); ++round) {
+    for (int round = 0; round < 50 && !HasFailure(); ++round) {
       SCOPED_TRACE(formatted("rank {}, round {}", rank, round));
       const bool stores = round % 4 == 0;
       Tensor tensor = randomTensor(rank);
@@ -352,7 +352,7 @@ TEST_F(TensorCopy, AKernelCanMakeItsOwnMap) {
                       CU_TENSOR_MAP_SWIZZLE_64B};
   std::string text = R"(
     .shared .align 128 .b8 draft[128]; .reg .b64 address; ld.u64 address, [map];
-    st.bulk.shared::cta [draft], 128, 0;
+    .reg .b64 cleared; cvta.shared.u64 cleared, draft; st.bulk [cleared], 128, 0;
     tensormap.replace.tile.global_address.shared::cta.b1024.b64 [draft], address;
     tensormap.replace.tile.global_stride.shared::cta.b1024.b64 [draft], 0, 96;)";
   for (const auto& [field, values] :

@@ -39,9 +39,9 @@ void exportKernel(llvm::Function& entry, llvm::Function* resume,
                   const cpu::KernelDescriptor& descriptor) {
   static_assert(offsetof(cpu::KernelDescriptor, entry) == 0 &&
                 offsetof(cpu::KernelDescriptor, resume) == sizeof(void*));
-  // Without the padding, which holds anything.
-  const llvm::ArrayRef bytes(reinterpret_cast<const uint8_t*>(&descriptor),
-                             offsetof(cpu::KernelDescriptor, ordered) + sizeof descriptor.ordered);
+  // Padding would hold anything, and equal kernels must give equal objects.
+  static_assert(std::has_unique_object_representations_v<cpu::KernelDescriptor>);
+  const llvm::ArrayRef bytes(reinterpret_cast<const uint8_t*>(&descriptor), sizeof descriptor);
   llvm::Constant* value = llvm::ConstantStruct::getAnon(
       {&entry, resume != nullptr ? resume : llvm::Constant::getNullValue(entry.getType()),
        llvm::ConstantDataArray::get(entry.getContext(), bytes.drop_front(2 * sizeof(void*)))});

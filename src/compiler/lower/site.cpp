@@ -328,7 +328,14 @@ Address Site::addressIn(const Operand& inner, StateSpace space) {
 }
 
 Address Site::sharedAddress(size_t index) {
-  const Address place = address(index, stateSpace());
+  // CCCL gives cp.async.mbarrier.arrive a shared address of 32 bits, but no state space.
+  const Operand& brackets = operand(index);
+  const llvm::MutableArrayRef<Cell> base =
+      cellsOf(brackets.elements.empty() ? brackets : brackets.elements[0]);
+  const bool isShort = !base.empty() && base[0].home->getAllocatedType()->isIntegerTy(32);
+  const StateSpace named = stateSpace();
+  const Address place =
+      address(index, named == StateSpace::Generic && isShort ? StateSpace::Shared : named);
   if (place.space() != kSharedSpace && place.space() != kGenericSpace) {
     invalid("the address must be in shared memory");
   }

@@ -115,13 +115,12 @@ Exprs updateFloats(Site& site, const Atomics& atomics, Address place, size_t sou
   return regroup(found, ptx::bitsOf(type));
 }
 
-/// A relaxed one reports to a barrier, whether or not it says so.
 void finishAsyncReduction(Site& site, Type type) {
   if (site.has("release")) {
     site.take("mmio");
     return;
   }
-  site.take(kCompletesBytes);
+  site.expect(kCompletesBytes);
   completeAsyncAccess(site, ptx::bytesOf(type));
 }
 
