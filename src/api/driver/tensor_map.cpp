@@ -58,7 +58,7 @@ void setTensorFormat(TensorMap& map, const TensorDescription& given) {
          static_cast<unsigned>(given.swizzle) <= CU_TENSOR_MAP_SWIZZLE_128B_ATOM_64B &&
          static_cast<unsigned>(given.promotion) <= CU_TENSOR_MAP_L2_PROMOTION_L2_256B &&
          static_cast<unsigned>(given.fill) <= CU_TENSOR_MAP_FLOAT_OOB_FILL_NAN_REQUEST_ZERO_FMA);
-  if (given.type >= kTensorElements.size()) {
+  if (static_cast<size_t>(given.type) >= kTensorElements.size()) {
     fail(Status::NotSupported, "tensor maps of 4-bit and 6-bit elements are not supported.");
   }
   map.element = kTensorElements[given.type];
