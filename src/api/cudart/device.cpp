@@ -105,12 +105,12 @@ cudaDeviceProp propertiesOf(int device) {
   p.computePreemptionSupported = get(cudaDevAttrComputePreemptionSupported);
   p.canUseHostPointerForRegisteredMem = get(cudaDevAttrCanUseHostPointerForRegisteredMem);
   p.cooperativeLaunch = get(cudaDevAttrCooperativeLaunch);
-  p.clusterLaunch = get(cudaDevAttrClusterLaunch);
   p.sharedMemPerBlockOptin = get(cudaDevAttrMaxSharedMemoryPerBlockOptin);
   p.maxBlocksPerMultiProcessor = get(cudaDevAttrMaxBlocksPerMultiprocessor);
   p.reservedSharedMemPerBlock = get(cudaDevAttrReservedSharedMemoryPerBlock);
   p.accessPolicyMaxWindowSize = get(cudaDevAttrMaxAccessPolicyWindowSize);
 #if CUDART_VERSION >= 12000
+  p.clusterLaunch = get(cudaDevAttrClusterLaunch);
   p.hostRegisterSupported = get(cudaDevAttrHostRegisterSupported);
   p.hostRegisterReadOnlySupported = get(cudaDevAttrHostRegisterReadOnlySupported);
   p.memoryPoolsSupported = get(cudaDevAttrMemoryPoolsSupported);
