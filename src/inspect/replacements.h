@@ -11,7 +11,7 @@ const Binary* replacementOf(std::string_view library);
 /// Whether we replace some version of the library.
 bool replacesAnyVersionOf(std::string_view library);
 
-/// Such as libcudnn_graph.so, which only NVIDIA's libcudnn.so has a use for.
+/// Such as libnvrtc-builtins.so, which only NVIDIA's libnvrtc.so has a use for.
 bool isPartOfReplacedLibrary(std::string_view library);
 
 enum class Support { Absent, Refused, Served };
