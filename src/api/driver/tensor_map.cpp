@@ -58,7 +58,7 @@ void setTensorFormat(TensorMap& map, const TensorDescription& given) {
          static_cast<unsigned>(given.swizzle) <= CU_TENSOR_MAP_SWIZZLE_128B_ATOM_64B &&
          static_cast<unsigned>(given.promotion) <= CU_TENSOR_MAP_L2_PROMOTION_L2_256B &&
          static_cast<unsigned>(given.fill) <= CU_TENSOR_MAP_FLOAT_OOB_FILL_NAN_REQUEST_ZERO_FMA);
-  if (static_cast<size_t>(given.type) >= kTensorElements.size()) {
+  if (given.type >= CU_TENSOR_MAP_DATA_TYPE_16U4_ALIGN8B) {
     fail(Status::NotSupported, "tensor maps of 4-bit and 6-bit elements are not supported.");
   }
   map.element = kTensorElements[given.type];
@@ -81,7 +81,7 @@ TensorMap describeTensor(const TensorDescription& given, bool isIm2col) {
   setTensorFormat(map, given);
   setTensorAddress(map, given.address);
   expectOfMap(
-      given.rank >= (isIm2col || map.interleave != 0 ? 3 : 1) && given.rank <= kMaxTensorRank,
+      given.rank >= (isIm2col || map.interleave != 0 ? 3U : 1U) && given.rank <= kMaxTensorRank,
       "the rank must be from 1 to 5, and at least 3 for im2col or interleaving");
   map.lastAxis = given.rank - 1;
   const std::span sizes = listOf(given.sizes, given.rank);
