@@ -16,3 +16,8 @@ endfunction()
 random_cuda_test(warp 200 20000)
 random_cuda_test(thread 100 2000 --engine thread)
 random_cuda_test(vulkan 50 2300 --device vulkan)
+
+# These poll with a load in an inner loop, which few kernels do.
+add_test(NAME random_cuda_nested_polls
+  COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/fuzz.py" --seeds 12506 13288
+          --anywarp "$<TARGET_FILE:anywarp>" --folder "${PROJECT_BINARY_DIR}/random-cuda")

@@ -91,10 +91,16 @@ void WaitWidener::startCounting(const Rounds& rounds) {
 Value* WaitWidener::hasWaitedEnough(const Wait& wait, const Rounds& rounds, Value* count) {
   Value* isLate =
       ir_.CreateICmpUGE(count, ir_.getInt32(wait.mayRelease ? kImpatientRounds : kPatientRounds));
-  const auto state = stateOfPoll(*wait.loop, warp_.analysis.order().dominators());
+  auto state = stateOfPoll(*wait.loop, warp_.analysis.order().dominators());
   if (!wait.mayRelease || !state) {
     return isLate;
   }
+  // In warp code a value leaves an inner loop only through a phi, as lanes leave at different
+  // times.
+  llvm::erase_if(*state, [&](const Value* value) {
+    const BasicBlock* block = llvm::cast<llvm::Instruction>(value)->getParent();
+    return warp_.analysis.order().loops().getLoopFor(block) != wait.loop;
+  });
   Value* hash = hashOf(*state);
   Value* repeats = ir_.CreateICmpEQ(ir_.CreateLoad(ir_.getInt32Ty(), rounds.state), hash);
   ir_.CreateStore(hash, rounds.state);

@@ -240,8 +240,10 @@ void copyRegion(const Region& region, llvm::ValueToValueMapTy& map, Value* misma
       }
     }
   }
-  region.before->getTerminator()->eraseFromParent();
-  llvm::IRBuilder<> ir(region.before);
+  // A run in a loop's preheader may have split that since, so the test shows where the way in is.
+  BasicBlock* before = llvm::cast<Instruction>(mismatch)->getParent();
+  before->getTerminator()->eraseFromParent();
+  llvm::IRBuilder<> ir(before);
   ir.CreateCondBr(mismatch, region.blocks[0], copies[0],
                   llvm::MDBuilder(ir.getContext()).createUnlikelyBranchWeights());
 }
