@@ -62,7 +62,11 @@ class Exports(unittest.TestCase):
         ]
         for library in libraries:
             with self.subTest(library.name):
-                foreign = [s for s in exports(library) if not re.match(r"(__)?(cu|nv)|anywarp_", s)]
+                foreign = [
+                    s
+                    for s in exports(library)
+                    if not re.match(r"(__)?(cu|nv)|anywarp_|fftwf?_.*@libcufftw", s)
+                ]
                 self.assertEqual(foreign, [])
                 needed = run("llvm-readelf", "--needed-libs", library).stdout
                 self.assertIn("libc.so.6", needed)
@@ -110,7 +114,9 @@ class Forwarding(unittest.TestCase):
 
     def open_under_anywarp(self, path, *variables):
         python = [sys.executable, "-c", self.VERSION, path]
-        return run(BUILD / "bin/anywarp", "run", "--", "env", *SANITIZER_SETTINGS, *variables, *python)
+        return run(
+            BUILD / "bin/anywarp", "run", "--", "env", *SANITIZER_SETTINGS, *variables, *python
+        )
 
     def test_nvrtc_is_the_copy_that_the_program_opened_by_its_path(self):
         with tempfile.TemporaryDirectory(prefix="wheel é ") as folder:

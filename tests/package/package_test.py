@@ -10,7 +10,7 @@ from pathlib import Path
 from harness import BUILD, TOUR, ProgramTest
 
 PACKAGE = Path(__file__).parents[2] / "tools/package/package.py"
-GLIBC = r"lib(c|m|dl|pthread|rt)\.so\.\d|ld-linux.*"
+GLIBC = r"lib(c|m|dl|pthread|resolv|rt)\.so\.\d|ld-linux.*"
 
 
 def run(*command, **options):

@@ -49,7 +49,11 @@ class ClientsTest(ProgramTest):
         self.assertEqual(self.variables_under(PATH=path)["PATH"], path)
 
     def test_cuda_11s_runtime_is_replaced_under_any_of_its_names(self):
-        for name in "libcudart.so.11.0", "/wheel/libcudart-d0da41ae.so.11.0", "libcudart.so.11.8.89":
+        for name in (
+            "libcudart.so.11.0",
+            "/wheel/libcudart-d0da41ae.so.11.0",
+            "libcudart.so.11.8.89",
+        ):
             output, _ = self.python(
                 "from ctypes import *; version = c_int();"
                 f"CDLL('{name}').cudaRuntimeGetVersion(byref(version)); print(version.value)"
