@@ -2,7 +2,7 @@
 
 import unittest
 
-from harness import PROGRAMS, SANITIZER, ProgramTest
+from harness import PROGRAMS, ProgramTest
 
 MISTAKES = PROGRAMS / "mistakes"
 FATBIN_MAGIC = bytes.fromhex("50ed55ba01001000")

@@ -105,7 +105,7 @@ def update(build: Path) -> bool:
 
 def check_one(build: Path, release: str, archive: Path, folder: Path) -> bool:
     def run(program: Path) -> subprocess.CompletedProcess[str]:
-        command = [build / "bin/anywarp", "run", program]
+        command = [str(build / "bin/anywarp"), "run", str(program)]
         return subprocess.run(command, capture_output=True, text=True, check=False)
 
     named, stripped = folder / "named", folder / "stripped"
