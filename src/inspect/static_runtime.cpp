@@ -50,8 +50,9 @@ std::optional<StaticRuntime> staticRuntimeOf(const Binary& file) {
   };
   auto& functions = runtime.functions;
   functions.erase(functions.begin(), std::ranges::find_if_not(functions, isUnknown));
-  functions.erase(std::find_if_not(functions.rbegin(), functions.rend(), isUnknown).base(),
-                  functions.end());
+  while (!functions.empty() && isUnknown(*functions.rbegin())) {
+    functions.erase(std::prev(functions.end()));
+  }
   return runtime;
 }
 

@@ -26,14 +26,23 @@ bool holdsText(std::string_view bytes, std::string_view text) {
   return memmem(bytes.data(), bytes.size(), text.data(), text.size()) != nullptr;
 }
 
+/// Some linkers keep string constants in sections of their own.
+bool hasConstant(const loader::ElfFile& file, std::string_view text) {
+  constexpr uint64_t kStrings = SHF_ALLOC | SHF_STRINGS;
+  const Elf64_Shdr* constants = file.sectionNamed(".rodata");
+  return std::ranges::any_of(file.sections(), [&](const Elf64_Shdr& section) {
+    return (&section == constants || (section.sh_flags & kStrings) == kStrings) &&
+           holdsText(file.bytesOf(&section), text);
+  });
+}
+
 }  // namespace
 
 std::vector<Unseen> unseenIn(const Binary& file, const std::set<std::string>& called,
                              bool hasStaticRuntime) {
-  const std::string_view texts = file.elf().bytesOf(file.elf().sectionNamed(".rodata"));
   const auto addTexts = [&](Unseen& unseen, Signs signs) {
     std::ranges::copy_if(signs, std::back_inserter(unseen.names),
-                         [&](const char* sign) { return holdsText(texts, sign); });
+                         [&](const char* sign) { return hasConstant(file.elf(), sign); });
   };
   const auto addCalls = [&](Unseen& unseen, Signs signs) {
     std::ranges::copy_if(called, std::back_inserter(unseen.names), [&](const std::string& name) {

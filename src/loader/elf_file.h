@@ -2,7 +2,6 @@
 
 #include <elf.h>
 
-#include <algorithm>
 #include <span>
 #include <string_view>
 
@@ -19,7 +18,13 @@ struct SymbolTable {
   /// Reads no more of the symbol's name than it must.
   bool isNamed(const Elf64_Sym& symbol, std::string_view name) const {
     const char* own = nameOf(symbol);
-    return std::ranges::all_of(name, [&](char letter) { return *own++ == letter; }) && *own == '\0';
+    for (const char letter : name) {
+      if (*own != letter) {
+        return false;
+      }
+      ++own;
+    }
+    return *own == '\0';
   }
 };
 

@@ -104,6 +104,14 @@ class InspectTest(ProgramTest):
         self.assertEqual(self.unseen(compiler)["loaded-kernels"], ["nvptx64"])
         self.assertIsNone(self.inspect(self.link("llvm.so", opening('"nvptx64"')), "no-cuda"))
 
+    def test_strings_in_a_section_of_their_own(self):
+        source = 'void* dlopen(const char*, int); void f() { dlopen("cuModuleLoadData", 1); }'
+        self.write_program(
+            "apart.ld", b"SECTIONS { .strings : { *(.rodata.str*) } } INSERT AFTER .text"
+        )
+        library = self.link("apart.so", source, "-fuse-ld=lld", "-Wl,-T,apart.ld")
+        self.assertEqual(self.unseen(library), {"loaded-kernels": ["cuModuleLoad"]})
+
     def test_a_library_that_loads_kernels(self):
         source = "void cuModuleLoadData(); void f() { cuModuleLoadData(); }"
         user = self.link("user.so", source, BUILD / "lib/anywarp/libcuda.so.1")

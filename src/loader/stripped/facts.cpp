@@ -46,7 +46,7 @@ uint64_t hashOfRuns(std::string_view code, std::string_view runs, uint64_t mostR
     std::string_view kept = prefixOf(code, reader.number());
     code = withoutPrefix(code, kept.size() + reader.letter());
     for (; kept.size() >= sizeof hash; kept.remove_prefix(sizeof hash)) {
-      hash = mixedHash(hash, wordAt(kept.data()));
+      hash = mixedHash(hash, wordAt(&kept.front()));
     }
     for (const unsigned char byte : kept) {
       hash = mixedHash(hash, byte);
