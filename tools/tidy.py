@@ -44,6 +44,8 @@ def cuda_flags(build: Path) -> list[str]:
         # The host's pass sees only the older device runtime, which lacks these two streams.
         "-DCUDA_FORCE_CDP1_IF_SUPPORTED",
         *(f"-DcudaStream{name}=nullptr" for name in ("TailLaunch", "FireAndForget")),
+        # Cooperative groups offer clusters only to nvcc, unless they are told.
+        "-D_CG_CLUSTER_INTRINSICS_AVAILABLE",
         *(f"--cuda-path={toolkit}", "-Wno-unknown-cuda-version", f"-I{ROOT / 'tests'}"),
         *(f"-isystem{folder}" for folder in folders),
     ]

@@ -11,6 +11,15 @@
 
 #include "check.cuh"
 
+#ifdef __clang__  // as clang-tidy, which lacks nvcc's forms of these
+#undef __block_size__
+#undef __cluster_dims__
+#undef __launch_bounds__
+#define __cluster_dims__(...)
+#define __launch_bounds__(...)
+#define __block_size__(...)
+#endif
+
 namespace cg = cooperative_groups;
 namespace ptx = cuda::ptx;
 using Barrier = cuda::barrier<cuda::thread_scope_block>;
@@ -213,7 +222,7 @@ void checkReversal(Memory& memory) {
 }
 
 void checkSizes(Memory& memory) {
-  unsigned* word = memory.zeros<unsigned>(1);
+  auto* word = memory.zeros<unsigned>(1);
   const auto launch = [&](void (*kernel)(unsigned*), unsigned blocks, unsigned size) {
     const Configuration configuration(blocks, size);
     cudaLaunchKernelEx(&configuration, kernel, word);
@@ -253,8 +262,8 @@ void checkSizes(Memory& memory) {
 }
 
 void checkGraph(Memory& memory) {
-  unsigned* word = memory.zeros<unsigned>(1);
-  void* arguments[] = {&word};
+  auto* word = memory.zeros<unsigned>(1);
+  void* arguments[] = {static_cast<void*>(&word)};
   const cudaKernelNodeParams parameters{reinterpret_cast<void*>(ofAnySize), 6, 1, 0, arguments};
   cudaGraph_t graph;
   cudaGraphNode_t node;

@@ -9,17 +9,17 @@ struct MultiplyAdd {
   }
 };
 
-int main() {
+int main() try {
   constexpr int kMost = 100'003;
   char* small = managed<char>(kMost + 8);
-  double* large = managed<double>(kMost + 8);
+  auto* large = managed<double>(kMost + 8);
   for (int i = 0; i < kMost + 8; ++i) {
     small[i] = static_cast<char>(i % 101);
     large[i] = i;
   }
   for (const int count : {1, 1000, kMost}) {
     for (const int skipped : {0, 5}) {
-      double* results = managed<double>(count + 1);
+      auto* results = managed<double>(count + 1);
       SUCCEED(cub::DeviceTransform::Transform(
           cuda::std::make_tuple(small + skipped, large + skipped), results, count, MultiplyAdd()));
       finishKernels();
@@ -32,4 +32,6 @@ int main() {
   }
   SUCCEED(cudaFree(small));
   SUCCEED(cudaFree(large));
+} catch (...) {
+  return 1;
 }
