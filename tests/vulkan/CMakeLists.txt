@@ -5,10 +5,7 @@ target_compile_definitions(vulkan_test PRIVATE SPIRV_VAL="${ANYWARP_VULKAN_ROOT}
 # It finds the probe beside itself.
 set_target_properties(vulkan_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${ANYWARP_LIB_DIR}")
 
-add_library(losing_loader MODULE losing_loader.cpp)
-target_include_directories(losing_loader SYSTEM PRIVATE "${ANYWARP_VULKAN_INCLUDE}")
-target_link_libraries(losing_loader PRIVATE ${CMAKE_DL_LIBS})
-add_dependencies(tests losing_loader)
+add_subdirectory(layer)
 
 set(common
   "ANYWARP_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache"
@@ -38,24 +35,46 @@ file(WRITE "${PROJECT_BINARY_DIR}/vulkan-layers/validation.json" "{
   }
 }")
 
-# vulkan_suite(NAME [QUICK subgroups...] [LONG subgroups...] COMMAND ...). `-C long` adds the long ones.
+# The pretended driver lies below it, so that it is the profile that calls are checked against.
+set(profiles radv-gcn radv-rdna anv nvk honeykrisp nvidia)
+set(pretended VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation:VK_LAYER_ANYWARP_pretend)
+if(ANYWARP_SANITIZERS MATCHES thread)
+  set(profiles "")  # ThreadSanitizer leaves no room for a device's addresses
+else()
+  add_test(NAME vulkan_layer COMMAND pretend_layer_test)
+  set_tests_properties(vulkan_layer PROPERTIES
+    ENVIRONMENT "${common};${lavapipe};VK_INSTANCE_LAYERS=VK_LAYER_ANYWARP_pretend")
+endif()
+
+# vulkan_suite(NAME [QUICK devices...] [LONG devices...] COMMAND ...). `-C long` adds the long ones.
+# A device is lavapipe's subgroup size, or a profile. What runs at 8 runs under every profile too.
 function(vulkan_suite name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "QUICK;LONG;COMMAND")
-  foreach(subgroup IN LISTS arg_QUICK arg_LONG)
-    set(when "")
-    if(NOT subgroup IN_LIST arg_QUICK)
-      set(when CONFIGURATIONS long)
-    endif()
-    math(EXPR bits "${subgroup} * 32")
-    add_test(NAME vulkan_${name}_${subgroup} ${when} COMMAND ${arg_COMMAND})
-    set_tests_properties(vulkan_${name}_${subgroup} PROPERTIES
-      ENVIRONMENT "${common};${lavapipe};LP_NATIVE_VECTOR_WIDTH=${bits}"
-      FAIL_REGULAR_EXPRESSION "Validation Error|VUID-")
-  endforeach()
-  if(8 IN_LIST arg_QUICK OR 8 IN_LIST arg_LONG)
+  set(devices ${arg_QUICK} ${arg_LONG})
+  if(8 IN_LIST devices)
+    list(APPEND devices ${profiles})
     add_test(NAME card_${name} CONFIGURATIONS card COMMAND ${arg_COMMAND})
     set_tests_properties(card_${name} PROPERTIES ENVIRONMENT "${common}")
   endif()
+  list(REMOVE_DUPLICATES devices)
+  foreach(device IN LISTS devices)
+    if(device IN_LIST profiles)
+      set(chosen ${pretended} VK_PRETEND_PROFILE=${device} LP_NATIVE_VECTOR_WIDTH=256)
+    elseif(device MATCHES "^[0-9]+$")
+      math(EXPR bits "${device} * 32")
+      set(chosen LP_NATIVE_VECTOR_WIDTH=${bits})
+    else()
+      continue()
+    endif()
+    set(when "")
+    if(NOT device IN_LIST arg_QUICK)
+      set(when CONFIGURATIONS long)
+    endif()
+    add_test(NAME vulkan_${name}_${device} ${when} COMMAND ${arg_COMMAND})
+    set_tests_properties(vulkan_${name}_${device} PROPERTIES
+      ENVIRONMENT "${common};${lavapipe};${chosen}"
+      FAIL_REGULAR_EXPRESSION "Validation Error|VUID-")
+  endforeach()
 endfunction()
 
 file(STRINGS missing_features.txt missing REGEX "^[A-Z]")
@@ -68,12 +87,14 @@ set(filter "--gtest_filter=-Matrix.*Mma:Matrix.Wmma:${missing}")
 vulkan_suite(instructions QUICK 8 LONG 4 16 COMMAND instructions_test "${filter}")
 # At 16, lavapipe takes more than five minutes to compile these.
 vulkan_suite(matrices LONG 4 8 COMMAND instructions_test "--gtest_filter=Matrix.*")
-vulkan_suite(driver QUICK 8 LONG 4 16 COMMAND driver_test "--gtest_filter=-${missing}")
-vulkan_suite(runtime QUICK 8 LONG 4 16 COMMAND cudart13_test "--gtest_filter=-${missing}")
+vulkan_suite(driver QUICK 8 radv-rdna LONG 4 16 COMMAND driver_test "--gtest_filter=-${missing}")
+vulkan_suite(runtime QUICK 8 radv-gcn nvidia LONG 4 16 COMMAND cudart13_test "--gtest_filter=-${missing}")
 vulkan_suite(nccl QUICK 8 COMMAND nccl_test "--gtest_filter=Collectives.*")
 vulkan_suite(stress LONG 4 8 16 COMMAND stress_test)
 vulkan_suite(programs QUICK 16 LONG 4 8
   COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/programs_test.py")
+vulkan_suite(loss QUICK radv-rdna
+  COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/programs_test.py" -k lost_device)
 foreach(name blas matmul sparse convolution attention)
   vulkan_suite(math_${name} QUICK 8 LONG 4 16
     COMMAND ${math_test_command} "${PROJECT_SOURCE_DIR}/tests/math/${name}_test.py")

@@ -42,6 +42,8 @@ class VulkanProgramsTest(ProgramTest):
         self.assertRegex(output, r"(?s)0: .*\(vulkan; .*vulkan:0: .*subgroups of \d+")
 
     def test_auto_never_takes_a_software_device(self):
+        if "VK_PRETEND_PROFILE" in DRIVER:
+            self.skipTest("a pretended driver says that it is a GPU")
         output, _ = self.anywarp("devices", **DRIVER, ANYWARP_DEVICE="auto")
         self.assertNotIn("llvmpipe", output.splitlines()[0])
 
@@ -79,13 +81,9 @@ class VulkanProgramsTest(ProgramTest):
                 self.assertRegex(log, f"{cause}.*--device cpu")
 
     def test_a_lost_device_is_a_sticky_error(self):
-        errors, log = self.errors_of(
-            "none",
-            REAL_LOADER=DRIVER.get("ANYWARP_VULKAN_LOADER", "libvulkan.so.1"),
-            ANYWARP_VULKAN_LOADER=str(BUILD / "tests/vulkan/liblosing_loader.so"),
-            LOSING_PROGRAM=MISTAKES.name,
-            VK_INSTANCE_LAYERS="",
-        )
+        if "VK_PRETEND_PROFILE" not in DRIVER:
+            self.skipTest("only a pretended driver loses its device on request")
+        errors, log = self.errors_of("none", VK_PRETEND_LOSE_AT_WAIT="1")
         self.assertEqual(errors, ["cudaErrorLaunchFailure"] * 2)
         self.assertIn("device was lost", log)
 

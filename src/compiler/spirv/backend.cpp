@@ -123,8 +123,9 @@ class ShaderCompilation {
     bool takesTickets = false;
     pipeline_.abandon(kNormalizedControlFlow);
     pipeline_.run("check-lanes", [&] { checkLanes(); });
-    pipeline_.run("limit-spinning",
-                  [&] { takesTickets = limitSpinning(kernel_, traits_.hardware); });
+    pipeline_.run("limit-spinning", [&] {
+      takesTickets = limitSpinning(kernel_, traits_.hardware && !traits_.lavapipe);
+    });
     pipeline_.run("check-alignment", [&] { program_.alignmentMasks = checkAlignment(kernel_); });
     if (needsFunnel_) {
       pipeline_.run("funnel", [&] { funnelSynchronizations(kernel_); });
@@ -170,10 +171,10 @@ class ShaderCompilation {
       constructs =
           structurize(kernel, [&](const auto& call) { return needsWorkgroup(call, traits_); });
     });
-    if (!traits_.hardware) {
+    if (traits_.lavapipe) {
       pipeline.run("hide-uniform-addresses", [&] { hideUniformAddresses(kernel); });
     }
-    if (!traits_.hardware && traits_.subgroupSize > 8) {
+    if (traits_.lavapipe && traits_.subgroupSize > 8) {
       pipeline.run("hide-joined-halves", [&] { hideJoinedHalves(kernel); });
     }
     pipeline.run("lower-synchronizations", [&] {

@@ -202,6 +202,7 @@ void readProperties(PhysicalDevice& physical, const Extensions& offered) {
     addObstacle(adapter, "a fixed subgroup size");
   }
   Traits& traits = physical.facts.traits;
+  traits.lavapipe = v12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE;
   traits.subgroupSize = std::clamp(kWarpSize, v13.minSubgroupSize, v13.maxSubgroupSize);
   const auto byWidth = [&](bool f16, bool f32, bool f64) {
     return ByWidth{f16 && traits.halves, f32, f64 && traits.doubles};

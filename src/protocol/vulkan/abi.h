@@ -33,6 +33,7 @@ struct Traits {
   uint32_t warpWidth = kWarpSize;
   uint32_t pushWords = 32;
   bool hardware = false;  // a GPU, whose approximate functions are as good as PTX asks
+  bool lavapipe = false;  // its compiler has faults, whatever kind of device it says that it is
   bool halves = false;
   bool doubles = false;
   bool bufferAtomics64 = false;
@@ -57,10 +58,10 @@ struct Traits {
   bool hasFma(unsigned width) const { return fmaInstruction.at(width) || fusesFma.at(width); }
 
   void fields(auto& visit) {
-    visit(clock, tickNanoseconds, correctsFma, subgroupSize, warpWidth, pushWords, hardware, halves,
-          doubles, bufferAtomics64, sharedAtomics64, bufferFloatAtomics, sharedFloatAtomics,
-          maximalReconvergence, canFlushFloats, keepsSubnormals, keepsSpecialValues,
-          roundsToNearest, fmaInstruction, fusesFma, ordersZeros);
+    visit(clock, tickNanoseconds, correctsFma, subgroupSize, warpWidth, pushWords, hardware,
+          lavapipe, halves, doubles, bufferAtomics64, sharedAtomics64, bufferFloatAtomics,
+          sharedFloatAtomics, maximalReconvergence, canFlushFloats, keepsSubnormals,
+          keepsSpecialValues, roundsToNearest, fmaInstruction, fusesFma, ordersZeros);
   }
 };
 

@@ -221,7 +221,7 @@ class ArithmeticLowering {
   Expr lowerIntrinsic(const llvm::IntrinsicInst& call, Exprs in) const {
     const intrinsics::ID id = call.getIntrinsicID();
     const unsigned width = in[0].width();
-    if (const auto whole = traits_.hardware ? std::nullopt : roundByFloor(id, in[0])) {
+    if (const auto whole = traits_.lavapipe ? roundByFloor(id, in[0]) : std::nullopt) {
       return *whole;
     }
     if (const auto* direct = std::ranges::find(kDirectFunctions, id, &DirectFunction::id);

@@ -90,7 +90,7 @@ class SynchronizationLowering {
 
   /// Lavapipe takes a subgroup's barrier for the workgroup's. Its lanes run in step without one.
   void synchronizeWarp() {
-    if (spansSubgroups_ || traits_.hardware) {
+    if (spansSubgroups_ || !traits_.lavapipe) {
       controlBarrier(ir_, spansSubgroups_ ? spv::ScopeWorkgroup : spv::ScopeSubgroup);
     } else {
       memoryBarrier(ir_, spv::ScopeSubgroup, llvm::AtomicOrdering::AcquireRelease);
