@@ -27,11 +27,14 @@ struct Capabilities {
   uint32_t fastSharedBytes = 0;    // what programs are told that there is; a block may have more
   uint32_t maxResidentBlocks = 0;  // on each multiprocessor, for a cooperative launch
   uint32_t maxClusterBlocks = 1;
+  bool launchesCooperatively = false;
   bool copiesTensors = false;  // kernels can use tensor maps
   /// Kernels run beside each other and the host, so each can wait for any other.
   bool runsSideBySide = false;
   /// Kernels can use any of the host's addresses.
   bool reachesHostMemory = false;
+  /// Its VirtualMemory can pass memory to other processes.
+  bool sharesMemory = false;
   /// Its queues keep a BusyPeriod for each command: see usage.h.
   bool metersWork = false;
 };
@@ -53,6 +56,9 @@ constexpr uint64_t alignmentFor(uint64_t bytes) {
 class Kernel {
  public:
   virtual ~Kernel() = default;
+
+  /// Why this launch needs Device::fallback(), as a sentence that names the kernel, if it does.
+  virtual std::string obstacleTo(const Launch& /*launch*/) const { return {}; }
 
   std::string name;
   std::string engine;
@@ -130,6 +136,8 @@ class Device {
   virtual void free(Address address) = 0;
   /// It may have to ask the system, and so be slow.
   virtual uint64_t freeBytes() const = 0;
+  /// A hint that managed memory will next be used by kernels, or by the host.
+  virtual void prefetch(Address /*address*/, uint64_t /*bytes*/, bool /*forKernels*/) {}
   /// Null if the device has none. Devices that can reach each other's memory share one.
   virtual VirtualMemory* virtualMemory() { return nullptr; }
 
@@ -138,6 +146,10 @@ class Device {
   /// `name` is for messages. Call it on the launching thread: it may take the dynamic loader's
   /// lock.
   virtual std::shared_ptr<const Kernel> load(const CompiledKernel& compiled, std::string name) = 0;
+
+  /// Where to load the kernels that this device cannot run, or null. This device's queues take
+  /// launches of those too, in order and on its memory.
+  virtual Device* fallback() const { return nullptr; }
 
   virtual std::shared_ptr<QueueGroup> createQueueGroup() = 0;
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -79,9 +80,14 @@ class Driver {
   virtual Survey survey() const = 0;
   /// Returns a surveyed adapter as it works under the settings, or with an obstacle.
   virtual Adapter test(Adapter adapter) const { return adapter; }
+  /// How many times as fast as the host's device a tested adapter is, by a short measurement.
+  virtual std::optional<double> speedAgainstHost(const Adapter& /*adapter*/) const {
+    return std::nullopt;
+  }
   /// The `count` devices that a program sees, if it is given this tested adapter. Several may be
-  /// the same one. They live as long as the process.
-  virtual std::vector<Device*> open(const Adapter& adapter, uint32_t count) const = 0;
+  /// the same one. They live as long as the process. `fallback` is the host's device, or null.
+  virtual std::vector<Device*> open(const Adapter& adapter, uint32_t count,
+                                    Device* fallback) const = 0;
 
  private:
   Description description_;

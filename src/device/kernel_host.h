@@ -6,6 +6,8 @@
 
 namespace anywarp {
 
+class Device;
+
 /// What a running kernel can ask of the runtime that launched it. A kernel is named by its address
 /// in device code. Called on the device's threads; failures are thrown as Error.
 class KernelHost {
@@ -28,6 +30,10 @@ class KernelHost {
                                uint32_t sharedBytes) const = 0;
   virtual Attributes attributesOf(Address kernel) const = 0;
   virtual uint32_t residentBlocks(Address kernel, uint32_t threads, uint64_t sharedBytes) const = 0;
+
+  /// The device whose fallback runs the kernel, or null. Its kernels must be able to reach what
+  /// this one allocates.
+  virtual Device* principal() const = 0;
 
   virtual uint32_t deviceCount() const = 0;
   virtual uint32_t currentDevice() const = 0;

@@ -7,13 +7,18 @@
 namespace anywarp::gpu {
 
 /// The start of a launch's record. The addresses of the kernel's variables follow, and then its
-/// parameters. Addresses in the header are the device's own, and a device need only fill in those
-/// that the kernel reads.
+/// parameters. A device need only fill in what the kernel reads.
+///
+/// The program's addresses are the host's, and the device has others for the same memory. Most
+/// differ by one number, the bias. What the host can follow too lies in the *window*, whose
+/// granules each have a number of their own. The header has the device's addresses, unless it says
+/// otherwise.
 struct LaunchHeader {
-  uint64_t record;        // the record itself
+  uint64_t record;        // the record itself, less the bias
+  uint64_t bias;          // a multiple of 2^32
   uint64_t report;        // a Report
-  uint64_t window;        // where the program sees pinned and managed memory
-  uint64_t translations;  // what to add to an address in each granule of the window; then a 0
+  uint64_t window;        // where it starts for the program
+  uint64_t translations;  // what to add to an address in each granule of the window; then the bias
   uint64_t counters;      // Counters
   uint64_t spill;         // spillBytes of shared memory for each block of the dispatch
   uint64_t gridId;
@@ -29,17 +34,22 @@ constexpr uint32_t parameterOffset(uint32_t variables) {
   return (sizeof(LaunchHeader) + variables * sizeof(uint64_t) + 63) / 64 * 64;
 }
 
+/// Set in the offset of a launch word, it asks for that word with the bias added. One of 32 bits is
+/// an upper half.
+inline constexpr uint32_t kBiasedWord = 1;
+
 inline constexpr uint32_t kSequenceLocks = 1024;
 
-/// They start at 0 in each launch.
+/// They are set afresh for each part of a grid.
 struct Counters {
-  uint32_t tickets;
+  uint32_t tickets;                            // starts at the number of the part's first block
   std::array<uint32_t, kSequenceLocks> locks;  // for atomic accesses of 128 bits
 };
 
-inline constexpr unsigned kGranuleBits = 24;
-inline constexpr uint64_t kWindowGranules = 1 << 14;
-/// An address this near to an allocation in the window has the allocation's translation.
+inline constexpr unsigned kGranuleBits = 21;
+inline constexpr uint64_t kWindowGranules = 1 << 19;
+/// An address this near to an allocation in the window has the allocation's translation, unless
+/// the device scatters its allocations.
 inline constexpr int64_t kTranslationMargin = 64 << 10;
 
 /// Generic addresses of shared and local memory start here, where no processor has memory.

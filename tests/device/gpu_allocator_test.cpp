@@ -24,6 +24,15 @@ TEST(FreeRanges, TakesTheBestFitAndMergesNeighbours) {
   EXPECT_TRUE(ranges.takeExactly(1000, 500));
 }
 
+TEST(FreeRanges, AnAlignedRangeLeavesItsPaddingFree) {
+  FreeRanges ranges;
+  ranges.add(1010, 100);
+  ranges.add(2010, 300);
+  EXPECT_EQ(ranges.take(100, 100), 2100);
+  EXPECT_TRUE(ranges.takeExactly(2010, 90));
+  EXPECT_TRUE(ranges.takeExactly(2200, 110));
+}
+
 TEST_F(AllocatorTest, AllocationsAreAlignedApartAndClearOfTheirChunksEnds) {
   std::mt19937 random(14);
   std::map<Address, uint64_t> live;
@@ -36,7 +45,7 @@ TEST_F(AllocatorTest, AllocationsAreAlignedApartAndClearOfTheirChunksEnds) {
     ASSERT_TRUE(next == live.end() || address + bytes <= next->first);
     ASSERT_TRUE(next == live.begin() ||
                 std::prev(next)->first + std::prev(next)->second <= address);
-    const Location place = allocator.locate(address);
+    const Segment place = map.from(address);
     ASSERT_GE(place.offset, Allocator::kMarginBytes);
     ASSERT_LE(place.offset + bytes + Allocator::kMarginBytes, place.buffer->size());
     live[address] = bytes;
@@ -51,12 +60,12 @@ TEST_F(AllocatorTest, AllocationsAreAlignedApartAndClearOfTheirChunksEnds) {
 }
 
 TEST_F(AllocatorTest, AnEmptyChunkGoesBackUnlessItIsTheLastSmallOne) {
-  const Address large = allocator.allocate(Allocator::kChunkBytes, MemoryKind::Device);
+  const Address large = allocator.allocate(Allocator::kDeviceChunkBytes, MemoryKind::Device);
   allocator.free(large);
-  EXPECT_EQ(allocator.locate(large).buffer, nullptr);
+  EXPECT_EQ(map.from(large).buffer, nullptr);
   const Address small = allocator.allocate(1, MemoryKind::Device);
   allocator.free(small);
-  EXPECT_NE(allocator.locate(small).buffer, nullptr);
+  EXPECT_NE(map.from(small).buffer, nullptr);
   EXPECT_EQ(allocator.allocate(1, MemoryKind::Device), small);
 }
 
@@ -64,15 +73,33 @@ TEST_F(AllocatorTest, PinnedMemoryIsOnTheHostAndNotCountedAgainstTheDevice) {
   const uint64_t freeAtFirst = allocator.freeBytes();
   const Address pinned = allocator.allocate(4096, MemoryKind::Pinned);
   *reinterpret_cast<char*>(pinned + 4095) = 1;
-  const Location place = allocator.locate(pinned + 4095);
+  const Segment place = map.from(pinned + 4095);
   EXPECT_TRUE(place.onHost);
   EXPECT_EQ(place.buffer->mapped()[place.offset], std::byte{1});
   EXPECT_EQ(allocator.freeBytes(), freeAtFirst);
 }
 
+TEST_F(AllocatorTest, LargeAllocationsAreAlignedAsAGpusAre) {
+  for (const uint64_t bytes : {kMebibyte, kMebibyte + 1, 40 * kMebibyte}) {
+    allocator.allocate(1, MemoryKind::Device);
+    EXPECT_EQ(allocator.allocate(bytes, MemoryKind::Device) % alignmentFor(bytes), 0);
+  }
+}
+
+TEST_F(AllocatorTest, AllThatIsFreeCanBeHadInOnePiece) {
+  allocator.free(allocator.allocate(1, MemoryKind::Device));
+  const uint64_t bytes = allocator.freeBytes();
+  ASSERT_GT(bytes, hardware->specification().largestBuffer);
+  const Address address = allocator.allocate(bytes, MemoryKind::Device);
+  EXPECT_NE(map.from(address).buffer, map.from(address + bytes - 1).buffer);
+  EXPECT_FALSE(map.from(address + bytes - 1).onHost);
+}
+
 TEST_F(AllocatorTest, RefusalsSayWhy) {
-  EXPECT_THAT([&] { allocator.allocate(97 * kMebibyte, MemoryKind::Device); },
-              failsSaying("the Pretend driver gives at most 96 MiB in one piece"));
+  EXPECT_THAT([&] { allocator.allocate(UINT64_MAX, MemoryKind::Device); },
+              failsSaying("128 of the device's 128 MiB are free"));
+  EXPECT_THAT([&] { allocator.allocate(UINT64_MAX, MemoryKind::Pinned); },
+              failsSaying("the host has"));
   const Address held = allocator.allocate(48 * kMebibyte, MemoryKind::Device);
   EXPECT_THAT([&] { allocator.allocate(81 * kMebibyte, MemoryKind::Device); },
               failsSaying("80 of the device's 128 MiB are free"));

@@ -5,8 +5,8 @@
 
 #include <memory>
 
-#include "device/gpu/allocator.h"
 #include "device/gpu/gpu_driver.h"
+#include "device/gpu/memory/allocator.h"
 
 namespace anywarp::pretend {
 const Driver& driver();
@@ -18,7 +18,8 @@ class GpuTest : public testing::Test {
  protected:
   const GpuDriver& driver = dynamic_cast<const GpuDriver&>(pretend::driver());
   std::unique_ptr<Hardware> hardware = driver.connect(driver.enumerate().back());
-  Allocator allocator{*hardware};
+  AddressMap map;
+  Allocator allocator{*hardware, map};
 };
 
 }  // namespace anywarp::gpu

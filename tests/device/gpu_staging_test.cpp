@@ -1,7 +1,7 @@
 #include <cstring>
 #include <string>
 
-#include "device/gpu/batch.h"
+#include "device/gpu/stream/transfers.h"
 #include "gpu_fixture.h"
 
 namespace anywarp::gpu {
@@ -15,18 +15,19 @@ class StagingTest : public GpuTest {
 
   Address deviceCopyOf(std::string text) {
     const Address address = allocator.allocate(text.size(), MemoryKind::Device);
-    batch.add(Copy{{address}, at(text), {text.size()}});
+    recordCopy(feed, Copy{{address}, at(text), {text.size()}});
     return address;
   }
 
   std::string contentsOf(Address address, uint64_t bytes) {
     std::string text(bytes, '?');
-    batch.add(Copy{at(text), {address}, {bytes}});
-    batch.run();
+    recordCopy(feed, Copy{at(text), {address}, {bytes}});
+    feed.drain();
     return text;
   }
 
-  Batch batch{*hardware, allocator};
+  BatchPool batches{*hardware};
+  DirectFeed feed{{*hardware, map, batches}};
 };
 
 TEST_F(StagingTest, ACopyLargerThanTheBufferGoesInPieces) {
@@ -38,13 +39,22 @@ TEST_F(StagingTest, ACopyLargerThanTheBufferGoesInPieces) {
   EXPECT_TRUE(contentsOf(deviceCopyOf(text), text.size()) == text);
 }
 
+TEST_F(StagingTest, CopiesAndFillsCrossFromOneBufferToTheNext) {
+  const Address start = allocator.allocate(100 * kMebibyte, MemoryKind::Device);
+  const Address seam = start + map.from(start).bytes;
+  ASSERT_LT(seam, start + 100 * kMebibyte);
+  recordFill(feed, Fill{{seam - 7}, {14}, '.', 1});
+  recordCopy(feed, Copy{{seam - 2}, {deviceCopyOf("seam")}, {4}});
+  EXPECT_EQ(contentsOf(seam - 7, 14), ".....seam.....");
+}
+
 TEST_F(StagingTest, RowsAreCopiedAndNotTheirGaps) {
   const Address memory = deviceCopyOf("ab.cd.ef.");
   std::string rows(12, '-');
-  batch.add(Copy{at(rows, 4), {memory, 3}, {2, 3}});
-  batch.run();
+  recordCopy(feed, Copy{at(rows, 4), {memory, 3}, {2, 3}});
+  feed.drain();
   EXPECT_EQ(rows, "ab--cd--ef--");
-  batch.add(Copy{{memory + 1, 3}, at(rows, 4), {1, 3}});
+  recordCopy(feed, Copy{{memory + 1, 3}, at(rows, 4), {1, 3}});
   EXPECT_EQ(contentsOf(memory, 9), "aa.cc.ee.");
 }
 
@@ -52,17 +62,19 @@ TEST_F(StagingTest, AnUploadSeesAnEarlierDownloadOfTheSameBatch) {
   const Address first = deviceCopyOf("new");
   const Address second = deviceCopyOf("old");
   std::string between = "???";
-  batch.add(Copy{at(between), {first}, {3}});
-  batch.add(Copy{{second}, at(between), {3}});
+  recordCopy(feed, Copy{at(between), {first}, {3}});
+  recordCopy(feed, Copy{{second}, at(between), {3}});
   EXPECT_EQ(contentsOf(second, 3), "new");
 }
 
-TEST_F(StagingTest, AClearedBatchDeliversNothing) {
+TEST_F(StagingTest, ADroppedBatchDeliversNothing) {
   const Address memory = deviceCopyOf("new");
   std::string text = "old";
-  batch.add(Copy{at(text), {memory}, {3}});
-  batch.clear();
-  batch.run();
+  {
+    DirectFeed dropped(feed.channel());
+    recordCopy(dropped, Copy{at(text), {memory}, {3}});
+  }
+  EXPECT_EQ(contentsOf(memory, 3), "new");
   EXPECT_EQ(text, "old");
 }
 
@@ -71,12 +83,12 @@ TEST_F(StagingTest, AFillOfAnyAlignmentTouchesOnlyItsBytes) {
     for (uint64_t bytes = 0; bytes < 10; ++bytes) {
       std::string expected(16, '.');
       const Address memory = deviceCopyOf(expected);
-      batch.add(Fill{{memory + start}, {bytes}, 'x', 1});
+      recordFill(feed, Fill{{memory + start}, {bytes}, 'x', 1});
       EXPECT_EQ(contentsOf(memory, 16), expected.replace(start, bytes, bytes, 'x'));
     }
   }
   const Address memory = deviceCopyOf("............");
-  batch.add(Fill{{memory + 2}, {8}, 'a' | 'b' << 8, 2});
+  recordFill(feed, Fill{{memory + 2}, {8}, 'a' | 'b' << 8, 2});
   EXPECT_EQ(contentsOf(memory, 12), "..abababab..");
 }
 

@@ -1,11 +1,12 @@
 // A driver for GPUs that do not exist, built on device/gpu. They copy and fill, and run no kernels.
 // They are harsher than a card: the host faults on their addresses, fresh memory holds garbage,
-// nothing happens before a submission, and the regions of a command run backwards.
+// nothing happens before a wait, and the regions of a command run backwards.
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cstring>
 #include <functional>
 #include <vector>
@@ -39,9 +40,22 @@ class Mapping {
 
 class PretendBuffer : public gpu::Buffer {
  public:
-  explicit PretendBuffer(uint64_t bytes)
-      : addresses_(bytes, PROT_NONE), contents_(bytes, PROT_READ | PROT_WRITE), bytes_(bytes) {
+  explicit PretendBuffer(uint64_t bytes, std::atomic<uint64_t>* usage = nullptr)
+      : addresses_(bytes, PROT_NONE),
+        contents_(bytes, PROT_READ | PROT_WRITE),
+        bytes_(bytes),
+        usage_(usage) {
     std::memset(contents_.start(), 0xA5, bytes);
+    if (usage != nullptr) {
+      *usage += bytes;
+    }
+  }
+  PretendBuffer(const PretendBuffer&) = delete;
+  PretendBuffer& operator=(const PretendBuffer&) = delete;
+  ~PretendBuffer() override {
+    if (usage_ != nullptr) {
+      *usage_ -= bytes_;
+    }
   }
 
   Address address() const override { return reinterpret_cast<Address>(addresses_.start()); }
@@ -52,6 +66,43 @@ class PretendBuffer : public gpu::Buffer {
   Mapping addresses_;
   Mapping contents_;
   uint64_t bytes_;
+  std::atomic<uint64_t>* usage_;
+};
+
+class PretendChunk : public gpu::Chunk {
+ public:
+  /// Without a usage to count against, it is on the host.
+  PretendChunk(uint64_t bytes, std::atomic<uint64_t>* usage)
+      : buffer_(bytes, usage), onHost_(usage == nullptr) {}
+
+  std::vector<gpu::Segment> segments() const override {
+    return {{onHost_ ? reinterpret_cast<Address>(buffer_.mapped()) : buffer_.address(),
+             buffer_.size(), &buffer_, 0, onHost_}};
+  }
+
+ private:
+  PretendBuffer buffer_;
+  bool onHost_;
+};
+
+class PretendRange : public gpu::AddressRange {
+ public:
+  PretendRange(uint64_t bytes, uint64_t alignment)
+      : addresses_(bytes + alignment, PROT_NONE),
+        start_(roundUp(reinterpret_cast<Address>(addresses_.start()), alignment)) {}
+
+  Address start() const override { return start_; }
+
+  std::vector<gpu::Segment> bind(Address address, uint64_t bytes, const gpu::Buffer& memory,
+                                 uint64_t offset) override {
+    return {{address, bytes, &memory, offset}};
+  }
+
+  void unbind(Address /*address*/, uint64_t /*bytes*/) override {}
+
+ private:
+  Mapping addresses_;
+  Address start_;
 };
 
 std::byte* contentsOf(const gpu::Buffer& buffer, uint64_t offset, uint64_t bytes) {
@@ -80,7 +131,7 @@ class PretendCommands : public gpu::CommandList {
     });
   }
 
-  void dispatch(gpu::Dispatch& /*dispatch*/, const gpu::Bindings& /*bindings*/) override {
+  void dispatch(const gpu::Dispatch& /*dispatch*/, const gpu::Bindings& /*bindings*/) override {
     throw InternalError("a pretended GPU has loaded no kernel");
   }
 
@@ -88,7 +139,9 @@ class PretendCommands : public gpu::CommandList {
     throw InternalError("a pretended GPU has no clock");
   }
 
-  void run() override {
+  void submit() override {}
+
+  void wait() override {
     if (model_ == Model::Crashing) {
       _exit(1);
     }
@@ -118,21 +171,34 @@ class PretendHardware : public gpu::Hardware {
       : Hardware({.api = "Pretend",
                   .name = adapter.name,
                   .capabilities = {.memoryBytes = adapter.memoryBytes, .multiprocessors = 1},
-                  .largestAllocation = 96 * kMebibyte}),
+                  .largestBuffer = 64 * kMebibyte,
+                  .hasCopyEngine = true}),
         model_(static_cast<Model>(adapter.number)) {}
 
-  gpu::Chunk allocateChunk(gpu::Heap heap, uint64_t bytes) override {
-    auto buffer = std::make_unique<PretendBuffer>(bytes);
-    const Address start =
-        heap == gpu::Heap::Host ? reinterpret_cast<Address>(buffer->mapped()) : buffer->address();
-    return {start, std::move(buffer)};
+  std::unique_ptr<gpu::Chunk> allocateChunk(gpu::Heap heap, uint64_t bytes) override {
+    require(heap != gpu::Heap::Device || bytes <= specification().largestBuffer, "it fits");
+    return std::make_unique<PretendChunk>(bytes, heap == gpu::Heap::Device ? &usage_ : nullptr);
+  }
+
+  std::unique_ptr<gpu::Buffer> allocateOnDevice(uint64_t bytes) override {
+    require(bytes <= specification().largestBuffer, "it fits");
+    return std::make_unique<PretendBuffer>(bytes, &usage_);
+  }
+
+  std::unique_ptr<gpu::AddressRange> reserve(uint64_t bytes, uint64_t alignment) override {
+    return std::make_unique<PretendRange>(bytes, alignment);
+  }
+
+  uint64_t freeBytes() const override {
+    const uint64_t total = specification().capabilities.memoryBytes;
+    return total - std::min<uint64_t>(total, usage_);
   }
 
   std::unique_ptr<gpu::Buffer> allocateMapped(uint64_t bytes) override {
     return std::make_unique<PretendBuffer>(bytes);
   }
 
-  std::unique_ptr<gpu::CommandList> createCommandList() override {
+  std::unique_ptr<gpu::CommandList> createCommandList(gpu::Engine /*engine*/) override {
     return std::make_unique<PretendCommands>(model_);
   }
 
@@ -142,11 +208,12 @@ class PretendHardware : public gpu::Hardware {
 
   std::shared_ptr<const gpu::GpuKernel> load(const CompiledKernel& /*compiled*/,
                                              std::string name) override {
-    fail(Status::NotSupported, "kernel {}: a pretended GPU runs none. Use --device cpu.", name);
+    fail(Status::NotSupported, "kernel {}: a pretended GPU runs none.", name);
   }
 
  private:
   Model model_;
+  std::atomic<uint64_t> usage_;
 };
 
 class PretendDriver : public gpu::GpuDriver {

@@ -59,6 +59,14 @@ class PretendDriverTest(ProgramTest):
                 self.assertEqual(output, "Sound GPU: where and back\n")
                 self.assertIn("running on Sound GPU, through Pretend; runs no kernels", log)
 
+    def test_only_auto_says_by_default_which_device_it_took(self):
+        for device, line in (
+            ("auto", "anywarp: running on Sound GPU, through Pretend\n"),
+            ("pretend", ""),
+        ):
+            _, log = self.pretended("run", "--device", device, sys.executable, "-c", COPIES)
+            self.assertEqual(log, line)
+
     def test_a_bad_request_is_refused_before_the_program_starts(self):
         for options, phrase in [
             (["--device=pretend:0"], "Forgetful GPU: in the self-test, it lost a copy."),

@@ -42,6 +42,7 @@ program(innocent_debug SOURCES cuda/innocent.cu
 program(thrust SOURCES cuda/thrust.cu OPTIONS -arch=compute_80 -lineinfo)
 program(transform SOURCES cuda/transform.cu OPTIONS -arch=compute_120)
 program(clusters SOURCES cuda/clusters.cu OPTIONS -arch=compute_90 -lineinfo)
+program(card SOURCES cuda/card.cu OPTIONS -arch=sm_80 -std=c++20 -lcuda)
 program(unordered SOURCES cuda/unordered.cu OPTIONS -arch=sm_80)
 program(graphics SOURCES cuda/graphics.cu)
 program(graphics_shared SOURCES cuda/graphics.cu OPTIONS -cudart shared)

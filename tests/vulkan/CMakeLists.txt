@@ -93,8 +93,13 @@ vulkan_suite(nccl QUICK 8 COMMAND nccl_test "--gtest_filter=Collectives.*")
 vulkan_suite(stress LONG 4 8 16 COMMAND stress_test)
 vulkan_suite(programs QUICK 16 LONG 4 8
   COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/programs_test.py")
-vulkan_suite(loss QUICK radv-rdna
-  COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/programs_test.py" -k lost_device)
+vulkan_suite(memory QUICK 8 anv nvk honeykrisp nvidia
+  COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/memory_test.py")
+vulkan_suite(hardship QUICK radv-rdna LONG radv-gcn
+  COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/hardship_test.py")
+vulkan_suite(long_grid LONG radv-rdna
+  COMMAND "${CMAKE_COMMAND}" -E env LONG_GRID_SECONDS=20
+          "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/hardship_test.py" -k long_grid)
 foreach(name blas matmul sparse convolution attention)
   vulkan_suite(math_${name} QUICK 8 LONG 4 16
     COMMAND ${math_test_command} "${PROJECT_SOURCE_DIR}/tests/math/${name}_test.py")

@@ -9,7 +9,6 @@
 namespace anywarp::test {
 namespace {
 
-using testing::AllOf;
 using testing::Each;
 using testing::ElementsAre;
 using testing::HasSubstr;
@@ -35,8 +34,7 @@ std::vector<uint32_t> countFrom(uint32_t first, size_t count) {
 
 void expectFailure(const TestKernel& kernel, const char* cause,
                    const vulkan::Traits& traits = deviceTraits()) {
-  EXPECT_THAT([&] { runOnVulkan(kernel, traits); },
-              ThrowsMessage<Error>(AllOf(HasSubstr(cause), HasSubstr("--device cpu"))));
+  EXPECT_THAT([&] { runOnVulkan(kernel, traits); }, ThrowsMessage<Error>(HasSubstr(cause)));
 }
 
 TEST(Device, SplitsAGridThatIsPastItsLimit) {

@@ -1,23 +1,13 @@
 """Whole programs on the Vulkan device that the environment provides."""
 
 import itertools
-import os
 import unittest
 
-from harness import BUILD, PROGRAMS, ProgramTest
-
-PREFIXES = "VK_", "LP_", "MESA_", "RADV_", "ANYWARP_VULKAN_"
-DRIVER = {name: value for name, value in os.environ.items() if name.startswith(PREFIXES)}
-DEVICE = DRIVER | {"ANYWARP_DEVICE": os.environ["ANYWARP_DEVICE"]}
-MISTAKES = PROGRAMS / "mistakes"
+from harness import BUILD, PROGRAMS
+from vulkan_harness import DEVICE, DRIVER, VulkanTest
 
 
-class VulkanProgramsTest(ProgramTest):
-    def errors_of(self, mistake, **variables):
-        """Returns the mistake's error and that of a sound launch after it, and the log."""
-        output, log = self.anywarp("run", MISTAKES, mistake, **DEVICE | variables)
-        return [word for word in output.split() if word.startswith("cuda")], log
-
+class VulkanProgramsTest(VulkanTest):
     def test_every_way_to_build_the_tour(self):
         ways = itertools.product(["12", "13"], ["_static", "_shared"], ["", "_rdc"])
         for name in [*map("".join, ways), "debug"]:
@@ -60,32 +50,15 @@ class VulkanProgramsTest(ProgramTest):
         self.assertEqual(errors, ["cudaErrorAssert"] * 2)
         self.assertIn("thread: [39,0,0] Assertion", log)
 
-    def test_a_refused_kernel_fails_alone(self):
-        errors, log = self.errors_of("recursion")
-        self.assertEqual(errors, ["cudaErrorNotSupported", "cudaSuccess"])
-        self.assertRegex(log, r"kernel recurse\(int\*\): .*recursive.*--device cpu")
-
     def test_exhausted_memory(self):
         errors, _ = self.errors_of("memory")
         self.assertEqual(errors, ["cudaErrorMemoryAllocation", "cudaSuccess"])
 
-    def test_programs_that_need_more_are_sent_to_the_cpu(self):
-        for name, cause in [
-            ("progress", "cooperatively"),
-            ("textures", "texture"),
-            ("clusters", "does not run blocks together"),
-            ("nested_launches_13", "CUDA runtime"),
-        ]:
+    def test_kernels_that_need_more_run_on_the_cpu(self):
+        for name, cause in ("clusters", "in clusters"), ("nested_launches_13", "CUDA runtime"):
             with self.subTest(name):
-                _, log = self.anywarp("run", PROGRAMS / name, status=1, **DEVICE)
-                self.assertRegex(log, f"{cause}.*--device cpu")
-
-    def test_a_lost_device_is_a_sticky_error(self):
-        if "VK_PRETEND_PROFILE" not in DRIVER:
-            self.skipTest("only a pretended driver loses its device on request")
-        errors, log = self.errors_of("none", VK_PRETEND_LOSE_AT_WAIT="1")
-        self.assertEqual(errors, ["cudaErrorLaunchFailure"] * 2)
-        self.assertIn("device was lost", log)
+                _, log = self.on_device(PROGRAMS / name)
+                self.assertRegex(log, f"{cause}. It runs on the CPU")
 
 
 if __name__ == "__main__":

@@ -141,8 +141,9 @@ uint32_t attributeOf(const VisibleDevice& device, CUdevice_attribute attribute) 
     case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR:
       return reportedCapability().multiprocessorThreads;
     case CU_DEVICE_ATTRIBUTE_CONCURRENT_KERNELS:
-    case CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH:
       return capabilities.runsSideBySide;
+    case CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH:
+      return capabilities.launchesCooperatively;
     // Below 9.0 these work too, but a program that hears of them may pick a kernel with no body.
     case CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH:
       return capabilities.maxClusterBlocks > 1 && reportedCapability().number >= 90;
@@ -154,9 +155,10 @@ uint32_t attributeOf(const VisibleDevice& device, CUdevice_attribute attribute) 
     case CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR:
       return multiprocessorBlocks(capabilities);
     case CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED:
+      return device.device().virtualMemory() != nullptr;
     case CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED:
     case CU_DEVICE_ATTRIBUTE_MEMPOOL_SUPPORTED_HANDLE_TYPES:  // a file descriptor's bit is 1
-      return device.device().virtualMemory() != nullptr;
+      return capabilities.sharesMemory;
     case CU_DEVICE_ATTRIBUTE_PCI_BUS_ID:
       return pciBusOf(device.physicalIndex());
     case CU_DEVICE_ATTRIBUTE_MULTI_GPU_BOARD_GROUP_ID:

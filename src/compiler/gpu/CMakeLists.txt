@@ -3,6 +3,7 @@ anywarp_compiler_layer(gpu_passes
     access.cpp
     check_alignment.cpp
     check_convergence.cpp
+    device_addresses.cpp
     expand_bulk_copies.cpp
     flatten_pointers.cpp
     funnel.cpp

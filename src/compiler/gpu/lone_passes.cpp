@@ -52,7 +52,10 @@ void takeTicketsAlone(const LoneRun& run) {
   });
 }
 
-void resolveSpacesAlone(const LoneRun& run) { resolveSpaces(run.kernel, kAnyUse); }
+template <bool kScattered>
+void resolveSpacesAlone(const LoneRun& run) {
+  resolveSpaces(run.kernel, kAnyUse, kScattered);
+}
 
 void printGroupSchedule(const LoneRun& run) {
   const GroupAnalysis analysis(run.kernel);
@@ -73,7 +76,8 @@ constexpr std::array kLoneGpuPasses = std::to_array<LonePass>({
     {"lower-wide-atomics", onKernel<lowerWideAtomics>},
     {"check-barriers", onKernel<checkBarriers>},
     {"take-tickets", takeTicketsAlone},
-    {"resolve-spaces", resolveSpacesAlone},
+    {"resolve-spaces", resolveSpacesAlone<false>},
+    {"resolve-scattered-spaces", resolveSpacesAlone<true>},
     {"print-block-schedule", printGroupSchedule},
 });
 

@@ -1,5 +1,6 @@
 #include "compiler/gpu/resolve_spaces.h"
 
+#include "compiler/gpu/device_addresses.h"
 #include "compiler/gpu/provenance.h"
 
 namespace anywarp::compiler {
@@ -74,21 +75,12 @@ Expr accessLocal(Instruction& access, Expr address) {
   return {};
 }
 
-/// The device's address for one of the program's. Only those in the window differ.
-Expr translated(Expr address) {
-  llvm::IRBuilderBase& ir = address.builder();
-  const Expr upper =
-      ((address - launchWord(ir, offsetof(gpu::LaunchHeader, window), 64)) >> gpu::kGranuleBits);
-  const Expr granule = minimum(upper, gpu::kWindowGranules, false);
-  const Expr table = launchWord(ir, offsetof(gpu::LaunchHeader, translations), 64);
-  return address + load(table + granule * sizeof(uint64_t), kBufferSpace, 64);
-}
-
 class SpaceResolver {
  public:
-  SpaceResolver(llvm::Function& kernel, const MemoryUse& use) : use_(use), provenance_(kernel) {}
+  SpaceResolver(llvm::Function& kernel, const MemoryUse& use, bool scattered)
+      : use_(use), provenance_(kernel), addresses_(kernel, scattered) {}
 
-  std::optional<Expr> resolve(llvm::IRBuilderBase& ir, Instruction& access) const {
+  std::optional<Expr> resolve(llvm::IRBuilderBase& ir, Instruction& access) {
     if (!isAccess(access) || accessedSpace(access) == kSharedSpace ||
         accessedSpace(access) >= kBufferSpace) {
       return std::nullopt;
@@ -116,7 +108,9 @@ class SpaceResolver {
           return choose(
               goesTo(gpu::kLocalBase, local, global),
               [&] { return accessLocal(access, lowHalf(address)); },
-              [&] { return copyAccess(access, onDevice(address, sources), kBufferSpace); });
+              [&] {
+                return copyAccess(access, addresses_.of(access, address, sources), kBufferSpace);
+              });
         });
   }
 
@@ -126,23 +120,9 @@ class SpaceResolver {
     return address.with(base).resized(32) + static_cast<uint32_t>(offset);
   }
 
-  /// Neighbouring accesses share one translation. If the address comes from the parameters, the
-  /// host knows at the launch whether it needs any, and mostly the driver can drop it.
-  static Expr onDevice(Expr address, unsigned sources) {
-    auto [base, offset] = splitOffset(address.get());
-    if (offset < -gpu::kTranslationMargin || offset > gpu::kTranslationMargin) {
-      base = address.get();
-      offset = 0;
-    }
-    const Expr start = address.with(base);
-    const Expr needed = (sources & Provenance::kUnknown) != 0
-                            ? integer(address.builder(), 1, 1)
-                            : mayApply(address.builder(), LaunchCase::WindowParameters);
-    return select(needed, translated(start), start) + offset;
-  }
-
   const MemoryUse& use_;
   Provenance provenance_;
+  DeviceAddresses addresses_;
 };
 
 bool hasUnresolvedSpace(const Instruction& access) {
@@ -157,9 +137,9 @@ constexpr std::array kSpaceRules{
 
 const Form kResolvedSpaces{"resolved spaces", kSpaceRules};
 
-void resolveSpaces(llvm::Function& kernel, const MemoryUse& use) {
+void resolveSpaces(llvm::Function& kernel, const MemoryUse& use, bool scattered) {
   rewrite(kernel, accessAsIntegers);
-  const SpaceResolver resolver(kernel, use);
+  SpaceResolver resolver(kernel, use, scattered);
   rewrite(kernel, [&](auto& ir, Instruction& access) { return resolver.resolve(ir, access); });
 }
 

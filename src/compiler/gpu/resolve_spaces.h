@@ -6,9 +6,9 @@
 namespace anywarp::compiler {
 
 /// Gives each access to a generic address a space, or a branch to one access for each that it may
-/// have, and translates the addresses that may be of pinned or managed memory. Afterwards accesses
+/// have, and turns global addresses into the device's, as DeviceAddresses does. Afterwards accesses
 /// are to kBufferSpace, kSharedSpace and kLocalArray, and loads and stores are of integers.
-void resolveSpaces(llvm::Function& kernel, const MemoryUse& use);
+void resolveSpaces(llvm::Function& kernel, const MemoryUse& use, bool scattered);
 
 extern const Form kResolvedSpaces;
 

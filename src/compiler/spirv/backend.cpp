@@ -145,7 +145,8 @@ class ShaderCompilation {
         "clean-up", [&] { runLlvmPasses(kernel_, "early-cse,instcombine<no-verify-fixpoint>"); });
     pipeline_.run("settle-flushes", [&] { settleFlushes(kernel_); });
     pipeline_.expect(kResolvedSpaces);
-    pipeline_.run("resolve-spaces", [&] { resolveSpaces(kernel_, memory_); });
+    pipeline_.run("resolve-spaces",
+                  [&] { resolveSpaces(kernel_, memory_, traits_.scattersMemory); });
   }
 
   vulkan::Shader finish(llvm::Module& module, bool spilled) const {
@@ -208,8 +209,7 @@ CompiledKernel compileShader(const Job& job) {
   try {
     return ShaderCompilation(job).run();
   } catch (const Refusal& refusal) {
-    fail(Status::UnsupportedPtx, "it cannot run on Vulkan, because {}. Use --device cpu.",
-         refusal.what());
+    fail(Status::UnsupportedPtx, "it cannot run on Vulkan, because {}.", refusal.what());
   }
 }
 

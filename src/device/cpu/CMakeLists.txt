@@ -5,7 +5,8 @@ anywarp_layer(device_cpu
     launch/resident_block.cpp launch/resident_cluster.cpp
     memory/arena.cpp memory/guarded_memory.cpp memory/memory_budget.cpp memory/virtual_memory.cpp
     services/bulk_arithmetic.cpp services/bulk_memory.cpp services/device_runtime.cpp
-    services/services.cpp services/tensor_copy.cpp services/texture.cpp services/texture_sampling.cpp
+    services/kernel_heap.cpp services/services.cpp services/tensor_copy.cpp services/texture.cpp
+    services/texture_sampling.cpp
   USES anywarp_check anywarp_device_host ${CMAKE_DL_LIBS})
 # One unit, so that the whole way of a launch can be inlined.
 set_target_properties(anywarp_device_cpu PROPERTIES UNITY_BUILD_BATCH_SIZE 0)

@@ -70,9 +70,11 @@ Capabilities capabilitiesOfHost() {
       .fastSharedBytes = kMaxSharedBytes,
       .maxResidentBlocks = kPromptlyResidentBlocks,
       .maxClusterBlocks = kMaxClusterBlocks,
+      .launchesCooperatively = true,
       .copiesTensors = true,
       .runsSideBySide = true,
       .reachesHostMemory = true,
+      .sharesMemory = true,
       .metersWork = true,
   };
 }

@@ -22,7 +22,8 @@ class CpuDriver : public Driver {
                           .memoryBytes = device.capabilities().memoryBytes}}};
   }
 
-  std::vector<Device*> open(const Adapter& /*adapter*/, uint32_t count) const override {
+  std::vector<Device*> open(const Adapter& /*adapter*/, uint32_t count,
+                            Device* /*fallback*/) const override {
     std::vector<Device*> devices{&firstDevice()};
     while (devices.size() < count) {
       devices.push_back(createDevice().release());

@@ -2,24 +2,50 @@
 
 #include <utility>
 
-#include "device/gpu/allocator.h"
-#include "device/gpu/batch.h"
-#include "device/gpu/stream.h"
+#include "device/gpu/memory/allocator.h"
+#include "device/gpu/memory/virtual_memory.h"
+#include "device/gpu/stream/stream.h"
 
 namespace anywarp::gpu {
 namespace {
 
+/// What the fallback can do, the device can be said to.
+Capabilities withFallback(Capabilities own, const Device* fallback) {
+  if (fallback != nullptr) {
+    const Capabilities& other = fallback->capabilities();
+    own.maxClusterBlocks = std::max(own.maxClusterBlocks, other.maxClusterBlocks);
+    own.launchesCooperatively |= other.launchesCooperatively;
+    own.copiesTensors |= other.copiesTensors;
+  }
+  return own;
+}
+
 class GpuDevice : public Device {
  public:
-  explicit GpuDevice(std::unique_ptr<Hardware> hardware)
-      : Device(hardware->specification().name, hardware->specification().capabilities),
-        hardware_(std::move(hardware)) {}
+  GpuDevice(std::unique_ptr<Hardware> hardware, Device* fallback)
+      : Device(hardware->specification().name,
+               withFallback(hardware->specification().capabilities, fallback)),
+        hardware_(std::move(hardware)),
+        services_({*hardware_, map_, batches_}, fallback) {}
 
   Address allocate(uint64_t bytes, MemoryKind kind) override {
     return allocator_.allocate(bytes, kind);
   }
-  void free(Address address) override { allocator_.free(address); }
+
+  void free(Address address) override {
+    services_.managed.forget(address);
+    allocator_.free(address);
+  }
+
   uint64_t freeBytes() const override { return allocator_.freeBytes(); }
+
+  void prefetch(Address address, uint64_t bytes, bool forKernels) override {
+    if (Chunk* chunk = allocator_.movableChunk(address, bytes)) {
+      services_.managed.prefetch(*chunk, forKernels);
+    }
+  }
+
+  VirtualMemory* virtualMemory() override { return virtualMemory_.get(); }
 
   CompileTarget target(Dim3 blockSize, bool smallGrid) const override {
     return hardware_->target(blockSize, smallGrid);
@@ -29,18 +55,23 @@ class GpuDevice : public Device {
     return hardware_->load(compiled, std::move(name));
   }
 
-  std::shared_ptr<QueueGroup> createQueueGroup() override { return createStreamGroup(batches_); }
+  Device* fallback() const override { return services_.fallback; }
+
+  std::shared_ptr<QueueGroup> createQueueGroup() override { return createStreamGroup(services_); }
 
  private:
   std::unique_ptr<Hardware> hardware_;
-  Allocator allocator_{*hardware_};
-  BatchPool batches_{*hardware_, allocator_};
+  AddressMap map_;
+  Allocator allocator_{*hardware_, map_};
+  std::unique_ptr<VirtualMemory> virtualMemory_ = createVirtualMemory(*hardware_, map_);
+  BatchPool batches_{*hardware_};
+  StreamServices services_;
 };
 
 }  // namespace
 
-Device& createDevice(std::unique_ptr<Hardware> hardware) {
-  return *new GpuDevice(std::move(hardware));
+Device& createDevice(std::unique_ptr<Hardware> hardware, Device* fallback) {
+  return *new GpuDevice(std::move(hardware), fallback);
 }
 
 }  // namespace anywarp::gpu

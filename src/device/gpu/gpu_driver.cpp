@@ -2,27 +2,11 @@
 
 #include <glob.h>
 
-#include <algorithm>
-
 #include "device/gpu/gpu_device.h"
 #include "device/gpu/probe.h"
 #include "device/gpu/self_test.h"
-#include "support/log.h"
 
 namespace anywarp::gpu {
-namespace {
-
-void announce(const Driver& driver, const Adapter& adapter) {
-  std::string remarks;
-  for (const Shortcoming& shortcoming : adapter.shortcomings) {
-    remarks += "; " + shortcoming.text;
-  }
-  const bool serious = std::ranges::any_of(adapter.shortcomings, &Shortcoming::serious);
-  logLine(serious ? LogLevel::Warning : LogLevel::Info, "running on {}, through {}{}", adapter.name,
-          driver.title(), remarks);
-}
-
-}  // namespace
 
 std::vector<std::string> pathsMatching(const char* pattern) {
   glob_t found{};
@@ -44,7 +28,12 @@ Adapter GpuDriver::test(Adapter adapter) const {
   return adapter;
 }
 
-std::vector<Device*> GpuDriver::open(const Adapter& adapter, uint32_t count) const {
+std::optional<double> GpuDriver::speedAgainstHost(const Adapter& adapter) const {
+  return probeSpeed(*this, adapter);
+}
+
+std::vector<Device*> GpuDriver::open(const Adapter& adapter, uint32_t count,
+                                     Device* fallback) const {
   const std::vector<Adapter> found = enumerate();
   if (adapter.number >= found.size() || found[adapter.number].identity != adapter.identity) {
     fail(Status::NoDevice,
@@ -52,8 +41,7 @@ std::vector<Device*> GpuDriver::open(const Adapter& adapter, uint32_t count) con
          "cannot load it. Delete the kernel cache, or use --device cpu.",
          title());
   }
-  announce(*this, adapter);
-  return std::vector<Device*>(count, &createDevice(connect(adapter)));
+  return std::vector<Device*>(count, &createDevice(connect(adapter), fallback));
 }
 
 void GpuDriver::selfTest(Device& device, Adapter& adapter) const {

@@ -25,11 +25,13 @@ class GpuDriver : public Driver {
  public:
   using Driver::Driver;
 
-  bool mayHaveDevices() const final { return !deviceNodes().empty(); }
+  bool mayHaveDevices() const override { return !deviceNodes().empty(); }
   Survey survey() const final;
   Adapter test(Adapter adapter) const final;
+  std::optional<double> speedAgainstHost(const Adapter& adapter) const final;
   /// Gives that one GPU `count` times. An override may add other cards, by calling this for each.
-  std::vector<Device*> open(const Adapter& adapter, uint32_t count) const override;
+  std::vector<Device*> open(const Adapter& adapter, uint32_t count,
+                            Device* fallback) const override;
 
   // These run in any process, and must not load the vendor's library.
 

@@ -1,16 +1,20 @@
-// What a GPU's own API must provide: memory, kernels and a hardware queue. The rest of device/gpu
+// What a GPU's own API must provide: memory, kernels and hardware queues. The rest of device/gpu
 // makes a Device of that. Failures are thrown as Error.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <mutex>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "device/device.h"
+#include "device/gpu/pace.h"
 
 namespace anywarp::gpu {
 
@@ -19,7 +23,7 @@ class Buffer {
  public:
   virtual ~Buffer() = default;
 
-  /// Where kernels find it.
+  /// The device's own, which the program never sees.
   virtual Address address() const = 0;
   virtual uint64_t size() const = 0;
   /// Where the host finds one from Hardware::allocateMapped().
@@ -27,32 +31,77 @@ class Buffer {
 };
 
 enum class Heap {
-  Device,  // the host never touches it
-  Host,    // for pinned and managed memory
+  Device,   // the host never touches it
+  Host,     // for pinned and managed memory
+  Movable,  // the same, but it is meant for Chunk::redirect()
 };
 
-/// A buffer that the program's allocations are cut from.
-struct Chunk {
-  /// Where the program sees it. The host can follow this address only in Heap::Host, and has no
-  /// other memory there in any case.
+/// Addresses of the program's that a part of one buffer serves. The host has no other memory there.
+struct Segment {
   Address start = 0;
-  std::unique_ptr<Buffer> buffer;
+  uint64_t bytes = 0;
+  const Buffer* buffer = nullptr;
+  uint64_t offset = 0;
+  bool onHost = false;  // and so the host can follow those addresses
 };
+
+/// Memory that the program's allocations are cut from, and that is freed with this.
+class Chunk {
+ public:
+  virtual ~Chunk() = default;
+
+  /// They lie end to end.
+  virtual std::vector<Segment> segments() const = 0;
+
+  /// If so, it has one segment, and the device does not mind how the host protects those pages.
+  virtual bool canRedirect() const { return false; }
+  /// Has kernels find that buffer at its addresses, or with null its own memory again. The device
+  /// must be idle.
+  virtual void redirect(const Buffer* /*buffer*/) {}
+};
+
+/// Addresses of the program's, to which memory is bound in multiples of kBindingBytes. Kernels must
+/// not be using a part that is bound or unbound.
+class AddressRange {
+ public:
+  static constexpr uint64_t kBindingBytes = 2 * kMebibyte;
+
+  virtual ~AddressRange() = default;
+
+  virtual Address start() const = 0;
+  /// The memory is from Hardware::allocateOnDevice().
+  virtual std::vector<Segment> bind(Address address, uint64_t bytes, const Buffer& memory,
+                                    uint64_t offset) = 0;
+  virtual void unbind(Address address, uint64_t bytes) = 0;
+};
+
+class GpuKernel;
 
 /// A launch, with all that could fail done. A driver derives its own.
 struct Dispatch {
   virtual ~Dispatch() = default;
 
-  std::shared_ptr<const Kernel> kernel;
+  std::shared_ptr<const GpuKernel> kernel;
+  Dim3 grid;
   Dim3 block;
+  Dim3 longestPart;                  // along each axis, in one command
+  uint64_t mostBlocks = UINT64_MAX;  // in one command
   std::vector<std::byte> arguments;  // laid out as the kernel wants them
   bool readsArgumentsFromMemory = false;
   bool reports = false;  // it may fault, assert or print
   bool prints = false;
 };
 
-/// What a dispatch is given as it is recorded. An address is 0 if it is not wanted.
+/// A box of blocks that follow each other in their grid's order.
+struct GridPart {
+  Dim3 first{0, 0, 0};
+  Dim3 size;
+};
+
+/// What a dispatch is given as it is recorded. An address is the device's, or 0 if it is not
+/// wanted.
 struct Bindings {
+  GridPart part;
   Address arguments = 0;  // a copy of Dispatch::arguments
   Address report = 0;     // see protocol/gpu_report.h
   uint32_t number = 0;    // what the kernel calls itself in the report
@@ -60,8 +109,11 @@ struct Bindings {
 
 class GpuKernel : public Kernel {
  public:
-  /// Runs on the launching thread, so that a refusal fails the launch alone. Thread-safe.
+  /// Runs on the launching thread, and throws if the device cannot run the launch. Thread-safe.
   virtual std::unique_ptr<Dispatch> prepare(const Launch& launch) const = 0;
+  std::string obstacleTo(const Launch& launch) const final;
+
+  mutable Pace pace;
 };
 
 /// In bytes from the starts of the buffers.
@@ -77,8 +129,15 @@ struct FillRegion {
   uint64_t bytes;
 };
 
-/// Records commands for a hardware queue. Each sees the results of all before it, while the regions
-/// of one may run in any order. No list of regions is empty. One thread uses it at a time.
+/// The device's queues, which work beside each other.
+enum class Engine {
+  Compute,
+  Copy,  // it takes only copies; see Specification::hasCopyEngine
+};
+
+/// Records commands for a hardware queue. Each sees the results of all before it, and of the lists
+/// that were submitted to that engine or waited for before this one is submitted. The regions of
+/// one command may run in any order. No list of regions is empty. One thread uses it at a time.
 class CommandList {
  public:
   /// It is never given more before it is cleared.
@@ -89,13 +148,15 @@ class CommandList {
   virtual void copy(const Buffer& from, const Buffer& to, std::span<const CopyRegion> regions) = 0;
   virtual void fill(const Buffer& buffer, std::span<const FillRegion> regions, uint32_t word) = 0;
   /// The dispatch comes from this driver's own kernel, and lasts until clear().
-  virtual void dispatch(Dispatch& dispatch, const Bindings& bindings) = 0;
-  /// Has run() store the device's clock there. Only if Specification::hasTimestamps.
+  virtual void dispatch(const Dispatch& dispatch, const Bindings& bindings) = 0;
+  /// Has wait() store the device's clock there. Only if Specification::hasTimestamps.
   virtual void timestamp(std::shared_ptr<uint64_t> nanoseconds) = 0;
 
-  /// Submits the commands, and waits until the host can see their results.
-  virtual void run() = 0;
-  /// Forgets the commands, whether they have run or not.
+  /// Throws Status::LaunchFailed if the device is lost.
+  virtual void submit() = 0;
+  /// Returns when the host can see the results. It throws unless every command ran to its end.
+  virtual void wait() = 0;
+  /// Forgets the commands, which have been waited for or were not submitted.
   virtual void clear() = 0;
 };
 
@@ -103,7 +164,8 @@ struct Specification {
   std::string_view api;  // for messages: "the {} driver", "on {}"
   std::string name;
   Capabilities capabilities;
-  uint64_t largestAllocation = 0;  // a chunk can hold this, and its margins
+  uint64_t largestBuffer = 0;  // a multiple of AddressRange::kBindingBytes
+  bool hasCopyEngine = false;
   bool hasTimestamps = false;
 };
 
@@ -115,19 +177,36 @@ class Hardware {
 
   const Specification& specification() const { return specification_; }
 
-  /// It may be larger. Chunks are made and destroyed one at a time.
-  virtual Chunk allocateChunk(Heap heap, uint64_t bytes) = 0;
+  /// It may be larger. For Heap::Device, `bytes` must fit one buffer.
+  virtual std::unique_ptr<Chunk> allocateChunk(Heap heap, uint64_t bytes) = 0;
+  /// Memory with no address of the program's.
+  virtual std::unique_ptr<Buffer> allocateOnDevice(uint64_t bytes) = 0;
+  virtual std::unique_ptr<AddressRange> reserve(uint64_t bytes, uint64_t alignment) = 0;
+  /// What the device has for this process now, beyond what the driver needs for itself.
+  virtual uint64_t freeBytes() const = 0;
   /// Memory that the device can reach, and that is fast for the host to read.
   virtual std::unique_ptr<Buffer> allocateMapped(uint64_t bytes) = 0;
-  virtual std::unique_ptr<CommandList> createCommandList() = 0;
+  virtual std::unique_ptr<CommandList> createCommandList(Engine engine) = 0;
 
   /// As Device's.
   virtual CompileTarget target(Dim3 blockSize, bool smallGrid) const = 0;
   virtual std::shared_ptr<const GpuKernel> load(const CompiledKernel& compiled,
                                                 std::string name) = 0;
 
+  /// From now on all work fails with this, or with an earlier one, in every context.
+  void abandon(const Error& cause) {
+    std::call_once(abandoning_, [&] {
+      loss_ = cause;
+      lost_ = true;
+    });
+  }
+  std::optional<Error> loss() const { return lost_ ? loss_ : std::nullopt; }
+
  private:
   Specification specification_;
+  std::once_flag abandoning_;
+  std::optional<Error> loss_;
+  std::atomic<bool> lost_;
 };
 
 }  // namespace anywarp::gpu

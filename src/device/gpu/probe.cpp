@@ -10,6 +10,8 @@
 #include "compilation/kernel_cache.h"
 #include "compilation/worker_process.h"
 #include "device/gpu/gpu_device.h"
+#include "device/gpu/race.h"
+#include "device/host/thread_pool.h"
 #include "support/bytes.h"
 #include "support/client_watch.h"
 #include "support/file.h"
@@ -17,14 +19,24 @@
 namespace anywarp::gpu {
 namespace {
 
-/// The answer is a Survey: of all adapters, or of the one that has been tested.
+enum class Question : uint32_t { Adapters, SelfTest, Speed };
+
 struct ProbeRequest {
   std::string driver;
-  bool tests = false;
-  uint32_t number = 0;
+  Question question = Question::Adapters;
+  Adapter adapter;  // for the other two
 
-  void fields(auto& visit) { visit(driver, tests, number); }
+  void fields(auto& visit) { visit(driver, question, adapter); }
 };
+
+/// All adapters, or the one that has been tested.
+struct ProbeAnswer : Survey {
+  uint64_t percentOfHost = 0;
+
+  void fields(auto& visit) { visit(adapters, failure, percentOfHost); }
+};
+
+ProbeAnswer failedWith(std::string failure) { return {{.failure = std::move(failure)}}; }
 
 std::string probePath() { return installationFolder() + "/anywarp-probe"; }
 
@@ -57,53 +69,63 @@ std::string circumstancesOf(const GpuDriver& driver) {
   return encode(facts);
 }
 
-Survey askProbe(const GpuDriver& driver, const ProbeRequest& request) {
-  const CacheKey key = cacheKeyOf(circumstancesOf(driver), encode(request));
+ProbeAnswer askProbe(const GpuDriver& driver, Question question, const Adapter& adapter = {}) {
+  const std::string request = encode(ProbeRequest{std::string(driver.name()), question, adapter});
+  const uint32_t rivals = question == Question::Speed ? host::ThreadPool::instance().threads() : 0;
+  const CacheKey key = cacheKeyOf(circumstancesOf(driver) + std::to_string(rivals), request);
   if (const std::optional<CompiledKernel> known = userCache().find(key)) {
-    return decode<Survey>(known->code);
+    return decode<ProbeAnswer>(known->code);
   }
-  std::optional<std::string> answer;
+  std::optional<std::string> reply;
   try {
-    answer = CompilerProcess(probePath(), LibraryPath::Kept).exchange(encode(request));
+    reply = CompilerProcess(probePath(), LibraryPath::Kept).exchange(request);
   } catch (const Error& error) {
-    return {.failure = error.what()};
+    return failedWith(error.what());
   }
-  CompiledKernel entry{answer.value_or(
-      encode(Survey{.failure = formatted("the {} driver crashed, or hung.", driver.title())}))};
-  const auto survey = decode<Survey>(entry.code);
-  // A self-test that could not run, say for lack of memory, may run next time.
-  if (!answer || !request.tests || survey.failure.empty()) {
+  CompiledKernel entry{reply.value_or(
+      encode(failedWith(formatted("the {} driver crashed, or hung.", driver.title()))))};
+  const auto answer = decode<ProbeAnswer>(entry.code);
+  // Kernels that could not run, say for lack of memory, may run next time.
+  if (!reply || question == Question::Adapters || answer.failure.empty()) {
     userCache().store(key, entry);
   }
-  return survey;
+  return answer;
 }
 
-Survey answerRequest(const ProbeRequest& request, std::span<const Driver* const> drivers) {
+ProbeAnswer answerRequest(ProbeRequest request, std::span<const Driver* const> drivers) {
   try {
     const auto named = std::ranges::find(drivers, request.driver, &Driver::name);
     require(named != drivers.end(), "the probe has the drivers of its client");
     const auto& driver = dynamic_cast<const GpuDriver&>(**named);
-    std::vector<Adapter> adapters = driver.enumerate();
-    if (!request.tests) {
-      return {.adapters = std::move(adapters)};
+    if (request.question == Question::Adapters) {
+      return {{.adapters = driver.enumerate()}};
     }
-    Adapter& adapter = adapters.at(request.number);
-    driver.selfTest(createDevice(driver.connect(adapter)), adapter);
-    return {.adapters = {adapter}};
+    Device& device = createDevice(driver.connect(request.adapter));
+    if (request.question == Question::SelfTest) {
+      driver.selfTest(device, request.adapter);
+      return {{.adapters = {request.adapter}}};
+    }
+    Device& host = *drivers.front()->open({}, 1, nullptr).front();
+    return {{}, static_cast<uint64_t>(100 * speedAgainst(device, host))};
   } catch (const std::exception& error) {
-    return {.failure = error.what()};
+    return failedWith(error.what());
   }
 }
 
 }  // namespace
 
 Survey probeAdapters(const GpuDriver& driver) {
-  return askProbe(driver, {.driver = std::string(driver.name())});
+  ProbeAnswer answer = askProbe(driver, Question::Adapters);
+  return {std::move(answer.adapters), std::move(answer.failure)};
+}
+
+std::optional<double> probeSpeed(const GpuDriver& driver, const Adapter& adapter) {
+  const ProbeAnswer answer = askProbe(driver, Question::Speed, adapter);
+  return answer.failure.empty() ? std::optional(answer.percentOfHost / 100.0) : std::nullopt;
 }
 
 Adapter probeSelfTest(const GpuDriver& driver, Adapter adapter) {
-  Survey answer = askProbe(
-      driver, {.driver = std::string(driver.name()), .tests = true, .number = adapter.number});
+  ProbeAnswer answer = askProbe(driver, Question::SelfTest, adapter);
   if (!answer.adapters.empty()) {
     return std::move(answer.adapters.front());
   }

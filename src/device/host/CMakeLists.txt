@@ -7,8 +7,10 @@ anywarp_layer(device_host
     job_queue.cpp
     kernel_printf.cpp
     machine_${CMAKE_SYSTEM_PROCESSOR}.cpp
+    page_faults.cpp
     reservation.cpp
     resources.cpp
+    service_thread.cpp
     thread_pool.cpp
     worker.cpp
   USES anywarp_device_interface

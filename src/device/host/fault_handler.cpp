@@ -22,36 +22,11 @@ struct ThreadRecord {
 pthread_key_t recordKey;
 std::array<struct sigaction, NSIG> previousActions;
 
-void forward(int signal, siginfo_t* details, void* interrupted) {
-  const struct sigaction previous = previousActions[signal];
-  const bool sent = details->si_code <= 0;
-  if (previous.sa_handler == SIG_IGN && sent) {
-    return;
-  }
-  if (previous.sa_handler == SIG_DFL || previous.sa_handler == SIG_IGN) {
-    // A real fault recurs on return, and the core dump then shows its place.
-    std::signal(signal, SIG_DFL);
-    if (sent) {
-      raise(signal);
-    }
-    return;
-  }
-  if ((previous.sa_flags & SA_RESETHAND) != 0) {
-    previousActions[signal].sa_handler = SIG_DFL;
-  }
-  pthread_sigmask(SIG_BLOCK, &previous.sa_mask, nullptr);
-  if ((previous.sa_flags & SA_SIGINFO) != 0) {
-    previous.sa_sigaction(signal, details, interrupted);
-  } else {
-    previous.sa_handler(signal);
-  }
-}
-
 void handleFault(int signal, siginfo_t* details, void* interrupted) {
   const auto* record = static_cast<ThreadRecord*>(pthread_getspecific(recordKey));
   Recovery* recovery = record != nullptr ? record->recovery : nullptr;
   if (recovery == nullptr || recovery->home == nullptr || details->si_code <= 0) {
-    forward(signal, details, interrupted);
+    forwardSignal(previousActions[signal], signal, details, interrupted);
     return;
   }
   recovery->signal = signal;
@@ -80,7 +55,7 @@ bool installHandlers() {
 }
 
 ThreadRecord& recordOfThisThread() {
-  [[maybe_unused]] static const bool installed = installHandlers();
+  catchKernelFaults();
   if (void* known = pthread_getspecific(recordKey)) {
     return *static_cast<ThreadRecord*>(known);
   }
@@ -103,6 +78,33 @@ ThreadRecord& recordOfThisThread() {
 }
 
 }  // namespace
+
+void catchKernelFaults() { [[maybe_unused]] static const bool installed = installHandlers(); }
+
+void forwardSignal(struct sigaction& next, int signal, siginfo_t* details, void* interrupted) {
+  const struct sigaction previous = next;
+  const bool sent = details->si_code <= 0;
+  if (previous.sa_handler == SIG_IGN && sent) {
+    return;
+  }
+  if (previous.sa_handler == SIG_DFL || previous.sa_handler == SIG_IGN) {
+    // A real fault recurs on return, and the core dump then shows its place.
+    std::signal(signal, SIG_DFL);
+    if (sent) {
+      raise(signal);
+    }
+    return;
+  }
+  if ((previous.sa_flags & SA_RESETHAND) != 0) {
+    next.sa_handler = SIG_DFL;
+  }
+  pthread_sigmask(SIG_BLOCK, &previous.sa_mask, nullptr);
+  if ((previous.sa_flags & SA_SIGINFO) != 0) {
+    previous.sa_sigaction(signal, details, interrupted);
+  } else {
+    previous.sa_handler(signal);
+  }
+}
 
 FaultScope::FaultScope(Recovery& recovery) : slot_(&recordOfThisThread().recovery) {
   *slot_ = &recovery;

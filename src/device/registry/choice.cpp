@@ -23,6 +23,7 @@ class Candidates {
     }
     std::ranges::stable_sort(survey.adapters, std::greater(), &Adapter::memoryBytes);
     for (Adapter& adapter : survey.adapters) {
+      sawAny_ |= adapter.kind >= least;
       if (adapter.kind >= least && number.value_or(adapter.number) == adapter.number) {
         candidates_.push_back({&driver, std::move(adapter)});
       }
@@ -30,13 +31,21 @@ class Candidates {
   }
 
   /// Tests them by their kind, then in their drivers' order, then by their memory.
-  std::optional<DeviceChoice> firstThatWorks() {
+  std::optional<DeviceChoice> firstThatWorks(bool mustOutrunHost) {
     std::ranges::stable_sort(candidates_, std::greater(),
                              [](const DeviceChoice& each) { return each.adapter.kind; });
-    for (const auto& [driver, surveyed] : candidates_) {
-      Adapter tested = driver->test(surveyed);
+    for (const DeviceChoice& candidate : candidates_) {
+      const Driver* driver = candidate.driver;
+      Adapter tested = driver->test(candidate.adapter);
+      if (tested.obstacle.empty() && mustOutrunHost) {
+        if (const double speed = driver->speedAgainstHost(tested).value_or(1); speed < 1) {
+          tested.obstacle =
+              formatted("it measured {:.2f} times as fast as {}, and --device {} takes it anyway",
+                        speed, hostDriver().title(), spellRequest(*driver, tested));
+        }
+      }
       if (tested.obstacle.empty()) {
-        return {{driver, std::move(tested)}};
+        return {{driver, std::move(tested), obstacles_}};
       }
       noteObstacle(formatted("{}: {}.", tested.name, tested.obstacle));
     }
@@ -44,6 +53,7 @@ class Candidates {
   }
 
   const std::string& obstacles() const { return obstacles_; }
+  bool sawAny() const { return sawAny_; }
 
  private:
   void noteObstacle(std::string_view sentence) {
@@ -52,6 +62,7 @@ class Candidates {
 
   std::vector<DeviceChoice> candidates_;
   std::string obstacles_;
+  bool sawAny_ = false;
 };
 
 DeviceChoice chooseHost() { return {&hostDriver(), hostDriver().survey().adapters.front()}; }
@@ -59,7 +70,7 @@ DeviceChoice chooseHost() { return {&hostDriver(), hostDriver().survey().adapter
 DeviceChoice chooseRequested(const DeviceRequest& request) {
   Candidates candidates;
   candidates.add(*request.driver, AdapterKind::Software, request.number);
-  if (std::optional<DeviceChoice> choice = candidates.firstThatWorks()) {
+  if (std::optional<DeviceChoice> choice = candidates.firstThatWorks(/*mustOutrunHost=*/false)) {
     return *std::move(choice);
   }
   fail(Status::InvalidSetting, "ANYWARP_DEVICE is '{}', but {} See `anywarp devices`.",
@@ -74,17 +85,46 @@ DeviceChoice chooseAutomatically() {
       candidates.add(*driver, AdapterKind::Other, std::nullopt);
     }
   }
-  if (std::optional<DeviceChoice> choice = candidates.firstThatWorks()) {
+  if (std::optional<DeviceChoice> choice = candidates.firstThatWorks(/*mustOutrunHost=*/true)) {
     return *std::move(choice);
   }
-  if (!candidates.obstacles().empty()) {
+  DeviceChoice host = chooseHost();
+  if (candidates.sawAny()) {
+    host.passedOver = candidates.obstacles();
+  } else if (!candidates.obstacles().empty()) {
     logLine(LogLevel::Info, "running on {}: {}", hostDriver().title(), candidates.obstacles());
   }
-  return chooseHost();
+  return host;
+}
+
+/// By default it speaks up where there was a choice to make, or results may differ.
+void announce(const DeviceChoice& choice) {
+  if (choice.driver == &hostDriver()) {
+    if (!choice.passedOver.empty()) {
+      logLine(LogLevel::Warning, "running on {}. {}", hostDriver().title(), choice.passedOver);
+    }
+    return;
+  }
+  const std::vector<Shortcoming>& shortcomings = choice.adapter.shortcomings;
+  std::string remarks;
+  for (const Shortcoming& shortcoming : shortcomings) {
+    if (shortcoming.serious || logEnabled(LogLevel::Info)) {
+      remarks += "; " + shortcoming.text;
+    }
+  }
+  const bool matters = !deviceRequest().wantsAccelerator() ||
+                       std::ranges::any_of(shortcomings, &Shortcoming::serious);
+  logLine(matters ? LogLevel::Warning : LogLevel::Info, "running on {}, through {}{}",
+          choice.adapter.name, choice.driver->title(), remarks);
 }
 
 std::vector<Device*> openChoice(const DeviceChoice& choice) {
-  return choice.driver->open(choice.adapter, settings().deviceCount);
+  Device* fallback =
+      choice.driver != &hostDriver() ? hostDriver().open({}, 1, nullptr).front() : nullptr;
+  std::vector<Device*> devices =
+      choice.driver->open(choice.adapter, settings().deviceCount, fallback);
+  announce(choice);
+  return devices;
 }
 
 std::vector<Device*> createDevices() {

@@ -1,6 +1,7 @@
 // Which device a program gets.
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "device/driver.h"
@@ -9,7 +10,8 @@ namespace anywarp {
 
 struct DeviceChoice {
   const Driver* driver = nullptr;
-  Adapter adapter;  // tested
+  Adapter adapter;         // tested
+  std::string passedOver;  // why `auto` took none of the others that it tried
 };
 
 /// The best adapter that the settings allow and that passes its test. Throws Status::InvalidSetting

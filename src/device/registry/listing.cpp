@@ -43,10 +43,14 @@ std::string describeAdapter(const Driver& driver, const Adapter& adapter) {
 }  // namespace
 
 std::string describeDevices() {
-  const std::string chosen = describeChoice(chooseDevice());
+  const DeviceChoice choice = chooseDevice();
+  const std::string chosen = describeChoice(choice);
   std::string text;
   for (uint32_t number = 0; number < settings().deviceCount; ++number) {
     text += formatted("{}: {}\n", number, chosen);
+  }
+  if (!choice.passedOver.empty()) {
+    text += formatted("\nPassed over: {}\n", choice.passedOver);
   }
   for (const Driver* driver : listedDrivers()) {
     const Survey survey = driver->survey();

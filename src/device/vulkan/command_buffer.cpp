@@ -11,35 +11,39 @@ namespace {
 /// Shared memory is read a little out of bounds with no harm.
 constexpr uint64_t kSpillMargin = 64 << 10;
 
-constexpr VkPipelineStageFlags kStages =
-    VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT;
+/// No watchdog ends a submission that took less than this.
+constexpr std::chrono::milliseconds kLeastWatchdog{20};
 
-void orderMemory(VkCommandBuffer commands, VkPipelineStageFlags later) {
-  const VkMemoryBarrier barrier{VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr,
-                                VK_ACCESS_MEMORY_WRITE_BIT,
-                                VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT};
-  loader().vkCmdPipelineBarrier(commands, kStages, later, 0, 1, &barrier, 0, nullptr, 0, nullptr);
+VkPipelineStageFlags stagesOf(gpu::Engine engine) {
+  return VK_PIPELINE_STAGE_TRANSFER_BIT |
+         (engine == gpu::Engine::Compute ? VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT : 0);
+}
+
+std::vector<uint32_t> pushConstantsOf(const ShaderDispatch& dispatch,
+                                      const gpu::LaunchHeader& header) {
+  std::vector<uint32_t> words;
+  for (const uint32_t wanted : dispatch.shader->pushedWords) {
+    const uint32_t offset = wanted & ~gpu::kBiasedWord;
+    const auto* record = offset < sizeof header ? reinterpret_cast<const std::byte*>(&header)
+                                                : dispatch.arguments.data();
+    std::memcpy(&words.emplace_back(), record + offset, sizeof(uint32_t));
+    words.back() += wanted != offset ? header.bias >> 32 : 0;
+  }
+  return words;
 }
 
 VkBuffer handleOf(const gpu::Buffer& buffer) { return static_cast<const Buffer&>(buffer).handle(); }
 
 }  // namespace
 
-CommandBuffer::CommandBuffer(LogicalDevice& device) : device_(device) {
+CommandBuffer::CommandBuffer(LogicalDevice& device, gpu::Engine engine)
+    : device_(device),
+      engine_(engine),
+      receipt_(device, sizeof(uint32_t), Placement::Host),
+      pool_(device.createCommandPool(engine)),
+      commands_(device.allocateCommands(pool_)),
+      timeline_(device.createTimeline()) {
   const Loader& vk = loader();
-  const VkCommandPoolCreateInfo pool{.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
-                                     .queueFamilyIndex = device.physical().queueFamily};
-  check(vk.vkCreateCommandPool(device.handle(), &pool, nullptr, &pool_), "create a command pool");
-  const VkCommandBufferAllocateInfo buffer{.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
-                                           .commandPool = pool_,
-                                           .commandBufferCount = 1};
-  check(vk.vkAllocateCommandBuffers(device.handle(), &buffer, &commands_),
-        "create a command buffer");
-  const VkSemaphoreTypeCreateInfo type{VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO, nullptr,
-                                       VK_SEMAPHORE_TYPE_TIMELINE};
-  const VkSemaphoreCreateInfo semaphore{VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO, &type};
-  check(vk.vkCreateSemaphore(device.handle(), &semaphore, nullptr, &timeline_),
-        "create a semaphore");
   const VkQueryPoolCreateInfo queries{.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
                                       .queryType = VK_QUERY_TYPE_TIMESTAMP,
                                       .queryCount = kMostTimestamps};
@@ -54,8 +58,16 @@ VkCommandBuffer CommandBuffer::next() {
     check(loader().vkBeginCommandBuffer(commands_, &begin), "record commands");
     recording_ = true;
   }
-  orderMemory(commands_, kStages);
+  orderMemory(stagesOf(engine_));
   return commands_;
+}
+
+void CommandBuffer::orderMemory(VkPipelineStageFlags later) const {
+  const VkMemoryBarrier barrier{VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr,
+                                VK_ACCESS_MEMORY_WRITE_BIT,
+                                VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT};
+  loader().vkCmdPipelineBarrier(commands_, stagesOf(engine_), later, 0, 1, &barrier, 0, nullptr, 0,
+                                nullptr);
 }
 
 void CommandBuffer::copy(const gpu::Buffer& from, const gpu::Buffer& to,
@@ -75,10 +87,18 @@ void CommandBuffer::fill(const gpu::Buffer& buffer, std::span<const gpu::FillReg
   }
 }
 
-void CommandBuffer::dispatch(gpu::Dispatch& dispatch, const gpu::Bindings& bindings) {
-  auto& own = static_cast<ShaderDispatch&>(dispatch);
-  completeHeader(own, bindings);
-  dispatchInParts(own);
+void CommandBuffer::dispatch(const gpu::Dispatch& dispatch, const gpu::Bindings& bindings) {
+  const Loader& vk = loader();
+  const auto& own = static_cast<const ShaderDispatch&>(dispatch);
+  const std::vector<uint32_t> pushed = pushConstantsOf(own, headerFor(own, bindings));
+  vk.vkCmdBindPipeline(next(), VK_PIPELINE_BIND_POINT_COMPUTE, own.pipeline);
+  if (!pushed.empty()) {
+    vk.vkCmdPushConstants(commands_, device_.layout(), VK_SHADER_STAGE_COMPUTE_BIT, 0,
+                          pushed.size() * sizeof(uint32_t), pushed.data());
+  }
+  const Dim3 base = own.split ? Dim3{0, 0, 0} : bindings.part.first;
+  const Dim3 size = bindings.part.size;
+  vk.vkCmdDispatchBase(commands_, base.x, base.y, base.z, size.x, size.y, size.z);
 }
 
 const Buffer& CommandBuffer::scratch(std::unique_ptr<Buffer>& buffer, uint64_t bytes) {
@@ -88,42 +108,25 @@ const Buffer& CommandBuffer::scratch(std::unique_ptr<Buffer>& buffer, uint64_t b
   return *buffer;
 }
 
-void CommandBuffer::completeHeader(ShaderDispatch& dispatch, const gpu::Bindings& bindings) {
-  gpu::LaunchHeader& header = dispatch.header;
-  header.record = bindings.arguments;
+gpu::LaunchHeader CommandBuffer::headerFor(const ShaderDispatch& dispatch,
+                                           const gpu::Bindings& bindings) {
+  const auto [x, y, z] = bindings.part.first;
+  gpu::LaunchHeader header = dispatch.header;
+  header.record = bindings.arguments - header.bias;
   header.report = bindings.report;
   header.kernel = bindings.number;
+  header.firstBlock = {x, y, z};
   if (dispatch.uses(offsetof(gpu::LaunchHeader, counters))) {
     header.counters = scratch(counters_, sizeof(gpu::Counters)).address();
-    loader().vkCmdFillBuffer(next(), counters_->handle(), 0, sizeof(gpu::Counters), 0);
+    loader().vkCmdFillBuffer(next(), counters_->handle(), offsetof(gpu::Counters, tickets),
+                             sizeof(uint32_t), (z * dispatch.grid.y + y) * dispatch.grid.x + x);
+    loader().vkCmdFillBuffer(commands_, counters_->handle(), offsetof(gpu::Counters, locks),
+                             sizeof(gpu::Counters::locks), 0);
   }
   if (header.spillBytes != 0) {
     header.spill = scratch(spill_, kSpillBytes + 2 * kSpillMargin).address() + kSpillMargin;
   }
-}
-
-void CommandBuffer::dispatchInParts(ShaderDispatch& dispatch) {
-  const Loader& vk = loader();
-  const auto [grid, part] = std::pair(dispatch.grid, dispatch.part);
-  std::vector<uint32_t> pushed(dispatch.shader->pushedWords.size());
-  auto& [x, y, z] = dispatch.header.firstBlock;
-  for (z = 0; z < grid.z; z += part.z) {
-    for (y = 0; y < grid.y; y += part.y) {
-      for (x = 0; x < grid.x; x += part.x) {
-        std::memcpy(dispatch.arguments.data(), &dispatch.header, sizeof dispatch.header);
-        for (size_t index = 0; const uint32_t offset : dispatch.shader->pushedWords) {
-          std::memcpy(&pushed[index++], &dispatch.arguments[offset], sizeof(uint32_t));
-        }
-        vk.vkCmdBindPipeline(next(), VK_PIPELINE_BIND_POINT_COMPUTE, dispatch.pipeline);
-        if (!pushed.empty()) {
-          vk.vkCmdPushConstants(commands_, device_.layout(), VK_SHADER_STAGE_COMPUTE_BIT, 0,
-                                pushed.size() * sizeof(uint32_t), pushed.data());
-        }
-        vk.vkCmdDispatch(commands_, std::min(part.x, grid.x - x), std::min(part.y, grid.y - y),
-                         std::min(part.z, grid.z - z));
-      }
-    }
-  }
+  return header;
 }
 
 void CommandBuffer::timestamp(std::shared_ptr<uint64_t> nanoseconds) {
@@ -133,10 +136,29 @@ void CommandBuffer::timestamp(std::shared_ptr<uint64_t> nanoseconds) {
   timestamps_.push_back(std::move(nanoseconds));
 }
 
-void CommandBuffer::run() {
-  orderMemory(commands_, VK_PIPELINE_STAGE_HOST_BIT);
+void CommandBuffer::submit() {
+  const auto number = static_cast<uint32_t>(timeline_.value + 1);
+  const uint32_t other = ~number;
+  std::memcpy(receipt_.mapped(), &other, sizeof other);
+  loader().vkCmdFillBuffer(next(), receipt_.handle(), 0, sizeof number, number);
+  orderMemory(VK_PIPELINE_STAGE_HOST_BIT);
   check(loader().vkEndCommandBuffer(commands_), "record commands");
-  device_.run(commands_, timeline_, ++submissions_);
+  submittedAt_ = std::chrono::steady_clock::now();
+  device_.submit(engine_, commands_, timeline_);
+}
+
+/// amdgpu signals a submission that it has killed. Either it drops the rest of it, which the
+/// receipt shows, or it only ends its waves, and refuses the next.
+void CommandBuffer::wait() {
+  device_.wait(timeline_);
+  uint32_t number = 0;
+  std::memcpy(&number, receipt_.mapped(), sizeof number);
+  if (number != static_cast<uint32_t>(timeline_.value)) {
+    check(VK_ERROR_DEVICE_LOST, "run work");
+  }
+  if (std::chrono::steady_clock::now() - submittedAt_ >= kLeastWatchdog) {
+    device_.checkHealth();
+  }
   readTimestamps();
 }
 

@@ -1,28 +1,30 @@
 #pragma once
 
+#include <chrono>
 #include <memory>
 #include <span>
 #include <vector>
 
 #include "device/gpu/hardware.h"
-#include "device/vulkan/buffer.h"
 #include "device/vulkan/logical_device.h"
+#include "device/vulkan/memory/buffer.h"
 #include "device/vulkan/shader_kernel.h"
 
 namespace anywarp::vulkan {
 
 class CommandBuffer : public gpu::CommandList {
  public:
-  explicit CommandBuffer(LogicalDevice& device);
+  CommandBuffer(LogicalDevice& device, gpu::Engine engine);
 
   void copy(const gpu::Buffer& from, const gpu::Buffer& to,
             std::span<const gpu::CopyRegion> regions) override;
   void fill(const gpu::Buffer& buffer, std::span<const gpu::FillRegion> regions,
             uint32_t word) override;
-  void dispatch(gpu::Dispatch& dispatch, const gpu::Bindings& bindings) override;
+  void dispatch(const gpu::Dispatch& dispatch, const gpu::Bindings& bindings) override;
   void timestamp(std::shared_ptr<uint64_t> nanoseconds) override;
 
-  void run() override;
+  void submit() override;
+  void wait() override;
   void clear() override;
 
  private:
@@ -30,16 +32,18 @@ class CommandBuffer : public gpu::CommandList {
   VkCommandBuffer next();
   /// Device memory for kernels' own use, allocated at its first.
   const Buffer& scratch(std::unique_ptr<Buffer>& buffer, uint64_t bytes);
-  void completeHeader(ShaderDispatch& dispatch, const gpu::Bindings& bindings);
-  void dispatchInParts(ShaderDispatch& dispatch);
+  gpu::LaunchHeader headerFor(const ShaderDispatch& dispatch, const gpu::Bindings& bindings);
+  void orderMemory(VkPipelineStageFlags later) const;
   void readTimestamps();
 
   LogicalDevice& device_;
+  gpu::Engine engine_;
+  Buffer receipt_;  // the last command writes the submission's number here
   VkCommandPool pool_ = nullptr;
   VkCommandBuffer commands_ = nullptr;
-  VkSemaphore timeline_ = nullptr;
+  Timeline timeline_;
   VkQueryPool queries_ = nullptr;
-  uint64_t submissions_ = 0;
+  std::chrono::steady_clock::time_point submittedAt_;
   bool recording_ = false;
   std::unique_ptr<Buffer> counters_;
   std::unique_ptr<Buffer> spill_;

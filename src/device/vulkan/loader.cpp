@@ -60,10 +60,11 @@ bool driverMayBeGone() { return exiting; }
 void check(VkResult result, const char* action) {
   if (result == VK_ERROR_DEVICE_LOST) {
     fail(Status::LaunchFailed,
-         "the Vulkan device was lost: a kernel used a bad address, or ran for longer than the "
-         "driver allows. --device cpu tells which.");
+         "the Vulkan device was lost: a kernel used a bad address, or its blocks ran for longer "
+         "than the driver allows. --device cpu tells which.");
   }
-  if (result == VK_ERROR_OUT_OF_HOST_MEMORY || result == VK_ERROR_OUT_OF_DEVICE_MEMORY) {
+  if (result == VK_ERROR_OUT_OF_HOST_MEMORY || result == VK_ERROR_OUT_OF_DEVICE_MEMORY ||
+      result == VK_ERROR_TOO_MANY_OBJECTS || result == VK_ERROR_MEMORY_MAP_FAILED) {
     fail(Status::OutOfMemory, "the Vulkan driver cannot {}: it is out of memory.", action);
   }
   if (result < 0) {

@@ -15,7 +15,7 @@ namespace anywarp::vulkan {
   EACH(vkBindBufferMemory)                       \
   EACH(vkCmdBindPipeline)                        \
   EACH(vkCmdCopyBuffer)                          \
-  EACH(vkCmdDispatch)                            \
+  EACH(vkCmdDispatchBase)                        \
   EACH(vkCmdFillBuffer)                          \
   EACH(vkCmdPipelineBarrier)                     \
   EACH(vkCmdPushConstants)                       \
@@ -44,6 +44,7 @@ namespace anywarp::vulkan {
   EACH(vkGetMemoryHostPointerPropertiesEXT)      \
   EACH(vkGetPhysicalDeviceFeatures2)             \
   EACH(vkGetPhysicalDeviceMemoryProperties)      \
+  EACH(vkGetPhysicalDeviceMemoryProperties2)     \
   EACH(vkGetPhysicalDeviceProperties)            \
   EACH(vkGetPhysicalDeviceProperties2)           \
   EACH(vkGetPhysicalDeviceQueueFamilyProperties) \
@@ -51,8 +52,11 @@ namespace anywarp::vulkan {
   EACH(vkGetPipelineExecutableStatisticsKHR)     \
   EACH(vkGetQueryPoolResults)                    \
   EACH(vkMapMemory)                              \
+  EACH(vkMapMemory2KHR)                          \
+  EACH(vkQueueBindSparse)                        \
   EACH(vkQueueSubmit)                            \
   EACH(vkResetCommandPool)                       \
+  EACH(vkUnmapMemory2KHR)                        \
   EACH(vkWaitSemaphores)
 
 struct Loader {

@@ -52,8 +52,13 @@ struct Features {
     if (withStatistics) {
       add(VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME, statistics);
     }
-    if (offered.has(VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME)) {
-      extensions.push_back(VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME);
+    add(VK_EXT_MAP_MEMORY_PLACED_EXTENSION_NAME, placing);
+    for (const char* name :
+         {VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME, VK_EXT_MEMORY_BUDGET_EXTENSION_NAME,
+          VK_KHR_MAP_MEMORY_2_EXTENSION_NAME}) {
+      if (offered.has(name)) {
+        extensions.push_back(name);
+      }
     }
   }
   Features(const Features&) = delete;
@@ -84,6 +89,11 @@ struct Features {
          "workgroupMemoryExplicitLayout8BitAccess"},
         {&layout.workgroupMemoryExplicitLayout16BitAccess,
          "workgroupMemoryExplicitLayout16BitAccess"},
+        {&all.features.sparseBinding},
+        {&all.features.sparseResidencyBuffer},
+        {&all.features.sparseResidencyAliased},
+        {&placing.memoryMapPlaced},
+        {&placing.memoryUnmapReserve},
         {&all.features.shaderFloat64},
         {&v12.shaderFloat16},
         {&v12.shaderBufferInt64Atomics},
@@ -106,6 +116,8 @@ struct Features {
   VkPhysicalDeviceVulkan13Features v13{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES};
   VkPhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR layout{
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_WORKGROUP_MEMORY_EXPLICIT_LAYOUT_FEATURES_KHR};
+  VkPhysicalDeviceMapMemoryPlacedFeaturesEXT placing{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAP_MEMORY_PLACED_FEATURES_EXT};
   VkPhysicalDeviceShaderAtomicFloatFeaturesEXT floatAtomics{
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT};
   VkPhysicalDeviceShaderMaximalReconvergenceFeaturesKHR reconvergence{
@@ -144,6 +156,11 @@ void readFeatures(PhysicalDevice& physical, const Extensions& offered) {
       addObstacle(physical.adapter, required);
     }
   }
+  const VkPhysicalDeviceFeatures& core = features.all.features;
+  physical.hasSparseBuffers =
+      (core.sparseBinding & core.sparseResidencyBuffer & core.sparseResidencyAliased) != VK_FALSE;
+  physical.facts.placesMappings =
+      (features.placing.memoryMapPlaced & features.placing.memoryUnmapReserve) != VK_FALSE;
   Traits& traits = physical.facts.traits;
   traits.halves = features.v12.shaderFloat16;
   traits.doubles = features.all.features.shaderFloat64;
@@ -179,6 +196,7 @@ void readProperties(PhysicalDevice& physical, const Extensions& offered) {
   }
   loader().vkGetPhysicalDeviceProperties2(physical.handle, &all);
   physical.largestAllocation = std::min(v11.maxMemoryAllocationSize, v13.maxBufferSize);
+  physical.largestSparseBuffer = v13.maxBufferSize;
   physical.mostSubgroups = v13.maxComputeWorkgroupSubgroups;
   physical.choosesSubgroups = v13.minSubgroupSize != v13.maxSubgroupSize;
   physical.computeUnits =
@@ -222,24 +240,6 @@ void readProperties(PhysicalDevice& physical, const Extensions& offered) {
   traits.halves = traits.keepsSubnormals.f16 && traits.roundsToNearest.f16;
 }
 
-/// One without graphics, if there is one: there a long kernel does not freeze the screen.
-void chooseQueueFamily(PhysicalDevice& physical) {
-  uint32_t count = 0;
-  loader().vkGetPhysicalDeviceQueueFamilyProperties(physical.handle, &count, nullptr);
-  std::vector<VkQueueFamilyProperties> families(count);
-  loader().vkGetPhysicalDeviceQueueFamilyProperties(physical.handle, &count, families.data());
-  const auto best = std::ranges::max_element(families, {}, [](const auto& family) {
-    return std::pair(family.queueFlags & VK_QUEUE_COMPUTE_BIT,
-                     ~family.queueFlags & VK_QUEUE_GRAPHICS_BIT);
-  });
-  if (best == families.end() || (best->queueFlags & VK_QUEUE_COMPUTE_BIT) == 0) {
-    addObstacle(physical.adapter, "a compute queue");
-    return;
-  }
-  physical.queueFamily = best - families.begin();
-  physical.hasTimestamps = best->timestampValidBits != 0;
-}
-
 }  // namespace
 
 PhysicalDevice::PhysicalDevice(uint32_t number) : handle(loader().physicalDevices.at(number)) {
@@ -254,9 +254,11 @@ PhysicalDevice::PhysicalDevice(uint32_t number) : handle(loader().physicalDevice
   facts.traits.hardware = adapter.kind != AdapterKind::Software;
   facts.traits.pushWords =
       std::min<uint32_t>(limits.maxPushConstantsSize / sizeof(uint32_t), kMostPushWords);
-  for (const VkMemoryHeap& heap : std::span(memory.memoryHeaps, memory.memoryHeapCount)) {
-    if ((heap.flags & VK_MEMORY_HEAP_DEVICE_LOCAL_BIT) != 0) {
-      adapter.memoryBytes = std::max(adapter.memoryBytes, heap.size);
+  for (uint32_t index = 0; index < memory.memoryHeapCount; ++index) {
+    const auto [bytes, flags] = memory.memoryHeaps[index];
+    if ((flags & VK_MEMORY_HEAP_DEVICE_LOCAL_BIT) != 0 && bytes > adapter.memoryBytes) {
+      adapter.memoryBytes = bytes;
+      deviceHeap = index;
     }
   }
   if (properties.apiVersion < VK_API_VERSION_1_3) {
@@ -267,7 +269,12 @@ PhysicalDevice::PhysicalDevice(uint32_t number) : handle(loader().physicalDevice
   facts.importsHostMemory = offered.has(VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME);
   readFeatures(*this, offered);
   readProperties(*this, offered);
-  chooseQueueFamily(*this);
+  tellsBudget = offered.has(VK_EXT_MEMORY_BUDGET_EXTENSION_NAME);
+  if (const std::optional<QueuePlan> plan = planQueues(handle)) {
+    queues = *plan;
+  } else {
+    addObstacle(adapter, "a compute queue");
+  }
 }
 
 VkDevice PhysicalDevice::open(bool statistics) const {
@@ -280,16 +287,12 @@ VkDevice PhysicalDevice::open(bool statistics) const {
   for (size_t index = 0; const Features::Used& each : wanted.used()) {
     *each.flag = *flags[index++].flag;
   }
-  const float priority = 0.5;
-  const VkDeviceQueueCreateInfo queue{.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
-                                      .queueFamilyIndex = queueFamily,
-                                      .queueCount = 1,
-                                      .pQueuePriorities = &priority};
+  const std::vector<VkDeviceQueueCreateInfo> requests = queues.requests();
   const VkDeviceCreateInfo info{
       .sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
       .pNext = &wanted.all,
-      .queueCreateInfoCount = 1,
-      .pQueueCreateInfos = &queue,
+      .queueCreateInfoCount = static_cast<uint32_t>(requests.size()),
+      .pQueueCreateInfos = requests.data(),
       .enabledExtensionCount = static_cast<uint32_t>(wanted.extensions.size()),
       .ppEnabledExtensionNames = wanted.extensions.data()};
   VkDevice device = nullptr;

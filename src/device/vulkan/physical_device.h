@@ -2,6 +2,7 @@
 
 #include "device/driver.h"
 #include "device/vulkan/loader.h"
+#include "device/vulkan/queue_plan.h"
 #include "protocol/vulkan/abi.h"
 
 namespace anywarp::vulkan {
@@ -10,9 +11,10 @@ namespace anywarp::vulkan {
 struct Facts {
   uint32_t sharedBytes = 0;
   bool importsHostMemory = false;
+  bool placesMappings = false;  // its own memory can be mapped at an address of our choice
   Traits traits;
 
-  void fields(auto& visit) { visit(sharedBytes, importsHostMemory, traits); }
+  void fields(auto& visit) { visit(sharedBytes, importsHostMemory, placesMappings, traits); }
 };
 
 /// A physical device, and what of it anywarp uses.
@@ -20,7 +22,8 @@ struct PhysicalDevice {
   /// By its place in the loader's list.
   explicit PhysicalDevice(uint32_t number);
 
-  /// A logical device with one queue. With `statistics`, its pipelines can tell of their code.
+  /// A logical device with the plan's queues. With `statistics`, its pipelines can tell of their
+  /// code.
   VkDevice open(bool statistics) const;
 
   VkPhysicalDevice handle;
@@ -32,8 +35,11 @@ struct PhysicalDevice {
   uint32_t mostSubgroups = 0;     // in a workgroup whose pipeline asks for a size
   bool choosesSubgroups = false;  // a pipeline must ask for a size
   uint32_t computeUnits = 0;      // 0: not known
-  uint32_t queueFamily = 0;
-  bool hasTimestamps = false;
+  QueuePlan queues;
+  uint32_t deviceHeap = 0;
+  bool tellsBudget = false;
+  bool hasSparseBuffers = false;  // which may be partly bound, and share memory
+  uint64_t largestSparseBuffer = 0;
 };
 
 }  // namespace anywarp::vulkan

@@ -79,6 +79,7 @@ VkPipeline createPipeline(const LogicalDevice& device, std::string_view spirv,
       device.traits().subgroupSize};
   VkComputePipelineCreateInfo info{
       .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+      .flags = VK_PIPELINE_CREATE_DISPATCH_BASE_BIT,
       .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
                 .stage = VK_SHADER_STAGE_COMPUTE_BIT,
                 .module = module,
@@ -90,7 +91,7 @@ VkPipeline createPipeline(const LogicalDevice& device, std::string_view spirv,
     info.stage.pNext = device.physical().choosesSubgroups ? &subgroups : nullptr;
   }
   if (device.keepsStatistics()) {
-    info.flags = VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR;
+    info.flags |= VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR;
   }
   VkPipeline pipeline = nullptr;
   const VkResult result =

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstring>
 
+#include "device/parameters.h"
 #include "device/vulkan/pipeline.h"
 #include "support/bytes.h"
 #include "support/log.h"
@@ -15,28 +16,12 @@ namespace {
 /// Sizes of dynamic shared memory that differ by less share a pipeline.
 constexpr uint32_t kSharedStep = 256;
 
-Dim3 largestPart(Dim3 grid, const VkPhysicalDeviceLimits& limits, uint64_t mostBlocks) {
-  // Drivers count a dispatch's workgroups in 32 bits.
-  mostBlocks = std::min<uint64_t>(mostBlocks, INT32_MAX);
-  const auto along = [&](uint32_t wanted, unsigned axis) {
-    const auto size = static_cast<uint32_t>(
-        std::min<uint64_t>({wanted, limits.maxComputeWorkGroupCount[axis], mostBlocks}));
-    mostBlocks /= size;
-    return size;
-  };
-  return {along(grid.x, 0), along(grid.y, 1), along(grid.z, 2)};
-}
+/// Drivers count a dispatch's workgroups in 32 bits.
+constexpr uint64_t kMostWorkgroups = INT32_MAX;
 
-bool mayPointIntoWindow(std::span<const std::byte> record, const Window& window) {
-  for (size_t offset = sizeof(gpu::LaunchHeader); offset + sizeof(Address) <= record.size();
-       offset += sizeof(Address)) {
-    Address word = 0;
-    std::memcpy(&word, &record[offset], sizeof word);
-    if (window.isNear(word)) {
-      return true;
-    }
-  }
-  return false;
+bool mayPointIntoWindow(std::span<const std::byte> record, const AddressSpace& addresses) {
+  return std::ranges::any_of(addressesIn(record.subspan(sizeof(gpu::LaunchHeader))),
+                             [&](Address word) { return addresses.isNearWindow(word); });
 }
 
 bool hasAnyBit(std::span<const std::byte> record, std::span<const uint32_t> masks) {
@@ -55,10 +40,10 @@ bool ShaderDispatch::uses(size_t offset) const {
   return std::ranges::binary_search(shader->pushedWords, offset);
 }
 
-ShaderKernel::ShaderKernel(const LogicalDevice& device, const Window& window,
+ShaderKernel::ShaderKernel(const LogicalDevice& device, const AddressSpace& addresses,
                            const CompiledKernel& compiled, std::string displayName)
     : device_(device),
-      window_(window),
+      addresses_(addresses),
       program_(decode<Program>(compiled.code)),
       staticSharedBytes_(compiled.staticSharedBytes) {
   name = std::move(displayName);
@@ -77,11 +62,9 @@ ShaderKernel::~ShaderKernel() {
 std::unique_ptr<gpu::Dispatch> ShaderKernel::prepare(const Launch& launch) const {
   static std::atomic<uint64_t> lastGridId;
   const PhysicalDevice& physical = device_.physical();
-  if (launch.cooperative) {
-    fail(Status::NotSupported,
-         "kernel {}: it cannot run on Vulkan, because it is launched cooperatively. Use --device "
-         "cpu.",
-         name);
+  if (launch.cooperative || launch.cluster.value_or(Dim3{}).count() > 1) {
+    fail(Status::NotSupported, "kernel {}: it cannot run on Vulkan, because it is launched {}.",
+         name, launch.cooperative ? "cooperatively" : "in clusters");
   }
   const uint64_t inSubgroups =
       program_.needsSubgroups && physical.choosesSubgroups
@@ -91,8 +74,7 @@ std::unique_ptr<gpu::Dispatch> ShaderKernel::prepare(const Launch& launch) const
       std::min<uint64_t>({physical.limits.maxComputeWorkGroupInvocations,
                           physical.limits.maxComputeWorkGroupSize[0], inSubgroups});
   if (program_.invocations > mostThreads) {
-    fail(Status::OutOfResources,
-         "kernel {}: its block has {} threads, and {} allows it {}. Use --device cpu.", name,
+    fail(Status::OutOfResources, "kernel {}: its block has {} threads, and {} allows it {}.", name,
          launch.block.count(), physical.adapter.name, mostThreads);
   }
   const bool hasShared = !program_.spilled.spirv.empty();
@@ -105,25 +87,28 @@ std::unique_ptr<gpu::Dispatch> ShaderKernel::prepare(const Launch& launch) const
 
   auto dispatch = std::make_unique<ShaderDispatch>();
   dispatch->shader = &shader;
-  dispatch->kernel = launch.kernel;
+  dispatch->kernel = {launch.kernel, this};
   dispatch->block = launch.block;
   dispatch->arguments = recordOf(launch, shader);
   dispatch->readsArgumentsFromMemory = dispatch->uses(offsetof(gpu::LaunchHeader, record));
   dispatch->reports = dispatch->uses(offsetof(gpu::LaunchHeader, report));
   dispatch->prints = program_.prints;
   dispatch->grid = launch.grid;
-  dispatch->part =
-      largestPart(launch.grid, physical.limits, spills ? kSpillBytes / spillBytes : UINT64_MAX);
-  dispatch->header = {.window = window_.start(),
-                      .translations = window_.translations(),
+  const auto [x, y, z] = physical.limits.maxComputeWorkGroupCount;
+  dispatch->longestPart = {x, y, z};
+  dispatch->mostBlocks = spills ? kSpillBytes / spillBytes : kMostWorkgroups;
+  // Otherwise a part's workgroups can have their blocks' own numbers.
+  dispatch->split = spills || launch.grid.x > x || launch.grid.y > y || launch.grid.z > z;
+  dispatch->header = {.bias = addresses_.bias(),
+                      .window = addresses_.window(),
+                      .translations = addresses_.translations(),
                       .gridId = ++lastGridId,
                       .gridSize = {launch.grid.x, launch.grid.y, launch.grid.z},
                       .dynamicSharedBytes = launch.dynamicSharedBytes,
                       .spillBytes = spillBytes,
                       .explicitCluster = launch.cluster.has_value()};
   const Variant variant{std::max(shader.scratchBytes + sharedBytes - spillBytes, 16U),
-                        dispatch->part != launch.grid,
-                        mayPointIntoWindow(dispatch->arguments, window_),
+                        dispatch->split, mayPointIntoWindow(dispatch->arguments, addresses_),
                         hasAnyBit(dispatch->arguments, program_.alignmentMasks), spills};
   dispatch->pipeline = pipelineFor(variant, shader);
   return dispatch;
@@ -149,6 +134,9 @@ VkPipeline ShaderKernel::pipelineFor(const Variant& variant, const Shader& shade
   if (pipeline != nullptr) {
     return pipeline;
   }
+  if (failure_) {
+    throw Error(*failure_);
+  }
   if (&shader == &program_.spilled) {
     logLine(device_.traits().hardware ? LogLevel::Warning : LogLevel::Info,
             "kernel {} needs more shared memory than the device's {} KiB, and keeps it in slower "
@@ -159,7 +147,8 @@ VkPipeline ShaderKernel::pipelineFor(const Variant& variant, const Shader& shade
     pipeline = createPipeline(device_, shader.spirv, std::span(variant).first<4>(),
                               program_.needsSubgroups);
   } catch (const Error& error) {
-    fail(Status::CompilerFailed, "kernel {}: {} Use --device cpu.", name, error.what());
+    throw Error(
+        failure_.emplace(Status::CompilerFailed, formatted("kernel {}: {}", name, error.what())));
   }
   return pipeline;
 }

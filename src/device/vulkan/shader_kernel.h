@@ -4,10 +4,11 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 
 #include "device/gpu/hardware.h"
 #include "device/vulkan/logical_device.h"
-#include "device/vulkan/window.h"
+#include "device/vulkan/memory/address_space.h"
 
 namespace anywarp::vulkan {
 
@@ -15,8 +16,7 @@ namespace anywarp::vulkan {
 struct ShaderDispatch : gpu::Dispatch {
   const Shader* shader = nullptr;
   VkPipeline pipeline = nullptr;
-  Dim3 grid;
-  Dim3 part;  // the most that one command dispatches
+  bool split = false;  // as Specialization::SplitGrid
   gpu::LaunchHeader header{};
 
   /// Whether the shader reads the header's field at this offset.
@@ -29,8 +29,8 @@ inline constexpr uint64_t kSpillBytes = 64 << 20;
 /// A kernel's SPIR-V, and the pipelines that the driver has made of it.
 class ShaderKernel : public gpu::GpuKernel {
  public:
-  ShaderKernel(const LogicalDevice& device, const Window& window, const CompiledKernel& compiled,
-               std::string displayName);
+  ShaderKernel(const LogicalDevice& device, const AddressSpace& addresses,
+               const CompiledKernel& compiled, std::string displayName);
   ShaderKernel(const ShaderKernel&) = delete;
   ShaderKernel& operator=(const ShaderKernel&) = delete;
   ~ShaderKernel() override;
@@ -46,11 +46,12 @@ class ShaderKernel : public gpu::GpuKernel {
   VkPipeline pipelineFor(const Variant& variant, const Shader& shader) const;
 
   const LogicalDevice& device_;
-  const Window& window_;
+  const AddressSpace& addresses_;
   Program program_;
   uint32_t staticSharedBytes_;
   mutable std::mutex mutex_;
   mutable std::map<Variant, VkPipeline> pipelines_;
+  mutable std::optional<Error> failure_;  // the driver's, which is not asked again
 };
 
 }  // namespace anywarp::vulkan

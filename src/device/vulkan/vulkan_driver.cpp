@@ -1,4 +1,5 @@
 #include <array>
+#include <cstdlib>
 #include <string>
 #include <vector>
 
@@ -24,7 +25,7 @@ std::vector<Shortcoming> shortcomingsOf(const Facts& facts) {
   const std::array rows = std::to_array<Row>({
       {!traits.doubles, "has no doubles"},
       {!traits.bufferAtomics64 || !traits.sharedAtomics64, "has no 64-bit atomics"},
-      {!facts.importsHostMemory, "has no pinned or managed memory"},
+      {!facts.importsHostMemory && !facts.placesMappings, "has no pinned or managed memory"},
       {!traits.keepsSubnormals.f32, "may flush subnormal floats to zero"},
       {traits.doubles && !traits.keepsSubnormals.f64, "may flush subnormal doubles to zero"},
       {!traits.keepsSpecialValues.f32, "may lose infinities, NaNs and the sign of zero"},
@@ -52,6 +53,11 @@ class VulkanDriver : public gpu::GpuDriver {
   VulkanDriver() : GpuDriver({.name = "vulkan", .title = "Vulkan", .tellingVariables = {"VK_"}}) {}
 
   void checkSettings() const override { vulkanSettings(); }
+
+  /// A driver that the user names may need no node, as one for a remote card does not.
+  bool mayHaveDevices() const override {
+    return GpuDriver::mayHaveDevices() || std::getenv("VK_DRIVER_FILES") != nullptr;
+  }
 
   std::vector<std::string> deviceNodes() const override {
     return gpu::pathsMatching("/dev/{dri/renderD*,nvidiactl,dxg,kgsl-3d0,mali0}");

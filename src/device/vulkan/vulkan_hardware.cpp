@@ -4,8 +4,10 @@
 #include <thread>
 
 #include "device/vulkan/command_buffer.h"
+#include "device/vulkan/memory/address_ranges.h"
+#include "device/vulkan/memory/chunks.h"
+#include "device/vulkan/memory/sparse_run.h"
 #include "device/vulkan/shader_kernel.h"
-#include "device/vulkan/window.h"
 #include "support/bytes.h"
 
 namespace anywarp::vulkan {
@@ -39,40 +41,48 @@ class VulkanHardware : public gpu::Hardware {
       : Hardware({.api = "Vulkan",
                   .name = physical.adapter.name,
                   .capabilities = capabilitiesOf(physical),
-                  .largestAllocation = physical.largestAllocation - Window::kGranuleBytes,
-                  .hasTimestamps = physical.hasTimestamps}),
+                  .largestBuffer = largestBufferOf(physical),
+                  .hasCopyEngine = physical.queues.copy.has_value(),
+                  .hasTimestamps = physical.queues.hasTimestamps}),
         device_(physical, /*statistics=*/false) {}
 
-  gpu::Chunk allocateChunk(gpu::Heap heap, uint64_t bytes) override {
-    if (heap == gpu::Heap::Host) {
-      return window_.allocateChunk(bytes);
-    }
-    auto buffer = std::make_unique<Buffer>(device_, bytes, Placement::Device);
-    const Address start = buffer->address();
-    return {start, std::move(buffer)};
+  std::unique_ptr<gpu::Chunk> allocateChunk(gpu::Heap heap, uint64_t bytes) override {
+    return createChunk(memory_, heap, bytes);
   }
+
+  std::unique_ptr<gpu::Buffer> allocateOnDevice(uint64_t bytes) override {
+    return std::make_unique<Buffer>(device_, bytes, Placement::Device);
+  }
+
+  std::unique_ptr<gpu::AddressRange> reserve(uint64_t bytes, uint64_t alignment) override {
+    return reserveRange(memory_, bytes, alignment);
+  }
+
+  uint64_t freeBytes() const override { return device_.freeBytes(); }
 
   std::unique_ptr<gpu::Buffer> allocateMapped(uint64_t bytes) override {
     return std::make_unique<Buffer>(device_, bytes, Placement::Host);
   }
 
-  std::unique_ptr<gpu::CommandList> createCommandList() override {
-    return std::make_unique<CommandBuffer>(device_);
+  std::unique_ptr<gpu::CommandList> createCommandList(gpu::Engine engine) override {
+    return std::make_unique<CommandBuffer>(device_, engine);
   }
 
   CompileTarget target(Dim3 blockSize, bool /*smallGrid*/) const override {
-    return {kBackend,
-            encode(CompileOptions{device_.traits(), {blockSize.x, blockSize.y, blockSize.z}})};
+    Traits traits = device_.traits();
+    traits.scattersMemory = !memory_.joinsBuffers;
+    return {kBackend, encode(CompileOptions{traits, {blockSize.x, blockSize.y, blockSize.z}})};
   }
 
   std::shared_ptr<const gpu::GpuKernel> load(const CompiledKernel& compiled,
                                              std::string name) override {
-    return std::make_shared<ShaderKernel>(device_, window_, compiled, std::move(name));
+    return std::make_shared<ShaderKernel>(device_, addresses_, compiled, std::move(name));
   }
 
  private:
   LogicalDevice device_;
-  Window window_{device_};
+  AddressSpace addresses_{device_};
+  MemorySystem memory_{device_, addresses_, canJoinBuffers(device_)};
 };
 
 }  // namespace

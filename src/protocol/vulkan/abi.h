@@ -32,7 +32,8 @@ struct Traits {
   /// warp operations must then stay within aligned groups of this many lanes.
   uint32_t warpWidth = kWarpSize;
   uint32_t pushWords = 32;
-  bool hardware = false;  // a GPU, whose approximate functions are as good as PTX asks
+  bool scattersMemory = false;  // an allocation in the window may be in pieces on the device
+  bool hardware = false;        // a GPU, whose approximate functions are as good as PTX asks
   bool lavapipe = false;  // its compiler has faults, whatever kind of device it says that it is
   bool halves = false;
   bool doubles = false;
@@ -62,6 +63,7 @@ struct Traits {
           lavapipe, halves, doubles, bufferAtomics64, sharedAtomics64, bufferFloatAtomics,
           sharedFloatAtomics, maximalReconvergence, canFlushFloats, keepsSubnormals,
           keepsSpecialValues, roundsToNearest, fmaInstruction, fusesFma, ordersZeros);
+    visit(scattersMemory);
   }
 };
 
@@ -86,7 +88,7 @@ enum class Specialization : uint32_t {
 struct Shader {
   std::string spirv;
   uint32_t scratchBytes = 0;          // workgroup memory for the back end's own use
-  std::vector<uint32_t> pushedWords;  // for each push constant, its offset in the record
+  std::vector<uint32_t> pushedWords;  // each push constant's offset in the record; see kBiasedWord
 
   void fields(auto& visit) { visit(spirv, scratchBytes, pushedWords); }
 };

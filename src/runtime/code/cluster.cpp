@@ -63,8 +63,8 @@ std::optional<Dim3> chooseCluster(const Function& function, std::optional<Dim3> 
                      allowed, kMaxClusterBlocks));
   }
   if (chosen->count() > maxClusterBlocks(function)) {
-    refuse(Status::NotSupported, formatted("{} does not run blocks together. Use --device cpu.",
-                                           function.context().device().name()));
+    refuse(Status::NotSupported,
+           formatted("{} does not run blocks together.", function.context().device().name()));
   }
   return chosen;
 }

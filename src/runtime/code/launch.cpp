@@ -7,6 +7,7 @@
 #include "runtime/code/cluster.h"
 #include "runtime/code/module.h"
 #include "runtime/context.h"
+#include "runtime/memory/allocation.h"
 
 namespace anywarp {
 namespace {
@@ -92,15 +93,37 @@ void checkResources(const Function& function, const LaunchShape& shape, uint32_t
   }
 }
 
+/// Why the launch needs the device's fallback, if it does.
+std::string obstacleTo(const Launch& launch, const Function& function) {
+  if (pointsIntoRegisteredMemory(launch.parameters)) {
+    return formatted("kernel {}: it is given registered host memory, which {} cannot reach.",
+                     function.kernel().displayName(), function.context().device().name());
+  }
+  return launch.kernel->obstacleTo(launch);
+}
+
 }  // namespace
 
 std::string textOf(Dim3 size) { return formatted("{}x{}x{}", size.x, size.y, size.z); }
 
 Launch prepareLaunch(Function& function, const LaunchShape& given,
                      std::vector<std::byte> parameters) {
+  Device& device = function.context().device();
+  Launch launch = prepareLaunchOn(device, function, given, std::move(parameters));
+  if (Device* fallback = device.fallback()) {
+    if (const std::string obstacle = obstacleTo(launch, function); !obstacle.empty()) {
+      launch = prepareLaunchOn(*fallback, function, given, std::move(launch.parameters));
+      function.kernel().announceFallback(obstacle);
+    }
+  }
+  return launch;
+}
+
+Launch prepareLaunchOn(Device& device, Function& function, const LaunchShape& given,
+                       std::vector<std::byte> parameters) {
   const LaunchShape shape = completeShape(function, given);
   checkShape(function, shape);
-  Function::Code code = function.codeFor(shape.grid, shape.block);
+  Function::Code code = function.codeFor(device, shape.grid, shape.block);
   checkResources(function, shape, code.variant.staticSharedBytes);
   return {.kernel = std::move(code.variant.kernel),
           .variables = std::move(code.variables),

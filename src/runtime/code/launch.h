@@ -26,9 +26,14 @@ struct LaunchShape {
 /// Such as "2x1x1".
 std::string textOf(Dim3 size);
 
-/// Checks the shape, and compiles the kernel for it if need be.
+/// Checks the shape, and compiles the kernel for it if need be. What the function's device cannot
+/// run is made ready for its fallback.
 Launch prepareLaunch(Function& function, const LaunchShape& given,
                      std::vector<std::byte> parameters);
+
+/// The same, for a given one of those two.
+Launch prepareLaunchOn(Device& device, Function& function, const LaunchShape& given,
+                       std::vector<std::byte> parameters);
 
 /// The inverse: the shape as the program gave it.
 LaunchShape shapeOfLaunch(const Function& function, const Launch& launch);

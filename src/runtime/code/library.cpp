@@ -15,6 +15,7 @@
 #include "support/bytes.h"
 #include "support/demangle.h"
 #include "support/file.h"
+#include "support/log.h"
 #include "support/settings.h"
 
 namespace anywarp {
@@ -70,6 +71,26 @@ LibraryKernel::Compilation& LibraryKernel::compiled(const Device& device, Compil
 }
 
 KernelVariant LibraryKernel::variant(Device& device, Dim3 block, bool smallGrid) {
+  try {
+    return ownVariant(device, block, smallGrid);
+  } catch (const Error& error) {
+    if (device.fallback() == nullptr) {
+      throw;
+    }
+    // If the fallback fails too, its reason is the one that counts.
+    KernelVariant variant = ownVariant(*device.fallback(), block, smallGrid);
+    announceFallback(error.what());
+    return variant;
+  }
+}
+
+void LibraryKernel::announceFallback(std::string_view reason) {
+  if (!fallbackAnnounced_.exchange(true)) {
+    logLine(LogLevel::Warning, "{} It runs on the CPU instead.", reason);
+  }
+}
+
+KernelVariant LibraryKernel::ownVariant(Device& device, Dim3 block, bool smallGrid) {
   std::unique_lock lock(mutex_);
   Compilation& compilation = compiled(device, device.target(block, smallGrid));
   if (compilation.failure) {
@@ -91,7 +112,7 @@ KernelVariant LibraryKernel::variant(Device& device, Dim3 block, bool smallGrid)
 std::optional<KernelVariant> LibraryKernel::loadedVariant(const Device& device) {
   const std::scoped_lock lock(mutex_);
   for (const Compilation& known : compilations_) {
-    if (known.device == &device && known.variant.kernel) {
+    if ((known.device == &device || known.device == device.fallback()) && known.variant.kernel) {
       return known.variant;
     }
   }

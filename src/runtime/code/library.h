@@ -53,8 +53,10 @@ class LibraryKernel {
   std::string displayName() const;
   const ptx::KernelSignature& signature() const { return signature_; }
 
-  /// Compiles on first use. A failure is remembered.
+  /// Compiles on first use, for the device or else for its fallback. A failure is remembered.
   KernelVariant variant(Device& device, Dim3 block, bool smallGrid = true);
+  /// Says, the first time, why it runs on a device's fallback.
+  void announceFallback(std::string_view reason);
   /// For facts that do not depend on the block's shape.
   KernelVariant anyVariant(Device& device);
   std::optional<KernelVariant> loadedVariant(const Device& device);
@@ -77,12 +79,14 @@ class LibraryKernel {
   };
 
   Compilation& compiled(const Device& device, CompileTarget target);
+  KernelVariant ownVariant(Device& device, Dim3 block, bool smallGrid);
 
   std::weak_ptr<Library> library_;
   uint32_t index_;
   std::string name_;
   ptx::KernelSignature signature_;
 
+  std::atomic<bool> fallbackAnnounced_;
   std::mutex mutex_;
   std::list<Compilation> compilations_;
   std::vector<uint32_t> variableSlots_;

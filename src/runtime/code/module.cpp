@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <cstring>
 #include <utility>
-#include "runtime/memory/checking.h"
 
 #include "runtime/code/module_host.h"
 #include "runtime/context.h"
 #include "runtime/handles.h"
 #include "runtime/memory/allocation.h"
+#include "runtime/memory/checking.h"
 #include "runtime/memory/transfer.h"
 
 namespace anywarp {
@@ -43,18 +43,18 @@ std::shared_ptr<Module> Function::module() const {
   return module;
 }
 
-Function::Code Function::codeFor(Dim3 grid, Dim3 block) {
+Function::Code Function::codeFor(Device& device, Dim3 grid, Dim3 block) {
   const bool smallGrid = grid.x <= kSmallGridBlocks;
+  const std::tuple<const Device*, Dim3, bool> wanted(&device, block, smallGrid);
   {
     const std::scoped_lock lock(mutex_);
     for (const auto& [shape, code] : recent_) {
-      if (shape == std::pair(block, smallGrid)) {
+      if (shape == wanted) {
         return code;
       }
     }
   }
-  Code code{.variant = kernel_->variant(context_.device(), block, smallGrid),
-            .host = hostFor(module_)};
+  Code code{.variant = kernel_->variant(device, block, smallGrid), .host = hostFor(module_)};
   kernel_->throwIfHollow();
   if (!kernel_->variableSlots().empty()) {
     const std::shared_ptr<Module> owner = module();
@@ -68,7 +68,7 @@ Function::Code Function::codeFor(Dim3 grid, Dim3 block) {
   if (recent_.size() == kRecentShapes) {
     recent_.erase(recent_.begin());
   }
-  recent_.emplace_back(std::pair(block, smallGrid), code);
+  recent_.emplace_back(wanted, code);
   return code;
 }
 

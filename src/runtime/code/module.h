@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <mutex>
+#include <tuple>
 #include <unordered_map>
 #include <vector>
 
@@ -35,8 +36,8 @@ class Function {
   /// Throws Status::InvalidHandle once the module is unloaded.
   std::shared_ptr<Module> module() const;
 
-  /// Cheap for a shape that was launched lately.
-  Code codeFor(Dim3 grid, Dim3 block);
+  /// For the context's device, or its fallback. Cheap for a shape that was launched lately.
+  Code codeFor(Device& device, Dim3 grid, Dim3 block);
 
   /// The function's own value, else its kernel's for this device, else a negative number.
   int limit(std::atomic<int> KernelLimits::* which) const;
@@ -55,7 +56,7 @@ class Function {
   const KernelLimits& kernelLimits_;
 
   std::mutex mutex_;
-  std::vector<std::pair<std::pair<Dim3, bool>, Code>> recent_;
+  std::vector<std::pair<std::tuple<const Device*, Dim3, bool>, Code>> recent_;
   StoredLaunch storedLaunch_;
 };
 

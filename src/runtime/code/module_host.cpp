@@ -11,18 +11,18 @@ namespace {
 
 class ModuleHost : public KernelHost {
  public:
-  explicit ModuleHost(std::weak_ptr<Module> module) : module_(std::move(module)) {}
+  explicit ModuleHost(std::weak_ptr<Module> module)
+      : module_(std::move(module)), device_(this->module()->context().device()) {}
 
   Launch prepareLaunch(Address kernel, Dim3 grid, Dim3 block, uint32_t sharedBytes) const override {
     const std::shared_ptr<Function> function = functionAt(kernel);
-    return anywarp::prepareLaunch(
-        *function, {grid, block, sharedBytes},
-        std::vector<std::byte>(function->kernel().signature().parameterBytes));
+    return prepareLaunchOn(runner(), *function, {grid, block, sharedBytes},
+                           std::vector<std::byte>(function->kernel().signature().parameterBytes));
   }
 
   Attributes attributesOf(Address kernel) const override {
     const std::shared_ptr<Function> function = functionAt(kernel);
-    const KernelVariant variant = function->kernel().anyVariant(function->context().device());
+    const KernelVariant variant = function->kernel().anyVariant(runner());
     return {.sharedBytes = variant.staticSharedBytes,
             .localBytes = variant.localBytes,
             .maxThreads = maxBlockThreads(*function),
@@ -38,6 +38,8 @@ class ModuleHost : public KernelHost {
                                    attributesOf(kernel).sharedBytes + sharedBytes);
   }
 
+  Device* principal() const override { return device_.fallback() != nullptr ? &device_ : nullptr; }
+
   uint32_t deviceCount() const override { return anywarp::deviceCount(); }
 
   uint32_t currentDevice() const override { return module()->context().visibleDevice().ordinal(); }
@@ -47,6 +49,9 @@ class ModuleHost : public KernelHost {
   }
 
  private:
+  /// A device that has a fallback leaves to it all kernels that call the runtime.
+  Device& runner() const { return device_.fallback() != nullptr ? *device_.fallback() : device_; }
+
   std::shared_ptr<Module> module() const {
     std::shared_ptr<Module> module = module_.lock();
     if (!module) {
@@ -66,6 +71,7 @@ class ModuleHost : public KernelHost {
   }
 
   std::weak_ptr<Module> module_;
+  Device& device_;
 };
 
 }  // namespace

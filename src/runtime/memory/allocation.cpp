@@ -4,6 +4,7 @@
 #include <mutex>
 #include <vector>
 
+#include "device/parameters.h"
 #include "runtime/context.h"
 #include "runtime/graph/graph_memory.h"
 #include "runtime/memory/advice.h"
@@ -16,6 +17,8 @@
 
 namespace anywarp {
 namespace {
+
+constinit std::atomic<bool> anyRegistered = false;
 
 bool canReach(Context& context, const Allocation& allocation) {
   return allocation.kind != MemoryKind::Device || allocation.origin != Origin::Allocated ||
@@ -35,6 +38,7 @@ void AllocationTable::add(Allocation allocation) {
   expect(next == byBase_.end() || !allocation.contains(next->first, 1), Status::AlreadyRegistered);
   expect(next == byBase_.begin() || !std::prev(next)->second->contains(allocation.base, 1),
          Status::AlreadyRegistered);
+  anyRegistered = anyRegistered || allocation.origin == Origin::Registered;
   allocation.id = ++lastId_;
   noteAllocated(allocation);
   const Address base = allocation.base;
@@ -82,9 +86,11 @@ Address allocateMemory(Context& context, uint64_t bytes, MemoryKind kind, unsign
   return buffer->address();
 }
 
-bool kernelsCanReach(const Allocation& allocation) {
-  return allocation.origin != Origin::Registered ||
-         allocation.device->capabilities().reachesHostMemory;
+bool pointsIntoRegisteredMemory(std::span<const std::byte> parameters) {
+  return anyRegistered && std::ranges::any_of(addressesIn(parameters), [](Address address) {
+           const std::shared_ptr<const Allocation> allocation = allocations().find(address);
+           return allocation && allocation->origin == Origin::Registered;
+         });
 }
 
 bool isFreeable(const Allocation& allocation) {

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <shared_mutex>
+#include <span>
 
 #include "device/usage.h"
 #include "device/virtual_memory.h"
@@ -89,8 +90,8 @@ class AllocationTable {
 AllocationTable& allocations();
 
 Address allocateMemory(Context& context, uint64_t bytes, MemoryKind kind, unsigned flags = 0);
-/// False for memory that the program has registered, on a device that cannot use the host's.
-bool kernelsCanReach(const Allocation& allocation);
+/// Whether a launch's parameters do. Only a device that reaches the host's memory can use it.
+bool pointsIntoRegisteredMemory(std::span<const std::byte> parameters);
 
 /// Whether it is cudaFree's or cudaFreeAsync's to free.
 bool isFreeable(const Allocation& allocation);

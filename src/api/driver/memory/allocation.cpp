@@ -128,12 +128,7 @@ void driver::cuMemHostUnregister(void* pointer) {
 void driver::cuMemHostGetDevicePointer_v2(CUdeviceptr* address, void* pointer, unsigned flags) {
   pointee(address) = 0;
   expect(flags == 0);
-  if (const auto allocation = pinnedAllocation(pointer); !kernelsCanReach(*allocation)) {
-    fail(Status::NotSupported,
-         "kernels on {} cannot use registered memory. Allocate it with cudaHostAlloc, or use "
-         "--device cpu.",
-         allocation->device->name());
-  }
+  pinnedAllocation(pointer);
   *address = addressOf(pointer);
 }
 

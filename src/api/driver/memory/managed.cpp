@@ -1,4 +1,4 @@
-// Advice about managed memory. It never moves, so advice and prefetches are only read back.
+// Advice about managed memory. It is only read back, but a device may act on a prefetch.
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -145,17 +145,19 @@ NO_EFFECT void driver::cuMemAdvise(CUdeviceptr address, size_t bytes, CUmem_advi
   driver::cuMemAdvise_v2(address, bytes, advice, locationOf(device));
 }
 
-NO_EFFECT void driver::cuMemPrefetchAsync_v2(CUdeviceptr address, size_t bytes,
-                                             CUmemLocation location, unsigned flags,
-                                             CUstream stream) {
+void driver::cuMemPrefetchAsync_v2(CUdeviceptr address, size_t bytes, CUmemLocation location,
+                                   unsigned flags, CUstream stream) {
   streamFor(stream);
   expect(flags == 0);
   changeAdvice(address, bytes,
                [place = placeAt(location)](PageAdvice& page) { page.lastPrefetch = place; });
+  checkManaged(address, bytes)
+      ->device->device()
+      .prefetch(address, bytes, location.type == CU_MEM_LOCATION_TYPE_DEVICE);
 }
 
-NO_EFFECT void driver::cuMemPrefetchAsync(CUdeviceptr address, size_t bytes, CUdevice device,
-                                          CUstream stream) {
+void driver::cuMemPrefetchAsync(CUdeviceptr address, size_t bytes, CUdevice device,
+                                CUstream stream) {
   driver::cuMemPrefetchAsync_v2(address, bytes, locationOf(device), 0, stream);
 }
 
@@ -169,10 +171,10 @@ NO_EFFECT void driver::cuMemDiscardBatchAsync(CUdeviceptr* addresses, size_t* si
   }
 }
 
-NO_EFFECT void driver::cuMemPrefetchBatchAsync(CUdeviceptr* addresses, size_t* sizes, size_t count,
-                                               CUmemLocation* locations, size_t* firstUses,
-                                               size_t locationCount, unsigned long long flags,
-                                               CUstream stream) {
+void driver::cuMemPrefetchBatchAsync(CUdeviceptr* addresses, size_t* sizes, size_t count,
+                                     CUmemLocation* locations, size_t* firstUses,
+                                     size_t locationCount, unsigned long long flags,
+                                     CUstream stream) {
   driver::cuMemDiscardBatchAsync(addresses, sizes, count, flags, stream);  // for its checks
   const std::span<size_t> starts = listOf(firstUses, locationCount);
   expect(!starts.empty() && starts.front() == 0 && starts.back() < count &&
@@ -184,11 +186,10 @@ NO_EFFECT void driver::cuMemPrefetchBatchAsync(CUdeviceptr* addresses, size_t* s
   }
 }
 
-NO_EFFECT void driver::cuMemDiscardAndPrefetchBatchAsync(CUdeviceptr* addresses, size_t* sizes,
-                                                         size_t count, CUmemLocation* locations,
-                                                         size_t* firstUses, size_t locationCount,
-                                                         unsigned long long flags,
-                                                         CUstream stream) {
+void driver::cuMemDiscardAndPrefetchBatchAsync(CUdeviceptr* addresses, size_t* sizes, size_t count,
+                                               CUmemLocation* locations, size_t* firstUses,
+                                               size_t locationCount, unsigned long long flags,
+                                               CUstream stream) {
   driver::cuMemPrefetchBatchAsync(addresses, sizes, count, locations, firstUses, locationCount,
                                   flags, stream);
 }

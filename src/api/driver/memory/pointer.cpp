@@ -28,7 +28,7 @@ void storeAttribute(void* output, CUpointer_attribute attribute, Address address
           output, known * (allocation.kind == MemoryKind::Pinned ? CU_MEMORYTYPE_HOST
                                                                  : CU_MEMORYTYPE_DEVICE));
     case CU_POINTER_ATTRIBUTE_DEVICE_POINTER:
-      return store<Address>(output, known && kernelsCanReach(allocation) ? address : 0);
+      return store<Address>(output, known ? address : 0);
     case CU_POINTER_ATTRIBUTE_HOST_POINTER:
       return store<Address>(output, allocation.kind != MemoryKind::Device ? address : 0);
     case CU_POINTER_ATTRIBUTE_BUFFER_ID:

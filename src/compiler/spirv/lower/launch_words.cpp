@@ -10,19 +10,29 @@ vulkan::Specialization specializationFor(LaunchCase which) {
                                                : vulkan::Specialization::OddParameters;
 }
 
+/// The offsets of a launch word's halves. The bias does not change the lower one.
+std::array<uint32_t, 2> halvesAt(uint32_t offset) {
+  return {offset & ~gpu::kBiasedWord, offset + 4};
+}
+
+constexpr uint32_t kRecordOnDevice = offsetof(LaunchHeader, record) | gpu::kBiasedWord;
+
 }  // namespace
 
 void placeLaunchWords(llvm::Function& kernel, const Traits& traits, vulkan::Shader& shader) {
   std::set<uint32_t> wanted;
+  const auto want = [&](uint32_t offset, unsigned width) {
+    const std::array halves = halvesAt(offset);
+    wanted.insert(halves.begin(), halves.begin() + width / 32);
+  };
   for (const llvm::Instruction& call : llvm::instructions(kernel)) {
     if (const std::optional<uint32_t> offset = launchWordOf(call)) {
-      for (uint32_t byte = 0; byte < call.getType()->getIntegerBitWidth() / 8; byte += 4) {
-        wanted.insert(*offset + byte);
-      }
+      want(*offset, call.getType()->getIntegerBitWidth());
     }
   }
   if (wanted.size() > traits.pushWords) {
-    wanted.insert({offsetof(LaunchHeader, record), offsetof(LaunchHeader, record) + 4});
+    want(kRecordOnDevice, 64);
+    want(offsetof(LaunchHeader, bias), 64);
   }
   // The header comes first and always fits, so the record is the same for all parts of a grid.
   std::vector<uint32_t>& pushed = shader.pushedWords;
@@ -30,17 +40,20 @@ void placeLaunchWords(llvm::Function& kernel, const Traits& traits, vulkan::Shad
   pushed.resize(std::min<size_t>(pushed.size(), traits.pushWords));
 
   const auto fetch = [&](llvm::IRBuilderBase& ir, uint32_t offset, unsigned width) {
-    const auto index = static_cast<uint32_t>(llvm::find(pushed, offset) - pushed.begin());
-    if (index + width / 32 > pushed.size()) {
+    const std::array halves = halvesAt(offset);
+    if (!llvm::is_contained(pushed, halves.at(width / 32 - 1))) {
       return Expr();
     }
-    const Expr low = input(ir, Input::PushConstant, index);
+    const auto constantAt = [&](uint32_t half) {
+      return input(ir, Input::PushConstant, llvm::find(pushed, half) - pushed.begin());
+    };
+    const Expr low = constantAt(halves[0]);
     if (width == 32) {
       return low;
     }
     const Expr pair =
         instruction(spv::OpCompositeConstruct, llvm::FixedVectorType::get(low.type(), 2),
-                    {low, input(ir, Input::PushConstant, index + 1)});
+                    {low, constantAt(halves[1])});
     return instruction(spv::OpBitcast, ir.getInt64Ty(), {pair});
   };
   rewrite(kernel, [&](llvm::IRBuilderBase& ir, llvm::Instruction& call) -> std::optional<Expr> {
@@ -52,10 +65,13 @@ void placeLaunchWords(llvm::Function& kernel, const Traits& traits, vulkan::Shad
     }
     const uint32_t offset = *launchWordOf(call);
     const unsigned width = call.getType()->getIntegerBitWidth();
-    const Expr constant = fetch(ir, offset, width);
-    return constant.get() != nullptr
-               ? constant
-               : load(fetch(ir, offsetof(LaunchHeader, record), 64) + offset, kBufferSpace, width);
+    if (const Expr constant = fetch(ir, offset, width); constant.get() != nullptr) {
+      return constant;
+    }
+    const Expr word =
+        load(fetch(ir, kRecordOnDevice, 64) + halvesAt(offset)[0], kBufferSpace, width);
+    return (offset & gpu::kBiasedWord) != 0 ? word + fetch(ir, offsetof(LaunchHeader, bias), 64)
+                                            : word;
   });
 }
 

@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "check/memory_map.h"
-#include "device/cpu/services/services.h"
 #include "support/error.h"
 #include "support/log.h"
 
@@ -144,7 +143,7 @@ uint64_t DeviceRuntime::perform(RuntimeCall call, const uint64_t* arguments) {
       enqueue(Fill{boxAt(a), {a[5], a[6], a[7]}, static_cast<uint8_t>(a[4])}, a[8]);
       break;
     case RuntimeCall::Malloc: {
-      const Address address = allocateForKernel(a[1], 256);
+      const Address address = heap().allocate(a[1], 256);
       storeAt(a[0], address);
       if (address == 0) {
         fail(Status::OutOfMemory, "cannot allocate {} bytes.", a[1]);
@@ -152,7 +151,7 @@ uint64_t DeviceRuntime::perform(RuntimeCall call, const uint64_t* arguments) {
       break;
     }
     case RuntimeCall::Free:
-      freeForKernel(a[0]);
+      heap().free(a[0]);
       break;
     case RuntimeCall::CreateHandle: {
       static std::atomic<uint64_t> next = 256;  // past the named streams

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <vector>
 
+#include "device/cpu/services/kernel_heap.h"
 #include "device/kernel_host.h"
 #include "protocol/device_runtime.h"
 
@@ -20,6 +21,8 @@ class DeviceRuntime {
 
   /// `caller` tells the grid's threads apart, as each has a last error of its own.
   uint64_t call(RuntimeCall call, const uint64_t* arguments, uint64_t caller);
+
+  KernelHeap heap() const { return KernelHeap(host_ != nullptr ? host_->principal() : nullptr); }
 
   /// Launches, copies and fills.
   std::vector<Command> takeWork();

@@ -5,7 +5,6 @@
 #include <cstdio>
 
 #include "device/cpu/launch/running_block.h"
-#include "device/cpu/memory/guarded_memory.h"
 #include "device/cpu/services/bulk_memory.h"
 #include "device/cpu/services/tensor_copy.h"
 #include "device/cpu/services/texture.h"
@@ -15,11 +14,6 @@
 
 namespace anywarp::cpu {
 namespace {
-
-Arena& kernelHeap() {
-  static auto* const heap = new Arena(host::usableMemoryBytes() / 2, 16);
-  return *heap;
-}
 
 const char* textAt(uint64_t address) {
   return address != 0 ? reinterpret_cast<const char*>(address) : "";
@@ -77,9 +71,9 @@ uint64_t serve(RunningBlock& block, uint32_t thread, Service service, const uint
       reportAssertion(block, thread, arguments);
       return 0;
     case Service::Malloc:
-      return allocateForKernel(arguments[0], arguments[1]);
+      return block.grid->runtime.heap().allocate(arguments[0], arguments[1]);
     case Service::Free:
-      freeForKernel(arguments[0]);
+      block.grid->runtime.heap().free(arguments[0]);
       return 0;
     case Service::CallRuntime:
       return block.grid->runtime.call(static_cast<RuntimeCall>(arguments[0]),
@@ -172,23 +166,6 @@ ANYWARP_KERNEL_FRAME void leaveKernel(const RunningBlock& block) {
 }
 
 }  // namespace
-
-uint64_t allocateForKernel(uint64_t bytes, uint64_t alignment) {
-  const Address address =
-      std::popcount(alignment) <= 1 ? allocateGuarded(kernelHeap(), bytes, alignment) : 0;
-  if (settings().check) {
-    check::memoryMap().setName(address, "a kernel's allocation");
-    check::memoryMap().handToProgram(address);
-  }
-  return address;
-}
-
-void freeForKernel(uint64_t address) {
-  if (address != 0 && !freeGuarded(kernelHeap(), address)) {
-    fail(Status::IllegalAddress,
-         "it frees {:#x}, which is already free or did not come from malloc in a kernel", address);
-  }
-}
 
 ANYWARP_KERNEL_FRAME uint64_t serveKernel(Block* block, uint32_t thread, Service service,
                                           const uint64_t* arguments) {
