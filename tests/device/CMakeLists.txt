@@ -9,6 +9,7 @@ anywarp_test(device
     arena_test.cpp
     fault_test.cpp
     gpu_allocator_test.cpp
+    gpu_clock_test.cpp
     gpu_pace_test.cpp
     gpu_staging_test.cpp
     host_work_test.cpp

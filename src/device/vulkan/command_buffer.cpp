@@ -36,8 +36,24 @@ VkBuffer handleOf(const gpu::Buffer& buffer) { return static_cast<const Buffer&>
 
 }  // namespace
 
-CommandBuffer::CommandBuffer(LogicalDevice& device, gpu::Engine engine)
+CommandResources::CommandResources(const LogicalDevice& device)
+    : clock(device.physical().queues.timestampBits, device.physical().limits.timestampPeriod),
+      device_(device) {}
+
+const Buffer& CommandResources::counters() { return allocated(counters_, sizeof(gpu::Counters)); }
+
+const Buffer& CommandResources::spill() {
+  return allocated(spill_, kSpillBytes + 2 * kSpillMargin);
+}
+
+const Buffer& CommandResources::allocated(std::optional<Buffer>& buffer, uint64_t bytes) {
+  const std::scoped_lock lock(mutex_);
+  return buffer ? *buffer : buffer.emplace(device_, bytes, Placement::Device);
+}
+
+CommandBuffer::CommandBuffer(LogicalDevice& device, CommandResources& shared, gpu::Engine engine)
     : device_(device),
+      shared_(shared),
       engine_(engine),
       receipt_(device, sizeof(uint32_t), Placement::Host),
       pool_(device.createCommandPool(engine)),
@@ -101,13 +117,6 @@ void CommandBuffer::dispatch(const gpu::Dispatch& dispatch, const gpu::Bindings&
   vk.vkCmdDispatchBase(commands_, base.x, base.y, base.z, size.x, size.y, size.z);
 }
 
-const Buffer& CommandBuffer::scratch(std::unique_ptr<Buffer>& buffer, uint64_t bytes) {
-  if (!buffer) {
-    buffer = std::make_unique<Buffer>(device_, bytes, Placement::Device);
-  }
-  return *buffer;
-}
-
 gpu::LaunchHeader CommandBuffer::headerFor(const ShaderDispatch& dispatch,
                                            const gpu::Bindings& bindings) {
   const auto [x, y, z] = bindings.part.first;
@@ -117,14 +126,15 @@ gpu::LaunchHeader CommandBuffer::headerFor(const ShaderDispatch& dispatch,
   header.kernel = bindings.number;
   header.firstBlock = {x, y, z};
   if (dispatch.uses(offsetof(gpu::LaunchHeader, counters))) {
-    header.counters = scratch(counters_, sizeof(gpu::Counters)).address();
-    loader().vkCmdFillBuffer(next(), counters_->handle(), offsetof(gpu::Counters, tickets),
+    const Buffer& counters = shared_.counters();
+    header.counters = counters.address();
+    loader().vkCmdFillBuffer(next(), counters.handle(), offsetof(gpu::Counters, tickets),
                              sizeof(uint32_t), (z * dispatch.grid.y + y) * dispatch.grid.x + x);
-    loader().vkCmdFillBuffer(commands_, counters_->handle(), offsetof(gpu::Counters, locks),
+    loader().vkCmdFillBuffer(commands_, counters.handle(), offsetof(gpu::Counters, locks),
                              sizeof(gpu::Counters::locks), 0);
   }
   if (header.spillBytes != 0) {
-    header.spill = scratch(spill_, kSpillBytes + 2 * kSpillMargin).address() + kSpillMargin;
+    header.spill = shared_.spill().address() + kSpillMargin;
   }
   return header;
 }
@@ -176,9 +186,10 @@ void CommandBuffer::readTimestamps() {
                                        sizeof ticks, ticks.data(), sizeof(uint64_t),
                                        VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT),
         "read the clock");
-  const long double period = device_.physical().limits.timestampPeriod;
+  const auto now =
+      std::chrono::steady_clock::now().time_since_epoch() / std::chrono::nanoseconds(1);
   for (size_t index = 0; const std::shared_ptr<uint64_t>& nanoseconds : timestamps_) {
-    *nanoseconds = static_cast<uint64_t>(ticks.at(index++) * period);
+    *nanoseconds = shared_.clock.nanosecondsAt(ticks.at(index++), now);
   }
 }
 

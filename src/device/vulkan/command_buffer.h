@@ -2,19 +2,42 @@
 
 #include <chrono>
 #include <memory>
+#include <mutex>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "device/gpu/hardware.h"
+#include "device/gpu/wrapping_clock.h"
 #include "device/vulkan/logical_device.h"
 #include "device/vulkan/memory/buffer.h"
 #include "device/vulkan/shader_kernel.h"
 
 namespace anywarp::vulkan {
 
+/// What a device's command buffers share. Their kernels run one at a time. Thread-safe.
+class CommandResources {
+ public:
+  explicit CommandResources(const LogicalDevice& device);
+
+  /// Device memory for kernels' own use, allocated at its first.
+  const Buffer& counters();
+  const Buffer& spill();
+
+  gpu::WrappingClock clock;
+
+ private:
+  const Buffer& allocated(std::optional<Buffer>& buffer, uint64_t bytes);
+
+  const LogicalDevice& device_;
+  std::mutex mutex_;
+  std::optional<Buffer> counters_;
+  std::optional<Buffer> spill_;
+};
+
 class CommandBuffer : public gpu::CommandList {
  public:
-  CommandBuffer(LogicalDevice& device, gpu::Engine engine);
+  CommandBuffer(LogicalDevice& device, CommandResources& shared, gpu::Engine engine);
 
   void copy(const gpu::Buffer& from, const gpu::Buffer& to,
             std::span<const gpu::CopyRegion> regions) override;
@@ -30,13 +53,12 @@ class CommandBuffer : public gpu::CommandList {
  private:
   /// The command buffer, ready for a command that sees the results of all before it.
   VkCommandBuffer next();
-  /// Device memory for kernels' own use, allocated at its first.
-  const Buffer& scratch(std::unique_ptr<Buffer>& buffer, uint64_t bytes);
   gpu::LaunchHeader headerFor(const ShaderDispatch& dispatch, const gpu::Bindings& bindings);
   void orderMemory(VkPipelineStageFlags later) const;
   void readTimestamps();
 
   LogicalDevice& device_;
+  CommandResources& shared_;
   gpu::Engine engine_;
   Buffer receipt_;  // the last command writes the submission's number here
   VkCommandPool pool_ = nullptr;
@@ -45,8 +67,6 @@ class CommandBuffer : public gpu::CommandList {
   VkQueryPool queries_ = nullptr;
   std::chrono::steady_clock::time_point submittedAt_;
   bool recording_ = false;
-  std::unique_ptr<Buffer> counters_;
-  std::unique_ptr<Buffer> spill_;
   std::vector<std::shared_ptr<uint64_t>> timestamps_;
 };
 

@@ -40,8 +40,7 @@ std::optional<QueuePlan> planQueues(VkPhysicalDevice physical) {
   if (!compute) {
     return std::nullopt;
   }
-  QueuePlan plan{.compute = {*compute},
-                 .hasTimestamps = families[*compute].timestampValidBits != 0};
+  QueuePlan plan{.compute = {*compute}, .timestampBits = families[*compute].timestampValidBits};
   // A family that only transfers is a DMA engine. Those for video can transfer too.
   constexpr VkQueueFlags kNotOfDma =
       ~(VK_QUEUE_TRANSFER_BIT | VK_QUEUE_SPARSE_BINDING_BIT | VK_QUEUE_PROTECTED_BIT);

@@ -19,7 +19,7 @@ struct QueuePlan {
   QueuePlace compute;
   std::optional<QueuePlace> copy;  // another than that
   std::optional<QueuePlace> sparse;
-  bool hasTimestamps = false;
+  uint32_t timestampBits = 0;  // on the compute queue
 
   /// For VkDeviceCreateInfo.
   std::vector<VkDeviceQueueCreateInfo> requests() const;

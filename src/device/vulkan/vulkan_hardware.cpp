@@ -43,7 +43,7 @@ class VulkanHardware : public gpu::Hardware {
                   .capabilities = capabilitiesOf(physical),
                   .largestBuffer = largestBufferOf(physical),
                   .hasCopyEngine = physical.queues.copy.has_value(),
-                  .hasTimestamps = physical.queues.hasTimestamps}),
+                  .hasTimestamps = physical.queues.timestampBits != 0}),
         device_(physical, /*statistics=*/false) {}
 
   std::unique_ptr<gpu::Chunk> allocateChunk(gpu::Heap heap, uint64_t bytes) override {
@@ -65,7 +65,7 @@ class VulkanHardware : public gpu::Hardware {
   }
 
   std::unique_ptr<gpu::CommandList> createCommandList(gpu::Engine engine) override {
-    return std::make_unique<CommandBuffer>(device_, engine);
+    return std::make_unique<CommandBuffer>(device_, shared_, engine);
   }
 
   CompileTarget target(Dim3 blockSize, bool /*smallGrid*/) const override {
@@ -81,6 +81,7 @@ class VulkanHardware : public gpu::Hardware {
 
  private:
   LogicalDevice device_;
+  CommandResources shared_{device_};
   AddressSpace addresses_{device_};
   MemorySystem memory_{device_, addresses_, canJoinBuffers(device_)};
 };
