@@ -24,3 +24,4 @@ add_subdirectory(bench EXCLUDE_FROM_ALL)
 
 enable_testing()
 add_subdirectory(tests EXCLUDE_FROM_ALL)
+add_subdirectory(tools/kit EXCLUDE_FROM_ALL)

@@ -6,15 +6,19 @@ foreach(kernel IN LISTS kernels)
   list(APPEND ptx_files ${name}.ptx)
 endforeach()
 
-add_executable(contestant
-  ceilings.cpp contestant.cpp cuda_runner.cpp opencl_runner.cpp workload.cpp
-  workloads/images.cpp workloads/integers.cpp workloads/matrices.cpp workloads/vectors.cpp)
-target_include_directories(contestant PRIVATE .)
+# The card kit's is built for any processor.
+foreach(name contestant portable_contestant)
+  add_executable(${name}
+    ceilings.cpp contestant.cpp cuda_runner.cpp opencl_runner.cpp workload.cpp
+    workloads/images.cpp workloads/integers.cpp workloads/matrices.cpp workloads/vectors.cpp)
+  target_include_directories(${name} PRIVATE .)
+  target_compile_options(${name} PRIVATE -ffp-contract=fast -fopenmp)
+  target_link_options(${name} PRIVATE -fopenmp)
+  target_link_libraries(${name} PRIVATE anywarp_cuda OpenCL ${CMAKE_DL_LIBS})
+endforeach()
+set_target_properties(portable_contestant PROPERTIES EXPORT_COMPILE_COMMANDS OFF)  # linted once
 # The native yardsticks get everything that the compiler can give them.
-target_compile_options(contestant PRIVATE
-  -march=native -mprefer-vector-width=512 -ffp-contract=fast -fopenmp)
-target_link_options(contestant PRIVATE -fopenmp)
-target_link_libraries(contestant PRIVATE anywarp_cuda OpenCL ${CMAKE_DL_LIBS})
+target_compile_options(contestant PRIVATE -march=native -mprefer-vector-width=512)
 
 add_custom_target(bench DEPENDS contestant ${ptx_files})
 

@@ -11,8 +11,10 @@ namespace {
 
 #ifdef __AVX512F__
 constexpr int kLanes = 16;
-#else
+#elif defined(__AVX__)
 constexpr int kLanes = 8;
+#else
+constexpr int kLanes = 4;
 #endif
 using Floats [[gnu::vector_size(kLanes * sizeof(float))]] = float;
 

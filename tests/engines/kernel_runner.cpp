@@ -69,9 +69,10 @@ CompiledKernel compileFor(const CompileTarget& target, const TestKernel& kernel,
   const std::string request = encode(CompileRequest{
       encode(program.slice(0).source), target, {build.disabled, build.dump, /*validate=*/true}});
   // A new compiler writes to what is standard error now, which a test may be capturing.
-  static CompilerProcess usual(COMPILER);
+  static const std::string path = settings().compiler.empty() ? COMPILER : settings().compiler;
+  static CompilerProcess usual(path);
   const auto response = decode<CompileResponse>(
-      (build.dump.empty() ? usual.exchange(request) : CompilerProcess(COMPILER).exchange(request))
+      (build.dump.empty() ? usual.exchange(request) : CompilerProcess(path).exchange(request))
           .value());
   if (!response.succeeded) {
     throw Error(response.status, response.message);

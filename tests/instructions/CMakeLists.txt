@@ -11,7 +11,7 @@ add_dependencies(instructions_test anywarp-compile)
 set_tests_properties(instructions PROPERTIES ENVIRONMENT_MODIFICATION
   "ANYWARP_ENGINE=set:warp;PTXAS=set:${ANYWARP_CUDA13_ROOT}/bin/ptxas")
 
-# compile_to_ptx(NAME SOURCE COMPILER OPTION...) makes NAME.ptx for producer_test.cpp.
+# compile_to_ptx(NAME SOURCE COMPILER OPTION...) makes NAME.ptx for producer_test.cpp, beside it.
 function(compile_to_ptx name source)
   add_custom_command(OUTPUT ${name}.ptx
     COMMAND ${ARGN} -std=c++20 -I "${PROJECT_SOURCE_DIR}/tests"
@@ -29,7 +29,6 @@ compile_to_ptx(language_nvcc_sm120 language.cu ${nvcc} -arch=compute_120 -linein
 compile_to_ptx(language_clang language.cu ${clang} -O2)
 compile_to_ptx(language_clang_debug language.cu ${clang} -O0 -g)
 compile_to_ptx(library library.cu ${nvcc} -arch=compute_80)
-target_compile_definitions(instructions_test PRIVATE PTX_FOLDER="${CMAKE_CURRENT_BINARY_DIR}")
 
 add_test(NAME instructions_on_threads COMMAND instructions_test)
 set_tests_properties(instructions_on_threads PROPERTIES ENVIRONMENT

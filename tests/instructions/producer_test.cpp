@@ -1,3 +1,4 @@
+#include <filesystem>
 #include <random>
 
 #include "instructions/checked_module.h"
@@ -13,7 +14,9 @@ namespace {
 // PTX as compilers write it, against the same source on the host.
 
 std::string ptxNamed(std::string_view name) {
-  return readFile(formatted("{}/{}.ptx", PTX_FOLDER, name)).value();
+  return readFile(std::filesystem::read_symlink("/proc/self/exe")
+                      .replace_filename(formatted("{}.ptx", name)))
+      .value();
 }
 
 TEST(Producer, NvccAndClangAgreeWithTheHost) {

@@ -17,6 +17,18 @@ def run(*command, **options):
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, **options).stdout
 
 
+def expect_only_glibc(test, folder):
+    files = [path for path in folder.rglob("*") if path.is_file()]
+    own = {path.name for path in files}
+    for path in (path for path in files if path.read_bytes().startswith(b"\x7fELF")):
+        entries = re.findall(r"\((\w+)\).*\[(.*)\]", run("llvm-readelf", "--dynamic", path))
+        for kind, value in entries:
+            if kind == "NEEDED":
+                test.assertTrue(value in own or re.fullmatch(GLIBC, value), (path, value))
+            elif kind.endswith("PATH"):
+                test.assertRegex(value, r"^\$ORIGIN[^:]*$", path)
+
+
 class PackageTest(ProgramTest):
     @classmethod
     def setUpClass(cls):
@@ -45,15 +57,7 @@ class PackageTest(ProgramTest):
         self.expect_working(venv)
 
     def test_it_needs_nothing_but_glibc(self):
-        files = [path for path in self.prefix.rglob("*") if path.is_file()]
-        own = {path.name for path in files}
-        for path in (path for path in files if path.read_bytes().startswith(b"\x7fELF")):
-            entries = re.findall(r"\((\w+)\).*\[(.*)\]", run("llvm-readelf", "--dynamic", path))
-            for kind, value in entries:
-                if kind == "NEEDED":
-                    self.assertTrue(value in own or re.fullmatch(GLIBC, value), (path, value))
-                elif kind.endswith("PATH"):
-                    self.assertRegex(value, r"^\$ORIGIN[^:]*$", path)
+        expect_only_glibc(self, self.prefix)
 
     def test_it_holds_nothing_of_the_toolkit(self):
         for path in self.prefix.rglob("*"):

@@ -1,7 +1,6 @@
 # Each suite runs on lavapipe. `./dev test --device vulkan` runs its card_ twin on the machine's driver.
 add_executable(vulkan_test device_test.cpp random_kernels_test.cpp test_device.cpp)
 anywarp_test_executable(vulkan_test test_engines)
-target_compile_definitions(vulkan_test PRIVATE SPIRV_VAL="${ANYWARP_VULKAN_ROOT}/bin/spirv-val")
 # It finds the probe beside itself.
 set_target_properties(vulkan_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${ANYWARP_LIB_DIR}")
 
@@ -12,6 +11,7 @@ set(common
   "BUILD_FOLDER=${PROJECT_BINARY_DIR}"
   "PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/programs"
   "SANITIZER_RUNTIME=${ANYWARP_SANITIZER_RUNTIME}"
+  "SPIRV_VAL=${ANYWARP_VULKAN_ROOT}/bin/spirv-val"
   LSAN_OPTIONS=detect_leaks=0  # a device is never closed, and drivers leak
   "TSAN_OPTIONS=halt_on_error=1:die_after_fork=0:ignore_noninstrumented_modules=1"
   ANYWARP_DEVICES=2)

@@ -25,7 +25,9 @@ std::vector<uint32_t> runOnVulkan(const TestKernel& kernel, const vulkan::Traits
   const CompiledKernel compiled = compileFor({"vulkan", encode(options)}, kernel, build);
   const auto program = decode<vulkan::Program>(compiled.code);
   for (const std::string& spirv : {program.resident.spirv, program.spilled.spirv}) {
-    EXPECT_TRUE(spirv.empty() || accepts("'" SPIRV_VAL "' --target-env vulkan1.3 -", spirv));
+    if (std::getenv("SPIRV_VAL") != nullptr && !spirv.empty()) {
+      EXPECT_TRUE(accepts(R"("$SPIRV_VAL" --target-env vulkan1.3 -)", spirv));
+    }
   }
   return runOn(vulkanDevice(), kernel, compiled, kind);
 }

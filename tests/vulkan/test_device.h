@@ -9,7 +9,8 @@ namespace anywarp::test {
 Device& vulkanDevice();
 vulkan::Traits deviceTraits();
 
-/// Compiles for those traits, or for weaker ones, has spirv-val check the code, and runs it.
+/// Compiles for those traits, or for weaker ones, and runs the code. If the variable SPIRV_VAL
+/// names that tool, it checks the code first.
 std::vector<uint32_t> runOnVulkan(const TestKernel& kernel,
                                   const vulkan::Traits& traits = deviceTraits(),
                                   MemoryKind kind = MemoryKind::Device, const Build& build = {});

@@ -1,0 +1,28 @@
+// What the kit runs. tools/package/kit.py writes it, as plan.txt.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "child.h"
+
+namespace anywarp::kit {
+
+/// A command that passes if its status is 0.
+struct Test {
+  std::string group;
+  std::string name;
+  Words command;
+  bool runsOnCuda = false;  // it needs nothing of ours, and nothing of NVIDIA's but the driver
+};
+
+struct Plan {
+  std::vector<Test> tests;  // the most telling first
+  Words kernels;            // the benchmark's
+  Words contestant;         // see bench/contestant.cpp
+};
+
+Plan readPlan(const std::filesystem::path& kit);
+
+}  // namespace anywarp::kit
