@@ -20,10 +20,7 @@ uint64_t leftOf(uint64_t whole, uint64_t taken) { return whole - std::min(whole,
 }  // namespace
 
 LogicalDevice::LogicalDevice(PhysicalDevice physical, bool statistics)
-    : physical_(std::move(physical)),
-      statistics_(statistics),
-      handle_(physical_.open(statistics)),
-      bindings_(createTimeline()) {
+    : physical_(std::move(physical)), statistics_(statistics), handle_(physical_.open(statistics)) {
   for (const VkDeviceQueueCreateInfo& request : physical_.queues.requests()) {
     for (QueuePlace place{request.queueFamilyIndex}; place.index < request.queueCount;
          ++place.index) {
@@ -35,12 +32,6 @@ LogicalDevice::LogicalDevice(PhysicalDevice physical, bool statistics)
                                         .pushConstantRangeCount = 1,
                                         .pPushConstantRanges = &range};
   check(vk_.vkCreatePipelineLayout(handle_, &info, nullptr, &layout_), "create a layout");
-
-  const VkCommandBufferBeginInfo begin{VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO, nullptr,
-                                       VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT};
-  nothing_ = allocateCommands(createCommandPool(gpu::Engine::Compute));
-  check(vk_.vkBeginCommandBuffer(nothing_, &begin), "record commands");
-  check(vk_.vkEndCommandBuffer(nothing_), "record commands");
 }
 
 QueuePlace LogicalDevice::placeOf(gpu::Engine engine) const {
@@ -102,6 +93,13 @@ void LogicalDevice::wait(const Timeline& timeline) const {
 
 /// A submission with no command buffer would not reach the kernel's driver.
 void LogicalDevice::checkHealth() {
+  std::call_once(recordingNothing_, [this] {
+    const VkCommandBufferBeginInfo begin{VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO, nullptr,
+                                         VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT};
+    nothing_ = allocateCommands(createCommandPool(gpu::Engine::Compute));
+    check(vk_.vkBeginCommandBuffer(nothing_, &begin), "record commands");
+    check(vk_.vkEndCommandBuffer(nothing_), "record commands");
+  });
   enqueue(physical_.queues.compute, {.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
                                      .commandBufferCount = 1,
                                      .pCommandBuffers = &nothing_});
@@ -110,6 +108,9 @@ void LogicalDevice::checkHealth() {
 void LogicalDevice::bindSparse(VkBuffer buffer, const VkSparseMemoryBind& bind) {
   const VkSparseBufferMemoryBindInfo binding{buffer, 1, &bind};
   const std::scoped_lock turn(binding_);
+  if (bindings_.semaphore == nullptr) {
+    bindings_ = createTimeline();
+  }
   ++bindings_.value;
   const VkTimelineSemaphoreSubmitInfo values = signalling(bindings_.value);
   const VkBindSparseInfo info{.sType = VK_STRUCTURE_TYPE_BIND_SPARSE_INFO,

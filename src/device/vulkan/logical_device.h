@@ -60,6 +60,8 @@ class LogicalDevice {
   VkDevice handle_;
   VkPipelineLayout layout_ = nullptr;
   std::map<QueuePlace, LockedQueue> queues_;
+  // These two are made at their first use, as a driver with no card can only compile.
+  std::once_flag recordingNothing_;
   VkCommandBuffer nothing_ = nullptr;
   std::mutex binding_;
   Timeline bindings_;
