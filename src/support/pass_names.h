@@ -79,6 +79,7 @@ inline constexpr auto kPasses = std::to_array<std::string_view>({
     "shorten-roundings",
     "simplify",
     "sink-to-rare",
+    "soften-doubles",
     "specialize-layout",
     "speculate-shapes",
     "step-together",

@@ -239,7 +239,6 @@ TEST(WeakerDevice, AddsFloatsAtomicallyBySwapping) {
 TEST(WeakerDevice, ComputesExactlyWithoutAFusedFma) {
   vulkan::Traits traits = deviceTraits();
   traits.fmaInstruction.f32 = traits.fusesFma.f32 = false;
-  traits.correctsFma = true;
   constexpr float kNearOne = 1 + 0x1p-13F;
   TestKernel kernel = kernelWith(R"(
     fma.rn.f32 %r0, %number, %number, -1.0; div.rn.f32 %r1, 3.0, %number; sqrt.rn.f32 %r2, %number;
@@ -272,10 +271,8 @@ TEST(Refusal, NamesWhatVulkanCannotDo) {
 
 TEST(Refusal, NamesWhatTheDeviceLacks) {
   vulkan::Traits traits = deviceTraits();
-  traits.doubles = traits.bufferAtomics64 = false;
-  expectFailure(kernelWith("cvt.rn.f64.u32 %d0, %number; st.f64 [%out], %d0;", {}, {2}), "doubles",
-                traits);
-  expectFailure(kernelWith("red.global.add.u64 [%out], 1;", {}, {2}), "64-bit atomics", traits);
+  traits.clock = vulkan::Clock::None;
+  expectFailure(kernelWith("mov.u64 %d0, %clock64; st.u64 [%out], %d0;", {}, {2}), "clock", traits);
 }
 
 TEST(Fault, LanesThatWouldMeetOutOfStepAreNoWrongAnswer) {

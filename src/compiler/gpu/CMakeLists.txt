@@ -12,11 +12,15 @@ anywarp_compiler_layer(gpu_passes
     inline_everything.cpp
     keep_lanes_in_step.cpp
     limit_spinning.cpp
+    lock_long_atomics.cpp
     lone_passes.cpp
     lower_clusters.cpp
     lower_services.cpp
     lower_wide_atomics.cpp
     provenance.cpp
     resolve_spaces.cpp
+    soft/roll_arithmetic.cpp
+    soft/soft_float.cpp
+    soft/soften_doubles.cpp
     tickets.cpp
   USES anywarp_passes)

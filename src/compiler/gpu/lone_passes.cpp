@@ -12,6 +12,8 @@
 #include "compiler/gpu/lower_services.h"
 #include "compiler/gpu/lower_wide_atomics.h"
 #include "compiler/gpu/resolve_spaces.h"
+#include "compiler/gpu/soft/roll_arithmetic.h"
+#include "compiler/gpu/soft/soften_doubles.h"
 #include "compiler/gpu/tickets.h"
 #include "compiler/passes/print_analyses.h"
 
@@ -78,6 +80,8 @@ constexpr std::array kLoneGpuPasses = std::to_array<LonePass>({
     {"take-tickets", takeTicketsAlone},
     {"resolve-spaces", resolveSpacesAlone<false>},
     {"resolve-scattered-spaces", resolveSpacesAlone<true>},
+    {"roll-doubles", onKernel<rollArithmeticOfDoubles>},
+    {"soften-doubles", onKernel<softenDoubles>},
     {"print-block-schedule", printGroupSchedule},
 });
 

@@ -11,6 +11,7 @@
 #include "compiler/gpu/lower_services.h"
 #include "compiler/gpu/lower_wide_atomics.h"
 #include "compiler/gpu/resolve_spaces.h"
+#include "compiler/gpu/soft/soften_doubles.h"
 #include "compiler/ir/llvm_passes.h"
 #include "compiler/passes/expand_matrix_products.h"
 #include "compiler/passes/flush_mode.h"
@@ -64,7 +65,9 @@ class ShaderCompilation {
 
  private:
   bool flushesFloats() const {
-    return thread_.onlyFlushes && traits_.canFlushFloats && pipeline_.enabled("flush-mode");
+    // Arithmetic in integers would not be flushed.
+    return thread_.onlyFlushes && traits_.canFlushFloats && !needsSoftFma(traits_, 32) &&
+           pipeline_.enabled("flush-mode");
   }
 
   /// Leaves one function of thread IR, with integers for addresses and normalized control flow.
@@ -163,6 +166,9 @@ class ShaderCompilation {
     }
     pipeline.run("lower-atomics", [&] { lowerAtomics(kernel, traits_); });
     pipeline.run("index-shared-memory", [&] { indexSharedMemory(kernel); });
+    if (!traits_.doubles) {
+      pipeline.run("soften-doubles", [&] { softenDoubles(kernel); });
+    }
     pipeline.run("lower-arithmetic", [&] {
       runLlvmPasses(kernel, "instsimplify,early-cse");
       lowerArithmetic(kernel, traits_);

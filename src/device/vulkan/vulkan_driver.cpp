@@ -21,23 +21,23 @@ std::vector<Shortcoming> shortcomingsOf(const Facts& facts) {
     bool serious = false;
   };
   const Traits& traits = facts.traits;
-  const bool fuses = traits.hasFma(32);
+  const bool fuses = traits.hasFma(32) && (!traits.doubles || traits.hasFma(64));
   const std::array rows = std::to_array<Row>({
-      {!traits.doubles, "has no doubles"},
-      {!traits.bufferAtomics64 || !traits.sharedAtomics64, "has no 64-bit atomics"},
+      {!traits.doubles, "has no doubles, which are slowly emulated"},
+      {!traits.bufferAtomics64, "has no 64-bit atomics, which are slowly emulated"},
+      {traits.bufferAtomics64 && !traits.sharedAtomics64,
+       "has no 64-bit atomics in shared memory, which are slowly emulated"},
       {!facts.importsHostMemory && !facts.placesMappings, "has no pinned or managed memory"},
       {!traits.keepsSubnormals.f32, "may flush subnormal floats to zero"},
       {traits.doubles && !traits.keepsSubnormals.f64, "may flush subnormal doubles to zero"},
       {!traits.keepsSpecialValues.f32, "may lose infinities, NaNs and the sign of zero"},
       {!traits.roundsToNearest.f32, "does not promise to round to nearest"},
       {traits.clock == Clock::None, "has no clock"},
-      {!fuses && traits.correctsFma, "has no fused fma of floats, which is slowly made exact"},
-      {!fuses && !traits.correctsFma && traits.doubles,
-       "may round fma of floats twice, unless ANYWARP_VULKAN_FMA=exact", true},
-      {!fuses && !traits.doubles,
-       "rounds fma twice, and division and square root may be a little off", true},
-      {traits.doubles && !traits.hasFma(64),
-       "rounds fma of doubles twice, and their division and square root may be a little off"},
+      {!fuses && traits.loosensFma, "rounds fma twice, as ANYWARP_VULKAN_FMA=fast allows"},
+      {!fuses && !traits.loosensFma,
+       "has no fused fma, which is emulated very slowly. Use a driver with VK_KHR_shader_fma, or "
+       "ANYWARP_VULKAN_FMA=fast if results may differ",
+       true},
   });
   std::vector<Shortcoming> shortcomings;
   for (const auto& [applies, text, serious] : rows) {

@@ -36,7 +36,7 @@ void applySettings(Traits& traits) {
     traits.bufferFloatAtomics = traits.sharedFloatAtomics = false;
   }
   traits.halves &= !chosen.withoutHalves;
-  traits.correctsFma = chosen.exactFma && traits.doubles && !traits.hasFma(32);
+  traits.loosensFma = !chosen.exactFma;
 }
 
 }  // namespace anywarp::vulkan

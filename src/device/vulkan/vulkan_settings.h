@@ -9,7 +9,7 @@ namespace anywarp::vulkan {
 /// The ANYWARP_VULKAN_* variables. docs/settings.md describes them for users.
 struct VulkanSettings {
   std::string loader = "libvulkan.so.1";
-  bool exactFma = false;  // even where the device's own rounds twice
+  bool exactFma = true;  // even where the device's own rounds twice
 
   // Features of the device that are left unused.
   bool withoutDoubles = false;

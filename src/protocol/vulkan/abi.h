@@ -54,12 +54,12 @@ struct Traits {
   ByWidth fusesFma{true, true, true};
   bool ordersZeros = true;  // in min and max, -0 is less than +0
 
-  bool correctsFma = false;  // the user wants that of floats exact, however slow it is
+  bool loosensFma = false;  // the user lets it round twice, where the device does not fuse it
 
   bool hasFma(unsigned width) const { return fmaInstruction.at(width) || fusesFma.at(width); }
 
   void fields(auto& visit) {
-    visit(clock, tickNanoseconds, correctsFma, subgroupSize, warpWidth, pushWords, hardware,
+    visit(clock, tickNanoseconds, loosensFma, subgroupSize, warpWidth, pushWords, hardware,
           lavapipe, halves, doubles, bufferAtomics64, sharedAtomics64, bufferFloatAtomics,
           sharedFloatAtomics, maximalReconvergence, canFlushFloats, keepsSubnormals,
           keepsSpecialValues, roundsToNearest, fmaInstruction, fusesFma, ordersZeros);

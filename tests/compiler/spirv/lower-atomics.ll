@@ -2,7 +2,7 @@
 ; RUN: split-file "%s" "%t"
 ; RUN: %run lower-atomics "%t/lowered.ll" | FileCheck "%t/lowered.ll" \
 ; RUN:   --implicit-check-not=atomicrmw --implicit-check-not=fence
-; RUN: not %run lower-atomics "%t/wide.ll" 2>&1 | FileCheck "%t/wide.ll"
+; RUN: %run lower-atomics "%t/wide.ll" | FileCheck "%t/wide.ll"
 
 ;--- lowered.ll
 define void @kernel(i32 %offset) {
@@ -32,8 +32,19 @@ define void @kernel(i32 %offset) {
 }
 
 ;--- wide.ll
-; CHECK: this device has no 64-bit atomics
 define void @kernel() {
+  ; 64 bits are changed under a lock, which is given back in the round that took it.
+  ; CHECK: atomicrmw xchg ptr addrspace(7) {{%.+}}, i32 1
+  ; CHECK: [[OLD:%.+]] = load atomic volatile i64
+  ; CHECK: [[NEW:%.+]] = add i64 [[OLD]], 1
+  ; CHECK: store atomic volatile i64 [[NEW]]
+  ; CHECK: atomicrmw xchg ptr addrspace(7) {{%.+}}, i32 0
+  ; CHECK: br i1
   %old = atomicrmw add ptr addrspace(7) null, i64 1 monotonic
+
+  ; A store beside it takes the lock too, or the sum could overwrite it.
+  ; CHECK: atomicrmw xchg ptr addrspace(7) {{%.+}}, i32 1
+  ; CHECK: store atomic volatile i64 5
+  store atomic i64 5, ptr addrspace(7) null monotonic, align 8
   ret void
 }

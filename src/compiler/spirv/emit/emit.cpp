@@ -79,13 +79,11 @@ Id Emitter::typeOf(llvm::Type* type) {
   if (type->isIntegerTy(1)) {
     return out_.type(spv::OpTypeBool);
   }
-  if (type->isIntOrPtrTy() || (type->isHalfTy() && !traits_.halves)) {
+  if (type->isIntOrPtrTy() || (type->isHalfTy() && !traits_.halves) ||
+      (type->isDoubleTy() && !traits_.doubles)) {
     return integerType(widthOf(type));
   }
   if (type->isFloatingPointTy()) {
-    if (type->isDoubleTy() && !traits_.doubles) {
-      throw Refusal("this device has no doubles");
-    }
     if (!type->isFloatTy()) {
       out_.require(type->isHalfTy() ? spv::CapabilityFloat16 : spv::CapabilityFloat64);
     }

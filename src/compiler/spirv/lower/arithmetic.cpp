@@ -1,5 +1,6 @@
 #include "compiler/spirv/lower/arithmetic.h"
 
+#include "compiler/gpu/soft/soft_float.h"
 #include "compiler/ir/validate.h"
 #include "compiler/spirv/lower/exact_arithmetic.h"
 #include "compiler/spirv/quirks/lavapipe.h"
@@ -109,6 +110,11 @@ Expr isInClasses(Expr x, uint64_t classes) {
          is(llvm::fcSubnormal, within(1, leastNormal)) | is(llvm::fcZero, size == 0);
 }
 
+bool isWidenedHalf(Expr x) {
+  const auto* cast = llvm::dyn_cast<llvm::FPExtInst>(x.get());
+  return cast != nullptr && cast->getSrcTy()->isHalfTy();
+}
+
 class ArithmeticLowering {
  public:
   explicit ArithmeticLowering(const Traits& traits) : traits_(traits) {}
@@ -141,22 +147,20 @@ class ArithmeticLowering {
 
  private:
   /// A double holds a quotient or a root of floats so closely that it rounds the same.
-  bool takesDoubles(Expr x) const {
-    return x.width() == 32 && !traits_.hasFma(32) && traits_.doubles && traits_.hasFma(64);
-  }
-
-  std::optional<Expr> quotient(Expr a, Expr b) const {
-    if (takesDoubles(a)) {
-      return (a.converted(64) / b.converted(64)).converted(32);
+  Expr quotient(Expr a, Expr b) const {
+    if (needsSoftFma(traits_, a.width())) {
+      return soft::divide(a, b);
     }
-    return traits_.hasFma(a.width()) ? std::optional(exactQuotient(a, b)) : std::nullopt;
+    return traits_.hasFma(a.width()) ? exactQuotient(a, b)
+                                     : (a.converted(64) / b.converted(64)).converted(32);
   }
 
   Expr root(Expr x) const {
-    if (takesDoubles(x)) {
-      return squareRoot(x.converted(64)).converted(32);
+    if (needsSoftFma(traits_, x.width())) {
+      return soft::root(x);
     }
-    return traits_.hasFma(x.width()) ? exactSquareRoot(x) : extended(GLSLstd450Sqrt, {x});
+    return traits_.hasFma(x.width()) ? exactSquareRoot(x)
+                                     : squareRoot(x.converted(64)).converted(32);
   }
 
   /// A float holds the result of an operation on halves so closely that it rounds the same.
@@ -205,8 +209,14 @@ class ArithmeticLowering {
     if (traits_.fmaInstruction.at(in[0].width())) {
       return instruction(spv::OpFmaKHR, in[0].type(), in);
     }
-    return takesDoubles(in[0]) ? fmaThroughDoubles(in[0], in[1], in[2])
-                               : extended(GLSLstd450Fma, in);
+    if (traits_.hasFma(in[0].width())) {
+      return extended(GLSLstd450Fma, in);
+    }
+    if (isWidenedHalf(in[0]) && isWidenedHalf(in[1])) {
+      return in[0] * in[1] + in[2];  // the product is exact
+    }
+    return needsSoftFma(traits_, in[0].width()) ? soft::multiplyAdd(in[0], in[1], in[2])
+                                                : fmaThroughDoubles(in[0], in[1], in[2]);
   }
 
   Expr extremum(bool least, const Exprs& in) const {
@@ -288,6 +298,10 @@ class ArithmeticLowering {
 };
 
 }  // namespace
+
+bool needsSoftFma(const Traits& traits, unsigned width) {
+  return !traits.hasFma(width) && (width == 64 || !traits.doubles);
+}
 
 void lowerArithmetic(llvm::Function& kernel, const Traits& traits) {
   // One operation's lowering may use another.

@@ -8,4 +8,7 @@ namespace anywarp::compiler::spirv {
 /// is LLVM's. No pass that forms intrinsics may follow.
 void lowerArithmetic(llvm::Function& kernel, const Traits& traits);
 
+/// Whether an exact fma, quotient or root of that width has to be computed in integers.
+bool needsSoftFma(const Traits& traits, unsigned width);
+
 }  // namespace anywarp::compiler::spirv

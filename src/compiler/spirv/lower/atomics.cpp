@@ -2,6 +2,8 @@
 
 #include <llvm/Transforms/Utils/LowerAtomic.h>
 
+#include "compiler/gpu/lock_long_atomics.h"
+
 namespace anywarp::compiler::spirv {
 namespace {
 
@@ -33,6 +35,11 @@ Expr retryUntilSwapped(llvm::IRBuilderBase& ir, llvm::Instruction& access, unsig
   return (last >> shift).resized(width);
 }
 
+/// It need only differ among most workgroups.
+Expr workgroupNumber(llvm::IRBuilderBase& ir) {
+  return builtIn(ir, spv::BuiltInWorkgroupId, 0) + builtIn(ir, spv::BuiltInWorkgroupId, 1) * 31;
+}
+
 class AtomicLowering {
  public:
   explicit AtomicLowering(const Traits& traits) : traits_(traits) {}
@@ -51,9 +58,6 @@ class AtomicLowering {
       return std::nullopt;
     }
     const Expr operand(ir, access.getOperand(1));
-    if (operand.width() == 64 && !hasAtomics64(shared)) {
-      throw Refusal("this device has no 64-bit atomics");
-    }
     if (auto* change = llvm::dyn_cast<AtomicRMWInst>(&access)) {
       if (isNative(*change, shared)) {
         return std::nullopt;
@@ -120,6 +124,12 @@ class AtomicLowering {
 }  // namespace
 
 void lowerAtomics(llvm::Function& kernel, const Traits& traits) {
+  if (!traits.bufferAtomics64) {
+    lockLongAtomics(kernel, kBufferSpace, workgroupNumber);
+  }
+  if (!traits.sharedAtomics64) {
+    lockLongAtomics(kernel, kSharedSpace, workgroupNumber);
+  }
   rewrite(kernel, AtomicLowering(traits));
 }
 

@@ -4,8 +4,8 @@
 
 namespace anywarp::compiler::spirv {
 
-/// Makes compare-and-swap loops of the atomic operations that the device lacks, and gives fences
-/// their SPIR-V form. Needs resolved spaces.
+/// Makes compare-and-swap loops of the atomic operations that the device lacks, or puts them under
+/// locks, and gives fences their SPIR-V form. Needs resolved spaces.
 void lowerAtomics(llvm::Function& kernel, const Traits& traits);
 
 /// The scope of an atomic access.

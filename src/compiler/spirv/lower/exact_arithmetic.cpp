@@ -121,8 +121,19 @@ Expr exactSquareRoot(Expr x) {
                 select(x < 0, std::numeric_limits<double>::quiet_NaN(), x));
 }
 
+/// The product is exact, so the sum is rounded once, to a double. Rounding that again is wrong only
+/// if it has landed half-way between two floats, which takes a longer test among the subnormals.
 Expr fmaThroughDoubles(Expr a, Expr b, Expr c) {
-  return addToOdd(a.converted(64) * b.converted(64), c.converted(64)).converted(32);
+  const Exprs wide{a.converted(64), b.converted(64), c.converted(64)};
+  const Expr sum = extended(GLSLstd450Fma, wide);
+  const Exprs words = split(sum, 32);
+  constexpr uint32_t kLeastNormalFloat = (1023 - 126) << 20;
+  const Expr mayBeHalfWay =
+      ((words[0] << 3) == 0x80000000U) | below((words[1] << 1) - 1, (kLeastNormalFloat << 1) - 1);
+  return choose(
+             mayBeHalfWay, [&] { return addToOdd(wide[0] * wide[1], wide[2]); },
+             [&] { return sum; })
+      .converted(32);
 }
 
 Expr nearestHalfBits(Expr value) {

@@ -9,7 +9,7 @@ namespace anywarp::compiler::spirv {
 Expr exactQuotient(Expr a, Expr b);
 Expr exactSquareRoot(Expr x);
 
-/// A fused multiply-add of floats, by way of doubles.
+/// A fused multiply-add of floats, by way of doubles. It splits the block.
 Expr fmaThroughDoubles(Expr a, Expr b, Expr c);
 
 /// The bits of the nearest half, for a device that has no such type.

@@ -40,6 +40,18 @@ Expr fmaOfBf16(const Exprs& operands) {
   return narrow(redirectToOdd(nearest.bits(), residual).asFloat(), Format::Bf16);
 }
 
+/// Compares bits, as a double reaches these formats through a float that may be subnormal.
+template <Format kFormat, Rounding kRounding>
+Expr directedNarrowing(const Exprs& in) {
+  const Expr nearest = narrow(in[0], kFormat);
+  const auto rankOf = [](Expr x) { return select(signBit(x), ~x.bits(), x.bits() | 0x80000000U); };
+  const Expr exact = rankOf(in[0]);
+  const Expr rounded = select(isNan(in[0]), exact, rankOf(widen(nearest, kFormat)));
+  const Expr bits =
+      redirect(nearest.bits(), {below(exact, rounded), below(rounded, exact)}, kRounding);
+  return nearest.isFloat() ? bits.asFloat() : bits;
+}
+
 struct NativeOperation {
   llvm::StringLiteral name;
   Expr (*lower)(const Exprs&);
@@ -83,6 +95,15 @@ constexpr std::array kWithoutDoubles = std::to_array<NativeOperation>({
     {"fma.rn.bf16", fmaOfBf16},
 });
 
+constexpr std::array kWithoutSubnormals = std::to_array<NativeOperation>({
+    {"cvt.rz.f16.f32", directedNarrowing<Format::F16, Rounding::Zero>},
+    {"cvt.rm.f16.f32", directedNarrowing<Format::F16, Rounding::Down>},
+    {"cvt.rp.f16.f32", directedNarrowing<Format::F16, Rounding::Up>},
+    {"cvt.rz.bf16.f32", directedNarrowing<Format::Bf16, Rounding::Zero>},
+    {"cvt.rm.bf16.f32", directedNarrowing<Format::Bf16, Rounding::Down>},
+    {"cvt.rp.bf16.f32", directedNarrowing<Format::Bf16, Rounding::Up>},
+});
+
 llvm::SmallVector<llvm::CallInst*> callsToOperation(llvm::Module& module, llvm::StringRef name) {
   llvm::SmallVector<llvm::CallInst*> calls;
   if (llvm::Function* function = module.getFunction((kOperationPrefix + name).str())) {
@@ -103,10 +124,18 @@ void useNative(llvm::Module& module, llvm::ArrayRef<NativeOperation> operations)
   }
 }
 
+bool isOperationWith(const llvm::Function& function, llvm::StringRef modifier) {
+  return function.getName().starts_with(kOperationPrefix) && function.getName().contains(modifier);
+}
+
 bool roundsInADirection(const llvm::Function& function) {
-  const llvm::StringRef name = function.getName();
-  return name.starts_with(kOperationPrefix) &&
-         (name.contains(".rz.") || name.contains(".rm.") || name.contains(".rp."));
+  return isOperationWith(function, ".rz.") || isOperationWith(function, ".rm.") ||
+         isOperationWith(function, ".rp.");
+}
+
+/// Unlike the reduction of an angle, which cancels.
+bool isStepOfPolynomial(const llvm::Instruction& fma) {
+  return llvm::isa<llvm::Constant>(fma.getOperand(2));
 }
 
 }  // namespace
@@ -119,27 +148,29 @@ void useNativeOperations(llvm::Module& module, const Traits& traits, bool flushe
   if (traits.hasFma(32) || !traits.doubles) {
     useNative(module, kWithoutDoubles);
   }
+  if (!traits.keepsSubnormals.f32) {
+    useNative(module, kWithoutSubnormals);
+  }
   if (traits.hardware) {
     useNative(module, kApproximations);
   }
 }
 
 void loosenFma(llvm::Module& module, const Traits& traits) {
-  if (traits.hasFma(32) || traits.correctsFma) {
-    return;
-  }
-  const auto loosen = [](llvm::IRBuilderBase& ir, llvm::Instruction& call) -> std::optional<Expr> {
-    namespace match = llvm::PatternMatch;
-    if (call.getType()->isFloatTy() &&
-        match::match(&call, match::m_Intrinsic<llvm::Intrinsic::fma>())) {
-      return extended(GLSLstd450Fma, operandsOf(ir, call));
-    }
-    return std::nullopt;
-  };
   for (llvm::Function* function : definedFunctions(module)) {
-    if (!roundsInADirection(*function)) {
-      rewrite(*function, loosen);
+    const bool allMay = traits.loosensFma && !roundsInADirection(*function);
+    const bool approximates = isOperationWith(*function, ".approx.");
+    if (!allMay && !approximates) {
+      continue;
     }
+    rewrite(*function, [&](llvm::IRBuilderBase& ir, llvm::Instruction& call) {
+      namespace match = llvm::PatternMatch;
+      const unsigned width = call.getType()->getScalarSizeInBits();
+      const bool loosens = match::match(&call, match::m_Intrinsic<llvm::Intrinsic::fma>()) &&
+                           (width == 32 || (width == 64 && traits.doubles)) &&
+                           !traits.hasFma(width) && (allMay || isStepOfPolynomial(call));
+      return loosens ? std::optional(extended(GLSLstd450Fma, operandsOf(ir, call))) : std::nullopt;
+    });
   }
 }
 
