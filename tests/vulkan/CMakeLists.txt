@@ -85,6 +85,10 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 vulkan_suite(kernels QUICK 4 8 16 COMMAND vulkan_test)
 set(filter "--gtest_filter=-Matrix.*Mma:Matrix.Wmma:${missing}")
 vulkan_suite(instructions QUICK 8 LONG 4 16 COMMAND instructions_test "${filter}")
+# What those drivers lack is emulated.
+vulkan_suite(arithmetic QUICK anv radv-gcn
+  COMMAND instructions_test "--gtest_filter=Float.*:Conversion.*:Comparison.*:Approximation.*")
+vulkan_suite(atomics QUICK honeykrisp COMMAND instructions_test "--gtest_filter=Atomic.*")
 # At 16, lavapipe takes more than five minutes to compile these.
 vulkan_suite(matrices LONG 4 8 COMMAND instructions_test "--gtest_filter=Matrix.*")
 vulkan_suite(driver QUICK 8 radv-rdna LONG 4 16 COMMAND driver_test "--gtest_filter=-${missing}")

@@ -25,6 +25,7 @@ class Radeon:
             "VK_DRIVER_FILES": str(driver),
             "MESA_SHADER_CACHE_DISABLE": "true",
             "ANYWARP_VULKAN_WITHOUT": FAMILIES[family],
+            "ANYWARP_VULKAN_FMA": "fast",  # as GLSL's is
             "ANYWARP_CACHE_MIB": "0",
             "ANYWARP_LOG": "error",
         }

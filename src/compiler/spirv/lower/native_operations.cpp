@@ -160,15 +160,15 @@ void loosenFma(llvm::Module& module, const Traits& traits) {
   for (llvm::Function* function : definedFunctions(module)) {
     const bool allMay = traits.loosensFma && !roundsInADirection(*function);
     const bool approximates = isOperationWith(*function, ".approx.");
-    if (!allMay && !approximates) {
-      continue;
-    }
+    const bool multipliesMatrices = isOperationWith(*function, ".mma.");
     rewrite(*function, [&](llvm::IRBuilderBase& ir, llvm::Instruction& call) {
       namespace match = llvm::PatternMatch;
       const unsigned width = call.getType()->getScalarSizeInBits();
       const bool loosens = match::match(&call, match::m_Intrinsic<llvm::Intrinsic::fma>()) &&
                            (width == 32 || (width == 64 && traits.doubles)) &&
-                           !traits.hasFma(width) && (allMay || isStepOfPolynomial(call));
+                           !traits.hasFma(width) &&
+                           (allMay || (approximates && isStepOfPolynomial(call)) ||
+                            (multipliesMatrices && width == 32));
       return loosens ? std::optional(extended(GLSLstd450Fma, operandsOf(ir, call))) : std::nullopt;
     });
   }

@@ -33,14 +33,18 @@ void hideJoinedHalves(llvm::Function& kernel) {
   llvm::IRBuilder<> ir(kernel.getContext());
   const Expr zero = hiddenZero(ir, kernel).resized(64);
   for (Instruction& operation : llvm::instructions(kernel)) {
-    if (!operation.getType()->isIntegerTy(64) ||
-        (!operation.isBitwiseLogicOp() && operation.getOpcode() != Instruction::Shl)) {
+    llvm::Type* type = operation.getType();
+    // What these choose becomes a constant once the driver has unrolled their loop.
+    const bool chooses = llvm::isa<llvm::PHINode, llvm::SelectInst>(operation);
+    if (type->getPrimitiveSizeInBits() != 64 ||
+        (!chooses && !operation.isBitwiseLogicOp() && operation.getOpcode() != Instruction::Shl)) {
       continue;
     }
     for (llvm::Use& operand : operation.operands()) {
-      if (llvm::isa<llvm::ConstantInt>(operand)) {
-        ir.SetInsertPoint(&operation);
-        operand.set((zero + Expr(ir, operand)).get());
+      if (llvm::isa<llvm::ConstantInt, llvm::ConstantFP>(operand) && operand->getType() == type) {
+        const auto* phi = llvm::dyn_cast<llvm::PHINode>(&operation);
+        ir.SetInsertPoint(phi != nullptr ? kernel.getEntryBlock().getTerminator() : &operation);
+        operand.set(ir.CreateBitCast((zero + Expr(ir, operand).bits()).get(), type));
       }
     }
   }
