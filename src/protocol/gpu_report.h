@@ -20,9 +20,11 @@ struct Message {
 
 inline constexpr uint32_t kMostMessages = 1 << 14;
 
-/// Not traps of thread IR: a thread gave up waiting for another, or made a misaligned access.
+/// Not traps of thread IR: a thread gave up waiting for another, made a misaligned access, or
+/// reached outside a surface.
 inline constexpr Trap kStalled{100};
 inline constexpr Trap kMisaligned{101};
+inline constexpr Trap kOutsideSurface{110};
 inline constexpr unsigned kTrapBits = 8;
 
 /// Where kernels leave word for the host.

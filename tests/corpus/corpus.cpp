@@ -32,6 +32,7 @@ cl::list<std::string> exceptions("except",
                                  cl::desc("A cause for which some kernels are known not to lower"));
 cl::opt<std::string> shown("show",
                            cl::desc("Only print the PTX of kernels with this in their name"));
+cl::opt<std::string> only("only", cl::desc("Take only the kernels with this in their name"));
 cl::opt<bool> forVulkan("vulkan",
                         cl::desc("Compile for the first Vulkan device, and through its driver"));
 cl::opt<bool> printsStatistics("statistics",
@@ -157,6 +158,9 @@ class Corpus {
     const ptx::Program program({std::move(text)});
     for (uint32_t kernel = 0; kernel < program.kernelCount(); ++kernel) {
       const std::string_view name = program.kernelName(kernel);
+      if (name.find(only) == std::string_view::npos) {
+        continue;
+      }
       if (shown.empty()) {
         addKernel(program, kernel);
       } else if (name.find(shown) != std::string_view::npos) {

@@ -1,5 +1,7 @@
 # Each suite runs on lavapipe. `./dev test --device vulkan` runs its card_ twin on the machine's driver.
-add_executable(vulkan_test device_test.cpp emulation_test.cpp random_kernels_test.cpp test_device.cpp)
+add_executable(vulkan_test
+  device_test.cpp emulation_test.cpp matrices_test.cpp random_kernels_test.cpp test_device.cpp
+  textures_test.cpp waiting_test.cpp)
 anywarp_test_executable(vulkan_test test_engines)
 # It finds the probe beside itself.
 set_target_properties(vulkan_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${ANYWARP_LIB_DIR}")

@@ -254,19 +254,9 @@ TEST(WeakerDevice, ComputesExactlyWithoutAFusedFma) {
 TEST(Refusal, NamesWhatVulkanCannotDo) {
   expectFailure(kernelWith("call again;", {}, {}, ".func again() { membar.gl; call again; ret; }"),
                 "recursive");
-  expectFailure(kernelWith("bar.sync 1, 32;", {}, {64}), "a barrier for a part of its block");
-  expectFailure(
-      kernelWith("tex.1d.v4.u32.s32 {%r0, %r1, %r2, %r3}, [%in, {%x}]; st.u32 [%own], %r0;", {},
-                 {}),
-      "texture");
   expectFailure(kernelWith("call (%d0), malloc, (%out); st.u64 [%out], %d0;", {}, {2},
                            ".extern .func (.param .b64 p) malloc(.param .b64 bytes);"),
                 "malloc");
-  expectFailure(kernelWith(R"(
-    lock: atom.cas.b32 %r0, [%out], 0, 1; setp.ne.u32 %p, %r0, 0; @%p bra lock;
-    membar.gl; atom.exch.b32 %r0, [%out], 0;)",
-                           {}, {32}),
-                "spin loop");
 }
 
 TEST(Refusal, NamesWhatTheDeviceLacks) {

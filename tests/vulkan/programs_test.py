@@ -27,6 +27,9 @@ class VulkanProgramsTest(VulkanTest):
     def test_a_transform_that_copies_in_bulk(self):
         self.anywarp("run", PROGRAMS / "transform", **DEVICE)
 
+    def test_textures_and_surfaces(self):
+        self.anywarp("run", PROGRAMS / "textures", **DEVICE)
+
     def test_the_devices_are_listed_with_their_driver(self):
         output, _ = self.anywarp("devices", **DEVICE)
         self.assertRegex(output, r"(?s)0: .*\(vulkan; .*vulkan:0: .*subgroups of \d+")

@@ -1,8 +1,10 @@
 anywarp_compiler_layer(gpu_passes
   SOURCES
     access.cpp
+    barrier_table.cpp
     check_alignment.cpp
     check_convergence.cpp
+    coherence.cpp
     device_addresses.cpp
     expand_bulk_copies.cpp
     flatten_pointers.cpp
@@ -17,10 +19,22 @@ anywarp_compiler_layer(gpu_passes
     lower_clusters.cpp
     lower_services.cpp
     lower_wide_atomics.cpp
+    plan_funnel.cpp
     provenance.cpp
     resolve_spaces.cpp
     soft/roll_arithmetic.cpp
     soft/soft_float.cpp
     soft/soften_doubles.cpp
     tickets.cpp
+    matrix/chains.cpp
+    matrix/choose_products.cpp
+    matrix/find_rows.cpp
+    matrix/matrix_cores.cpp
+    matrix/pair_products.cpp
+    matrix/staging.cpp
+    matrix/tile_products.cpp
+    texture/descriptor.cpp
+    texture/lower_textures.cpp
+    texture/sampler.cpp
+    texture/texel.cpp
   USES anywarp_passes)

@@ -131,13 +131,18 @@ class AlignmentChecker {
         ir_(kernel.getContext()) {}
 
   std::vector<uint32_t> run() {
+    llvm::SmallVector<Instruction*> unused;
     for (llvm::BasicBlock& block : kernel_) {
       checkedInBlock_.clear();
       for (Instruction* access :
            llvm::to_vector(llvm::make_pointer_range(llvm::make_filter_range(block, isAccess)))) {
         check(*access);
+        if (llvm::isInstructionTriviallyDead(access)) {
+          unused.push_back(access);
+        }
       }
     }
+    llvm::for_each(unused, [](Instruction* access) { access->eraseFromParent(); });
     if (strayBits_ != nullptr) {
       reportAtReturns();
       promoteVariables(kernel_);

@@ -108,15 +108,4 @@ void checkBarriers(llvm::Function& kernel) {
   promoteVariables(kernel);
 }
 
-void refusePartialBarriers(llvm::Function& kernel, uint32_t threads) {
-  for (const Instruction& call :
-       llvm::make_filter_range(llvm::instructions(kernel), isBlockBarrier)) {
-    const auto* count = llvm::dyn_cast<llvm::ConstantInt>(call.getOperand(1));
-    if (intrinsicOf(call) == Intrinsic::BarrierArrive || count == nullptr ||
-        (!count->isZero() && !count->equalsInt(llvm::alignTo(threads, kWarpSize)))) {
-      throw Refusal("it has a barrier for a part of its block");
-    }
-  }
-}
-
 }  // namespace anywarp::compiler

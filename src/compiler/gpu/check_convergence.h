@@ -12,7 +12,4 @@ namespace anywarp::compiler {
 void checkWarpOperations(llvm::Function& kernel, const LaneAnalysis& analysis);
 void checkBarriers(llvm::Function& kernel);
 
-/// Refuses the barriers that are not for all `threads` of the block.
-void refusePartialBarriers(llvm::Function& kernel, uint32_t threads);
-
 }  // namespace anywarp::compiler

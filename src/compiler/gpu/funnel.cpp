@@ -1,9 +1,8 @@
 #include "compiler/gpu/funnel.h"
 
-#include <bitset>
 #include <map>
 
-#include "compiler/gpu/group_analysis.h"
+#include "compiler/gpu/barrier_table.h"
 #include "compiler/gpu/lower_services.h"
 #include "compiler/ir/llvm_passes.h"
 #include "compiler/passes/synchronization.h"
@@ -16,83 +15,24 @@ using llvm::AllocaInst;
 using llvm::BasicBlock;
 using llvm::Instruction;
 
-/// Each adds an edge that carries every live value, and a tensor-core kernel has thousands.
-constexpr size_t kMostFunnelledSites = 512;
-using SiteSet = std::bitset<kMostFunnelledSites>;
-
-/// A mask of 0 only keeps the lanes that are there in step.
-bool waitsForOthers(const Instruction& instruction) {
-  const auto site = synchronizationOf(instruction);
-  return site && (site->members == nullptr ||
-                  !llvm::PatternMatch::match(site->members, llvm::PatternMatch::m_Zero()));
-}
-
-llvm::SmallVector<Instruction*> synchronizationSitesOf(llvm::Function& kernel) {
-  return llvm::to_vector(llvm::make_pointer_range(
-      llvm::make_filter_range(llvm::instructions(kernel), waitsForOthers)));
-}
-
 Intrinsic kindOf(const Instruction& site) {
-  return synchronizationOf(site).value_or(Synchronization{}).kind;
-}
-
-bool mayMatch(const Instruction& one, const Instruction& other) {
-  if (kindOf(one) != kindOf(other) || kindOf(one) == Intrinsic::Barrier) {
-    return kindOf(one) == kindOf(other);
-  }
-  const std::array masks{one.getOperand(0), other.getOperand(0)};
-  const auto namesOwnPath = [](const llvm::Value* mask) {
-    return intrinsicOf(*mask) == Intrinsic::ActiveMask;
-  };
-  return llvm::none_of(masks, namesOwnPath) &&
-         (masks[0] == masks[1] || !llvm::all_of(masks, llvm::IsaPred<llvm::Constant>));
-}
-
-/// For each block, the synchronizations in it and after it, without going round a loop that it is
-/// in.
-std::vector<SiteSet> sitesAhead(llvm::ArrayRef<Instruction*> sites, const BlockOrder& order) {
-  std::vector<SiteSet> ahead(order.size());
-  for (const auto [number, site] : llvm::enumerate(sites)) {
-    ahead[order.indexOf(site->getParent())].set(number);
-  }
-  for (unsigned index = order.size(); index-- > 0;) {
-    BasicBlock* block = order.block(index);
-    llvm::SmallVector<BasicBlock*> later(llvm::successors(block));
-    if (const llvm::Loop* loop = order.loops().getLoopFor(block);
-        loop != nullptr && loop->isLoopLatch(block)) {
-      loop->getExitBlocks(later);
-    }
-    for (const BasicBlock* next : later) {
-      ahead[index] |= ahead[order.indexOf(next)];
-    }
-  }
-  return ahead;
-}
-
-/// Whether parked threads are on their way to a match that the running ones will not come to.
-bool hasMatchOnOtherArm(llvm::ArrayRef<Instruction*> sites, const BlockOrder& order,
-                        const LaneSchedule& schedule) {
-  const std::vector<SiteSet> ahead = sitesAhead(sites, order);
-  return llvm::any_of(sites, [&](const Instruction* site) {
-    const unsigned block = order.indexOf(site->getParent());
-    SiteSet elsewhere;
-    for (const unsigned place : llvm::make_first_range(schedule.parked(block))) {
-      elsewhere |= ahead[place] & ~ahead[block];
-    }
-    return llvm::any_of(llvm::seq(sites.size()), [&](size_t other) {
-      return elsewhere[other] && mayMatch(*site, *sites[other]);
-    });
-  });
+  return intrinsicOf(site) == Intrinsic::Yield
+             ? Intrinsic::Yield
+             : synchronizationOf(site).value_or(Synchronization{}).kind;
 }
 
 /// Builds two loops. The inner one serves warp operations, and a lane leaves it for a barrier or
-/// for good, so no operation waits for such lanes. The outer one holds the barrier.
+/// for good, so no operation waits for such lanes. The outer one holds the barrier. When a lane
+/// yields, its whole warp leaves the inner loop, and comes back as it was.
 class Funnel {
  public:
-  explicit Funnel(llvm::Function& kernel) : kernel_(kernel), ir_(kernel.getContext()) {}
+  Funnel(llvm::Function& kernel, const FunnelPlan& plan)
+      : kernel_(kernel), plan_(plan), ir_(kernel.getContext()) {}
 
-  void build() {
-    const auto sites = synchronizationSitesOf(kernel_);
+  uint32_t build(uint32_t threads, uint32_t firstWord) {
+    const auto sites = llvm::to_vector(llvm::make_pointer_range(
+        llvm::make_filter_range(llvm::instructions(kernel_),
+                                [&](const Instruction& each) { return plan_.stopsAt(each); })));
     for (Instruction* site : sites) {
       site->getParent()->splitBasicBlock(site);
     }
@@ -102,18 +42,24 @@ class Funnel {
       divert(*site);
     }
     meetInWarp();
+    if (plan_.countsArrivals && hasBarriers_) {
+      ir_.SetInsertPoint(kernel_.getEntryBlock().getTerminator());
+      table_.emplace(ir_, firstWord, threads);
+    }
     closeLoops();
     promoteVariables(kernel_);
+    return firstWord + (table_ ? BarrierTable::kWords : 0);
   }
 
  private:
-  enum State : uint8_t { kRunning, kAtWarpOperation, kAtBarrier, kExited };
+  enum State : uint8_t { kRunning, kAtWarpOperation, kYielding, kAtBarrier, kArriving, kExited };
 
   BasicBlock* newBlock() { return BasicBlock::Create(ir_.getContext(), "", &kernel_); }
   Expr word(uint32_t value) { return integer(ir_, 32, value); }
   Expr get(AllocaInst* variable) {
     return {ir_, ir_.CreateLoad(variable->getAllocatedType(), variable)};
   }
+  Expr isIn(State state) { return get(state_) == uint32_t{state}; }
   void set(AllocaInst* variable, Expr value) {
     ir_.CreateStore(value.resized(variable->getAllocatedType()->getIntegerBitWidth()).get(),
                     variable);
@@ -136,8 +82,9 @@ class Funnel {
       *variable = newVariable(32);
     }
     operands_ = {newVariable(32), newVariable(64), newVariable(32)};
+    pauses_ = newVariable(1);
     BasicBlock* resume = nullptr;
-    for (BasicBlock** block : {&outer_, &inner_, &resume, &inWarp_, &roundEnd_}) {
+    for (BasicBlock** block : {&outer_, &inner_, &resume, &inWarp_, &roundEnd_, &outside_}) {
       *block = newBlock();
     }
     ir_.CreateBr(outer_);
@@ -148,10 +95,15 @@ class Funnel {
       }
     }
     ir_.SetInsertPoint(outer_);
-    set(state_, word(kRunning));
-    ir_.CreateBr(inner_);
+    set(pauses_, word(0));
+    if (plan_.countsArrivals) {
+      ir_.CreateCondBr((get(state_) < uint32_t{kAtBarrier}).get(), inner_, outside_);
+    } else {
+      set(state_, word(kRunning));
+      ir_.CreateBr(inner_);
+    }
     ir_.SetInsertPoint(inner_);
-    ir_.CreateCondBr((get(state_) == uint32_t{kRunning}).get(), resume, inWarp_);
+    ir_.CreateCondBr(isIn(kRunning).get(), resume, inWarp_);
     ir_.SetInsertPoint(resume);
     places_ = ir_.CreateSwitch(get(place_).get(), start);
   }
@@ -160,7 +112,17 @@ class Funnel {
     block.getTerminator()->eraseFromParent();
     ir_.SetInsertPoint(&block);
     set(state_, word(state));
-    ir_.SetInsertPoint(ir_.CreateBr(state == kAtWarpOperation ? inWarp_ : roundEnd_));
+    ir_.SetInsertPoint(ir_.CreateBr(state < kAtBarrier ? inWarp_ : roundEnd_));
+  }
+
+  static State stateAt(const Instruction& site) {
+    if (intrinsicOf(site) == Intrinsic::BarrierArrive) {
+      return kArriving;
+    }
+    if (kindOf(site) == Intrinsic::Barrier) {
+      return kAtBarrier;
+    }
+    return kindOf(site) == Intrinsic::Yield ? kYielding : kAtWarpOperation;
   }
 
   /// Only loads of variables stand before the synchronization in its block.
@@ -169,14 +131,19 @@ class Funnel {
     const uint32_t place = places_->getNumCases() + 1;
     places_->addCase(ir_.getInt32(place), before->splitBasicBlock(&site));
     const Intrinsic kind = kindOf(site);
-    leave(*before, kind == Intrinsic::Barrier ? kAtBarrier : kAtWarpOperation);
+    leave(*before, stateAt(site));
     set(place_, word(place));
     const Exprs operands = operandsOf(ir_, site);
     if (kind == Intrinsic::Barrier) {
       const bool votes = intrinsicOf(site) == Intrinsic::BarrierVote;
       set(operands_[0], votes ? operands.back() : word(0));
+      set(operands_[1], operands[1]);
+      set(operands_[2], operands[0]);
       hasBarriers_ = true;
       hasVotes_ |= votes;
+    } else if (kind == Intrinsic::Yield) {
+      set(kind_, word(static_cast<uint32_t>(kind)));
+      hasYields_ = true;
     } else {
       set(kind_, word(static_cast<uint32_t>(kind)));
       for (const auto [variable, operand] : llvm::zip(operands_, operands)) {
@@ -194,15 +161,21 @@ class Funnel {
   void meetInWarp() {
     ir_.SetInsertPoint(inWarp_);
     ir_.SetInsertPoint(ir_.CreateBr(roundEnd_));
+    const Expr yields = hasYields_ ? isIn(kYielding) : integer(ir_, 1, 0);
     if (operations_.empty()) {
+      set(pauses_, yields);
+      set(state_, word(kRunning));
       return;
     }
     const Expr members = get(operands_[0]);
     const Expr kind = get(kind_);
     const Expr here = emit(ir_, Intrinsic::ActiveMask);
     const Expr alike = emit(ir_, Intrinsic::MatchAny, {here, join({members, kind})});
-    const Expr complete = (members & here & ~alike) == 0;
+    const Expr complete = yields | ((members & here & ~alike) == 0);
     const Expr deadlock = emit(ir_, Intrinsic::Ballot, {here, complete}) == 0;
+    if (hasYields_) {
+      set(pauses_, emit(ir_, Intrinsic::Ballot, {here, yields}) != 0);
+    }
     runIf(deadlock, [&] { reportFault(ir_, Trap::AbsentLane); });
     const Expr goesOn = complete | deadlock;
     for (const auto& operation : operations_) {
@@ -224,62 +197,81 @@ class Funnel {
   }
 
   void closeLoops() {
-    BasicBlock* outside = newBlock();
     ir_.SetInsertPoint(roundEnd_);
-    ir_.CreateCondBr((get(state_) < uint32_t{kAtBarrier}).get(), inner_, outside);
-    ir_.SetInsertPoint(outside);
-    if (hasBarriers_) {
-      BasicBlock* barrier = newBlock();
+    const Expr staysInWarp = get(state_) < uint32_t{kAtBarrier};
+    ir_.CreateCondBr((staysInWarp & ~get(pauses_)).get(), inner_, outside_);
+    ir_.SetInsertPoint(outside_);
+    if (hasBarriers_ || hasYields_) {
+      BasicBlock* meeting = newBlock();
       BasicBlock* end = newBlock();
-      ir_.CreateCondBr((get(state_) == uint32_t{kAtBarrier}).get(), barrier, end);
-      ir_.SetInsertPoint(barrier);
-      const Expr aligned = integer(ir_, 1, 1);
-      if (hasVotes_) {
-        set(result_, emit(ir_, Intrinsic::BarrierVote,
-                          {word(0), word(0), aligned, get(operands_[0]).resized(1)}));
-      } else {
-        emit(ir_, Intrinsic::Barrier, {word(0), word(0), aligned});
-      }
-      ir_.CreateBr(outer_);
+      ir_.CreateCondBr(isIn(kExited).get(), end, meeting);
+      ir_.SetInsertPoint(meeting);
+      ir_.SetInsertPoint(ir_.CreateBr(outer_));
+      meetInBlock();
       ir_.SetInsertPoint(end);
     }
     ir_.CreateRetVoid();
   }
 
+  void meetInBlock() {
+    const Expr aligned = integer(ir_, 1, 1);
+    if (table_) {
+      meetAtTable(*table_);
+    } else if (hasVotes_) {
+      set(result_, emit(ir_, Intrinsic::BarrierVote,
+                        {word(0), word(0), aligned, get(operands_[0]).resized(1)}));
+    } else {
+      emit(ir_, Intrinsic::Barrier, {word(0), word(0), aligned});
+    }
+  }
+
+  void meetAtTable(const BarrierTable& table) {
+    const Expr waits = isIn(kAtBarrier);
+    const Expr arrives = isIn(kArriving);
+    const auto operand = [&](unsigned index) {
+      return select(waits | arrives, get(operands_[index]).resized(32), 0);
+    };
+    const auto [passes, votes, isDeadlock] =
+        table.meet({waits, arrives, operand(2), operand(1),
+                    hasVotes_ ? std::optional(operand(0)) : std::nullopt});
+    if (hasVotes_) {
+      set(result_, select(passes, votes, get(result_)));
+    }
+    set(state_, select(passes, word(kRunning), get(state_)));
+    runIf(isDeadlock, [&] {
+      reportFault(ir_, Trap::DivergentBarrier);
+      set(state_, word(kExited));
+    });
+  }
+
   llvm::Function& kernel_;
+  const FunnelPlan& plan_;
   llvm::IRBuilder<> ir_;
   BasicBlock* outer_ = nullptr;
   BasicBlock* inner_ = nullptr;
   BasicBlock* inWarp_ = nullptr;
   BasicBlock* roundEnd_ = nullptr;
+  BasicBlock* outside_ = nullptr;
   llvm::SwitchInst* places_ = nullptr;
   AllocaInst* state_ = nullptr;
   AllocaInst* place_ = nullptr;  // where the thread goes on
   AllocaInst* kind_ = nullptr;
   AllocaInst* result_ = nullptr;
-  std::array<AllocaInst*, 3>
-      operands_{};  // of a warp operation; the first is also a barrier's vote
+  AllocaInst* pauses_ = nullptr;  // a lane of the warp has yielded
+  /// Of a warp operation. For a barrier: the vote, the count and the id.
+  std::array<AllocaInst*, 3> operands_{};
+  std::optional<BarrierTable> table_;
   std::map<Intrinsic, llvm::Function*> operations_;
   bool hasBarriers_ = false;
   bool hasVotes_ = false;
+  bool hasYields_ = false;
 };
 
 }  // namespace
 
-bool synchronizesAcrossPaths(llvm::Function& kernel, const LaneAnalysis& analysis) {
-  llvm::SmallVector<Instruction*> sites = synchronizationSitesOf(kernel);
-  if (sites.size() < 2 || sites.size() > kMostFunnelledSites) {
-    return false;
-  }
-  if (hasMatchOnOtherArm(sites, analysis.order(), analysis.schedule())) {
-    return true;
-  }
-  // Barriers also meet where whole warps part.
-  llvm::erase_if(sites, [](Instruction* each) { return kindOf(*each) != Intrinsic::Barrier; });
-  const GroupAnalysis group(kernel);
-  return hasMatchOnOtherArm(sites, group.order(), group.schedule());
+uint32_t funnelSynchronizations(llvm::Function& kernel, const FunnelPlan& plan, uint32_t threads,
+                                uint32_t firstWord) {
+  return Funnel(kernel, plan).build(threads, firstWord);
 }
-
-void funnelSynchronizations(llvm::Function& kernel) { Funnel(kernel).build(); }
 
 }  // namespace anywarp::compiler

@@ -5,19 +5,18 @@
 // On other GPUs, threads only meet at one instruction. So such a kernel becomes a loop. In each
 // round every thread runs on to its next synchronization and notes what it wants there; then all
 // come to one place, where those whose partners have arrived make their operation, and the others
-// wait another round.
+// wait another round. The same loop serves barriers for a part of a block, and threads that spin
+// for each other.
 #pragma once
 
-#include "compiler/passes/lane_analysis.h"
+#include "compiler/gpu/plan_funnel.h"
 
 namespace anywarp::compiler {
 
-/// Whether two synchronizations that match lie on opposite arms of a branch at which threads may
-/// part. A funnel is slow, so other kernels are only checked as they run: see check_convergence.h.
-bool synchronizesAcrossPaths(llvm::Function& kernel, const LaneAnalysis& analysis);
-
-/// Leaves one barrier and one warp operation of each kind. Needs flattened pointers, and barriers
-/// that are for the whole block. Breaks normalized control flow.
-void funnelSynchronizations(llvm::Function& kernel);
+/// Leaves only barriers for the whole block, at one place. Needs flattened pointers, and breaks
+/// normalized control flow. It uses words of kScratchArray from `firstWord` on, and returns the
+/// first that it does not.
+uint32_t funnelSynchronizations(llvm::Function& kernel, const FunnelPlan& plan, uint32_t threads,
+                                uint32_t firstWord);
 
 }  // namespace anywarp::compiler

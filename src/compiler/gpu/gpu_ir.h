@@ -29,7 +29,7 @@ enum ScratchWord : uint32_t {
   kPassedBarriersWord = 2,
   kAbsentLanesWords = 3,  // one for each warp
   kTicketWord = 35,
-  kExchangeWords = 36,  // two for each thread
+  kFirstFreeWord = 36,  // passes that need more take them from here on
 };
 
 enum class TargetEffect : uint8_t {

@@ -2,6 +2,7 @@
 
 #include "compiler/gpu/check_alignment.h"
 #include "compiler/gpu/check_convergence.h"
+#include "compiler/gpu/coherence.h"
 #include "compiler/gpu/expand_bulk_copies.h"
 #include "compiler/gpu/funnel.h"
 #include "compiler/gpu/group_analysis.h"
@@ -14,6 +15,7 @@
 #include "compiler/gpu/resolve_spaces.h"
 #include "compiler/gpu/soft/roll_arithmetic.h"
 #include "compiler/gpu/soft/soften_doubles.h"
+#include "compiler/gpu/texture/lower_textures.h"
 #include "compiler/gpu/tickets.h"
 #include "compiler/passes/print_analyses.h"
 
@@ -35,8 +37,10 @@ void checkWarpOperationsAlone(const LoneRun& run) {
 }
 
 void funnelIfNeeded(const LoneRun& run) {
-  if (synchronizesAcrossPaths(run.kernel, LaneAnalysis(run.kernel))) {
-    funnelSynchronizations(run.kernel);
+  const uint32_t threads = run.block[0] * run.block[1] * run.block[2];
+  if (const auto plan = planFunnel(run.kernel, LaneAnalysis(run.kernel), threads,
+                                   /*runsWarpsSideBySide=*/true)) {
+    funnelSynchronizations(run.kernel, *plan, threads, kFirstFreeWord);
   }
 }
 
@@ -67,6 +71,8 @@ void printGroupSchedule(const LoneRun& run) {
 constexpr std::array kLoneGpuPasses = std::to_array<LonePass>({
     {"lower-clusters", onEachFunction<lowerClusters>},
     {"expand-bulk-copies", onEachFunction<expandBulkCopies>},
+    {"lower-textures", onEachFunction<lowerTextures>},
+    {"separate-read-only-loads", onEachFunction<separateReadOnlyLoads>},
     {"inline-everything", inlineEverythingAlone},
     {"keep-lanes-in-step", onKernel<keepLanesInStep>},
     {"flatten-pointers", flattenPointersAlone},

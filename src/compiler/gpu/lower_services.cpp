@@ -74,7 +74,7 @@ Expr lowerService(llvm::IRBuilderBase& ir, llvm::Instruction& call, const Memory
     case Service::CallRuntime:
       throw Refusal("it calls the CUDA runtime");
     default:
-      throw Refusal("it uses a texture or a surface");
+      throw InternalError("a service is left that an earlier pass lowers");
   }
 }
 

@@ -1,5 +1,6 @@
 #include "compiler/gpu/resolve_spaces.h"
 
+#include "compiler/gpu/coherence.h"
 #include "compiler/gpu/device_addresses.h"
 #include "compiler/gpu/provenance.h"
 
@@ -12,6 +13,9 @@ Expr copyAccess(Instruction& access, Expr address, unsigned space) {
   llvm::Value* pointer = pointerTo(address, space);
   Instruction* copy = address.builder().Insert(access.clone());
   pointerUse(*copy).set(pointer);
+  if (accessedSpace(access) == kConstantSpace) {
+    markReadOnly(*copy);
+  }
   return copy->getType()->isVoidTy() ? Expr() : address.with(copy);
 }
 

@@ -4,11 +4,13 @@ anywarp_layer(ir OWN_OPTIONS
     llvm_passes.cpp
     operation.cpp
     pipeline.cpp
+    results.cpp
     rewrite.cpp
     thread_ir.cpp
     validate.cpp
     matrix/lanes.cpp
     matrix/product.cpp
+    matrix/row_load.cpp
     numeric/approximations.cpp
     numeric/dot_product.cpp
     numeric/formats.cpp

@@ -1,5 +1,5 @@
-// Thread IR: LLVM IR for one CUDA thread, plus the intrinsics below and the matrix operation
-// (matrix/product.h).
+// Thread IR: LLVM IR for one CUDA thread, plus the intrinsics below and the matrix operations
+// (matrix/product.h and matrix/row_load.h).
 //
 // - Every value is a scalar: i1 to i64, half, float, double or a pointer. Structs of scalars carry
 //   the results of calls and cmpxchg. i128 appears only on its way to or from an atomic access.
@@ -133,6 +133,8 @@ inline constexpr const char* kTargetCall = "anywarp.target";
 inline constexpr const char* kVariableMetadata = "anywarp.variable";
 inline constexpr const char* kElementMetadata = "anywarp.element";
 inline constexpr const char* kVolatileMetadata = "anywarp.volatile";
+/// On a load of global memory that nothing writes while the kernel runs, such as ld.global.nc.
+inline constexpr const char* kReadOnlyMetadata = "anywarp.readonly";
 
 /// What a kernel will be used for, beside running it.
 enum class Scrutiny {

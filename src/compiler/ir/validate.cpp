@@ -59,7 +59,7 @@ bool callsUnknown(const Instruction& instruction) {
     return false;
   }
   const llvm::Function& callee = *call->getCalledFunction();
-  return callee.isDeclaration() && !callee.isIntrinsic() && !matrixProductOf(callee) &&
+  return callee.isDeclaration() && !callee.isIntrinsic() && !isMatrixOperation(callee) &&
          !callee.getName().starts_with(kOperationPrefix) && !callee.hasFnAttribute(kTargetCall);
 }
 

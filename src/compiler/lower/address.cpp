@@ -73,4 +73,10 @@ llvm::StoreInst* Address::store(Expr value) const {
   return base_.builder().CreateAlignedStore(value.get(), pointer(), llvm::Align(value.width() / 8));
 }
 
+Expr readOnly(Expr load) {
+  auto* access = llvm::cast<llvm::LoadInst>(load.get());
+  access->setMetadata(kReadOnlyMetadata, llvm::MDNode::get(access->getContext(), {}));
+  return load;
+}
+
 }  // namespace anywarp::compiler::lowering

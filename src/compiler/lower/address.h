@@ -39,4 +39,7 @@ class Address {
   int64_t offset_ = 0;
 };
 
+/// Gives a load of global memory kReadOnlyMetadata.
+Expr readOnly(Expr load);
+
 }  // namespace anywarp::compiler::lowering

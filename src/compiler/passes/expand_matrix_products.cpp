@@ -1,34 +1,13 @@
 #include "compiler/passes/expand_matrix_products.h"
 
 #include "compiler/ir/matrix/lanes.h"
-#include "compiler/ir/matrix/product.h"
+#include "compiler/ir/matrix/row_load.h"
 #include "compiler/ir/numeric/dot_product.h"
 #include "compiler/ir/operation.h"
+#include "compiler/ir/results.h"
 
 namespace anywarp::compiler {
 namespace {
-
-/// A lane's elements of C, in the format that sums are kept in.
-Exprs unpackAccumulators(llvm::ArrayRef<Expr> registers, Format c) {
-  if (c != Format::F16) {
-    return Exprs(registers);
-  }
-  Exprs sums = regroup(registers, 16);
-  for (Expr& sum : sums) {
-    sum = widen(sum, c);
-  }
-  return sums;
-}
-
-Exprs packAccumulators(Exprs sums, Format d) {
-  if (d != Format::F16) {
-    return sums;
-  }
-  for (Expr& sum : sums) {
-    sum = narrow(sum, d);
-  }
-  return regroup(sums, 32);
-}
 
 /// For FragmentLayout::Tiles.
 class TileMultiplier {
@@ -270,20 +249,52 @@ void defineProduct(llvm::Function& function, const MatrixProduct& product) {
                           : QuadPairMultiplier(product).multiply(in));
 }
 
-bool multipliesMatrices(const llvm::Instruction& instruction) {
-  return matrixProductOf(instruction).has_value();
+Exprs loadRowsByLanes(RowLoad load, Expr rows) {
+  llvm::IRBuilderBase& ir = rows.builder();
+  const Quad quad(ir);
+  Exprs tiles;
+  emitWarpWideAccess(ir, [&] {
+    for (uint32_t i = 0; i < load.count; ++i) {
+      llvm::Value* place =
+          ir.CreateIntToPtr(quad.placeInRows(rows, i).get(), ir.getPtrTy(kSharedSpace));
+      const Expr tile(ir, ir.CreateAlignedLoad(ir.getInt32Ty(), place, llvm::Align(4)));
+      tiles.push_back(load.transposes ? quad.transposed(tile) : tile);
+    }
+  });
+  return tiles;
 }
 
-constexpr std::array kExpansionRules{forbid<multipliesMatrices>("no call to one is left")};
+bool callsMatrixOperation(const llvm::Instruction& call) { return isMatrixOperation(call); }
+
+constexpr std::array kExpansionRules{forbid<callsMatrixOperation>("no call to one is left")};
 
 }  // namespace
 
 const Form kExpandedMatrixProducts{"expanded matrix products", kExpansionRules};
 
 void expandMatrixProducts(llvm::Module& module) {
+  expandMatrixProductsIf(module, [](const MatrixProduct& /*product*/) { return true; });
+  expandRowLoads(module);
+}
+
+void expandMatrixProductsIf(llvm::Module& module,
+                            llvm::function_ref<bool(const MatrixProduct&)> wanted) {
   for (llvm::Function& function : module) {
-    if (const std::optional<MatrixProduct> product = matrixProductOf(function)) {
+    if (const auto product = matrixProductOf(function); product && wanted(*product)) {
       defineProduct(function, *product);
+    }
+  }
+}
+
+void expandRowLoads(llvm::Module& module) {
+  for (llvm::Function& function : llvm::make_early_inc_range(module)) {
+    if (const std::optional<RowLoad> load = rowLoadOf(function)) {
+      for (llvm::User* user : llvm::to_vector(function.users())) {
+        auto& call = llvm::cast<llvm::CallInst>(*user);
+        llvm::IRBuilder<> ir(&call);
+        replaceResults(call, loadRowsByLanes(*load, {ir, call.getOperand(0)}));
+      }
+      function.eraseFromParent();
     }
   }
 }

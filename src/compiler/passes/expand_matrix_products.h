@@ -1,13 +1,20 @@
 #pragma once
 
+#include "compiler/ir/matrix/product.h"
 #include "compiler/ir/validate.h"
 
 namespace anywarp::compiler {
 
 /// The portable expansion: turns each matrix product into an operation (see kOperationPrefix) whose
 /// body is shuffles and multiply-adds. Each sum runs along k in order, in single precision at
-/// least. The other passes know nothing of matrix products, so it comes first.
+/// least. It expands the loads of rows too. Few passes know of either, so it comes first.
 void expandMatrixProducts(llvm::Module& module);
+
+/// Its two halves, for a target that has some of the products. Loads of rows are expanded in place,
+/// without a branch.
+void expandMatrixProductsIf(llvm::Module& module,
+                            llvm::function_ref<bool(const MatrixProduct&)> wanted);
+void expandRowLoads(llvm::Module& module);
 
 extern const Form kExpandedMatrixProducts;
 

@@ -1,5 +1,7 @@
 #include "compiler/passes/synchronization.h"
 
+#include "compiler/ir/matrix/product.h"
+
 namespace anywarp::compiler {
 
 std::optional<Synchronization> synchronizationOf(const llvm::Instruction& instruction) {
@@ -9,6 +11,9 @@ std::optional<Synchronization> synchronizationOf(const llvm::Instruction& instru
         llvm::any_of(llvm::instructions(*callee),
                      [](const llvm::Instruction& each) { return synchronizationOf(each); });
     return shuffles ? std::optional(Synchronization{Intrinsic::Shuffle}) : std::nullopt;
+  }
+  if (isMatrixOperation(instruction)) {
+    return Synchronization{Intrinsic::Shuffle};
   }
   const auto intrinsic = intrinsicOf(instruction);
   if (intrinsic && takesMembers(*intrinsic)) {

@@ -7,15 +7,19 @@ anywarp_compiler_layer(spirv_backend
     shader_ir.cpp
     emit/emit.cpp
     emit/emit_arithmetic.cpp
+    emit/emit_matrices.cpp
     emit/emit_memory.cpp
     emit/module_writer.cpp
     lower/arithmetic.cpp
     lower/atomics.cpp
     lower/clock.cpp
+    lower/cooperative_matrices.cpp
     lower/exact_arithmetic.cpp
     lower/indices.cpp
     lower/launch_words.cpp
+    lower/narrow_barriers.cpp
     lower/native_operations.cpp
+    lower/pack_halves.cpp
     lower/shared_memory.cpp
     lower/structurize.cpp
     lower/synchronizations.cpp

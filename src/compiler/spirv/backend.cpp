@@ -2,6 +2,7 @@
 
 #include "compiler/gpu/check_alignment.h"
 #include "compiler/gpu/check_convergence.h"
+#include "compiler/gpu/coherence.h"
 #include "compiler/gpu/expand_bulk_copies.h"
 #include "compiler/gpu/funnel.h"
 #include "compiler/gpu/inline_everything.h"
@@ -10,12 +11,15 @@
 #include "compiler/gpu/lower_clusters.h"
 #include "compiler/gpu/lower_services.h"
 #include "compiler/gpu/lower_wide_atomics.h"
+#include "compiler/gpu/matrix/choose_products.h"
+#include "compiler/gpu/matrix/pair_products.h"
+#include "compiler/gpu/matrix/tile_products.h"
 #include "compiler/gpu/resolve_spaces.h"
 #include "compiler/gpu/soft/soften_doubles.h"
+#include "compiler/gpu/texture/lower_textures.h"
 #include "compiler/ir/llvm_passes.h"
 #include "compiler/passes/expand_matrix_products.h"
 #include "compiler/passes/flush_mode.h"
-#include "compiler/passes/forward_progress.h"
 #include "compiler/passes/normalize_control_flow.h"
 #include "compiler/passes/polling.h"
 #include "compiler/passes/simplify.h"
@@ -24,9 +28,12 @@
 #include "compiler/spirv/lower/arithmetic.h"
 #include "compiler/spirv/lower/atomics.h"
 #include "compiler/spirv/lower/clock.h"
+#include "compiler/spirv/lower/cooperative_matrices.h"
 #include "compiler/spirv/lower/indices.h"
 #include "compiler/spirv/lower/launch_words.h"
+#include "compiler/spirv/lower/narrow_barriers.h"
 #include "compiler/spirv/lower/native_operations.h"
+#include "compiler/spirv/lower/pack_halves.h"
 #include "compiler/spirv/lower/shared_memory.h"
 #include "compiler/spirv/lower/synchronizations.h"
 #include "compiler/spirv/quirks/lavapipe.h"
@@ -41,6 +48,7 @@ class ShaderCompilation {
       : job_(job),
         options_(decode<vulkan::CompileOptions>(job.options)),
         traits_(options_.traits),
+        threads_(options_.block[0] * options_.block[1] * options_.block[2]),
         thread_(job.lower(context_, Scrutiny::None)),
         kernel_(*thread_.kernel),
         pipeline_(*thread_.module, job.passes) {}
@@ -73,14 +81,16 @@ class ShaderCompilation {
   /// Leaves one function of thread IR, with integers for addresses and normalized control flow.
   void prepare() {
     llvm::Module& module = *thread_.module;
-    const uint32_t threads = options_.block[0] * options_.block[1] * options_.block[2];
+    const MatrixCores cores = matrixCoresOf(traits_, threads_);
     pipeline_.expect(kThreadIr);
     pipeline_.run("lower", [] {});
-    pipeline_.expect(kExpandedMatrixProducts);
-    pipeline_.run("expand-matrix-products", [&] { expandMatrixProducts(module); });
+    pipeline_.run("choose-matrix-products", [&] { chooseMatrixProducts(module, cores); });
+    const bool usesCores = llvm::any_of(module, isMatrixOperation);
     pipeline_.runOnEach("lower-clusters", lowerClusters);
     pipeline_.runOnEach("expand-bulk-copies", expandBulkCopies);
     module.setDataLayout(kGpuDataLayout);
+    pipeline_.runOnEach("lower-textures", lowerTextures);
+    pipeline_.runOnEach("separate-read-only-loads", separateReadOnlyLoads);
     if (flushesFloats()) {
       assumeFlushingProcessor(module);
     }
@@ -89,33 +99,40 @@ class ShaderCompilation {
                        [&] { useNativeOperations(module, traits_, flushesFloats()); });
     pipeline_.run("loosen-fma", [&] { loosenFma(module, traits_); });
     inlineEverything(pipeline_, kernel_);
-    if (threads <= kWarpSize && traits_.subgroupSize < traits_.warpWidth) {
+    if (threads_ <= kWarpSize && traits_.subgroupSize < traits_.warpWidth) {
       pipeline_.run("keep-lanes-in-step", [&] { keepLanesInStep(kernel_); });
     }
     pipeline_.run("lay-out-block", [&] { workgroup_ = layOutBlock(kernel_, options_); });
     pipeline_.optimize("simplify", [&] { simplify(module); });
+    if (usesCores) {
+      pipeline_.run("pair-matrix-products", [&] { pairMatrixProducts(kernel_, cores); });
+    }
     pipeline_.expect(kFlatAddresses);
     pipeline_.run("flatten-pointers", [&] {
       memory_ = flattenPointers(kernel_);
       runLlvmPasses(kernel_, "instsimplify,early-cse");
     });
-    refusePartialBarriers(kernel_, threads);
     pipeline_.expect(kNormalizedControlFlow);
     pipeline_.run("normalize-control-flow", [&] {
-      dismissPadding(kernel_, workgroup_, threads);
+      dismissPadding(kernel_, workgroup_, threads_);
       normalizeControlFlow(kernel_);
       askEachLaneAlone(kernel_);
     });
     pipeline_.run("mark-polled-loads", [&] { markPolledLoads(kernel_); });
+    pipeline_.expect(kExpandedMatrixProducts);
+    if (usesCores) {
+      pipeline_.run("tile-matrix-products", [&] {
+        scratchWords_ = tileMatrixProducts(kernel_, cores, cooperativeMatrices(), scratchWords_);
+      });
+    }
   }
 
   void checkLanes() {
     const LaneAnalysis analysis(kernel_);
-    if (spinsOnOwnWarp(analysis)) {
-      throw Refusal("lanes of one warp may wait for each other in a spin loop");
-    }
-    needsFunnel_ = synchronizesAcrossPaths(kernel_, analysis);
-    if (!needsFunnel_) {
+    // Lavapipe runs one subgroup until it comes to a barrier.
+    const bool sideBySide = traits_.hardware && traits_.subgroupSize >= traits_.warpWidth;
+    funnel_ = planFunnel(kernel_, analysis, threads_, sideBySide);
+    if (!funnel_ || !funnel_->takesWarpOperations) {
       checkWarpOperations(kernel_, analysis);
     }
   }
@@ -127,11 +144,13 @@ class ShaderCompilation {
     pipeline_.abandon(kNormalizedControlFlow);
     pipeline_.run("check-lanes", [&] { checkLanes(); });
     pipeline_.run("limit-spinning", [&] {
-      takesTickets = limitSpinning(kernel_, traits_.hardware && !traits_.lavapipe);
+      takesTickets = limitSpinning(kernel_, (traits_.hardware && !traits_.lavapipe) || funnel_);
     });
     pipeline_.run("check-alignment", [&] { program_.alignmentMasks = checkAlignment(kernel_); });
-    if (needsFunnel_) {
-      pipeline_.run("funnel", [&] { funnelSynchronizations(kernel_); });
+    if (funnel_) {
+      pipeline_.run("funnel", [&] {
+        scratchWords_ = funnelSynchronizations(kernel_, *funnel_, threads_, scratchWords_);
+      });
     }
     pipeline_.run("lower-services", [&] {
       program_.prints = lowerServices(
@@ -173,6 +192,7 @@ class ShaderCompilation {
       runLlvmPasses(kernel, "instsimplify,early-cse");
       lowerArithmetic(kernel, traits_);
     });
+    pipeline.run("pack-halves", [&] { packHalves(kernel); });
     pipeline.run("structurize", [&] {
       normalizeLoops(module);
       constructs =
@@ -185,10 +205,11 @@ class ShaderCompilation {
       pipeline.run("hide-joined-halves", [&] { hideJoinedHalves(kernel); });
     }
     pipeline.run("lower-synchronizations", [&] {
-      shader.scratchBytes = lowerSynchronizations(kernel, workgroup_, traits_);
+      shader.scratchBytes = lowerSynchronizations(kernel, workgroup_, traits_, scratchWords_);
       lowerArithmetic(kernel, traits_);
       runLlvmPasses(kernel, "instsimplify,dce");
     });
+    pipeline.run("narrow-barriers", [&] { narrowBarriers(kernel); });
     pipeline.expect(kShaderIr);
     pipeline.run("place-launch-words", [&] { placeLaunchWords(kernel, traits_, shader); });
     validate(module, "the back end's own passes");
@@ -201,13 +222,15 @@ class ShaderCompilation {
   const Job& job_;
   const vulkan::CompileOptions options_;
   const Traits& traits_;
+  const uint32_t threads_;
   llvm::LLVMContext context_;
   ThreadModule thread_;
   llvm::Function& kernel_;
   Pipeline pipeline_;
   Workgroup workgroup_;
   MemoryUse memory_;
-  bool needsFunnel_ = false;
+  std::optional<FunnelPlan> funnel_;
+  uint32_t scratchWords_ = kFirstFreeWord;
   vulkan::Program program_;
 };
 

@@ -86,11 +86,14 @@ uint32_t semanticsOf(llvm::AtomicOrdering ordering) {
          spv::MemorySemanticsMakeAvailableMask;
 }
 
-void controlBarrier(llvm::IRBuilderBase& ir, spv::Scope scope) {
+uint32_t workgroupSemantics() {
+  return semanticsOf(llvm::AtomicOrdering::AcquireRelease) &
+         ~uint32_t{spv::MemorySemanticsUniformMemoryMask};
+}
+
+void controlBarrier(llvm::IRBuilderBase& ir, spv::Scope scope, uint32_t semantics) {
   instruction(spv::OpControlBarrier, ir.getVoidTy(),
-              {integer(ir, 32, scope), integer(ir, 32, scope),
-               integer(ir, 32, semanticsOf(llvm::AtomicOrdering::AcquireRelease))},
-              false);
+              {integer(ir, 32, scope), integer(ir, 32, scope), integer(ir, 32, semantics)}, false);
 }
 
 void memoryBarrier(llvm::IRBuilderBase& ir, spv::Scope scope, llvm::AtomicOrdering ordering) {

@@ -50,7 +50,10 @@ Expr isSpecialized(llvm::IRBuilderBase& ir, vulkan::Specialization flag);
 
 /// The semantics of an acquire, a release or both, over all memory that threads share.
 uint32_t semanticsOf(llvm::AtomicOrdering ordering);
-void controlBarrier(llvm::IRBuilderBase& ir, spv::Scope scope);
+/// Of an acquire and a release, over workgroup memory alone.
+uint32_t workgroupSemantics();
+void controlBarrier(llvm::IRBuilderBase& ir, spv::Scope scope,
+                    uint32_t semantics = semanticsOf(llvm::AtomicOrdering::AcquireRelease));
 void memoryBarrier(llvm::IRBuilderBase& ir, spv::Scope scope, llvm::AtomicOrdering ordering);
 
 }  // namespace anywarp::compiler::spirv

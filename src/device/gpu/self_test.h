@@ -21,4 +21,8 @@ struct Arithmetic {
 
 Arithmetic measureArithmetic(Device& device, bool hasDoubles);
 
+/// Whether products of halves and of bytes come out right, with factors from registers and from
+/// shared memory. A kernel that cannot be compiled or run counts as wrong.
+bool multipliesMatrices(Device& device);
+
 }  // namespace anywarp::gpu

@@ -5,6 +5,7 @@ anywarp_layer(device_vulkan
     command_buffer.cpp
     loader.cpp
     logical_device.cpp
+    matrix_units.cpp
     memory/address_ranges.cpp
     memory/address_space.cpp
     memory/buffer.cpp

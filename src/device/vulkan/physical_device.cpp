@@ -6,6 +6,7 @@
 #include <string_view>
 #include <utility>
 
+#include "device/vulkan/matrix_units.h"
 #include "support/error.h"
 
 namespace anywarp::vulkan {
@@ -49,6 +50,7 @@ struct Features {
     add(VK_KHR_SHADER_MAXIMAL_RECONVERGENCE_EXTENSION_NAME, reconvergence);
     add(VK_KHR_SHADER_FMA_EXTENSION_NAME, fma);
     add(VK_KHR_SHADER_CLOCK_EXTENSION_NAME, clock);
+    add(VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME, matrices);
     if (withStatistics) {
       add(VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME, statistics);
     }
@@ -105,6 +107,7 @@ struct Features {
         {&fma.shaderFmaFloat64},
         {&clock.shaderSubgroupClock},
         {&clock.shaderDeviceClock},
+        {&matrices.cooperativeMatrix},
         {&statistics.pipelineExecutableInfo},
     };
   }
@@ -126,6 +129,8 @@ struct Features {
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_FMA_FEATURES_KHR};
   VkPhysicalDeviceShaderClockFeaturesKHR clock{
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_CLOCK_FEATURES_KHR};
+  VkPhysicalDeviceCooperativeMatrixFeaturesKHR matrices{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_KHR};
   VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR statistics{
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PIPELINE_EXECUTABLE_PROPERTIES_FEATURES_KHR};
 };
@@ -169,6 +174,9 @@ void readFeatures(PhysicalDevice& physical, const Extensions& offered) {
   traits.bufferFloatAtomics = features.floatAtomics.shaderBufferFloat32AtomicAdd;
   traits.sharedFloatAtomics = features.floatAtomics.shaderSharedFloat32AtomicAdd;
   traits.maximalReconvergence = features.reconvergence.shaderMaximalReconvergence;
+  if (features.matrices.cooperativeMatrix != VK_FALSE && traits.halves) {
+    traits.matrixUnits = matrixUnitsOf(physical.handle);
+  }
   if (features.clock.shaderDeviceClock != VK_FALSE) {
     // Vulkan does not give this clock's rate. Drivers read the same one for timestamps.
     traits.clock = Clock::Device;

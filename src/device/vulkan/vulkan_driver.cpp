@@ -107,6 +107,9 @@ class VulkanDriver : public gpu::GpuDriver {
     facts.traits.fusesFma.f32 = measured.fusesFloats;
     facts.traits.fusesFma.f64 = measured.fusesDoubles;
     facts.traits.ordersZeros = measured.ordersZeros;
+    if (!facts.traits.matrixUnits.empty() && !gpu::multipliesMatrices(device)) {
+      facts.traits.matrixUnits.clear();
+    }
     adapter.facts = encode(facts);
   }
 };

@@ -24,13 +24,15 @@ constexpr uint32_t kResidentBlocks = 16;
 Capabilities capabilitiesOf(const PhysicalDevice& physical) {
   const uint32_t units =
       physical.facts.traits.hardware ? physical.computeUnits : std::thread::hardware_concurrency();
+  const uint32_t staging =
+      physical.facts.traits.matrixUnits.empty() ? 0 : gpu::kMostStagingBytes / 2;
   return {
       .memoryBytes = physical.adapter.memoryBytes,
       .multiprocessors = units != 0 ? units : kUsualMultiprocessors,
       .clockKilohertz = 1'000'000,
       .cacheBytes = 2 << 20,
       .maxSharedBytesPerBlock = kMostSharedBytes,
-      .fastSharedBytes = std::max(physical.facts.sharedBytes, kLeastSharedBytes),
+      .fastSharedBytes = std::max(physical.facts.sharedBytes - staging, kLeastSharedBytes),
       .maxResidentBlocks = kResidentBlocks,
   };
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "protocol/gpu_launch.h"
+#include "protocol/gpu_matrix.h"
 #include "protocol/services.h"
 
 namespace anywarp::vulkan {
@@ -32,6 +33,8 @@ struct Traits {
   /// warp operations must then stay within aligned groups of this many lanes.
   uint32_t warpWidth = kWarpSize;
   uint32_t pushWords = 32;
+  /// Of VK_KHR_cooperative_matrix. The self-test leaves none if a product is wrong.
+  std::vector<gpu::MatrixUnit> matrixUnits;
   bool scattersMemory = false;  // an allocation in the window may be in pieces on the device
   bool hardware = false;        // a GPU, whose approximate functions are as good as PTX asks
   bool lavapipe = false;  // its compiler has faults, whatever kind of device it says that it is
@@ -63,7 +66,7 @@ struct Traits {
           lavapipe, halves, doubles, bufferAtomics64, sharedAtomics64, bufferFloatAtomics,
           sharedFloatAtomics, maximalReconvergence, canFlushFloats, keepsSubnormals,
           keepsSpecialValues, roundsToNearest, fmaInstruction, fusesFma, ordersZeros);
-    visit(scattersMemory);
+    visit(scattersMemory, matrixUnits);
   }
 };
 

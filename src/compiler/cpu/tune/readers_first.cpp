@@ -2,6 +2,8 @@
 
 #include <llvm/ADT/SmallVectorExtras.h>
 
+#include <llvm/ADT/SmallVectorExtras.h>
+
 namespace anywarp::compiler {
 namespace {
 

@@ -9,6 +9,11 @@ namespace anywarp::compiler {
 struct Quad {
   explicit Quad(llvm::IRBuilderBase& builder);
 
+  /// The lane's register of a tile of 8 by 8 elements of 16 bits, once that is transposed.
+  Expr transposed(Expr tile) const;
+  /// The address of the lane's register of a tile, if lane 8 * tile + r has that of row r.
+  Expr placeInRows(Expr rows, uint32_t tile) const;
+
   Expr lane;
   Expr group;
   Expr part;

@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/StringExtras.h>
 
+#include "compiler/ir/matrix/row_load.h"
 #include "compiler/ir/operation.h"
 
 namespace anywarp::compiler {
@@ -97,6 +98,27 @@ Format sumFormatOf(Format factor) {
   return factor == Format::F64 ? Format::F64 : Format::F32;
 }
 
+Exprs unpackAccumulators(llvm::ArrayRef<Expr> registers, Format c) {
+  if (c != Format::F16) {
+    return Exprs(registers);
+  }
+  Exprs sums = regroup(registers, 16);
+  for (Expr& sum : sums) {
+    sum = widen(sum, c);
+  }
+  return sums;
+}
+
+Exprs packAccumulators(Exprs sums, Format d) {
+  if (d != Format::F16) {
+    return sums;
+  }
+  for (Expr& sum : sums) {
+    sum = narrow(sum, d);
+  }
+  return regroup(sums, 32);
+}
+
 Format MatrixProduct::formatOf(MatrixRole role) const {
   return std::array{a, b, c, d}[static_cast<size_t>(role)];
 }
@@ -170,6 +192,10 @@ std::optional<MatrixProduct> matrixProductOf(const llvm::Value& value) {
       llvm::dyn_cast<llvm::Function>(call != nullptr ? call->getCalledOperand() : &value);
   llvm::StringRef name = function != nullptr ? function->getName() : "";
   return name.consume_front(kMatrixPrefix) ? productSpelled(name) : std::nullopt;
+}
+
+bool isMatrixOperation(const llvm::Value& value) {
+  return rowLoadOf(value) || matrixProductOf(value);
 }
 
 }  // namespace anywarp::compiler

@@ -16,6 +16,10 @@ inline unsigned registerWidthOf(Format format) { return format == Format::F64 ? 
 /// The format that sums of products of `factor` are kept in.
 Format sumFormatOf(Format factor);
 
+/// A lane's elements of C in the format that sums are kept in, and from those its registers of D.
+Exprs unpackAccumulators(llvm::ArrayRef<Expr> registers, Format c);
+Exprs packAccumulators(Exprs sums, Format d);
+
 /// A is m by k, B is k by n, and C and D are m by n.
 struct MatrixShape {
   uint32_t m = 0;
@@ -82,5 +86,8 @@ Exprs emitMatrixProduct(const MatrixProduct& product, llvm::ArrayRef<Expr> argum
 
 /// The product that `value` declares or calls, if any.
 std::optional<MatrixProduct> matrixProductOf(const llvm::Value& value);
+
+/// Whether it declares or calls a product or a load of rows (row_load.h).
+bool isMatrixOperation(const llvm::Value& value);
 
 }  // namespace anywarp::compiler

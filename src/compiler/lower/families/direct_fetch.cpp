@@ -50,7 +50,7 @@ Exprs DirectFetch::read() const {
     // A channel is cut from the aligned word that holds it.
     const Expr present = channels_ > channel;
     const Expr place = address_ + select(present, channelBytes_ * channel, 0).resized(64);
-    const Expr word = Address(place & ~uint64_t{3}, kGlobalSpace).load(32);
+    const Expr word = readOnly(Address(place & ~uint64_t{3}, kGlobalSpace).load(32));
     const Expr bits = word >> (place.resized(32) & 3) * 8 & mask;
     const Expr value = select(normalized, (toFloat(bits) / toFloat(mask)).bits(), bits);
     texel.push_back(select(present, value, channel == 3 ? one : one.like(0)));

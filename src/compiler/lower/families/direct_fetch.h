@@ -20,7 +20,7 @@ class DirectFetch {
 
  private:
   Expr field(size_t offset, unsigned width = 32) const {
-    return (descriptor_ + offset).load(width);
+    return readOnly((descriptor_ + offset).load(width));
   }
   Expr levelField(size_t offset, unsigned width = 32) const;
   Expr flag(size_t offset) const { return field(offset, 8) != 0; }

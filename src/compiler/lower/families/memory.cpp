@@ -68,7 +68,7 @@ void makeAtomic(Site& site, const Access& access, auto* piece) {
 
 void lowerLoad(Site& site) {
   const Access access = takeAccess(site, 1, Ordering::Acquire);
-  site.take("nc");
+  const bool isReadOnly = site.take("nc");
   const Space space = access.address.space();
   const bool skipsOwnCache = site.takeAny({"ca", "cg", "cs", "lu"}) == "cg" &&
                              (space == kGlobalSpace || space == kGenericSpace);
@@ -82,6 +82,9 @@ void lowerLoad(Site& site) {
       values.push_back(place.load(site.llvmType(access.type)));
       llvm::cast<llvm::LoadInst>(values.back().get())->setVolatile(skipsOwnCache);
       site.markElement(values.back().get(), access.bytes(), first / 8);
+      if (isReadOnly && space == kGlobalSpace && !skipsOwnCache) {
+        readOnly(values.back());
+      }
       continue;
     }
     const Expr piece = place.load(step);

@@ -1,5 +1,6 @@
 // mma, dense and sparse, and the instructions that move its tiles (ISA 9.7.14.5 and 9.7.14.6).
 #include "compiler/ir/matrix/lanes.h"
+#include "compiler/ir/matrix/row_load.h"
 #include "compiler/lower/families/matrix_operands.h"
 #include "compiler/lower/instruction_set.h"
 
@@ -58,56 +59,28 @@ void lowerMatrixMultiply(Site& site) {
   lowerProduct(site, product, factors);
 }
 
-/// Transposes a tile of 8 by 8 elements of 16 bits.
-Expr transpose(Expr tile, const Quad& quad) {
-  const Expr firstRow = quad.part << 3;
-  const Expr source = firstRow | (quad.group >> 1);
-  const Expr first = valueInLane(tile, source);
-  const Expr second = valueInLane(tile, source | 4);
-  const Expr low = (first & 0xFFFF) | (second << 16);
-  const Expr high = (first >> 16) | (second & 0xFFFF0000);
-  return select((quad.group & 1) != 0, high, low);
+/// What ldmatrix and stmatrix share.
+RowLoad takeTiles(Site& site) {
+  takeShape(site, {"m8n8"});
+  site.type({Type::B16});
+  const uint32_t count = site.expectAny({"x1", "x2", "x4"})[1] - '0';
+  return {count, site.take("trans")};
 }
 
-/// What ldmatrix and stmatrix share. Lane 8i + r has the address of row r of tile i.
-struct TileTransfer {
-  TileTransfer(Site& site, size_t addressOperand) : quad(site.builder()) {
-    takeShape(site, {"m8n8"});
-    site.type({Type::B16});
-    count = site.expectAny({"x1", "x2", "x4"})[1] - '0';
-    transposes = site.take("trans");
-    rows = site.sharedAddress(addressOperand).number();
-  }
-
-  Address placeIn(uint32_t tile) const {
-    return Address(valueInLane(rows, quad.group + 8 * tile), kSharedSpace) + (quad.part << 2);
-  }
-
-  Expr oriented(Expr tile) const { return transposes ? transpose(tile, quad) : tile; }
-
-  Quad quad;
-  uint32_t count = 0;
-  bool transposes = false;
-  Expr rows;
-};
-
 void lowerLoadTiles(Site& site) {
-  const TileTransfer transfer(site, 1);
-  Exprs tiles;
-  emitWarpWideAccess(site.builder(), [&] {
-    for (uint32_t i = 0; i < transfer.count; ++i) {
-      tiles.push_back(transfer.oriented(transfer.placeIn(i).load(32)));
-    }
-  });
-  site.writeVector(site.operand(0), tiles);
+  const RowLoad load = takeTiles(site);
+  site.writeVector(site.operand(0), emitRowLoad(load, site.sharedAddress(1).number()));
 }
 
 void lowerStoreTiles(Site& site) {
-  const TileTransfer transfer(site, 0);
-  const Exprs tiles = site.readVector(site.operand(1), Type::B32, transfer.count);
+  const auto [count, transposes] = takeTiles(site);
+  const Quad quad(site.builder());
+  const Expr rows = site.sharedAddress(0).number();
+  const Exprs tiles = site.readVector(site.operand(1), Type::B32, count);
   emitWarpWideAccess(site.builder(), [&] {
-    for (uint32_t i = 0; i < transfer.count; ++i) {
-      transfer.placeIn(i).store(transfer.oriented(tiles[i]));
+    for (uint32_t i = 0; i < count; ++i) {
+      const Address place(quad.placeInRows(rows, i), kSharedSpace);
+      place.store(transposes ? quad.transposed(tiles[i]) : tiles[i]);
     }
   });
 }
@@ -117,7 +90,7 @@ void lowerTranspose(Site& site) {
   site.type({Type::B16});
   site.expect("trans");
   const Quad quad(site.builder());
-  site.write(0, transpose(site.read(1, Type::B32), quad));
+  site.write(0, quad.transposed(site.read(1, Type::B32)));
 }
 
 constexpr std::array kMmaForms = std::to_array<InstructionForm>({

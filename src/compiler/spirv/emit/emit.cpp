@@ -1,6 +1,7 @@
 #include "compiler/spirv/emit/emit.h"
 
 #include "compiler/ir/validate.h"
+#include "compiler/spirv/lower/cooperative_matrices.h"
 
 namespace anywarp::compiler::spirv {
 namespace {
@@ -92,6 +93,9 @@ Id Emitter::typeOf(llvm::Type* type) {
   if (const auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(type)) {
     return out_.type(spv::OpTypeVector,
                      {typeOf(vector->getElementType()), vector->getNumElements()});
+  }
+  if (const auto* matrix = llvm::dyn_cast<llvm::TargetExtType>(type)) {
+    return matrixType(*matrix);
   }
   require(type->isStructTy(), "shader IR has no other type");
   Words members;
@@ -251,6 +255,12 @@ Id Emitter::emitCall(const llvm::CallInst& call) {
   }
   if (isInput(call, Input::PushConstant)) {
     return emitPushConstant(constantOperand(call, 0));
+  }
+  if (isTileAccess(call)) {
+    return emitTileAccess(call);
+  }
+  if (call.getType()->isTargetExtTy()) {
+    return emitTile(call);
   }
   Words operands;
   for (const llvm::Value* argument : call.args()) {

@@ -50,9 +50,18 @@ class Emitter {
   Id emitAccess(const llvm::Instruction& access);
   Id emitPlainAccess(const llvm::Instruction& access, Id pointer);
   Id emitAtomicUpdate(const llvm::AtomicRMWInst& change, Id pointer);
+  void requireBufferAccess(llvm::Type* type);
+  Id pointerIntoBlock(const llvm::Value* pointer, llvm::Type* type, bool readOnly);
   Id pointerFor(const llvm::Value* pointer, llvm::Type* type);
   Id workgroupArray(llvm::Type* type);
   Id emitPushConstant(uint32_t index);
+
+  // emit_matrices.cpp
+  Id elementOf(const llvm::TargetExtType& matrix);
+  Id matrixType(const llvm::TargetExtType& type);
+  Id emitTileAccess(const llvm::CallInst& access);
+  /// A product, or zeros.
+  Id emitTile(const llvm::CallInst& call);
 
   const Traits& traits_;
   const ShaderShape& shape_;
@@ -60,6 +69,7 @@ class Emitter {
   ModuleWriter out_;
   llvm::DenseMap<const llvm::Value*, Id> ids_;
   llvm::DenseMap<llvm::Type*, Id> workgroupArrays_;
+  std::map<std::pair<Id, bool>, Id> bufferBlocks_;  // by the element, and whether it is read-only
   std::map<spv::BuiltIn, Id> builtIns_;
   std::vector<std::pair<size_t, const llvm::Value*>> phiOperands_;
   Id pushConstants_ = 0;

@@ -1,3 +1,4 @@
+#include "compiler/gpu/coherence.h"
 #include "compiler/spirv/emit/emit.h"
 #include "compiler/spirv/lower/atomics.h"
 
@@ -44,15 +45,32 @@ Id Emitter::workgroupArray(llvm::Type* type) {
   return array;
 }
 
+void Emitter::requireBufferAccess(llvm::Type* type) {
+  if (const unsigned width = widthOf(type); width < 32) {
+    out_.require(width == 8 ? spv::CapabilityStorageBuffer8BitAccess
+                            : spv::CapabilityStorageBuffer16BitAccess);
+  }
+}
+
+/// Only the member of a block can be NonWritable, and a tile must lie in an array.
+Id Emitter::pointerIntoBlock(const llvm::Value* pointer, llvm::Type* type, bool readOnly) {
+  constexpr spv::StorageClass kStorage = spv::StorageClassPhysicalStorageBuffer;
+  requireBufferAccess(type);
+  const Id element = typeOf(type);
+  Id& block = bufferBlocks_[{element, readOnly}];
+  block = block != 0 ? block : out_.openBlock(element, widthOf(type) / 8, readOnly);
+  const Id start =
+      out_.value(spv::OpConvertUToPtr, out_.pointerType(kStorage, block), idOf(pointer));
+  return out_.value(spv::OpAccessChain, out_.pointerType(kStorage, element),
+                    {start, out_.word(0), out_.word(0)});
+}
+
 Id Emitter::pointerFor(const llvm::Value* pointer, llvm::Type* type) {
   const unsigned space = pointer->getType()->getPointerAddressSpace();
   const uint32_t bytes = widthOf(type) / 8;
   Id place = idOf(pointer);
   if (space == kBufferSpace) {
-    if (bytes < 4) {
-      out_.require(bytes == 1 ? spv::CapabilityStorageBuffer8BitAccess
-                              : spv::CapabilityStorageBuffer16BitAccess);
-    }
+    requireBufferAccess(type);
     return out_.value(spv::OpConvertUToPtr,
                       out_.pointerType(spv::StorageClassPhysicalStorageBuffer, typeOf(type)),
                       place);
@@ -90,7 +108,10 @@ Id Emitter::emitPlainAccess(const llvm::Instruction& access, Id pointer) {
   }
   if (space != kLocalArray) {
     // Barriers and fences only order the accesses that are not private.
-    uint32_t mask = spv::MemoryAccessAlignedMask | spv::MemoryAccessNonPrivatePointerMask;
+    uint32_t mask = spv::MemoryAccessAlignedMask;
+    if (!isReadOnly(access)) {
+      mask |= spv::MemoryAccessNonPrivatePointerMask;
+    }
     if (access.isAtomic()) {
       mask |= spv::MemoryAccessVolatileMask | (stores ? spv::MemoryAccessMakePointerAvailableMask
                                                       : spv::MemoryAccessMakePointerVisibleMask);
@@ -125,7 +146,10 @@ Id Emitter::emitAccess(const llvm::Instruction& access) {
   const auto* write = llvm::dyn_cast<llvm::StoreInst>(&access);
   const bool moves = read != nullptr || write != nullptr;
   llvm::Type* type = moves ? llvm::getLoadStoreType(&access) : access.getOperand(1)->getType();
-  const Id pointer = pointerFor(access.getOperand(write != nullptr ? 1 : 0), type);
+  const llvm::Value* place = access.getOperand(write != nullptr ? 1 : 0);
+  const Id pointer = isReadOnly(access) && accessedSpace(access) == kBufferSpace
+                         ? pointerIntoBlock(place, type, true)
+                         : pointerFor(place, type);
   if (moves && (!access.isAtomic() || access.isVolatile())) {
     return emitPlainAccess(access, pointer);
   }

@@ -74,13 +74,24 @@ Id ModuleWriter::variable(spv::StorageClass storage, Id pointee) {
       declare(spv::OpVariable, pointerType(storage, pointee), static_cast<uint32_t>(storage)));
 }
 
-Id ModuleWriter::blockVariable(spv::StorageClass storage, Id element, uint32_t stride, Id length) {
-  const Id array = declare(spv::OpTypeArray, 0, {element, length});
+Id ModuleWriter::blockOf(Id array, uint32_t stride) {
   decorate(array, spv::DecorationArrayStride, stride);
   const Id block = declare(spv::OpTypeStruct, 0, array);
   decorate(block, spv::DecorationBlock);
   appendInstruction(decorations_, spv::OpMemberDecorate, {block, 0, spv::DecorationOffset, 0});
-  return variable(storage, block);
+  return block;
+}
+
+Id ModuleWriter::blockVariable(spv::StorageClass storage, Id element, uint32_t stride, Id length) {
+  return variable(storage, blockOf(declare(spv::OpTypeArray, 0, {element, length}), stride));
+}
+
+Id ModuleWriter::openBlock(Id element, uint32_t stride, bool readOnly) {
+  const Id block = blockOf(declare(spv::OpTypeRuntimeArray, 0, element), stride);
+  if (readOnly) {
+    appendInstruction(decorations_, spv::OpMemberDecorate, {block, 0, spv::DecorationNonWritable});
+  }
+  return block;
 }
 
 void ModuleWriter::statement(spv::Op op, llvm::ArrayRef<uint32_t> operands) {

@@ -34,6 +34,8 @@ class ModuleWriter {
   Id variable(spv::StorageClass storage, Id pointee);
   /// A variable whose only member is an array, with an explicit layout.
   Id blockVariable(spv::StorageClass storage, Id element, uint32_t stride, Id length);
+  /// The type of a block whose only member is an array of any length.
+  Id openBlock(Id element, uint32_t stride, bool readOnly);
 
   /// Append to the function.
   void statement(spv::Op op, llvm::ArrayRef<uint32_t> operands);
@@ -48,6 +50,7 @@ class ModuleWriter {
   using Section = std::vector<uint32_t>;
 
   Id declare(spv::Op op, Id type, llvm::ArrayRef<uint32_t> operands);
+  Id blockOf(Id array, uint32_t stride);
 
   Id nextId_ = 1;
   Id glslFunctions_ = newId();

@@ -2,6 +2,7 @@
 
 #include "compiler/gpu/keep_lanes_in_step.h"
 #include "compiler/gpu/tickets.h"
+#include "compiler/ir/matrix/product.h"
 
 namespace anywarp::compiler::spirv {
 namespace {
@@ -14,7 +15,8 @@ Expr knownBelow(Expr call, uint32_t limit) {
 
 bool isWarpOperation(const llvm::Instruction& instruction) {
   const auto intrinsic = intrinsicOf(instruction);
-  return intrinsic && (takesMembers(*intrinsic) || intrinsic == Intrinsic::ActiveMask);
+  return intrinsic ? takesMembers(*intrinsic) || intrinsic == Intrinsic::ActiveMask
+                   : isMatrixOperation(instruction);
 }
 
 Expr threadIndexFromLanes(llvm::IRBuilderBase& ir, const std::array<uint32_t, 3>& block,

@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "compiler/gpu/coherence.h"
+
 namespace anywarp::compiler::spirv {
 namespace {
 
@@ -70,6 +72,7 @@ void placeLaunchWords(llvm::Function& kernel, const Traits& traits, vulkan::Shad
     }
     const Expr word =
         load(fetch(ir, kRecordOnDevice, 64) + halvesAt(offset)[0], kBufferSpace, width);
+    markReadOnly(*llvm::cast<llvm::Instruction>(word.get()));
     return (offset & gpu::kBiasedWord) != 0 ? word + fetch(ir, offsetof(LaunchHeader, bias), 64)
                                             : word;
   });

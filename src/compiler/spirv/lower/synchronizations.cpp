@@ -33,9 +33,11 @@ constexpr std::array kWarpReductions = std::to_array<WarpReduction>({
 
 class SynchronizationLowering {
  public:
-  SynchronizationLowering(llvm::Function& kernel, const Workgroup& workgroup, const Traits& traits)
+  SynchronizationLowering(llvm::Function& kernel, const Workgroup& workgroup, const Traits& traits,
+                          uint32_t firstWord)
       : workgroup_(workgroup),
         traits_(traits),
+        firstWord_(firstWord),
         width_(traits.warpWidth),
         spansSubgroups_(traits.subgroupSize < width_),
         ir_(&kernel.getEntryBlock().front()) {
@@ -128,9 +130,9 @@ class SynchronizationLowering {
       return value;
     }
     exchanges_ = true;
-    const Expr row = takeTurn(exchangeTurn_) * workgroup_.invocations() + uint32_t{kExchangeWords};
+    const Expr row = takeTurn(exchangeTurn_) * workgroup_.invocations() + firstWord_;
     store(row + invocation(), kScratchArray, value);
-    controlBarrier(ir_, spv::ScopeWorkgroup);
+    controlBarrier(ir_, spv::ScopeWorkgroup, workgroupSemantics());
     return row + (invocation() & ~(width_ - 1));
   }
 
@@ -211,6 +213,7 @@ class SynchronizationLowering {
 
   const Workgroup& workgroup_;
   const Traits& traits_;
+  uint32_t firstWord_;
   uint32_t width_;
   bool spansSubgroups_;
   bool exchanges_ = false;
@@ -246,16 +249,18 @@ bool needsWorkgroup(const llvm::Instruction& instruction, const Traits& traits) 
 }
 
 uint32_t lowerSynchronizations(llvm::Function& kernel, const Workgroup& workgroup,
-                               const Traits& traits) {
-  SynchronizationLowering lowering(kernel, workgroup, traits);
+                               const Traits& traits, uint32_t firstWord) {
+  SynchronizationLowering lowering(kernel, workgroup, traits, firstWord);
   rewrite(kernel, [&](auto& /*ir*/, llvm::Instruction& call) { return lowering.lower(call); });
   promoteVariables(kernel);
-  if (!usesScratch(kernel)) {
+  if (firstWord == kFirstFreeWord && !usesScratch(kernel)) {
     return 0;
   }
   clearScratch(kernel, workgroup);
-  return sizeof(uint32_t) *
-         (kExchangeWords + (lowering.exchanges() ? 2 * workgroup.invocations() : 0));
+  // Shared memory follows, and may be read in words of 16 bytes.
+  return llvm::alignTo(
+      sizeof(uint32_t) * (firstWord + (lowering.exchanges() ? 2 * workgroup.invocations() : 0)),
+      16);
 }
 
 }  // namespace anywarp::compiler::spirv

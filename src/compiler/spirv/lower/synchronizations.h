@@ -12,9 +12,9 @@ namespace anywarp::compiler::spirv {
 /// Whether all invocations of the workgroup must make this call together.
 bool needsWorkgroup(const llvm::Instruction& instruction, const Traits& traits);
 
-/// Needs structured control flow, and adds no branch. Returns how many bytes of kScratchArray the
-/// kernel uses.
+/// Needs structured control flow, and adds no branch. It takes words of kScratchArray from
+/// `firstWord` on, and returns how many bytes of that the kernel uses in all.
 uint32_t lowerSynchronizations(llvm::Function& kernel, const Workgroup& workgroup,
-                               const Traits& traits);
+                               const Traits& traits, uint32_t firstWord);
 
 }  // namespace anywarp::compiler::spirv

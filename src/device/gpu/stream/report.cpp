@@ -30,6 +30,10 @@ Explanation explain(Trap trap, std::string_view api) {
     return {Status::IllegalAddress, "a thread used a misaligned address",
             " --device cpu --check shows where."};
   }
+  if (trap == kOutsideSurface) {
+    return {Status::IllegalAddress, "a thread reached outside a surface",
+            " --device cpu shows where."};
+  }
   switch (trap) {
     case Trap::Assertion:
       return {Status::AssertionFailed, "an assertion failed"};

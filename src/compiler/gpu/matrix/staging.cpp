@@ -1,0 +1,114 @@
+#include "compiler/gpu/matrix/staging.h"
+
+namespace anywarp::compiler {
+namespace {
+
+constexpr uint32_t kWordBytes = sizeof(uint32_t);
+
+/// The word that holds each of the running lane's registers. Their distances are constants.
+Exprs wordsOf(const Fragment& fragment, const MatrixInMemory& area) {
+  const uint32_t perWord = kWordBytes / bytesOf(fragment.grid.tile.element);
+  const auto wordOf = [&](Expr lane, uint32_t index) {
+    const auto [row, column] = fragment.product.placeOf(fragment.role, lane, index * perWord);
+    const Expr line = (area.byRows ? row : column) * (area.stride / kWordBytes);
+    return line + divideExactly(area.byRows ? column : row, llvm::Log2_32(perWord));
+  };
+  const Expr lane = emit(area.address.builder(), Intrinsic::Lane);
+  const Expr start = divideExactly(area.address, 2);
+  const Expr first = start + wordOf(lane, 0);
+  Exprs words;
+  for (uint32_t index = 0; index < fragment.product.registerCount(fragment.role); ++index) {
+    words.push_back(first + wordOf(lane.like(0), index));
+  }
+  return words;
+}
+
+MatrixInMemory placeOfTile(const TileGrid& grid, MatrixInMemory matrix, uint32_t index) {
+  const uint32_t row = index / grid.across() * grid.tile.rows;
+  const uint32_t column = index % grid.across() * grid.tile.columns;
+  matrix.address = matrix.address + ((matrix.byRows ? row : column) * matrix.stride +
+                                     (matrix.byRows ? column : row) * bytesOf(grid.tile.element));
+  return matrix;
+}
+
+/// What lies beyond a matrix's other edges only reaches sums that nobody reads.
+bool isPaddedAlongK(const Fragment& fragment) {
+  const TileGrid& grid = fragment.grid;
+  return (fragment.role == MatrixRole::A && grid.paddedColumns != grid.columns) ||
+         (fragment.role == MatrixRole::B && grid.paddedRows != grid.rows);
+}
+
+}  // namespace
+
+Tiles Staging::toTiles(llvm::IRBuilderBase& ir, const Fragment& fragment,
+                       const Registers& registers) {
+  const TileGrid& grid = fragment.grid;
+  if (llvm::all_of(registers, [](const llvm::Value* value) {
+        return llvm::isa<llvm::Constant>(value) && llvm::cast<llvm::Constant>(value)->isNullValue();
+      })) {
+    return Tiles(size_t{grid.down()} * grid.across(), target_.zeros(ir, grid.tile).get());
+  }
+  const MatrixInMemory area = areaFor(ir, fragment);
+  synchronize(ir);
+  if (isPaddedAlongK(fragment)) {
+    const Expr start = divideExactly(area.address, 2);
+    const Expr own = start + emit(ir, Intrinsic::Lane);
+    for (uint32_t word = 0; word < grid.paddedBytes() / kWordBytes; word += kWarpSize) {
+      store(own + word, kScratchArray, own.like(0));
+    }
+    synchronize(ir);
+  }
+  for (const auto [word, value] : llvm::zip(wordsOf(fragment, area), registers)) {
+    store(word, kScratchArray, Expr(ir, value).bits());
+  }
+  synchronize(ir);
+  return loadTiles(grid, area);
+}
+
+Exprs Staging::toRegisters(llvm::IRBuilderBase& ir, const Fragment& fragment, const Tiles& tiles) {
+  const MatrixInMemory area = areaFor(ir, fragment);
+  synchronize(ir);
+  for (const auto [index, tile] : llvm::enumerate(tiles)) {
+    target_.store(fragment.grid.tile, placeOfTile(fragment.grid, area, index), {ir, tile});
+  }
+  synchronize(ir);
+  Exprs registers;
+  for (const Expr word : wordsOf(fragment, area)) {
+    registers.push_back(load(word, kScratchArray));
+  }
+  return registers;
+}
+
+Tiles Staging::loadTiles(const TileGrid& grid, const MatrixInMemory& matrix) const {
+  Tiles tiles;
+  for (uint32_t index = 0; index < grid.down() * grid.across(); ++index) {
+    tiles.push_back(target_.load(grid.tile, placeOfTile(grid, matrix, index)).get());
+  }
+  return tiles;
+}
+
+void Staging::synchronize(llvm::IRBuilderBase& ir) {
+  synchronizations_.insert(callIntrinsic(ir, Intrinsic::WarpSync, ir.getInt32(0)));
+}
+
+void Staging::gatherLanes(llvm::Function& kernel) const {
+  for (llvm::BasicBlock& block : kernel) {
+    const auto first = llvm::find_if(
+        block, [&](const llvm::Instruction& each) { return synchronizations_.contains(&each); });
+    if (first != block.end()) {
+      first->setOperand(0, llvm::Constant::getAllOnesValue(first->getOperand(0)->getType()));
+    }
+  }
+}
+
+/// A register's elements lie side by side in it.
+MatrixInMemory Staging::areaFor(llvm::IRBuilderBase& ir, const Fragment& fragment) const {
+  const TileGrid& grid = fragment.grid;
+  const bool byRows = fragment.role != MatrixRole::B;
+  return {.address = emit(ir, Intrinsic::Warp) * warpBytes_ + firstWord_ * kWordBytes,
+          .space = kScratchArray,
+          .stride = (byRows ? grid.paddedColumns : grid.paddedRows) * bytesOf(grid.tile.element),
+          .byRows = byRows};
+}
+
+}  // namespace anywarp::compiler
