@@ -95,6 +95,7 @@ inline constexpr auto kPasses = std::to_array<std::string_view>({
     "tile-matrix-products",
     "vectorize",
     "watch-locals",
+    "zip-barriers",
 });
 
 inline constexpr auto kDisableKeywords = std::to_array<std::string_view>({"all"});

@@ -1,4 +1,4 @@
-// Barriers for a part of a block, and threads that spin for others of their block.
+// Threads that wait for others of their block at different places: at barriers, or by spinning.
 #include <gmock/gmock.h>
 
 #include "vulkan/test_device.h"
@@ -113,6 +113,32 @@ TEST(PartialBarrier, TooManyAreRefusedByName) {
   }
   EXPECT_THAT([&] { runOnVulkan(waitingKernel(barriers, 64)); },
               ThrowsMessage<Error>(HasSubstr("a barrier for a part of its block, and over 512")));
+}
+
+/// As llama.cpp's flash attention does: one warp of two works on both sides of its barriers.
+TEST(OppositeBarriers, ValuesCrossThemOnEachArm) {
+  for (const std::string parting : {"and.b32 %r2, %thread, 32;", "and.b32 %r2, %thread, 4;"}) {
+    expectResultsOfCpu(waitingKernel(parting + R"(
+      mov.u32 %r1, boxes; xor.b32 %r3, %thread, 36; mad.lo.u32 %r3, %r3, 4, %r1;
+      mad.lo.u32 %r1, %thread, 4, %r1; setp.eq.u32 %q, %r2, 0;
+      again: @%q bra other;
+      atom.shared.add.u32 %r0, [%r1], %global; barrier.sync 0; ld.shared.u32 %r2, [%r3];
+      mad.lo.u32 %sum, %r2, 5, %sum; barrier.sync 0; add.u32 %sum, %sum, %r0; bra next;
+      other: mad.lo.u32 %r0, %sum, 7, %left; st.shared.u32 [%r1], %r0; barrier.sync 0;
+      ld.volatile.shared.u32 %r2, [%r3]; barrier.sync 0; xor.b32 %sum, %r0, %r2;
+      next: sub.u32 %left, %left, 1; setp.ne.u32 %p, %left, 0; @%p bra again;)",
+                                     64));
+  }
+}
+
+TEST(OppositeBarriers, OneArmMayHaveThemInALoop) {
+  expectResultsOfCpu(waitingKernel(R"(
+    setp.eq.u32 %p, %warp, 0; @%p bra other;
+    st.shared.u32 [%box], %global;
+    again: barrier.sync 0; sub.u32 %left, %left, 1; setp.gt.u32 %p, %left, 3; @%p bra again;
+    ld.shared.u32 %sum, [%box]; bra end;
+    other: barrier.sync 0; atom.shared.add.u32 %sum, [%box], 9; barrier.sync 0;)",
+                                   64));
 }
 
 TEST(Spinning, LanesTakeALockInTurn) {

@@ -19,6 +19,7 @@ anywarp_compiler_layer(gpu_passes
     lower_clusters.cpp
     lower_services.cpp
     lower_wide_atomics.cpp
+    other_arms.cpp
     plan_funnel.cpp
     provenance.cpp
     resolve_spaces.cpp
@@ -26,6 +27,7 @@ anywarp_compiler_layer(gpu_passes
     soft/soft_float.cpp
     soft/soften_doubles.cpp
     tickets.cpp
+    zip_barriers.cpp
     matrix/chains.cpp
     matrix/choose_products.cpp
     matrix/find_rows.cpp

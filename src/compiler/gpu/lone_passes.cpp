@@ -17,6 +17,7 @@
 #include "compiler/gpu/soft/soften_doubles.h"
 #include "compiler/gpu/texture/lower_textures.h"
 #include "compiler/gpu/tickets.h"
+#include "compiler/gpu/zip_barriers.h"
 #include "compiler/passes/print_analyses.h"
 
 namespace anywarp::compiler {
@@ -36,8 +37,12 @@ void checkWarpOperationsAlone(const LoneRun& run) {
   checkWarpOperations(run.kernel, LaneAnalysis(run.kernel));
 }
 
+uint32_t threadsOf(const LoneRun& run) { return run.block[0] * run.block[1] * run.block[2]; }
+
+void zipBarriersAlone(const LoneRun& run) { zipBarriers(run.kernel, threadsOf(run)); }
+
 void funnelIfNeeded(const LoneRun& run) {
-  const uint32_t threads = run.block[0] * run.block[1] * run.block[2];
+  const uint32_t threads = threadsOf(run);
   if (const auto plan = planFunnel(run.kernel, LaneAnalysis(run.kernel), threads,
                                    /*runsWarpsSideBySide=*/true)) {
     funnelSynchronizations(run.kernel, *plan, threads, kFirstFreeWord);
@@ -76,6 +81,7 @@ constexpr std::array kLoneGpuPasses = std::to_array<LonePass>({
     {"inline-everything", inlineEverythingAlone},
     {"keep-lanes-in-step", onKernel<keepLanesInStep>},
     {"flatten-pointers", flattenPointersAlone},
+    {"zip-barriers", zipBarriersAlone},
     {"check-lanes", checkWarpOperationsAlone},
     {"limit-spinning", limitSpinningAlone},
     {"check-alignment", onKernel<checkAlignment>},

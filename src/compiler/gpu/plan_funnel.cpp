@@ -1,8 +1,7 @@
 #include "compiler/gpu/plan_funnel.h"
 
-#include <bitset>
-
 #include "compiler/gpu/group_analysis.h"
+#include "compiler/gpu/other_arms.h"
 #include "compiler/gpu/provenance.h"
 #include "compiler/passes/forward_progress.h"
 #include "compiler/passes/polling.h"
@@ -14,9 +13,9 @@ namespace {
 using llvm::BasicBlock;
 using llvm::Instruction;
 
-/// Each adds an edge that carries every live value, and a tensor-core kernel has thousands.
-constexpr size_t kMostFunnelledSites = 512;
-using SiteSet = std::bitset<kMostFunnelledSites>;
+bool isSynchronization(const Instruction& instruction) {
+  return synchronizationOf(instruction).has_value();
+}
 
 /// A mask of 0 only keeps the lanes that are there in step.
 bool waitsForOthers(const Instruction& instruction) {
@@ -30,67 +29,13 @@ llvm::SmallVector<Instruction*> sitesOf(llvm::Function& kernel, InstructionTest 
       llvm::make_pointer_range(llvm::make_filter_range(llvm::instructions(kernel), isSite)));
 }
 
-Intrinsic meetingOf(const Instruction& site) {
-  return synchronizationOf(site).value_or(Synchronization{}).kind;
-}
-
-bool mayMatch(const Instruction& one, const Instruction& other) {
-  if (meetingOf(one) != meetingOf(other) || meetingOf(one) == Intrinsic::Barrier) {
-    return meetingOf(one) == meetingOf(other);
-  }
-  const std::array masks{one.getOperand(0), other.getOperand(0)};
-  const auto namesOwnPath = [](const llvm::Value* mask) {
-    return intrinsicOf(*mask) == Intrinsic::ActiveMask;
-  };
-  return llvm::none_of(masks, namesOwnPath) &&
-         (masks[0] == masks[1] || !llvm::all_of(masks, llvm::IsaPred<llvm::Constant>));
-}
-
-/// For each block, the synchronizations in it and after it, without going round a loop that it is
-/// in.
-std::vector<SiteSet> sitesAhead(llvm::ArrayRef<Instruction*> sites, const BlockOrder& order) {
-  std::vector<SiteSet> ahead(order.size());
-  for (const auto [number, site] : llvm::enumerate(sites)) {
-    ahead[order.indexOf(site->getParent())].set(number);
-  }
-  for (unsigned index = order.size(); index-- > 0;) {
-    BasicBlock* block = order.block(index);
-    llvm::SmallVector<BasicBlock*> later(llvm::successors(block));
-    if (const llvm::Loop* loop = order.loops().getLoopFor(block);
-        loop != nullptr && loop->isLoopLatch(block)) {
-      loop->getExitBlocks(later);
-    }
-    for (const BasicBlock* next : later) {
-      ahead[index] |= ahead[order.indexOf(next)];
-    }
-  }
-  return ahead;
-}
-
-/// Whether parked threads are on their way to a match that the running ones will not come to.
-bool hasMatchOnOtherArm(llvm::ArrayRef<Instruction*> sites, const BlockOrder& order,
-                        const LaneSchedule& schedule) {
-  const std::vector<SiteSet> ahead = sitesAhead(sites, order);
-  return llvm::any_of(sites, [&](const Instruction* site) {
-    const unsigned block = order.indexOf(site->getParent());
-    SiteSet elsewhere;
-    for (const unsigned place : llvm::make_first_range(schedule.parked(block))) {
-      elsewhere |= ahead[place] & ~ahead[block];
-    }
-    return llvm::any_of(llvm::seq(sites.size()), [&](size_t other) {
-      return elsewhere[other] && mayMatch(*site, *sites[other]);
-    });
-  });
-}
-
 bool isAnyBarrier(const Instruction& instruction) {
   const auto intrinsic = intrinsicOf(instruction);
   return intrinsic && isBarrier(*intrinsic);
 }
 
 bool meetAcrossPaths(llvm::ArrayRef<Instruction*> sites, const auto& analysis) {
-  return sites.size() >= 2 && sites.size() <= kMostFunnelledSites &&
-         hasMatchOnOtherArm(sites, analysis.order(), analysis.schedule());
+  return hasMatchOnOtherArm(sites, analysis.order(), analysis.schedule());
 }
 
 bool isForPartOf(uint32_t threads, const Instruction& barrier) {
@@ -129,35 +74,42 @@ bool FunnelPlan::stopsAt(const Instruction& instruction) const {
   return suspends(instruction) || (takesWarpOperations && waitsForOthers(instruction));
 }
 
+bool hasPartialBarriers(llvm::Function& kernel, uint32_t threads) {
+  return llvm::any_of(sitesOf(kernel, isAnyBarrier),
+                      [&](const Instruction* each) { return isForPartOf(threads, *each); });
+}
+
 std::optional<FunnelPlan> planFunnel(llvm::Function& kernel, const LaneAnalysis& analysis,
                                      uint32_t threads, bool runsWarpsSideBySide) {
-  const auto sites = sitesOf(kernel, waitsForOthers);
   const auto barriers = sitesOf(kernel, isAnyBarrier);
-  const bool fits = sites.size() <= kMostFunnelledSites;
-  const bool lanesMeetAcrossPaths = meetAcrossPaths(sites, analysis);
-  const bool hasPartialBarriers =
-      llvm::any_of(barriers, [&](const Instruction* each) { return isForPartOf(threads, *each); });
-  if (!hasPartialBarriers && !spinsOnOwnWarp(analysis) &&
-      (runsWarpsSideBySide || !fits || !spinsOnOwnBlock(kernel, analysis.order()))) {
-    // Barriers also meet where whole warps part.
-    const bool isNeeded =
-        lanesMeetAcrossPaths ||
-        (fits && barriers.size() >= 2 && meetAcrossPaths(barriers, GroupAnalysis(kernel)));
-    return isNeeded ? std::optional(FunnelPlan{}) : std::nullopt;
+  const bool isLarge = sitesOf(kernel, isSynchronization).size() > kMostSites;
+  const auto refuseIfLarge = [&](const char* cause) {
+    if (isLarge) {
+      throw Refusal(formatted("it has {}, and over {} places at which threads synchronize", cause,
+                              kMostSites));
+    }
+  };
+  const bool lanesMeetAcrossPaths =
+      !isLarge && meetAcrossPaths(sitesOf(kernel, waitsForOthers), analysis);
+  const bool isPartial = hasPartialBarriers(kernel, threads);
+  if (isPartial || spinsOnOwnWarp(analysis) ||
+      (!isLarge && !runsWarpsSideBySide && spinsOnOwnBlock(kernel, analysis.order()))) {
+    refuseIfLarge(isPartial ? "a barrier for a part of its block"
+                            : "a spin loop among the lanes of a warp");
+    insertYields(kernel);
+    const bool warpsStayWhole =
+        !lanesMeetAcrossPaths && callsTo(kernel, Intrinsic::Yield).empty() &&
+        llvm::all_of(barriers,
+                     [&](const Instruction* each) { return lanesComeTogether(*each, analysis); });
+    return FunnelPlan{.takesWarpOperations = !warpsStayWhole, .countsArrivals = true};
   }
-  insertYields(kernel);
-  const bool warpsStayWhole = !lanesMeetAcrossPaths && callsTo(kernel, Intrinsic::Yield).empty() &&
-                              llvm::all_of(barriers, [&](const Instruction* each) {
-                                return lanesComeTogether(*each, analysis);
-                              });
-  const FunnelPlan plan{.takesWarpOperations = !warpsStayWhole, .countsArrivals = true};
-  if ((plan.takesWarpOperations ? sites : barriers).size() > kMostFunnelledSites) {
-    throw Refusal(formatted("it has {}, and over {} places at which threads synchronize",
-                            hasPartialBarriers ? "a barrier for a part of its block"
-                                               : "a spin loop among the lanes of a warp",
-                            kMostFunnelledSites));
+  // Barriers also meet where whole warps part.
+  if (lanesMeetAcrossPaths ||
+      (barriers.size() >= 2 && meetAcrossPaths(barriers, GroupAnalysis(kernel)))) {
+    refuseIfLarge("barriers on opposite arms of a branch");
+    return FunnelPlan{};
   }
-  return plan;
+  return std::nullopt;
 }
 
 }  // namespace anywarp::compiler

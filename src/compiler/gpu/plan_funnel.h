@@ -16,13 +16,19 @@ struct FunnelPlan {
   bool stopsAt(const llvm::Instruction& instruction) const;
 };
 
+/// Whether any barrier may be for fewer than all `threads`, or does not wait.
+bool hasPartialBarriers(llvm::Function& kernel, uint32_t threads);
+
 /// A kernel needs one if:
 /// - two synchronizations that match lie on opposite arms of a branch at which threads may part;
 /// - it has a barrier for a part of its `threads`;
 /// - lanes spin for others of their warp; or
 /// - threads spin for others of their block, and the device does not `runsWarpsSideBySide`.
-/// In the last three cases this puts a Yield in each loop that polls. It throws Refusal if such a
-/// kernel has too many synchronizations.
+/// In the last three cases this puts a Yield in each loop that polls.
+///
+/// Each stop adds an edge that carries every live value, and a driver can take gigabytes to compile
+/// that for a tensor-core kernel. So for one with many synchronizations this throws Refusal. Warp
+/// operations on opposite arms seldom meet, and there they are left to be checked.
 std::optional<FunnelPlan> planFunnel(llvm::Function& kernel, const LaneAnalysis& analysis,
                                      uint32_t threads, bool runsWarpsSideBySide);
 

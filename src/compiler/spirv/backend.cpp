@@ -17,6 +17,7 @@
 #include "compiler/gpu/resolve_spaces.h"
 #include "compiler/gpu/soft/soften_doubles.h"
 #include "compiler/gpu/texture/lower_textures.h"
+#include "compiler/gpu/zip_barriers.h"
 #include "compiler/ir/llvm_passes.h"
 #include "compiler/passes/expand_matrix_products.h"
 #include "compiler/passes/flush_mode.h"
@@ -141,6 +142,7 @@ class ShaderCompilation {
   void makeInvocationCode() {
     llvm::Module& module = *thread_.module;
     bool takesTickets = false;
+    pipeline_.run("zip-barriers", [&] { zipBarriers(kernel_, threads_); });
     pipeline_.abandon(kNormalizedControlFlow);
     pipeline_.run("check-lanes", [&] { checkLanes(); });
     pipeline_.run("limit-spinning", [&] {
