@@ -49,6 +49,7 @@ inline constexpr auto kPasses = std::to_array<std::string_view>({
     "limit-spinning",
     "link",
     "link-lanes",
+    "lockstep",
     "loosen-fma",
     "lower",
     "lower-arithmetic",

@@ -41,21 +41,54 @@ TEST(Waiting, LockInsideAWarpBailsOut) {
   EXPECT_THAT(runKernel(kernel, {}), ElementsAre(0, 128, 4));
 }
 
-TestKernel recursionWithAVote() {
-  return {kernelOpening(R"(
-    .func (.reg .b32 sum) count(.reg .b32 depth) {
-      .reg .pred %p; .reg .b32 %r;
-      setp.eq.u32 %p, depth, 0; vote.sync.ballot.b32 sum, %p, 0xffffffff; @%p ret;
-      sub.u32 %r, depth, 1; call (sum), count, (%r); add.u32 sum, sum, 2; ret;
-    })") + ".reg .b32 %r; call (%r), count, (4); st.global.u32 [%out], %r; ret; }",
-          {1},
+constexpr const char* kRecursiveVote = R"(
+  .func (.reg .b32 sum) count(.reg .b32 depth) {
+    .reg .pred %p; .reg .b32 %r;
+    setp.eq.u32 %p, depth, 0; vote.sync.ballot.b32 sum, %p, 0xffffffff; @%p ret;
+    sub.u32 %r, depth, 1; call (sum), count, (%r); add.u32 sum, sum, 2; ret;
+  })";
+
+/// A kernel of whole warps that has 7 in %r when `rest` begins.
+TestKernel recursionWithAVote(const std::string& rest = "st.global.u32 [%out], %r;",
+                              Dim3 grid = {1}, size_t outputWords = 1) {
+  return {kernelOpening(kRecursiveVote) +
+              ".reg .b32 %r, %r<8>; .reg .b64 %d<4>; .reg .pred %p<4>; call (%r), count, (4);" +
+              rest + "ret; }",
+          grid,
           {32},
-          1};
+          outputWords};
 }
 
 TEST(Waiting, RecursionThatSynchronizesFallsBack) {
   EXPECT_THAT(compileKernel(recursionWithAVote(), {}).fallbackReason, HasSubstr("recursive"));
   EXPECT_THAT(runKernel(recursionWithAVote(), {}), ElementsAre(7));
+}
+
+TEST(Waiting, AFallbackKeepsLanesInStep) {
+  // All lanes add to one word alike, which then grows once. A local word stays each lane's own.
+  const TestKernel kernel = recursionWithAVote(R"(
+    .local .b32 own;
+    ld.global.u32 %r0, [%out]; add.u32 %r0, %r0, %r; st.global.u32 [%out], %r0;
+    st.local.u32 [own], %lane; cvta.local.u64 %d0, own;
+    setp.eq.u32 %p0, %r, 7; selp.b64 %d0, %d0, %out, %p0; ld.u32 %r1, [%d0];
+    red.global.add.u32 [%out+4], %r1;)",
+                                               {1}, 2);
+  EXPECT_THAT(runKernel(kernel, {}), ElementsAre(7, 31 * 32 / 2));
+}
+
+TEST(Waiting, LanesOfAFallbackAgreeOnAWordThatOtherBlocksChange) {
+  const TestKernel kernel = recursionWithAVote(R"(
+    mov.u32 %r0, 0; setp.eq.u32 %p0, %lane, 0;
+    again: @%p0 red.global.add.u32 [%out], 1;
+    ld.volatile.global.u32 %r1, [%out]; match.all.sync.b32 %r1|%p1, %r1, 0xffffffff;
+    @!%p1 red.global.add.u32 [%out+4], 1;
+    add.u32 %r0, %r0, 1; setp.lt.u32 %p2, %r0, 500; @%p2 bra again;)",
+                                               {8}, 2);
+  EXPECT_THAT(runKernel(kernel, {}), ElementsAre(8 * 500, 0));
+}
+
+TEST(Waiting, LanesOfAFallbackStillTakeLocks) {
+  EXPECT_THAT(runKernel(recursionWithAVote(kLockedIncrement, {2}, 2), {}), ElementsAre(0, 64));
 }
 
 TEST(Waiting, ForcedWarpEngineRefusesInsteadOfFallingBack) {

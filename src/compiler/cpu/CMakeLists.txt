@@ -3,6 +3,7 @@ anywarp_compiler_layer(cpu_backend
     backend.cpp
     block_context.cpp
     emit_object.cpp
+    lockstep.cpp
     lone_passes.cpp
     thread_form.cpp
     memory/access_groups.cpp

@@ -4,6 +4,7 @@
 #include "compiler/check/watch_locals.h"
 #include "compiler/cpu/block_context.h"
 #include "compiler/cpu/emit_object.h"
+#include "compiler/cpu/lockstep.h"
 #include "compiler/cpu/lone_passes.h"
 #include "compiler/cpu/memory/flatten_addresses.h"
 #include "compiler/cpu/memory/place_locals.h"
@@ -122,7 +123,8 @@ class Compilation {
     return std::nullopt;
   }
 
-  void makeThreadCode(bool checked) {
+  /// Code that stands in for warp code keeps its lanes in step as that would.
+  void makeThreadCode(bool checked, bool standsInForWarps) {
     CheckTable checks{.sharedVariables = thread_.sharedVariables,
                       .dynamicSharedOffset = thread_.dynamicSharedOffset};
     if (checked) {
@@ -139,8 +141,16 @@ class Compilation {
       }
     }
     prepareAddressesAndControlFlow();
-    pipeline_.runOnEach("take-turns", takeTurnsAtVolatileAccesses);
+    if (!standsInForWarps) {
+      pipeline_.runOnEach("take-turns", takeTurnsAtVolatileAccesses);
+    }
     leaveThreadIr();
+    if (standsInForWarps) {
+      pipeline_.runOnEach("lockstep", [](Function& function) {
+        accessInLockstep(function);
+        flattenAddresses(function);
+      });
+    }
     if (checked) {
       pipeline_.runOnEach("insert-checks", [&](Function& function) {
         insertChecks(function, checks);
@@ -306,7 +316,7 @@ CompiledKernel compileForCpu(const Job& job) {
     fallbackReason = *obstacle;
   }
   Compilation threads(job, *target, options.checked ? Scrutiny::Checks : Scrutiny::Debugger);
-  threads.makeThreadCode(options.checked);
+  threads.makeThreadCode(options.checked, !fallbackReason.empty());
   CompiledKernel kernel = threads.finish();
   kernel.fallbackReason = fallbackReason;
   return kernel;

@@ -2,6 +2,7 @@
 
 #include "compiler/cpu/block_context.h"
 #include "compiler/cpu/emit_object.h"
+#include "compiler/cpu/lockstep.h"
 #include "compiler/cpu/memory/access_groups.h"
 #include "compiler/cpu/memory/flatten_addresses.h"
 #include "compiler/cpu/memory/place_locals.h"
@@ -87,6 +88,7 @@ constexpr std::array kLoneCpuPasses = std::to_array<LonePass>({
     {"readers-first", withLaneAnalysis<letReadersGoFirst>},
     {"step-together", onKernel<stepThroughGridTogether>},
     {"take-turns", onEachFunction<takeTurnsAtVolatileAccesses>},
+    {"lockstep", onEachFunction<accessInLockstep>},
     {"vectorize", vectorizeAlone},
     {"copy-full-loops", onEachFunction<copyFullLoops>},
     {"sink-to-rare", onEachFunction<sinkIntoRareBlocks>},

@@ -57,8 +57,12 @@ Suspension FiberWarp::resume() {
     forEachBit(std::exchange(ready_, 0), [&](uint32_t lane) { runLane(lane); });
     const LaneMask polling = lanesWaitingFor(Wait::Turn);
     completeOperations();
-    if (polling != 0 ? ++turnsHeldBack_ > kMostTurnsHeldBack : ready_ == 0) {
+    if (polling == 0 && ready_ == 0) {
       releaseEarliestActiveMask();
+    } else if (polling != 0 && ++turnsHeldBack_ > kMostTurnsHeldBack) {
+      while (lanesWaitingFor(Wait::ActiveMask) != 0) {
+        releaseEarliestActiveMask();
+      }
     }
     if (polling != 0) {
       ready_ |= polling;
@@ -213,7 +217,6 @@ uint32_t FiberWarp::resultOf(uint32_t lane, LaneMask group) const {
 }
 
 void FiberWarp::releaseEarliestActiveMask() {
-  turnsHeldBack_ = 0;
   const Request* earliest = nullptr;
   forEachBit(lanesWaitingFor(Wait::ActiveMask), [&](uint32_t lane) {
     if (earliest == nullptr || lanes_[lane].request.key < earliest->key) {
@@ -223,6 +226,10 @@ void FiberWarp::releaseEarliestActiveMask() {
   if (earliest != nullptr) {
     const LaneMask group = lanesLike(*earliest);
     answer(group, group);
+  }
+  // A loop that polls may come to an earlier one in every round.
+  if (lanesWaitingFor(Wait::ActiveMask) == 0) {
+    turnsHeldBack_ = 0;
   }
 }
 
