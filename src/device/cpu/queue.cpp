@@ -37,24 +37,25 @@ using Work = host::JobQueue::Work;
 struct WorkMaker {
   const std::shared_ptr<host::StickyFault>& fault;
 
-  /// A job holds its fault until it has ended, so the same pointer can hold its busy period.
-  std::shared_ptr<host::StickyFault> busy(WorkKind kind) const {
-    using Both = std::pair<std::shared_ptr<host::StickyFault>, BusyPeriod>;
-    return {std::make_shared<Both>(fault, kind), fault.get()};
+  static Work metered(WorkKind kind, std::unique_ptr<host::Job> job) {
+    job->countAsBusy(kind);
+    return job;
   }
 
   Work operator()(Launch& launch) const {
-    return makeLaunchJob(std::move(launch), busy(WorkKind::Computation));
+    return metered(WorkKind::Computation, makeLaunchJob(std::move(launch), fault));
   }
   Work operator()(Copy& copy) const {
-    return makeCopyJob(std::move(copy), busy(WorkKind::Transfer));
+    return metered(WorkKind::Transfer, makeCopyJob(std::move(copy), fault));
   }
-  Work operator()(Fill& fill) const { return makeFillJob(fill, busy(WorkKind::Transfer)); }
+  Work operator()(Fill& fill) const {
+    return metered(WorkKind::Transfer, makeFillJob(fill, fault));
+  }
   Work operator()(HostCall& call) const {
     return std::make_unique<HostCallJob>(std::move(call), fault);
   }
   Work operator()(HostWork& work) const {
-    return host::makeHostWorkJob(std::move(work), busy(WorkKind::Computation));
+    return metered(WorkKind::Computation, host::makeHostWorkJob(std::move(work), fault));
   }
   Work operator()(WaitFor& wait) const { return std::move(wait); }
   Work operator()(Timestamp& stamp) const { return std::move(stamp); }

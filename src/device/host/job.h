@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "device/usage.h"
 #include "support/error.h"
 
 namespace anywarp::host {
@@ -48,6 +49,9 @@ class Job {
   /// Whether it calls the program, which may block, or hold locks on its own threads.
   virtual bool callsProgram() const { return false; }
 
+  /// Monitors see the device as busy from now until the job's end.
+  void countAsBusy(WorkKind kind) { busy_.emplace(kind); }
+
   /// Counts up as jobs are made.
   uint64_t serial() const { return serial_; }
 
@@ -77,6 +81,7 @@ class Job {
   uint64_t serial_;
   uint32_t width_;
   std::atomic<uint64_t> next_;
+  std::optional<BusyPeriod> busy_;
 };
 
 }  // namespace anywarp::host

@@ -81,6 +81,7 @@ class LaunchJob : public host::Job {
       } else {
         children.push_back(makeFillJob(std::get<Fill>(command), stickyFault()));
       }
+      children.back()->countAsBusy(WorkKind::Computation);
     }
     return children;
   }
