@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "api/objects.h"
+#include "runtime/code/cluster.h"
 #include "runtime/code/module.h"
 #include "runtime/graph/capture.h"
 #include "runtime/stream.h"
@@ -120,12 +121,7 @@ void api::launchKernel(const KernelCall& call, Stream& stream,
   for (const CUlaunchAttribute& attribute : attributes) {
     applyAttribute(operation, attribute);
   }
-  if (const LibraryKernel& kernel = operation.function->kernel();
-      kernel.signature().needsCluster && !operation.launch.cluster) {
-    fail(Status::InvalidClusterSize,
-         "kernel {} was not launched: it needs cudaLaunchAttributeClusterDimension.",
-         kernel.displayName());
-  }
+  expectClusterSize(*operation.function, operation.launch);
   if (isCaptured(stream)) {
     captureOperation(stream, std::move(operation));
   } else {

@@ -69,4 +69,13 @@ std::optional<Dim3> chooseCluster(const Function& function, std::optional<Dim3> 
   return chosen;
 }
 
+void expectClusterSize(const Function& function, const Launch& launch) {
+  if (const LibraryKernel& kernel = function.kernel();
+      kernel.signature().needsCluster && !launch.cluster) {
+    fail(Status::InvalidClusterSize,
+         "kernel {} was not launched: it needs cudaLaunchAttributeClusterDimension.",
+         kernel.displayName());
+  }
+}
+
 }  // namespace anywarp

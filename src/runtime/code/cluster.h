@@ -18,4 +18,8 @@ uint32_t maxClusterBlocks(const Function& function);
 /// The size that a launch gets if it asks for `wanted`. Throws if there can be no such cluster.
 std::optional<Dim3> chooseCluster(const Function& function, std::optional<Dim3> wanted);
 
+/// Throws if the kernel needs a size and the launch has none. Attributes may give one until the
+/// launch is submitted or its graph instantiated.
+void expectClusterSize(const Function& function, const Launch& launch);
+
 }  // namespace anywarp

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/code/cluster.h"
 #include "runtime/code/module.h"
 #include "runtime/context.h"
 #include "runtime/event.h"
@@ -123,6 +124,9 @@ void Plan::append(Graph& graph) {
     if (const auto* child = std::get_if<ChildGraphOperation>(&node->operation)) {
       append(*child->graph);
     } else if (node->enabled) {
+      if (const auto* kernel = std::get_if<KernelOperation>(&node->operation)) {
+        expectClusterSize(*kernel->function, kernel->launch);
+      }
       Step step{node->operation};
       for (const std::shared_ptr<Graph>& body : nestedGraphs(node->operation)) {
         step.bodies.push_back(std::make_shared<Plan>(*body));

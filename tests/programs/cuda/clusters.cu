@@ -270,6 +270,8 @@ void checkGraph(Memory& memory) {
   cudaGraphExec_t executable;
   SUCCEED(cudaGraphCreate(&graph, 0));
   SUCCEED(cudaGraphAddKernelNode(&node, graph, nullptr, 0, &parameters));
+  EXPECT(cudaGraphInstantiate(&executable, graph) == cudaErrorInvalidClusterSize);
+  EXPECT(cudaGetLastError() == cudaErrorInvalidClusterSize);
   const Configuration three(6, 3);
   SUCCEED(cudaGraphKernelNodeSetAttribute(node, three.cluster.id, &three.cluster.val));
   SUCCEED(cudaGraphKernelNodeSetParams(node, &parameters));
