@@ -160,6 +160,10 @@ TEST_F(Monitor, IsToldQuietlyWhatIsNotThere) {
   EXPECT_EQ(nvmlDeviceGetP2PStatus(device, device, NVML_P2P_CAPS_INDEX_NVLINK, &link),
             NVML_SUCCESS);
   EXPECT_EQ(link, NVML_P2P_STATUS_NOT_SUPPORTED);
+  nvmlGpuFabricInfoV_t fabric{.version = nvmlGpuFabricInfo_v2,
+                              .state = NVML_GPU_FABRIC_STATE_COMPLETED};
+  EXPECT_EQ(nvmlDeviceGetGpuFabricInfoV(device, &fabric), NVML_SUCCESS);
+  EXPECT_EQ(fabric.state, NVML_GPU_FABRIC_STATE_NOT_SUPPORTED);
   EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
 }
 

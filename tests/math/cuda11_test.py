@@ -10,6 +10,7 @@ blas = Library("cublas", "cublas_v2.h", version=".11")
 lt = Library("cublasLt", "cublasLt.h", version=".11")
 fft = Library("cufft", "cufft.h", version=".10")
 sparse = Library("cusparse", "cusparse.h", version=".11")
+dnn = Library("cudnn", "cudnn.h", version=".8")
 ONE, ZERO = np.float32(1), np.float32(0)
 
 
@@ -27,6 +28,17 @@ class Cuda11(MathTest):
     def test_a_dropped_function_is_there_and_refuses(self):
         refused = sparse.file.cusparseCreateCsrsv2Info(ctypes.byref(ctypes.c_void_p()))
         self.assertEqual(refused, sparse.value("STATUS_NOT_SUPPORTED"))
+
+    def test_cudnn_8_has_its_own_statuses(self):
+        self.assertEqual(dnn.file.cudnnGetVersion(), 8907)
+        tensor = ctypes.c_void_p()
+        self.assertEqual(dnn.file.cudnnCreateTensorDescriptor(ctypes.byref(tensor)), 0)
+        self.assertEqual(dnn.file.cudnnSetTensor4dDescriptor(tensor, 0, 0, 1, -1, 1, 1), 3)
+        self.assertEqual(dnn.file.cudnnBackendFinalize(None), 3)  # a case of it in cuDNN 9
+        self.assertEqual(dnn.file.cudnnSetRNNMatrixMathType(None, 0), 9)
+        name = ctypes.CFUNCTYPE(ctypes.c_char_p, ctypes.c_int)(("cudnnGetErrorString", dnn.file))
+        self.assertEqual(name(9), b"CUDNN_STATUS_NOT_SUPPORTED")
+        self.assertEqual(name(3000), b"CUDNN_UNKNOWN_STATUS")
 
     def test_a_product_whose_descriptor_has_its_older_size(self):
         room = np.full(32, 7, np.uint64)

@@ -1,4 +1,5 @@
 #include "api/cudnn/arguments.h"
+#include "api/cudnn/release8.h"
 
 namespace anywarp::math::cudnn {
 
@@ -6,7 +7,7 @@ constinit const StatusCodes kStatusCodes{
     CUDNN_STATUS_BAD_PARAM,     CUDNN_STATUS_NOT_INITIALIZED,  CUDNN_STATUS_ALLOC_FAILED,
     CUDNN_STATUS_NOT_SUPPORTED, CUDNN_STATUS_EXECUTION_FAILED, CUDNN_STATUS_INTERNAL_ERROR};
 
-size_t getVersion(Version version) { return version.number(10000); }
+size_t getVersion(Version version) { return version.number(version.major < 9 ? 1000 : 10000); }
 SERVE_BY_RELEASE(cudnnGetVersion, getVersion);
 
 size_t getRuntimeVersion() { return Version{.cuda = 12}.runtime(); }
@@ -86,7 +87,11 @@ const char* nameOfStatus(cudnnStatus_t status) {
   }
 #undef ANYWARP_NAME
 }
-SERVE(cudnnGetErrorString, nameOfStatus);
+
+const char* getErrorString(Version version, cudnnStatus_t status) {
+  return version.major < 9 ? nameInRelease8(status) : nameOfStatus(status);
+}
+SERVE_BY_RELEASE(cudnnGetErrorString, getErrorString);
 
 /// The reason has been printed.
 void getLastReason(char* message, size_t room) {

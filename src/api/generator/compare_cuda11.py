@@ -1,7 +1,7 @@
 """Prints api/math/cuda11.toml, from the headers of CUDA 11.8's math libraries and of CUDA 12's.
 
 The build does not run it, as those headers come only in wheels of a gigabyte: PyPI's
-nvidia-{cublas,cufft,curand,cusolver,cusparse,cuda-runtime,cuda-nvcc}-cu11.
+nvidia-{cublas,cudnn,cufft,curand,cusolver,cusparse,cuda-runtime,cuda-nvcc}-cu11, with cuDNN at 8.9.
 """
 
 import argparse
@@ -51,7 +51,8 @@ def changed_functions(old: Release, new: Release, types: tuple[Types, Types]) ->
     renumbered = {
         name
         for name, members in before.enumerations.items()
-        if any(after.enumerations.get(name, {}).get(key, it) != it for key, it in members.items())
+        if name != "cudnnStatus_t"  # api/cudnn/release8.h translates it
+        and any(after.enumerations.get(name, {}).get(key, it) != it for key, it in members.items())
     }
     changed = []
     for name in old.prototypes.keys() & new.prototypes.keys():
@@ -85,11 +86,7 @@ def main() -> None:
     for option in ("--cuda11", "--cuda12"):
         parser.add_argument(option, required=True, type=Path, nargs="+", help="include folders")
     options = parser.parse_args()
-    sections = [
-        section(options.compiler, library, options.cuda11, options.cuda12)
-        for library in LIBRARIES
-        if library.name != "cudnn"  # its releases do not follow CUDA's
-    ]
+    sections = [section(options.compiler, it, options.cuda11, options.cuda12) for it in LIBRARIES]
     print(_INTRODUCTION, "\n\n".join(sections), sep="\n")
 
 

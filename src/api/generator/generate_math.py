@@ -133,11 +133,15 @@ class MathLibrary:
             lines.append(f'static int {name}() {{ return refuse(kStatusCodes, "{name}"); }}')
         lines.append('extern "C" [[gnu::visibility("default")]]')
         lines.append(f"void* const anywarp_{self.key}_entries[] = {{")
-        lines += [
-            f"  bindings::{name}.cuda{cuda}," if cuda else f"  (void*){name},"
-            for (_, name), cuda in self.table.items()
-        ]
+        lines += [f"  {self.entry(*function, cuda)}," for function, cuda in self.table.items()]
         return "\n".join([*lines, "}; }", ""])
+
+    def entry(self, major: str, name: str, cuda: str | None) -> str:
+        if (self.key, major) != ("cudnn", "8"):
+            return f"bindings::{name}.cuda{cuda}" if cuda else f"(void*){name}"
+        if cuda:
+            return f"(void*)InRelease8<decltype(::{name}), bindings::{name}>::call"
+        return f"(void*)+[] {{ return statusInRelease8({name}()); }}"
 
     def jumps(self, major: str, only: set[str] | None = None) -> str:
         rows = [
@@ -170,7 +174,7 @@ def main() -> None:
     if not step.symbols:
         arguments.error("the bindings are read from --objects")
     cuda11_facts = tomllib.loads(options.cuda11.read_text())
-    entries = BANNER + '#include "api/math/entry_table.h"\n'
+    entries = BANNER + '#include "api/cudnn/release8.h"\n#include "api/math/entry_table.h"\n'
     libraries = {}
     for description in LIBRARIES:
         cuda12 = read_release(step.compiler, description, "12", options.cuda12)

@@ -3,7 +3,7 @@
 
 # A library's name, and the versions of its soname in CUDA 11 to 13.
 set(libraries cublas:11:12:13 cublasLt:11:12:13 cufft:10:11:12 cufftw:10:11:12 curand:10
-    cusolver:11:12 cusparse:11:12 cudnn:9)
+    cusolver:11:12 cusparse:11:12 cudnn:8:9)
 # A program may link cuDNN by its parts. Each is named with the one that NVIDIA's loads with it.
 # Those from engines_precompiled on have no public function, but programs open them.
 set(cudnn_parts graph ops:graph cnn:ops adv:ops engines_precompiled:graph
@@ -38,7 +38,7 @@ anywarp_precompile(anywarp_math_api ${ANYWARP_STANDARD_HEADERS} <complex>)
 
 add_library(anywarp_math_core SHARED "${generated}/entries.cpp")
 add_dependencies(anywarp_math_core anywarp_math_entries)
-target_compile_options(anywarp_math_core PRIVATE -O0 -g0)
+target_compile_options(anywarp_math_core PRIVATE -O0 -g0 -Wno-deprecated-declarations)
 target_link_libraries(anywarp_math_core PRIVATE anywarp_math_api anywarp_core)
 target_link_options(anywarp_math_core PRIVATE ${guest_link_options}
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/../core.map")

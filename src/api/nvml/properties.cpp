@@ -67,6 +67,18 @@ void nvml::nvmlDeviceGetMaxMigDeviceCount(nvmlDevice_t device, unsigned* count) 
   storeProperty(device, count, 0);
 }
 
+/// The state says that there is none. UCX, under every Open MPI program, would print a failure.
+void nvml::nvmlDeviceGetGpuFabricInfo(nvmlDevice_t device, nvmlGpuFabricInfo_t* fabric) {
+  storeProperty(device, fabric, nvmlGpuFabricInfo_t{.state = NVML_GPU_FABRIC_STATE_NOT_SUPPORTED});
+}
+
+void nvml::nvmlDeviceGetGpuFabricInfoV(nvmlDevice_t device, nvmlGpuFabricInfoV_t* fabric) {
+  expect(pointee(fabric).version == nvmlGpuFabricInfo_v2, Status::NotSupported);
+  storeProperty(device, reinterpret_cast<nvmlGpuFabricInfo_v2_t*>(fabric),
+                nvmlGpuFabricInfo_v2_t{.version = nvmlGpuFabricInfo_v2,
+                                       .state = NVML_GPU_FABRIC_STATE_NOT_SUPPORTED});
+}
+
 /// These two are nominal, and spare users of XLA its error line.
 NO_EFFECT void nvml::nvmlDeviceGetCurrPcieLinkGeneration(nvmlDevice_t device,
                                                          unsigned* generation) {
