@@ -20,6 +20,9 @@ constexpr std::array kLoadingFunctions{"cuModuleLoad",    "cuLibraryLoad", "cuLi
                                        "cudaLibraryLoad", "nvrtcCompile",  "__nvJitLinkAdd"};
 constexpr std::array kLoadingNames{"cuModuleLoad", "cuLibraryLoad"};
 constexpr std::array kCompilerNames{"libnvrtc", "nvrtcCompileProgram", "nvptx64"};
+/// A program hands these its kernels, and a plug-in of OpenMP's or OpenACC's library loads them.
+constexpr std::array kOffloadFunctions{"GOMP_offload_register", "GOMP_offload_register_ver",
+                                       "__tgt_register_lib"};
 constexpr std::array kScriptWords{"libcuda", "nvrtc", "nvcc", "ptxas"};
 
 bool holdsText(std::string_view bytes, std::string_view text) {
@@ -57,6 +60,8 @@ std::vector<Unseen> unseenIn(const Binary& file, const std::set<std::string>& ca
                  "nor whether they come as PTX."};
   addCalls(functions, kLookUpFunctions);
   addCalls(kernels, kLoadingFunctions);
+  std::ranges::copy_if(kOffloadFunctions, std::back_inserter(kernels.names),
+                       [&](const char* name) { return loader::imports(file.elf(), name); });
   if (loader::imports(file.elf(), "dlopen")) {
     addTexts(functions, kOpenedLibraries);
     if (!hasStaticRuntime) {

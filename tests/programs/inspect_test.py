@@ -117,6 +117,11 @@ class InspectTest(ProgramTest):
         user = self.link("user.so", source, BUILD / "lib/anywarp/libcuda.so.1")
         self.assertEqual(self.unseen(user), {"loaded-kernels": ["cuModuleLoadData"]})
 
+    def test_a_library_with_offloaded_code(self):
+        for register in "GOMP_offload_register_ver", "__tgt_register_lib":
+            library = self.link("offload.so", f"void {register}(); void f() {{ {register}(); }}")
+            self.assertEqual(self.unseen(library), {"loaded-kernels": [register]})
+
     def test_scripts_that_reach_the_driver(self):
         (self.home / "env").mkdir()
         (self.home / "env/plain.py").write_text("print(1)")
