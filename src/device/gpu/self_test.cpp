@@ -3,12 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <span>
 
-#include "compilation/kernel_compiler.h"
+#include "device/gpu/trial_kernel.h"
 #include "protocol/services.h"
-#include "ptx/program.h"
-#include "support/bytes.h"
 
 namespace anywarp::gpu {
 namespace {
@@ -156,20 +153,14 @@ bool hasRightSums(const MatrixLane& own, uint32_t lane) {
 template <typename Word>
 std::vector<Word> runOn(Device& device, std::string_view body, Dim3 grid, Dim3 block,
                         std::vector<Word> words) {
-  const ptx::Program program({formatted("{}{}}}", kOpening, body)});
-  const CompiledKernel compiled =
-      compileKernel("self_test", encode(program.slice(0).source), device.target(block, true));
   const Extent extent{words.size() * sizeof(Word)};
   const Pitched host{reinterpret_cast<Address>(words.data())};
   const Pitched memory{device.allocate(extent.rowBytes, MemoryKind::Device)};
-  const auto parameters = std::as_bytes(std::span(&memory.address, 1));
   const auto group = device.createQueueGroup();
   const auto queue = group->createQueue();
   queue->wait(queue->submit(Copy{memory, host, extent}));
-  queue->submit(Launch{.kernel = device.load(compiled, "self_test"),
-                       .grid = grid,
-                       .block = block,
-                       .parameters = {parameters.begin(), parameters.end()}});
+  queue->submit(
+      launchOfTrial(device, formatted("{}{}}}", kOpening, body), grid, block, memory.address));
   queue->wait(queue->submit(Copy{host, memory, extent}));
   if (const std::optional<Error> fault = group->fault()) {
     throw Error(*fault);
