@@ -87,10 +87,11 @@ AddressRange::AddressRange(uint64_t bytes, uint64_t alignment, VkBufferCreateFla
   start_ = firstFit(isApart ? *addresses.sparse : addresses.memory, guarded, alignment);
   check(start_ != 0 ? VK_SUCCESS : VK_ERROR_OUT_OF_DEVICE_MEMORY);
   taken().ends[start_] = start_ + guarded;
+  host_ = onHost(start_);
 }
 
 AddressRange::~AddressRange() {
-  makeInaccessible(onHost(start_), bytes_);
+  makeInaccessible(host_, bytes_);
   const std::scoped_lock lock(taken().mutex);
   taken().ends.erase(start_);
 }

@@ -26,6 +26,7 @@ class AddressRange {
  private:
   uint64_t bytes_;
   uint64_t start_ = 0;
+  std::byte* host_ = nullptr;
 };
 
 inline std::byte* onHost(uint64_t address) {

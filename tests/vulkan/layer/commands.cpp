@@ -25,7 +25,7 @@ constexpr VkQueueFlags kCopying = kComputing | VK_QUEUE_TRANSFER_BIT;
 void resetBuffer(VkCommandBuffer buffer, VkCommandBufferResetFlags /*flags*/) {
   const std::scoped_lock lock(buffer->device.mutex);
   require(buffer->uses == 0, "a command buffer is reset or freed while it is pending");
-  buffer->commands.clear();
+  buffer->commands = std::vector<Command>();  // with its capacity, which would look like a leak
   buffer->state = {};
   buffer->state.pushed.fill(std::byte{0xD5});
   buffer->wasMisused = buffer->isComplete = false;

@@ -42,7 +42,9 @@ const std::string kSpin = R"(
   const testing::TestResult& result =
       *testing::UnitTest::GetInstance()->current_test_info()->result();
   const int earlier = result.total_part_count();
-  body(Gpu());
+  const Gpu gpu;
+  body(gpu);
+  vkDestroyDevice(gpu.device, nullptr);
   for (int index = earlier; index < result.total_part_count(); ++index) {
     std::cerr << result.GetTestPartResult(index);
   }

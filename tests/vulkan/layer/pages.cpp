@@ -36,25 +36,25 @@ std::byte* mapped(void* result) {
 
 }  // namespace
 
-Pages::Pages(uint64_t bytes) : bytes_(bytes), start_(fileEnd.fetch_add(bytes)) {}
+Pages::Pages(uint64_t bytes) : file_(file()), start_(fileEnd.fetch_add(bytes)), bytes_(bytes) {}
 
 Pages::~Pages() {
   if (borrowed_ != nullptr) {
     giveBack();
   }
-  fallocate(file(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, start_, bytes_);
+  fallocate(file_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, start_, bytes_);
 }
 
 std::byte* Pages::map(void* place, uint64_t offset, uint64_t bytes) const {
   return mapped(mmap(place, bytes, PROT_READ | PROT_WRITE,
-                     MAP_SHARED | (place != nullptr ? MAP_FIXED : 0), file(), start_ + offset));
+                     MAP_SHARED | (place != nullptr ? MAP_FIXED : 0), file_, start_ + offset));
 }
 
 void Pages::standInFor(std::byte* memory) {
   static constexpr std::array<std::byte, kPageBytes> kZeros{};
   for (uint64_t offset = 0; offset < bytes_; offset += kPageBytes) {
     if (std::memcmp(memory + offset, kZeros.data(), kPageBytes) != 0 &&
-        pwrite(file(), memory + offset, kPageBytes, start_ + offset) < 0) {
+        pwrite(file_, memory + offset, kPageBytes, start_ + offset) < 0) {
       throw Failure{VK_ERROR_OUT_OF_HOST_MEMORY};
     }
   }
@@ -66,10 +66,10 @@ void Pages::giveBack() const {
                                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
   const uint64_t end = start_ + bytes_;
   // With no more data, lseek gives -1, which is past the end.
-  for (uint64_t data = lseek(file(), start_, SEEK_DATA); data < end;) {
-    const uint64_t hole = std::min<uint64_t>(lseek(file(), data, SEEK_HOLE), end);
+  for (uint64_t data = lseek(file_, start_, SEEK_DATA); data < end;) {
+    const uint64_t hole = std::min<uint64_t>(lseek(file_, data, SEEK_HOLE), end);
     std::memcpy(copy + (data - start_), borrowed_ + (data - start_), hole - data);
-    data = lseek(file(), hole, SEEK_DATA);
+    data = lseek(file_, hole, SEEK_DATA);
   }
   mremap(copy, bytes_, bytes_, MREMAP_MAYMOVE | MREMAP_FIXED, borrowed_);
 }

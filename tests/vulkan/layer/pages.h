@@ -23,8 +23,9 @@ class Pages {
  private:
   void giveBack() const;
 
+  int file_;  // that holds all pages
+  uint64_t start_;
   uint64_t bytes_;
-  uint64_t start_;  // in the file that holds all pages
   std::byte* borrowed_ = nullptr;
 };
 

@@ -60,7 +60,8 @@ class Execution {
         "submit number=%lu family=%u queue=%u dispatches=%lu groups=%lu copies=%lu fills=%lu "
         "bytes=%lu earlier=%u overlapped=%u microseconds=%ld outcome=%s",
         batch_.number, queue_.family, queue_.index, counts_[0], groups_, counts_[1], counts_[2],
-        bytes_, batch_.earlier, overlapped, total_ / std::chrono::microseconds(1), outcome_.data());
+        bytes_, batch_.earlier, overlapped, total_ / std::chrono::microseconds(1),
+        outcome_.c_str());
   }
 
  private:
@@ -103,7 +104,7 @@ class Execution {
   uint64_t bytes_ = 0;
   Clock::duration total_{};
   Clock::duration watched_{};
-  std::string_view outcome_ = "done";
+  std::string outcome_ = "done";
 };
 
 bool canStart(const VkQueue_T& queue) {

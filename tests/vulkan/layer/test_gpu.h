@@ -1,4 +1,4 @@
-// Just enough of a Vulkan program to try the layer. Nothing is destroyed: each test is a process.
+// Just enough of a Vulkan program to try the layer. It frees nothing: each test is a process.
 #pragma once
 
 #include <vulkan/vulkan_core.h>
