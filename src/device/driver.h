@@ -21,7 +21,7 @@ enum class AdapterKind : uint32_t { Software, Other, Integrated, Discrete };
 /// Something that kernels cannot do on a device, or do otherwise than on NVIDIA's.
 struct Shortcoming {
   std::string text;      // "has no doubles"
-  bool serious = false;  // results differ in ordinary digits, which deserves a warning
+  bool serious = false;  // ordinary programs will notice, which deserves a warning
 
   void fields(auto& visit) { visit(text, serious); }
 };
