@@ -50,6 +50,7 @@ inline constexpr auto kPasses = std::to_array<std::string_view>({
     "link",
     "link-lanes",
     "lockstep",
+    "loop-divisions",
     "loosen-fma",
     "lower",
     "lower-arithmetic",

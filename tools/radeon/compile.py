@@ -9,12 +9,44 @@ import os
 import re
 import subprocess
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 # What the self-test would find on a real card: RADV splits an exact fma of floats on GCN.
 FAMILIES = {"polaris10": "fma", "vega20": "fma", "navi21": "", "navi31": ""}
 MOST_INSTRUCTIONS = 1.25
+WITH_MATRIX_CORES = {"navi31"}
+# Kernels of llama.cpp, by a part of their names, with their blocks.
+MATRIX_KERNELS = {
+    "flash_attn_ext_f16ILi64ELi64ELi64ELi1ELb0E": "32,4,1",
+    "flash_attn_ext_f16ILi128ELi128ELi16ELi4ELb0E": "32,4,1",
+    "flash_attn_ext_f16ILi256ELi256ELi8ELi2ELb0E": "32,2,1",
+    "flash_attn_ext_f16ILi256ELi256ELi8ELi8ELb0E": "32,4,1",
+    "9mul_mat_qIL9ggml_type2ELi64ELb0E": "32,8,1",
+}
+MOST_MATRIX_INSTRUCTIONS = 20_000
+
+
+@dataclass
+class Code:
+    statistics: dict[str, int]
+    assembly: str
+
+    @property
+    def instructions(self) -> int:
+        return self.statistics["Instructions"]
+
+    @property
+    def spills(self) -> int:
+        return self.statistics["Spilled VGPRs"] + self.statistics["Spilled SGPRs"]
+
+    def count(self, pattern: str) -> int:
+        return len(re.findall(rf"^\t{pattern}", self.assembly, flags=re.MULTILINE))
+
+    @property
+    def coherent_loads(self) -> int:
+        return self.count(r"(?:global|flat|buffer|s)_load_.* glc\b")
 
 
 class Radeon:
@@ -30,18 +62,19 @@ class Radeon:
             "ANYWARP_LOG": "error",
         }
 
-    def compile(self, *arguments: str | Path) -> subprocess.CompletedProcess[str]:
+    def compile(self, *arguments: str | Path, debug: str = "") -> subprocess.CompletedProcess[str]:
         command = [self._corpus, "--vulkan", *arguments]
-        return subprocess.run(
-            command, env=self._variables, capture_output=True, text=True, check=False
-        )
+        variables = self._variables | {"RADV_DEBUG": debug}
+        return subprocess.run(command, env=variables, capture_output=True, text=True, check=False)
 
-    def statistics(self, *arguments: str | Path) -> dict[str, int]:
-        result = self.compile("--statistics", "--sample=1", *arguments)
+    def code(self, *arguments: str | Path) -> Code:
+        result = self.compile("--statistics", "--sample=1", *arguments, debug="asm,cs")
         if not result.stdout.startswith("{"):
             sys.exit(f"RADV did not compile {arguments[-1]}:\n{result.stdout}{result.stderr}")
-        numbers: dict[str, int] = json.loads(result.stdout.splitlines()[0])
-        return numbers
+        code = Code(json.loads(result.stdout.splitlines()[0]), result.stderr)
+        if code.count("s_endpgm") == 0:
+            sys.exit("This RADV prints no assembly for RADV_DEBUG=asm,cs.")
+        return code
 
 
 def find_driver() -> Path:
@@ -88,16 +121,19 @@ def check_benchmark(
     radeon: Radeon, folder: Path, blocks: dict[str, str], shaders: dict[str, Path]
 ) -> bool:
     ours = {
-        name: radeon.statistics(f"--block={block}", folder / f"{name}.ptx")
+        name: radeon.code(f"--block={block}", folder / f"{name}.ptx")
         for name, block in blocks.items()
     }
-    spilling = [name for name, it in ours.items() if it["Spilled VGPRs"] or it["Spilled SGPRs"]]
+    spilling = [name for name, it in ours.items() if it.spills]
     print(f"{len(ours)} benchmark kernels compile; spilling: {', '.join(spilling) or 'none'}")
-    passed = not spilling
+    # None of them passes anything between its threads through global memory.
+    coherent = [name for name, it in ours.items() if it.coherent_loads]
+    print(f"with coherent loads: {', '.join(coherent) or 'none'}")
+    passed = not spilling and not coherent
     for name, shader in sorted(shaders.items()):
-        yardstick = radeon.statistics(shader)["Instructions"]
-        alike = radeon.statistics(f"--block={blocks[name]}", build_like_glsl(name, folder))
-        ratio, usual = alike["Instructions"] / yardstick, ours[name]["Instructions"] / yardstick
+        yardstick = radeon.code(shader).instructions
+        alike = radeon.code(f"--block={blocks[name]}", build_like_glsl(name, folder))
+        ratio, usual = alike.instructions / yardstick, ours[name].instructions / yardstick
         print(
             f"{name}: {ratio:.2f}x GLSL's {yardstick} instructions; with nvcc's defaults {usual:.2f}x"
         )
@@ -105,14 +141,43 @@ def check_benchmark(
     return passed
 
 
+def check_coherence(radeon: Radeon, folder: Path) -> bool:
+    """The loads that do need coherence must keep it."""
+    ptx = folder / "coherence.txt"
+    subprocess.run(
+        ["nvcc", "-ptx", "-arch=compute_80", HERE / "coherence.cu", "-o", ptx], check=True
+    )
+    kernels = re.findall(r"\.entry (\w+_(\d+))\(", ptx.read_text())
+    wrong = [
+        f"{name} has {found}"
+        for name, wanted in kernels
+        if (found := radeon.code(f"--only={name}", "--block=256,1,1", ptx).coherent_loads)
+        != int(wanted)
+    ]
+    print(f"{len(kernels)} cases of coherence; wrong: {', '.join(wrong) or 'none'}")
+    return not wrong
+
+
+def check_matrix_cores(radeon: Radeon, library: Path) -> bool:
+    passed = True
+    for name, block in MATRIX_KERNELS.items():
+        code = radeon.code(f"--only={name}", f"--block={block}", library)
+        products = code.count("v_wmma_")
+        print(f"{name}: {code.instructions} instructions, {products} WMMA, {code.spills} spills")
+        passed &= products > 0 and code.instructions < MOST_MATRIX_INSTRUCTIONS
+    return passed
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev compat radeon", description=__doc__)
     parser.add_argument("--family", action="append", choices=FAMILIES)
     parser.add_argument("--sample", type=int, default=300, help="kernels of llama.cpp")
+    parser.add_argument("--driver", type=Path, help="RADV's manifest, if it is not installed")
     parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--environments", type=Path, required=True, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
-    driver = find_driver()
+    driver = arguments.driver or find_driver()
+    llama = arguments.environments / "corpus-llama/lib/libggml-cuda.so"
     blocks = benchmark_blocks(arguments.build / "bench")
     shaders = build_shaders(arguments.build, arguments.environments)
     passed = True
@@ -120,12 +185,11 @@ def main() -> int:
         print(f"== {family}", flush=True)
         radeon = Radeon(family, arguments.build, driver)
         passed &= check_benchmark(radeon, arguments.build / "bench", blocks, shaders)
+        passed &= check_coherence(radeon, arguments.build / "bench")
+        if family in WITH_MATRIX_CORES:
+            passed &= check_matrix_cores(radeon, llama)
         if arguments.sample > 0:
-            result = radeon.compile(
-                "--only-sample",
-                f"--sample={arguments.sample}",
-                arguments.environments / "corpus-llama/lib/libggml-cuda.so",
-            )
+            result = radeon.compile("--only-sample", f"--sample={arguments.sample}", llama)
             print(result.stdout.partition("Parsed")[0] or result.stderr, flush=True)
             passed &= result.returncode == 0
     return 0 if passed else 1

@@ -16,6 +16,7 @@ anywarp_compiler_layer(gpu_passes
     limit_spinning.cpp
     lock_long_atomics.cpp
     lone_passes.cpp
+    loop_divisions.cpp
     lower_clusters.cpp
     lower_services.cpp
     lower_wide_atomics.cpp

@@ -9,6 +9,7 @@
 #include "compiler/gpu/inline_everything.h"
 #include "compiler/gpu/keep_lanes_in_step.h"
 #include "compiler/gpu/limit_spinning.h"
+#include "compiler/gpu/loop_divisions.h"
 #include "compiler/gpu/lower_clusters.h"
 #include "compiler/gpu/lower_services.h"
 #include "compiler/gpu/lower_wide_atomics.h"
@@ -94,6 +95,7 @@ constexpr std::array kLoneGpuPasses = std::to_array<LonePass>({
     {"resolve-scattered-spaces", resolveSpacesAlone<true>},
     {"roll-doubles", onKernel<rollArithmeticOfDoubles>},
     {"soften-doubles", onKernel<softenDoubles>},
+    {"loop-divisions", onKernel<loopDivisions>},
     {"print-block-schedule", printGroupSchedule},
 });
 

@@ -8,6 +8,7 @@
 #include "compiler/gpu/inline_everything.h"
 #include "compiler/gpu/keep_lanes_in_step.h"
 #include "compiler/gpu/limit_spinning.h"
+#include "compiler/gpu/loop_divisions.h"
 #include "compiler/gpu/lower_clusters.h"
 #include "compiler/gpu/lower_services.h"
 #include "compiler/gpu/lower_wide_atomics.h"
@@ -171,6 +172,7 @@ class ShaderCompilation {
     pipeline_.expect(kResolvedSpaces);
     pipeline_.run("resolve-spaces",
                   [&] { resolveSpaces(kernel_, memory_, traits_.scattersMemory); });
+    pipeline_.run("loop-divisions", [&] { loopDivisions(kernel_); });
   }
 
   vulkan::Shader finish(llvm::Module& module, bool spilled) const {
