@@ -84,7 +84,9 @@ list(JOIN missing ":" missing)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS missing_features.txt)
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
-vulkan_suite(kernels QUICK 4 8 16 COMMAND vulkan_test)
+set(slow "MatrixCores.*:Texture.*:PartialBarrier.*:Spinning.*")
+vulkan_suite(kernels QUICK 4 8 16 COMMAND vulkan_test "--gtest_filter=-${slow}")
+vulkan_suite(slow_kernels QUICK 8 LONG 4 16 COMMAND vulkan_test "--gtest_filter=${slow}")
 set(filter "--gtest_filter=-Matrix.*Mma:Matrix.Wmma:${missing}")
 vulkan_suite(instructions QUICK 8 LONG 4 16 COMMAND instructions_test "${filter}")
 # What those drivers lack is emulated.

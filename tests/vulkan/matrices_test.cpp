@@ -47,6 +47,14 @@ TestKernel matrixKernel(const std::string& body, uint32_t threads, bool ofHalves
   return kernel;
 }
 
+/// Whether the cores read any factor from the program's shared memory.
+bool readsRowsInPlace(const TestKernel& kernel, const vulkan::Traits& traits) {
+  const vulkan::CompileOptions options{traits, {kernel.block.x, 1, 1}};
+  testing::internal::CaptureStderr();
+  compileFor({"vulkan", encode(options)}, kernel, {.dump = "tile-matrix-products"});
+  return testing::internal::GetCapturedStderr().find("\"(ptr addrspace(3) ") != std::string::npos;
+}
+
 bool usesCores(const TestKernel& kernel, const vulkan::Traits& traits) {
   const vulkan::CompileOptions options{traits, {kernel.block.x, 1, 1}};
   const auto program =
@@ -116,12 +124,14 @@ TEST_F(MatrixCores, SumsComeFromEitherArmOfABranchAndAreReadOnTheWay) {
 
 TEST_F(MatrixCores, RowsAreReadTransposedOrInAnyOrder) {
   for (const char* rows : {kEvenRows, "xor.b32 %r1, %lane, 5; mad.lo.u32 %r1, %r1, 16, %rows;"}) {
-    expectSameAsCpu(matrixKernel(std::string(rows) + R"(
+    const TestKernel kernel = matrixKernel(std::string(rows) + R"(
       ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%a0, %a2, %a1, %a3}, [%r1];
       ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%b0, %b2, %b1, %b3}, [%r1+32];
       st.shared.u32 [%r1], %a7; mov.b32 %s0, %b1;)" +
-                                     kPairOfProducts,
-                                 32));
+                                               kPairOfProducts,
+                                           32);
+    EXPECT_EQ(readsRowsInPlace(kernel, traits), rows == kEvenRows);
+    expectSameAsCpu(kernel);
   }
 }
 
@@ -131,6 +141,7 @@ TEST_F(MatrixCores, RowsAreReadFromSharedMemoryThatHasSpilled) {
           "ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%b0, %b1, %b2, %b3}, [%r1];" + kPairOfProducts,
       64);
   kernel.dynamicSharedBytes = 200 << 10;
+  EXPECT_TRUE(readsRowsInPlace(kernel, traits));
   expectSameAsCpu(kernel);
 }
 

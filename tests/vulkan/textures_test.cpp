@@ -32,6 +32,7 @@ struct Operands {
   std::array<int32_t, 3> indices;
   uint32_t layer;
 };
+static_assert(sizeof(Operands) == 64);
 
 TestKernel kernelFor(const std::string& code, const std::vector<Operands>& operands) {
   const auto* words = reinterpret_cast<const uint32_t*>(operands.data());
@@ -46,7 +47,7 @@ TestKernel kernelFor(const std::string& code, const std::vector<Operands>& opera
           .grid = {static_cast<uint32_t>(operands.size() / 32)},
           .block = {32},
           .outputWords = 4 * operands.size(),
-          .input = {words, words + operands.size() * sizeof(Operands) / sizeof(uint32_t)}};
+          .input = {words, words + 16 * operands.size()}};
 }
 
 /// Textures over one array of texels, on the host and on the device alike.

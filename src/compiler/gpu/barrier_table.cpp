@@ -8,9 +8,9 @@ constexpr uint32_t kBarriers = 16;
 /// The table starts with each barrier's count of earlier arrivals. Two pages follow, which rounds
 /// use in turn, so that one is cleared while the other is filled. Sets have a bit for each warp.
 enum PageWord : uint8_t {
-  kLiveWarps,
-  kMovingWarps,
-  kWaitingWarps,  // for each barrier
+  kLiveWarps = 0,
+  kMovingWarps = 1,
+  kWaitingWarps = 2,  // for each barrier
   kArrivingWarps = kWaitingWarps + kBarriers,
   kVotesOfWarps = kArrivingWarps + kBarriers,  // a count for each warp
   kPageWords = kVotesOfWarps + 32,

@@ -218,9 +218,9 @@ Arithmetic measureArithmetic(Device& device, bool hasDoubles) {
 }
 
 bool multipliesMatrices(Device& device) try {
-  std::vector<MatrixLane> lanes;
+  std::vector<MatrixLane> lanes(kWarpSize);
   for (uint32_t lane = 0; lane < kWarpSize; ++lane) {
-    lanes.push_back(operandsOfLane(lane));
+    lanes[lane] = operandsOfLane(lane);
   }
   uint32_t lane = 0;
   return std::ranges::all_of(runOn(device, kMatrices, {}, {kWarpSize}, lanes),

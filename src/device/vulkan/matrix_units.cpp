@@ -67,9 +67,9 @@ std::vector<gpu::MatrixUnit> matrixUnitsOf(VkPhysicalDevice physical) {
   if (!servesOurShaders(physical) || query(physical, &count, nullptr) != VK_SUCCESS) {
     return {};
   }
-  // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): the driver fills them in.
-  std::vector<VkCooperativeMatrixPropertiesKHR> offers(
-      count, {VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR});
+  // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): the driver fills it in.
+  const VkCooperativeMatrixPropertiesKHR blank{VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR};
+  std::vector offers(count, blank);
   if (query(physical, &count, offers.data()) != VK_SUCCESS) {
     return {};
   }
