@@ -132,7 +132,7 @@ class ShaderCompilation {
   void checkLanes() {
     const LaneAnalysis analysis(kernel_);
     // Lavapipe runs one subgroup until it comes to a barrier.
-    const bool sideBySide = traits_.hardware && traits_.subgroupSize >= traits_.warpWidth;
+    const bool sideBySide = !traits_.lavapipe && traits_.subgroupSize >= traits_.warpWidth;
     funnel_ = planFunnel(kernel_, analysis, threads_, sideBySide);
     if (!funnel_ || !funnel_->takesWarpOperations) {
       checkWarpOperations(kernel_, analysis);
