@@ -11,7 +11,7 @@ define void @kernel() {
   ; CHECK-NOT: @spirv.225
   ; CHECK: @spirv.224{{.+}}, i32 24840)
   %constant = load i32, ptr addrspace(7) null, !invariant.load !{}
-  %report = call i64 @gpu.launch.word.i64.i32(i32 8)
+  %report = call i64 @gpu.launch.word.i64.i32(i32 16)
   %fault = inttoptr i64 %report to ptr addrspace(7)
   store i32 1, ptr addrspace(7) %fault
   call void @anywarp.barrier(i32 0, i32 0, i1 true)
