@@ -93,6 +93,17 @@ TEST_F(OldCalls, AContextEndsWithItsLastUser) {
   EXPECT_EQ(attached, context.handle());
 }
 
+TEST_F(OldCalls, DetachingThePrimaryContextReleasesAndPopsIt) {
+  CUcontext primary = nullptr;
+  check(cuDevicePrimaryCtxRetain(&primary, 0));
+  check(cuCtxPushCurrent(primary));
+  check(cuCtxDetach(primary));
+  CUcontext current = nullptr;
+  check(cuCtxGetCurrent(&current));
+  EXPECT_EQ(current, context.handle());
+  EXPECT_EQ(cuDevicePrimaryCtxRelease(0), CUDA_ERROR_INVALID_CONTEXT);
+}
+
 TEST_F(OldCalls, PropertiesAgreeWithAttributes) {
   CUdevprop properties{};
   check(cuDeviceGetProperties(&properties, 0));

@@ -112,7 +112,14 @@ void driver::cuCtxDetach(CUcontext handle) {
     preferences.attachments -= attached ? 1 : 0;
     return attached;
   });
-  if (!othersRemain) {
+  if (othersRemain) {
+    return;
+  }
+  if (context.isPrimary()) {
+    // PyCUDA lets go of a context that it has retained in this way.
+    context.visibleDevice().releasePrimary();
+    thisThread().pop();
+  } else {
     driver::cuCtxDestroy_v2(handle);
   }
 }
