@@ -1,4 +1,6 @@
 // Installs a client from a list in lib/anywarp/clients, with the micromamba beside that folder.
+#include <fcntl.h>
+
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
@@ -47,11 +49,26 @@ void runInstaller(const std::vector<std::string>& command, std::string_view name
   }
 }
 
+/// Nobody activates the environment, and conda-forge's CuPy finds its toolkit only by the variable
+/// that activation sets. Python runs this line as it starts.
+void nameEnvironmentToPython(const fs::path& folder) {
+  std::error_code noLibraries;
+  for (const fs::path& library : fs::directory_iterator(folder / "lib", noLibraries)) {
+    const fs::path hook = library / "site-packages/anywarp-environment.pth";
+    if (fs::is_directory(hook.parent_path()) &&
+        !File(open(hook.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666))
+             .write("import os, sys; os.environ['CONDA_PREFIX'] = sys.base_prefix\n")) {
+      fail(Status::OperatingSystem, "cannot write {}: {}.", hook.native(), std::strerror(errno));
+    }
+  }
+}
+
 void install(const fs::path& list, const fs::path& folder) {
   setenv("CONDA_OVERRIDE_CUDA", kDriverVersion, 1);
   runInstaller({installationFolder() + "/micromamba", "create", "--yes", "--override-channels",
                 "--channel", "conda-forge", "--prefix", folder, "--file", list},
                "micromamba");
+  nameEnvironmentToPython(folder);
   if (const fs::path wheels = fs::path(list).replace_extension(".pypi"); fs::exists(wheels)) {
     // With -s, a package in the user's home does not pass for one that the environment has.
     runInstaller({folder / "bin/python", "-s", "-m", "pip", "install", "--no-user",

@@ -3,6 +3,8 @@
 import hashlib
 import io
 import json
+import subprocess
+import sys
 import tarfile
 import tempfile
 import unittest
@@ -11,6 +13,7 @@ from pathlib import Path
 from harness import ProgramTest
 
 PACKAGE = {"name": "llama.cpp", "version": "7700", "build": "cuda130_0", "build_number": 0}
+PACKAGES = "lib/python3.13/site-packages"
 
 
 class EnvTest(ProgramTest):
@@ -22,7 +25,8 @@ class EnvTest(ProgramTest):
         name = "{name}-{version}-{build}.tar.bz2".format(**PACKAGE)
         (channel / "linux-64").mkdir(parents=True)
         (channel / "noarch").mkdir()
-        files = {"info/index.json": json.dumps(index), "info/files": "bin/tool\n", "bin/tool": "ok"}
+        files = {"bin/tool": "ok", f"{PACKAGES}/client.py": ""}
+        files |= {"info/index.json": json.dumps(index), "info/files": "\n".join(files)}
         with tarfile.open(channel / "linux-64" / name, "w:bz2") as archive:
             for path, text in files.items():
                 entry = tarfile.TarInfo(path)
@@ -40,6 +44,16 @@ class EnvTest(ProgramTest):
         output, _ = self.anywarp("env", "create", "llama.cpp", "it's here")
         self.assertEqual((self.home / "it's here/bin/tool").read_text(), "ok")
         self.assertIn(f"export PATH='{self.home}/it'\\''s here/bin':", output)
+
+    def test_its_python_needs_no_activation(self):
+        self.offer([])
+        self.anywarp("env", "create", "llama.cpp", "new")
+        code = (
+            "import os, site, sys; site.addsitedir(sys.argv[1]); print(os.getenv('CONDA_PREFIX'))"
+        )
+        command = [sys.executable, "-c", code, self.home / "new" / PACKAGES]
+        found = subprocess.check_output(command, env={"CONDA_PREFIX": "/another"}, text=True)
+        self.assertEqual(found, f"{sys.base_prefix}\n")
 
     def test_a_failure_leaves_nothing(self):
         self.offer(["no-such-package"])
