@@ -91,6 +91,21 @@ install_wheels() {
     die "pip could not install $list. Check the network and the free disk space."
 }
 
+# install_alone ENVIRONMENT LIST adds the one build that environments/LIST.alone names, if there is
+# such a file. Given an address, the installer does not ask whether its dependencies can be had.
+install_alone() {
+  local prefix=$environments/$1 list=environments/$2.alone spec address
+  [ -f "$list" ] || return 0
+  spec=$(specs_in "$list")
+  [ ! -f "$prefix/conda-meta/${spec//=/-}.json" ] || return 0
+  find_installer
+  echo "dev: installing $list into $prefix" >&2
+  address=$("$installer" search --json --override-channels --channel conda-forge "$spec" |
+    sed -n 's/.*"url": *"\([^"]*\)".*/\1/p') || true
+  "$installer" install --yes --quiet --prefix "$prefix" "${address:-$spec}" >&2 ||
+    die "$installer could not install $list. Check the network and the free disk space."
+}
+
 # install_client ENVIRONMENT CLIENT installs what `anywarp env create CLIENT` does, and then what the
 # checks use beside it.
 install_client() {
@@ -98,5 +113,6 @@ install_client() {
   for list in "clients/$2" "$1"; do
     [ ! -f "environments/$list.txt" ] || CONDA_OVERRIDE_CUDA=13.0 install_layer "$1" "$list"
     install_wheels "$1" "$list"
+    install_alone "$1" "$list"
   done
 }

@@ -48,10 +48,12 @@ constexpr auto kAccommodations = std::to_array<Accommodation>({
     // XLA would compile and time dozens of its own products, none of which beats our cuBLAS.
     {"XLA_FLAGS", "0", Base::None, "xla_gpu_autotune_level"},
     {"XLA_FLAGS", "false", Base::None, "xla_gpu_enable_triton_gemm"},
-    // JAX would ask CUPTI for its version, which newer ones tell only with NVIDIA's driver.
-    {"JAX_SKIP_CUDA_CONSTRAINTS_CHECK", "1"},
     // It would take three quarters of the device's memory, which may be the machine's.
     {"XLA_PYTHON_CLIENT_PREALLOCATE", "false"},
+
+    // DeepSpeed would refuse an nvcc of another release than PyTorch's. Here, all releases of the
+    // runtime are one library.
+    {"DS_SKIP_CUDA_CHECK", "1"},
 
     // See vllm/anywarp_vllm.py.
     {"PYTHONPATH", "/anywarp_vllm-1-py3-none-any.whl", Base::Libraries},

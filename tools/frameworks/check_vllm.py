@@ -1,9 +1,10 @@
-"""vLLM, as `anywarp env create vllm` installs it."""
+"""vLLM, and the FlashInfer that comes with it, as `anywarp env create vllm` installs them."""
 
 import os
 
 import torch
-from checks import check, expect, main
+from checks import check, close, expect, main
+from plain_attention import attention
 from servers import free_port, request, serving
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -34,5 +35,21 @@ def vllm_server() -> str:
     return expect(worst < 0.25, f"{answer['text']!r}, with log-probabilities within {worst:.3f}")
 
 
+@check
+def flashinfer() -> None:
+    """It builds each operation by nvcc, for machine code alone."""
+    import flashinfer
+
+    tolerance = 2 * torch.finfo(torch.half).eps
+    x, weights = torch.randn(4, 128).half(), torch.randn(128).half()
+    expected = torch.nn.functional.rms_norm(x.double(), (128,), weights.double(), 1e-6)
+    close(flashinfer.rmsnorm(x.cuda(), weights.cuda()).cpu(), expected, tolerance)
+
+    q, (k, v) = torch.randn(1, 4, 64).half(), torch.randn(2, 300, 2, 64).half()
+    decoded = flashinfer.single_decode_with_kv_cache(q[0].cuda(), k.cuda(), v.cuda())
+    close(decoded.cpu(), attention(q, k, v, causal=False)[0], tolerance)
+
+
 if __name__ == "__main__":
+    torch.manual_seed(1)
     main("vllm")

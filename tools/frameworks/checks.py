@@ -49,8 +49,11 @@ def race(ours: Callable[[], object], theirs: Callable[[], object], rounds: int =
 
 def main(client: str) -> None:
     parser = argparse.ArgumentParser(prog=f"./dev compat {client}")
-    parser.add_argument("names", nargs="*", choices=_CHECKS, help="run only these checks")
+    # Before Python 3.12, `choices` would reject an empty list.
+    parser.add_argument("names", nargs="*", help=f"run only these checks: {', '.join(_CHECKS)}")
     names = parser.parse_args().names or list(_CHECKS)
+    if unknown := [name for name in names if name not in _CHECKS]:
+        parser.error(f"there is no check {unknown[0]}. Use any of: {', '.join(_CHECKS)}")
     passed = 0
     for name in names:
         try:

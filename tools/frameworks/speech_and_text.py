@@ -5,26 +5,16 @@ import subprocess
 import sys
 import tempfile
 import time
-import wave
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from checks import check, expect, race
+from speech import SENTENCE, spoken
 
-SENTENCE = "The quick brown fox jumps over the lazy dog, and then it runs into the forest."
 Task = Callable[[], str]
 
 os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
 os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
-
-
-def spoken() -> Any:
-    with tempfile.NamedTemporaryFile(suffix=".wav") as file:
-        subprocess.run(["flite", "-voice", "slt", "-t", SENTENCE, "-o", file.name], check=True)
-        with wave.open(file.name) as sound:
-            assert sound.getframerate() == 16000
-            return np.frombuffer(sound.readframes(sound.getnframes()), np.int16) / 2**15
 
 
 def transcription(device: str) -> Task:
