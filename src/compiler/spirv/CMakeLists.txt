@@ -21,6 +21,7 @@ anywarp_compiler_layer(spirv_backend
     lower/native_operations.cpp
     lower/pack_halves.cpp
     lower/shared_memory.cpp
+    lower/shuffle_runs.cpp
     lower/structurize.cpp
     lower/synchronizations.cpp
     quirks/lavapipe.cpp

@@ -40,6 +40,10 @@ void narrowBarriersAlone(const LoneRun& run) {
   narrowBarriers(run.kernel);
 }
 
+void lowerForNarrowSubgroups(const LoneRun& run) {
+  lowerSynchronizations(run.kernel, {run.block, true}, {.subgroupSize = 8}, kFirstFreeWord);
+}
+
 void lowerAtomicsAlone(const LoneRun& run) { lowerAtomics(run.kernel, kPlainDevice); }
 
 void lowerArithmeticAlone(const LoneRun& run) { lowerArithmetic(run.kernel, kPlainDevice); }
@@ -64,6 +68,7 @@ constexpr std::array kLonePasses = std::to_array<LonePass>({
     {"lower-arithmetic", lowerArithmeticAlone},
     {"pack-halves", onKernel<packHalves>},
     {"structurize", structurizeAlone},
+    {"exchange-through-memory", lowerForNarrowSubgroups},
     {"narrow-barriers", narrowBarriersAlone},
 });
 

@@ -2,6 +2,7 @@
 
 #include "compiler/passes/trace_locals.h"
 #include "compiler/spirv/lower/indices.h"
+#include "compiler/spirv/lower/shuffle_runs.h"
 #include "compiler/spirv/lower/structurize.h"
 
 namespace anywarp::compiler::spirv {
@@ -48,7 +49,31 @@ class SynchronizationLowering {
     }
   }
 
-  bool exchanges() const { return exchanges_; }
+  uint32_t exchangeWords() const { return mostOffered_ * slotWords(); }
+
+  /// Where each is a barrier, a run of shuffles whose values are ready at the first shares one. The
+  /// portable matrix product has dozens, and a driver's time to compile grows with their square.
+  void lowerRunsOfShuffles(llvm::BasicBlock& block) {
+    constexpr uint32_t kMostWordsAtOnce = 1024;
+    const uint32_t mostValues = std::clamp(kMostWordsAtOnce / workgroup_.invocations(), 1U, 8U);
+    for (const ShuffleRun& run :
+         spansSubgroups_ ? findShuffleRuns(block, mostValues) : std::vector<ShuffleRun>()) {
+      ir_.SetInsertPoint(run.front().call);
+      Exprs values;
+      for (const auto [call, slot] : run) {
+        if (slot == values.size()) {
+          values.emplace_back(ir_, call->getOperand(1));
+        }
+      }
+      const Expr offered = offerAll(values);
+      for (const auto [call, slot] : run) {
+        ir_.SetInsertPoint(call);
+        call->replaceAllUsesWith(
+            read(offered + slot * slotWords(), {ir_, call->getOperand(2)}).get());
+        call->eraseFromParent();
+      }
+    }
+  }
 
   std::optional<Expr> lower(llvm::Instruction& call) {
     const auto intrinsic = intrinsicOf(call);
@@ -125,16 +150,20 @@ class SynchronizationLowering {
   }
 
   /// Lets the other lanes read a value, by the handle that this gives, until the next offer.
-  Expr offer(Expr value) {
-    if (!spansSubgroups_) {
-      return value;
-    }
-    exchanges_ = true;
+  Expr offer(Expr value) { return spansSubgroups_ ? offerAll({value}) : value; }
+
+  /// Their handles are slotWords() apart.
+  Expr offerAll(llvm::ArrayRef<Expr> values) {
+    mostOffered_ = std::max<uint32_t>(mostOffered_, values.size());
     const Expr row = takeTurn(exchangeTurn_) * workgroup_.invocations() + firstWord_;
-    store(row + invocation(), kScratchArray, value);
+    for (const auto [slot, value] : llvm::enumerate(values)) {
+      store(row + invocation() + slot * slotWords(), kScratchArray, value);
+    }
     controlBarrier(ir_, spv::ScopeWorkgroup, workgroupSemantics());
     return row + (invocation() & ~(width_ - 1));
   }
+
+  uint32_t slotWords() const { return 2 * workgroup_.invocations(); }
 
   /// If it is the own lane with constant bits flipped, which GPUs do without an index.
   std::optional<uint32_t> bitsFlippedIn(Expr lane) const {
@@ -216,7 +245,7 @@ class SynchronizationLowering {
   uint32_t firstWord_;
   uint32_t width_;
   bool spansSubgroups_;
-  bool exchanges_ = false;
+  uint32_t mostOffered_ = 0;
   llvm::IRBuilder<> ir_;
   llvm::AllocaInst* exchangeTurn_ = nullptr;
   llvm::AllocaInst* voteTurn_ = nullptr;
@@ -251,6 +280,7 @@ bool needsWorkgroup(const llvm::Instruction& instruction, const Traits& traits) 
 uint32_t lowerSynchronizations(llvm::Function& kernel, const Workgroup& workgroup,
                                const Traits& traits, uint32_t firstWord) {
   SynchronizationLowering lowering(kernel, workgroup, traits, firstWord);
+  llvm::for_each(kernel, [&](llvm::BasicBlock& block) { lowering.lowerRunsOfShuffles(block); });
   rewrite(kernel, [&](auto& /*ir*/, llvm::Instruction& call) { return lowering.lower(call); });
   promoteVariables(kernel);
   if (firstWord == kFirstFreeWord && !usesScratch(kernel)) {
@@ -258,9 +288,7 @@ uint32_t lowerSynchronizations(llvm::Function& kernel, const Workgroup& workgrou
   }
   clearScratch(kernel, workgroup);
   // Shared memory follows, and may be read in words of 16 bytes.
-  return llvm::alignTo(
-      sizeof(uint32_t) * (firstWord + (lowering.exchanges() ? 2 * workgroup.invocations() : 0)),
-      16);
+  return llvm::alignTo(sizeof(uint32_t) * (firstWord + lowering.exchangeWords()), 16);
 }
 
 }  // namespace anywarp::compiler::spirv
