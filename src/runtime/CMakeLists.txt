@@ -4,7 +4,7 @@ anywarp_layer(runtime
     busy_queues.cpp context.cpp event.cpp identity.cpp interprocess_event.cpp platform.cpp
     process_file.cpp skipped_launches.cpp stream.cpp thread_state.cpp
     code/capability.cpp code/device_functions.cpp code/launch.cpp code/library.cpp code/module.cpp
-    code/module_host.cpp code/registry.cpp code/stub.cpp code/cluster.cpp
+    code/module_host.cpp code/registry.cpp code/stub.cpp code/client_needs.cpp code/cluster.cpp
     graph/capture.cpp graph/dot.cpp graph/executable.cpp graph/graph.cpp graph/graph_memory.cpp
     graph/plan.cpp
     memory/allocation.cpp memory/array.cpp memory/checking.cpp memory/interprocess.cpp memory/mapping.cpp

@@ -1,10 +1,22 @@
 """A card's memory and streams as programs see them, whatever the driver."""
 
 import re
+import shutil
+import sys
 import unittest
 
-from harness import PROGRAMS
+from harness import BUILD, PROGRAMS
 from vulkan_harness import VulkanTest
+
+SHARED_KIB = """
+import ctypes, sys
+cuda, size = ctypes.CDLL("libcuda.so.1"), ctypes.c_int()
+libraries = [ctypes.CDLL(path) for path in sys.argv[1:]]
+MAX_SHARED_MEMORY_PER_BLOCK_OPTIN = 97
+assert cuda.cuInit(0) == 0
+assert cuda.cuDeviceGetAttribute(ctypes.byref(size), MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 0) == 0
+print(size.value // 1024)
+"""
 
 
 class MemoryTest(VulkanTest):
@@ -22,6 +34,14 @@ class MemoryTest(VulkanTest):
 
     def test_prefetched_memory_is_right_however_the_host_looks(self):
         self.card("prefetched")
+
+    def test_only_pytorch_hears_of_more_shared_memory_than_is_fast(self):
+        any_library = BUILD / "tests/device/libdevice_test_kernel.so"
+        pytorch = shutil.copy(any_library, self.home / "libtorch_cuda.so")
+        plain, _ = self.on_device(sys.executable, "-c", SHARED_KIB)
+        beside_pytorch, _ = self.on_device(sys.executable, "-c", SHARED_KIB, pytorch)
+        self.assertIn(int(plain), range(48, 65))
+        self.assertEqual(int(beside_pytorch), 67)
 
     def test_streams_keep_their_order_across_engines(self):
         self.card("streams")

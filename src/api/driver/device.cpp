@@ -133,7 +133,7 @@ uint32_t attributeOf(const VisibleDevice& device, CUdevice_attribute attribute) 
     case CU_DEVICE_ATTRIBUTE_MAX_ACCESS_POLICY_WINDOW_SIZE:
       return capabilities.cacheBytes;
     case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN:
-      return std::min(capabilities.fastSharedBytes, maxSharedBytes(capabilities));
+      return reportedSharedBytes(capabilities);
     case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR:
       return multiprocessorSharedBytes(capabilities);
     case CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK:

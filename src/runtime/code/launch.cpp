@@ -4,6 +4,7 @@
 
 #include "protocol/services.h"
 #include "runtime/code/capability.h"
+#include "runtime/code/client_needs.h"
 #include "runtime/code/cluster.h"
 #include "runtime/code/module.h"
 #include "runtime/context.h"
@@ -170,9 +171,12 @@ uint32_t sharedBytesOfEach(const Capabilities& device, uint32_t blocks) {
   return share / sharedGranule() * sharedGranule() - reserved;
 }
 
+uint32_t reportedSharedBytes(const Capabilities& device) {
+  return std::min(sharedBytesToReport(device.fastSharedBytes), maxSharedBytes(device));
+}
+
 uint32_t multiprocessorSharedBytes(const Capabilities& device) {
-  return std::min(device.fastSharedBytes, maxSharedBytes(device)) +
-         reportedCapability().reservedSharedBytes;
+  return reportedSharedBytes(device) + reportedCapability().reservedSharedBytes;
 }
 
 uint32_t multiprocessorBlocks(const Capabilities& device) {

@@ -42,7 +42,9 @@ uint32_t maxBlockThreads(const Function& function);
 uint32_t maxDynamicSharedBytes(const Function& function, uint32_t staticSharedBytes);
 /// The most static and dynamic shared memory that a block may have.
 uint32_t maxSharedBytes(const Capabilities& device);
-/// The same, for each of so many blocks on one multiprocessor.
+/// What programs are told of that.
+uint32_t reportedSharedBytes(const Capabilities& device);
+/// The most for each of so many blocks on one multiprocessor.
 uint32_t sharedBytesOfEach(const Capabilities& device, uint32_t blocks);
 uint32_t multiprocessorSharedBytes(const Capabilities& device);
 uint32_t multiprocessorBlocks(const Capabilities& device);
