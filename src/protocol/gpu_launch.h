@@ -42,7 +42,7 @@ inline constexpr uint32_t kSequenceLocks = 1024;
 
 /// They are set afresh for each part of a grid.
 struct Counters {
-  uint32_t tickets;                            // starts at the number of the part's first block
+  uint32_t tickets;                                // starts at the number of the part's first block
   std::array<uint32_t, kSequenceLocks> locks;      // for atomic accesses of 128 bits
   std::array<uint32_t, kSequenceLocks> longLocks;  // of 64, which may be taken under those
 };

@@ -22,6 +22,10 @@ GroupAnalysis::GroupAnalysis(llvm::Function& kernel) : order_(kernel), schedule_
 
 bool GroupAnalysis::varies(const llvm::Instruction& instruction, unsigned block) const {
   if (const auto intrinsic = intrinsicOf(instruction)) {
+    // CUTLASS passes its parameters through one, to tell nvcc that they are uniform.
+    if (intrinsic == Intrinsic::Shuffle) {
+      return varying_.contains(instruction.getOperand(1));
+    }
     return intrinsic != Intrinsic::BarrierVote && intrinsic != Intrinsic::BlockIndex &&
            intrinsic != Intrinsic::GridSize && intrinsic != Intrinsic::DynamicSharedBytes;
   }

@@ -129,10 +129,9 @@ gpu::LaunchHeader CommandBuffer::headerFor(const ShaderDispatch& dispatch,
     static_assert(offsetof(gpu::Counters, tickets) == 0);
     const Buffer& counters = shared_.counters();
     header.counters = counters.address();
-    loader().vkCmdFillBuffer(next(), counters.handle(), 0,
-                             sizeof(uint32_t), (z * dispatch.grid.y + y) * dispatch.grid.x + x);
-    loader().vkCmdFillBuffer(commands_, counters.handle(), sizeof(uint32_t),
-                             VK_WHOLE_SIZE, 0);
+    loader().vkCmdFillBuffer(next(), counters.handle(), 0, sizeof(uint32_t),
+                             (z * dispatch.grid.y + y) * dispatch.grid.x + x);
+    loader().vkCmdFillBuffer(commands_, counters.handle(), sizeof(uint32_t), VK_WHOLE_SIZE, 0);
   }
   if (header.spillBytes != 0) {
     header.spill = shared_.spill().address() + kSpillMargin;

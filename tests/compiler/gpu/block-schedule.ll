@@ -7,7 +7,10 @@ entry:
   ; CHECK: %all: none parked
   %block = call i32 @anywarp.block.index(i32 0)
   %limit = load i32, ptr addrspace(1) null
-  %inside = icmp ult i32 %block, %limit
+  ; A shuffle of such a value gives that value.
+  %lane = call i32 @anywarp.lane()
+  %passed = call i32 @anywarp.shuffle(i32 -1, i32 %limit, i32 %lane)
+  %inside = icmp ult i32 %block, %passed
   br i1 %inside, label %all, label %by.warp
 all:
   br label %by.warp
