@@ -69,7 +69,7 @@ void DeviceAddresses::findSumsOfLaunchWords(llvm::Function& kernel) {
 /// The parts of an aligned vector lie in one granule, and drivers join them if they share a base.
 void DeviceAddresses::findVectorStarts(llvm::BasicBlock& block) {
   constexpr uint64_t kWidestVector = 32;
-  std::map<const Value*, std::pair<int64_t, uint64_t>> latest;  // by base: the start and the size
+  std::map<const Value*, std::pair<int64_t, int64_t>> latest;  // by base: the start and the size
   for (Instruction& access : block) {
     if (!llvm::isa<llvm::LoadInst, llvm::StoreInst>(access)) {
       continue;
@@ -80,7 +80,7 @@ void DeviceAddresses::findVectorStarts(llvm::BasicBlock& block) {
     }
     const auto [base, offset] = splitOffset(cast->getOperand(0));
     auto& [start, bytes] = latest[base];
-    if (static_cast<uint64_t>(offset - start) >= bytes) {
+    if (offset < start || offset >= start + bytes) {
       start = offset;
       bytes = std::min(llvm::getLoadStoreAlignment(&access).value(), kWidestVector);
     }

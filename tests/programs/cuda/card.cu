@@ -33,6 +33,14 @@ std::vector<T> fetched(const T* elements, size_t count) {
   return copy;
 }
 
+template <typename T>
+T* storedOnDevice(const T& value) {
+  T* copy = onDevice<T>(1);
+  SUCCEED(cudaMemcpy(static_cast<void*>(copy), static_cast<const void*>(&value), sizeof(T),
+                     cudaMemcpyDefault));
+  return copy;
+}
+
 __global__ void storeOwnAddress(uintptr_t* word) { *word = reinterpret_cast<uintptr_t>(word); }
 
 void addresses(size_t /*unused*/) {
@@ -79,8 +87,7 @@ void expectWholeAround(unsigned* words, size_t mark, size_t reach) {
   std::vector<unsigned> expected(size_t{blocks} * kThreads * kRun);
   std::iota(expected.begin(), expected.end(), first);
   auto* wrong = managed<unsigned>(1);
-  auto** indirect = onDevice<unsigned*>(1);
-  SUCCEED(cudaMemcpy(indirect, &words, sizeof words, cudaMemcpyDefault));
+  unsigned* const* indirect = storedOnDevice(words);
   for (const bool direct : {true, false}) {
     SUCCEED(cudaMemset(words + first, 0xEE, 2 * reach));
     if (direct) {
@@ -164,7 +171,7 @@ __global__ void addTo(unsigned* words, unsigned term) {
 /// Each way in which the host may look at memory that kernels have had on the card.
 void prefetched(size_t /*unused*/) {
   static constexpr size_t kWords = kMebibyte;
-  static unsigned* words = managed<unsigned>(kWords);
+  static auto* words = managed<unsigned>(kWords);
   static unsigned sum = 0;
   const auto addOnCard = [] {
     SUCCEED(cudaMemPrefetchAsync(words, kWords * sizeof *words, {cudaMemLocationTypeDevice, 0}, 0));
@@ -174,7 +181,7 @@ void prefetched(size_t /*unused*/) {
     }
   };
   static const auto allRight = [](const unsigned* start) {
-    return std::count(start, start + kWords, sum) == kWords;
+    return std::all_of(start, start + kWords, [](unsigned word) { return word == sum; });
   };
 
   addOnCard();
@@ -318,8 +325,7 @@ void mixed(size_t /*unused*/) {
   constexpr size_t kWords = 3 * kMebibyte;
   constexpr size_t kStride = kWords / 5;
   auto* words = onDevice<unsigned>(kWords);
-  auto** indirect = onDevice<unsigned*>(1);
-  SUCCEED(cudaMemcpy(indirect, &words, sizeof words, cudaMemcpyDefault));
+  unsigned* const* indirect = storedOnDevice(words);
   SUCCEED(cudaMemset(words, 0, kWords * sizeof *words));
   addTo<<<kWords / kThreads, kThreads>>>(words, 5);
   recurse<<<1, 3>>>(indirect, kStride);
@@ -351,6 +357,6 @@ int main(int count, char** arguments) {
       {"budget", budget},          {"prefetched", prefetched},
       {"long-grid", longGrid},     {"long-block", longBlock},
       {"streams", streams},        {"mixed", mixed}};
-  EXPECT(count > 1 && cases.count(arguments[1]) != 0);
+  EXPECT(count > 1 && cases.contains(arguments[1]));
   cases.at(arguments[1])(count > 2 ? std::stoul(arguments[2]) : 0);
 }

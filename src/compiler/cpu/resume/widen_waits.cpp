@@ -2,8 +2,6 @@
 
 #include <llvm/ADT/SmallVectorExtras.h>
 
-#include <llvm/ADT/SmallVectorExtras.h>
-
 #include "compiler/cpu/block_context.h"
 #include "compiler/passes/polling.h"
 

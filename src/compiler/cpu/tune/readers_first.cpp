@@ -2,8 +2,6 @@
 
 #include <llvm/ADT/SmallVectorExtras.h>
 
-#include <llvm/ADT/SmallVectorExtras.h>
-
 namespace anywarp::compiler {
 namespace {
 
