@@ -1,34 +1,21 @@
 anywarp_compiler_layer(gpu_passes
   SOURCES
     access.cpp
-    barrier_table.cpp
     check_alignment.cpp
-    check_convergence.cpp
     coherence.cpp
     device_addresses.cpp
     expand_bulk_copies.cpp
     flatten_pointers.cpp
-    funnel.cpp
     gpu_ir.cpp
-    group_analysis.cpp
     inline_everything.cpp
-    keep_lanes_in_step.cpp
-    limit_spinning.cpp
     lock_long_atomics.cpp
     lone_passes.cpp
     loop_divisions.cpp
     lower_clusters.cpp
     lower_services.cpp
     lower_wide_atomics.cpp
-    other_arms.cpp
-    plan_funnel.cpp
     provenance.cpp
     resolve_spaces.cpp
-    soft/roll_arithmetic.cpp
-    soft/soft_float.cpp
-    soft/soften_doubles.cpp
-    tickets.cpp
-    zip_barriers.cpp
     matrix/chains.cpp
     matrix/choose_products.cpp
     matrix/find_rows.cpp
@@ -36,6 +23,19 @@ anywarp_compiler_layer(gpu_passes
     matrix/pair_products.cpp
     matrix/staging.cpp
     matrix/tile_products.cpp
+    soft/roll_arithmetic.cpp
+    soft/soft_float.cpp
+    soft/soften_doubles.cpp
+    sync/barrier_table.cpp
+    sync/check_convergence.cpp
+    sync/funnel.cpp
+    sync/group_analysis.cpp
+    sync/keep_lanes_in_step.cpp
+    sync/limit_spinning.cpp
+    sync/other_arms.cpp
+    sync/plan_funnel.cpp
+    sync/tickets.cpp
+    sync/zip_barriers.cpp
     texture/descriptor.cpp
     texture/lower_textures.cpp
     texture/sampler.cpp

@@ -1,7 +1,7 @@
 #include "compiler/spirv/lower/indices.h"
 
-#include "compiler/gpu/keep_lanes_in_step.h"
-#include "compiler/gpu/tickets.h"
+#include "compiler/gpu/sync/keep_lanes_in_step.h"
+#include "compiler/gpu/sync/tickets.h"
 #include "compiler/ir/matrix/product.h"
 
 namespace anywarp::compiler::spirv {

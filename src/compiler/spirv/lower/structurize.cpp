@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "compiler/gpu/group_analysis.h"
+#include "compiler/gpu/sync/group_analysis.h"
 #include "compiler/passes/trace_locals.h"
 
 namespace anywarp::compiler::spirv {

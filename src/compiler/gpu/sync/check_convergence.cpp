@@ -1,7 +1,7 @@
-#include "compiler/gpu/check_convergence.h"
+#include "compiler/gpu/sync/check_convergence.h"
 
-#include "compiler/gpu/group_analysis.h"
 #include "compiler/gpu/lower_services.h"
+#include "compiler/gpu/sync/group_analysis.h"
 #include "compiler/passes/trace_locals.h"
 
 namespace anywarp::compiler {

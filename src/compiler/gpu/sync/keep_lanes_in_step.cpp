@@ -1,4 +1,4 @@
-#include "compiler/gpu/keep_lanes_in_step.h"
+#include "compiler/gpu/sync/keep_lanes_in_step.h"
 
 #include "compiler/ir/thread_ir.h"
 

@@ -1,4 +1,4 @@
-#include "compiler/gpu/limit_spinning.h"
+#include "compiler/gpu/sync/limit_spinning.h"
 
 #include "compiler/gpu/lower_services.h"
 #include "compiler/passes/polling.h"

@@ -1,9 +1,9 @@
-#include "compiler/gpu/funnel.h"
+#include "compiler/gpu/sync/funnel.h"
 
 #include <map>
 
-#include "compiler/gpu/barrier_table.h"
 #include "compiler/gpu/lower_services.h"
+#include "compiler/gpu/sync/barrier_table.h"
 #include "compiler/ir/llvm_passes.h"
 #include "compiler/passes/synchronization.h"
 #include "compiler/passes/trace_locals.h"

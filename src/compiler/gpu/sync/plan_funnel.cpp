@@ -1,8 +1,8 @@
-#include "compiler/gpu/plan_funnel.h"
+#include "compiler/gpu/sync/plan_funnel.h"
 
-#include "compiler/gpu/group_analysis.h"
-#include "compiler/gpu/other_arms.h"
 #include "compiler/gpu/provenance.h"
+#include "compiler/gpu/sync/group_analysis.h"
+#include "compiler/gpu/sync/other_arms.h"
 #include "compiler/passes/forward_progress.h"
 #include "compiler/passes/polling.h"
 #include "compiler/passes/synchronization.h"

@@ -1,4 +1,4 @@
-#include "compiler/gpu/group_analysis.h"
+#include "compiler/gpu/sync/group_analysis.h"
 
 #include "compiler/gpu/gpu_ir.h"
 

@@ -1,4 +1,4 @@
-#include "compiler/gpu/other_arms.h"
+#include "compiler/gpu/sync/other_arms.h"
 
 #include "compiler/passes/synchronization.h"
 

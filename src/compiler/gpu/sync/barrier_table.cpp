@@ -1,4 +1,4 @@
-#include "compiler/gpu/barrier_table.h"
+#include "compiler/gpu/sync/barrier_table.h"
 
 namespace anywarp::compiler {
 namespace {

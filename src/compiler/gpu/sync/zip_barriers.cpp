@@ -1,10 +1,10 @@
-#include "compiler/gpu/zip_barriers.h"
+#include "compiler/gpu/sync/zip_barriers.h"
 
 #include <llvm/Transforms/Utils/SSAUpdater.h>
 
-#include "compiler/gpu/group_analysis.h"
-#include "compiler/gpu/other_arms.h"
-#include "compiler/gpu/plan_funnel.h"
+#include "compiler/gpu/sync/group_analysis.h"
+#include "compiler/gpu/sync/other_arms.h"
+#include "compiler/gpu/sync/plan_funnel.h"
 #include "compiler/passes/normalize_control_flow.h"
 
 namespace anywarp::compiler {

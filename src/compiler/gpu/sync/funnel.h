@@ -9,7 +9,7 @@
 // for each other.
 #pragma once
 
-#include "compiler/gpu/plan_funnel.h"
+#include "compiler/gpu/sync/plan_funnel.h"
 
 namespace anywarp::compiler {
 

@@ -1,4 +1,4 @@
-#include "compiler/gpu/tickets.h"
+#include "compiler/gpu/sync/tickets.h"
 
 namespace anywarp::compiler {
 
