@@ -105,6 +105,33 @@ TEST_F(Interprocess, APoolsAllocationIsShared) {
   check(cuMemPoolDestroy(pool));
 }
 
+TEST_F(Interprocess, APointerIsImportedOnlyIntoItsOwnPool) {
+  const CUmemPoolProps properties{CU_MEM_ALLOCATION_TYPE_PINNED, kDescriptor, kDevice};
+  std::array<CUmemoryPool, 2> imported{};
+  std::array<CUmemPoolPtrExportData, 2> pointers{};
+  for (const unsigned index : {0, 1}) {
+    CUmemoryPool pool = nullptr;
+    CUdeviceptr address = 0;
+    int descriptor = -1;
+    check(cuMemPoolCreate(&pool, &properties));
+    check(cuMemAllocFromPoolAsync(&address, 100, pool, nullptr));
+    check(cuMemsetD32(address, 7 + index, 1));
+    check(cuCtxSynchronize());
+    check(cuMemPoolExportToShareableHandle(&descriptor, pool, kDescriptor, 0));
+    check(cuMemPoolExportPointer(&pointers.at(index), address));
+    check(cuMemPoolImportFromShareableHandle(
+        &imported.at(index), reinterpret_cast<void*>(intptr_t{descriptor}), kDescriptor, 0));
+    close(descriptor);
+  }
+  for (const unsigned index : {0, 1}) {
+    CUdeviceptr address = 0;
+    EXPECT_EQ(cuMemPoolImportPointer(&address, imported.at(1 - index), &pointers.at(index)),
+              CUDA_ERROR_INVALID_VALUE);
+    check(cuMemPoolImportPointer(&address, imported.at(index), &pointers.at(index)));
+    EXPECT_EQ(firstWord(address), 7 + index);
+  }
+}
+
 TEST_F(Interprocess, MappedMemoryIsShared) {
   const CUmemAllocationProp properties{CU_MEM_ALLOCATION_TYPE_PINNED, kDescriptor, kDevice};
   PeerRequest request{PeerRequest::Kind::Mapping};

@@ -1,7 +1,10 @@
 #include "runtime/memory/interprocess.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <latch>
+#include <utility>
 
 #include "runtime/context.h"
 #include "runtime/memory/pool.h"
@@ -79,7 +82,15 @@ MemoryHandle exportAllocation(const Allocation& allocation) {
     buffer.sharing = space.share(buffer.address(), buffer.bytes());
   }
   return {ProcessFile::of(space.sharedAllocations().descriptor()), buffer.sharing->offset(),
-          allocation.bytes};
+          allocation.bytes, allocation.pool ? allocation.pool->number() : 0};
+}
+
+File exportPool(const MemoryPool& pool) {
+  File file =
+      ProcessFile::of(pool.device().virtualMemory().sharedAllocations().descriptor()).open();
+  expect(lseek(file.descriptor(), static_cast<off_t>(pool.number()), SEEK_SET) >= 0,
+         Status::OperatingSystem);
+  return file;
 }
 
 Address openAllocation(Context& context, const MemoryHandle& handle) {
@@ -118,7 +129,9 @@ void closeAllocation(Address address) {
 
 Address importPoolAllocation(const std::shared_ptr<MemoryPool>& pool, const PhysicalMemory& memory,
                              const MemoryHandle& handle) {
-  expect(handle.file.inode == ProcessFile::of(memory.descriptor()).inode);
+  // Programs find a pointer's pool by trying each.
+  expect(handle.file.inode == ProcessFile::of(memory.descriptor()).inode &&
+         std::cmp_equal(handle.pool, lseek(memory.descriptor(), 0, SEEK_CUR)));
   Allocation allocation = mapImport(pool->device(), memory, handle);
   allocation.pool = pool;
   const Address address = allocation.base;

@@ -10,6 +10,7 @@ struct MemoryHandle {
   ProcessFile file;
   uint64_t offset = 0;
   uint64_t bytes = 0;
+  uint64_t pool = 0;  // its number, if the allocation is of one
 
   auto operator<=>(const MemoryHandle&) const = default;
 };
@@ -20,6 +21,10 @@ MemoryHandle exportAllocation(const Allocation& allocation);
 /// Opening a handle again gives the same address, and takes one more close.
 Address openAllocation(Context& context, const MemoryHandle& handle);
 void closeAllocation(Address address);
+
+/// What another process imports a pool from. All pools' memory lies in one file, so the position in
+/// that tells which pool is meant.
+File exportPool(const MemoryPool& pool);
 
 /// For a pool that was imported from `memory`. The allocation is freed like any of a pool's.
 Address importPoolAllocation(const std::shared_ptr<MemoryPool>& pool, const PhysicalMemory& memory,

@@ -29,6 +29,7 @@ struct Pools {
 };
 
 constinit std::atomic<bool> anyUntrimmed = false;
+constinit std::atomic<uint64_t> lastPoolNumber = 0;
 
 Pools& pools() { return processWide<Pools>(); }
 
@@ -56,7 +57,7 @@ std::shared_ptr<MemoryPool> MemoryPool::create(VisibleDevice& device, Options op
 }
 
 MemoryPool::MemoryPool(VisibleDevice& device, Options options)
-    : device_(device), options_(std::move(options)) {
+    : device_(device), number_(++lastPoolNumber), options_(std::move(options)) {
   access[device.ordinal()] = Access::ReadWrite;
 }
 

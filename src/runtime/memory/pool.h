@@ -32,6 +32,8 @@ class MemoryPool : public std::enable_shared_from_this<MemoryPool> {
 
   VisibleDevice& device() const { return device_; }
   const Options& options() const { return options_; }
+  /// No other pool of this process has had it.
+  uint64_t number() const { return number_; }
 
   Address allocate(uint64_t bytes, const std::shared_ptr<Queue>& queue);
   /// Takes back an allocation of so many bytes, which the work before these points may still use.
@@ -64,6 +66,7 @@ class MemoryPool : public std::enable_shared_from_this<MemoryPool> {
   void awaitAndReleaseSpare();
 
   VisibleDevice& device_;
+  uint64_t number_;
   Options options_;
   std::atomic<uint64_t> releaseThreshold_ = 0;
   Gauge occupied_;  // by whole blocks; the program cannot reset it

@@ -98,8 +98,8 @@ void driver::cuMemPoolExportToShareableHandle(void* output, CUmemoryPool handle,
                                               CUmemAllocationHandleType type,
                                               unsigned long long flags) {
   const auto pool = handles<MemoryPool>().get(handle, Status::InvalidValue);
-  expect(flags == 0 && pool->options().exportable);
-  storeDescriptor(output, type, pool->device().virtualMemory().sharedAllocations());
+  expect(flags == 0 && pool->options().exportable && output != nullptr && isExportable(type));
+  *static_cast<int*>(output) = exportPool(*pool).release();
 }
 
 void driver::cuMemPoolImportFromShareableHandle(CUmemoryPool* handle, void* descriptor,
