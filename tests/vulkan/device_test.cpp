@@ -62,6 +62,20 @@ TEST(Device, ABlockCanWaitForTheOneBeforeIt) {
   EXPECT_EQ(runOnVulkan(kernel), countFrom(1, 300));
 }
 
+// As CUB's scan of 64-bit numbers does.
+TEST(Device, ABlockCanPollAStatusAndAValueOf128Bits) {
+  TestKernel kernel = kernelWith(R"(
+    .reg .b128 %pair; mad.wide.u32 %own, %block, 16, %out;
+    mov.u64 %d1, 0; setp.eq.u32 %p, %block, 0; @%p bra go;
+    wait: ld.relaxed.gpu.b128 %pair, [%own+-16]; mov.b128 {%d0, %d1}, %pair;
+    setp.eq.u64 %p, %d0, 0; vote.sync.any.pred %p, %p, -1; @%p bra wait;
+    go: add.u64 %d1, %d1, 3; mov.u64 %d0, 1; mov.b128 %pair, {%d0, %d1};
+    st.relaxed.gpu.b128 [%own], %pair;)",
+                                 {3}, {32});
+  kernel.outputWords = 12;
+  EXPECT_THAT(runOnVulkan(kernel), ElementsAre(1, 0, 3, 0, 1, 0, 6, 0, 1, 0, 9, 0));
+}
+
 TEST(Device, AGuardedLoadDoesNotHappen) {
   const TestKernel kernel = kernelWith(R"(
     mov.u32 %r0, 5; setp.ne.u32 %p, %number, 0; cvt.u64.u32 %d0, %number;

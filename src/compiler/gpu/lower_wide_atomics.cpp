@@ -108,11 +108,51 @@ std::optional<Expr> lockWideAccess(llvm::IRBuilderBase& ir, llvm::Instruction& a
   return pairOf(access.getType(), old, matches(old));
 }
 
+std::optional<Expr> splitWidePhi(llvm::IRBuilderBase& ir, llvm::PHINode& phi) {
+  std::array<llvm::PHINode*, 2> halves{};
+  for (llvm::PHINode*& half : halves) {
+    half = ir.CreatePHI(ir.getInt64Ty(), phi.getNumIncomingValues());
+  }
+  llvm::SmallDenseMap<llvm::BasicBlock*, Exprs> incoming;  // a block may come more than once
+  for (const auto [value, block] : llvm::zip(phi.incoming_values(), phi.blocks())) {
+    ir.SetInsertPoint(block->getTerminator());
+    const Exprs& parts = incoming.try_emplace(block, split({ir, value}, 64)).first->second;
+    halves[0]->addIncoming(parts[0].get(), block);
+    halves[1]->addIncoming(parts[1].get(), block);
+  }
+  ir.SetInsertPoint(phi.getParent()->getFirstInsertionPt());
+  return join({Expr(ir, halves[0]), Expr(ir, halves[1])});
+}
+
+/// A loop that polls carries such a value from round to round, and compares it.
+std::optional<Expr> splitWideValue(llvm::IRBuilderBase& ir, llvm::Instruction& instruction) {
+  if (!llvm::isa<llvm::PHINode, llvm::SelectInst, llvm::ICmpInst>(instruction) ||
+      !instruction.getOperand(instruction.getNumOperands() - 1)->getType()->isIntegerTy(128)) {
+    return std::nullopt;
+  }
+  if (auto* phi = llvm::dyn_cast<llvm::PHINode>(&instruction)) {
+    return splitWidePhi(ir, *phi);
+  }
+  const Exprs in = operandsOf(ir, instruction);
+  const Exprs a = split(in[in.size() - 2], 64);
+  const Exprs b = split(in.back(), 64);
+  const auto* comparison = llvm::dyn_cast<llvm::ICmpInst>(&instruction);
+  if (comparison == nullptr) {
+    return join({select(in[0], a[0], b[0]), select(in[0], a[1], b[1])});
+  }
+  const Expr equal = (a[0] == b[0]) & (a[1] == b[1]);
+  if (!comparison->isEquality()) {
+    return std::nullopt;
+  }
+  return comparison->getPredicate() == llvm::CmpInst::ICMP_EQ ? equal : ~equal;
+}
+
 }  // namespace
 
 void lowerWideAtomics(llvm::Function& kernel) {
   if (rewrite(kernel, lockWideAccess)) {
     // A target need not have such integers either. They are only joined and split again.
+    rewrite(kernel, splitWideValue);
     runLlvmPasses(kernel, "instsimplify,instcombine<no-verify-fixpoint>");
   }
 }
