@@ -21,6 +21,8 @@ struct LaunchHeader {
   uint64_t translations;  // what to add to an address in each granule of the window; then the bias
   uint64_t counters;      // Counters
   uint64_t spill;         // spillBytes of shared memory for each block of the dispatch
+  uint64_t heap;          // a HeapHeader, for malloc
+  uint64_t gridBarrier;   // %envreg1 and %envreg2 of a cooperative launch, and otherwise 0
   uint64_t gridId;
   std::array<uint32_t, 3> gridSize;
   std::array<uint32_t, 3> firstBlock;  // of this dispatch
@@ -45,6 +47,13 @@ struct Counters {
   uint32_t tickets;                                // starts at the number of the part's first block
   std::array<uint32_t, kSequenceLocks> locks;      // for atomic accesses of 128 bits
   std::array<uint32_t, kSequenceLocks> longLocks;  // of 64, which may be taken under those
+};
+
+/// The start of the memory that kernels allocate from. The device sets `bytes`, which counts this
+/// header, and zeroes the rest of the header. Only kernels know what the remainder holds.
+struct HeapHeader {
+  uint64_t bytes;
+  std::array<uint64_t, 31> state;
 };
 
 inline constexpr unsigned kGranuleBits = 21;
