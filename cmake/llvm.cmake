@@ -8,7 +8,7 @@ list(TRANSFORM needs REPLACE "zstd::libzstd_shared" static_zstd)
 set_target_properties(LLVMSupport PROPERTIES INTERFACE_LINK_LIBRARIES "${needs}")
 
 llvm_map_components_to_libnames(components
-  ${LLVM_NATIVE_ARCH}CodeGen ${LLVM_NATIVE_ARCH}AsmParser AsmParser Linker Passes Symbolize)
+  ${LLVM_NATIVE_ARCH}CodeGen ${LLVM_NATIVE_ARCH}AsmParser AMDGPUCodeGen AsmParser Linker Passes Symbolize)
 add_library(static_llvm INTERFACE)
 target_link_libraries(static_llvm INTERFACE ${components})
 
@@ -22,7 +22,11 @@ target_link_libraries(static_lld INTERFACE
 # It starts every target that LLVM has. The others get a call that does nothing the second time.
 list(REMOVE_ITEM LLVM_TARGETS_TO_BUILD ${LLVM_NATIVE_ARCH})
 foreach(target IN LISTS LLVM_TARGETS_TO_BUILD)
-  foreach(part Target TargetInfo TargetMC AsmPrinter AsmParser)
+  set(parts Target TargetInfo TargetMC AsmPrinter AsmParser)
+  if(target STREQUAL AMDGPU)
+    set(parts AsmParser)
+  endif()
+  foreach(part IN LISTS parts)
     target_link_options(static_lld INTERFACE
       "LINKER:--defsym=LLVMInitialize${target}${part}=LLVMInitialize${LLVM_NATIVE_ARCH}TargetInfo")
   endforeach()

@@ -19,10 +19,11 @@ add_subdirectory(gpu)
 add_subdirectory(link)
 add_subdirectory(cpu)
 add_subdirectory(spirv)
+add_subdirectory(amdgpu)
 
 anywarp_compiler_layer(compiler
   SOURCES compile.cpp locate.cpp run_passes.cpp
-  USES anywarp_lower anywarp_cpu_backend anywarp_spirv_backend)
+  USES anywarp_lower anywarp_cpu_backend anywarp_spirv_backend anywarp_amdgpu_backend)
 
 add_executable(anywarp-compile main.cpp)
 target_link_libraries(anywarp-compile PRIVATE anywarp_compiler)

@@ -1,5 +1,6 @@
 #include "compiler/compile.h"
 
+#include "compiler/amdgpu/backend.h"
 #include "compiler/cpu/backend.h"
 #include "compiler/ir/llvm_passes.h"
 #include "compiler/lower/lower.h"
@@ -9,7 +10,7 @@
 namespace anywarp::compiler {
 namespace {
 
-constexpr std::array kBackEnds{&kCpuBackEnd, &kSpirvBackEnd};
+constexpr std::array kBackEnds{&kCpuBackEnd, &kSpirvBackEnd, &kAmdgpuBackEnd};
 
 CompiledKernel compileOrThrow(const CompileRequest& request) {
   setLlvmOptions();

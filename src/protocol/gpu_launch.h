@@ -30,6 +30,13 @@ struct LaunchHeader {
   uint32_t spillBytes;
   uint32_t kernel;  // its number, for Report::fault
   uint32_t explicitCluster;
+  uint32_t locality;  // a set of Locality
+};
+
+/// What lies in the card's own memory, and not across a bus, where few atomic operations work.
+enum Locality : uint32_t {
+  kParametersAreLocal = 1,  // all that the parameters and the variables point to
+  kAllIsLocal = 2,
 };
 
 constexpr uint32_t parameterOffset(uint32_t variables) {

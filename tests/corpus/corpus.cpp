@@ -15,6 +15,7 @@
 #include "compiler/lower/lower.h"
 #include "corpus/shader_target.h"
 #include "image/fatbin.h"
+#include "protocol/amd/abi.h"
 #include "protocol/cpu_abi.h"
 #include "ptx/program.h"
 #include "support/bytes.h"
@@ -35,6 +36,8 @@ cl::opt<std::string> shown("show",
 cl::opt<std::string> only("only", cl::desc("Take only the kernels with this in their name"));
 cl::opt<bool> forVulkan("vulkan",
                         cl::desc("Compile for the first Vulkan device, and through its driver"));
+cl::list<std::string> amdTargets("amd", cl::CommaSeparated,
+                                 cl::desc("Compile for each of these targets, or for all"));
 cl::opt<bool> printsStatistics("statistics",
                                cl::desc("Print the driver's figures for each kernel"));
 cl::list<unsigned> blockSizes("block", cl::CommaSeparated, cl::desc("X,Y,Z (32,4,1)"));
@@ -44,8 +47,25 @@ Dim3 block() {
                                 : Dim3{32, 4, 1};
 }
 
+void compileForAmd(const ptx::KernelSource& source, std::string_view target) {
+  const amd::CompileOptions options{std::string(target), {block().x, block().y, block().z}};
+  compileKernel(source.kernel, encode(source), {amd::kBackend, encode(options)});
+}
+
 /// Returns the engine, and why it is not the usual one.
 std::string compileForEngine(const ptx::KernelSource& source) {
+  for (const std::string& name : amdTargets) {
+    if (name != "all") {
+      compileForAmd(source, name);
+      continue;
+    }
+    for (const amd::Target& target : amd::kTargets) {
+      compileForAmd(source, target.name);
+    }
+  }
+  if (!amdTargets.empty()) {
+    return amd::kBackend;
+  }
   if (forVulkan) {
     const ShaderTarget& shaders = ShaderTarget::instance();
     const std::string statistics =
@@ -219,7 +239,7 @@ class Corpus {
           std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count(),
           source->kernel);
     }
-    const char* wanted = forVulkan ? "vulkan" : "warp";
+    const char* wanted = forVulkan ? "vulkan" : amdTargets.empty() ? "warp" : amd::kBackend;
     engines.print("Compiled to machine code, by engine", wanted);
     if (!seconds.empty()) {
       llvm::outs() << formatted("Median {:.2f} s a kernel; the slowest {:.1f} s, {}\n",

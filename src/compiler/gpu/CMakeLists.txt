@@ -6,12 +6,14 @@ anywarp_compiler_layer(gpu_passes
     device_addresses.cpp
     expand_bulk_copies.cpp
     flatten_pointers.cpp
+    generic_access.cpp
     gpu_ir.cpp
     inline_everything.cpp
     lock_long_atomics.cpp
     lone_passes.cpp
     loop_divisions.cpp
     lower_clusters.cpp
+    lower_heap.cpp
     lower_services.cpp
     lower_wide_atomics.cpp
     provenance.cpp
@@ -28,12 +30,15 @@ anywarp_compiler_layer(gpu_passes
     soft/soften_doubles.cpp
     sync/barrier_table.cpp
     sync/check_convergence.cpp
+    sync/count_votes.cpp
+    sync/finish_exits_first.cpp
     sync/funnel.cpp
     sync/group_analysis.cpp
     sync/keep_lanes_in_step.cpp
     sync/limit_spinning.cpp
     sync/other_arms.cpp
     sync/plan_funnel.cpp
+    sync/spin_partners.cpp
     sync/tickets.cpp
     sync/zip_barriers.cpp
     texture/descriptor.cpp

@@ -3,6 +3,7 @@
 #include <llvm/Analysis/Utils/Local.h>
 #include <llvm/IR/ReplaceConstant.h>
 
+#include "compiler/ir/pipeline.h"
 #include "compiler/passes/trace_locals.h"
 
 namespace anywarp::compiler {
@@ -12,16 +13,30 @@ Expr recordAddress(llvm::IRBuilderBase& ir) {
   return launchWord(ir, offsetof(gpu::LaunchHeader, record), 64);
 }
 
-uint32_t placeInOneArray(llvm::Function& kernel) {
+/// With calls, each call of each function has an array of its own.
+uint32_t placeInOneArray(llvm::Function& function, bool hasCalls) {
+  const auto locals = localVariables(function);
+  llvm::SmallVector<uint64_t> offsets;
+  llvm::Align strictest = kFrameAlignment;
   uint64_t bytes = 0;
-  for (llvm::AllocaInst* local : localVariables(kernel)) {
-    llvm::IRBuilder<> ir(local);
-    const uint64_t offset = llvm::alignTo(bytes, std::max(local->getAlign(), llvm::Align(8)));
-    bytes = offset + *local->getAllocationSize(kernel.getDataLayout());
-    local->replaceAllUsesWith(pointerTo(integer(ir, 64, kFirstLocalAddress + offset), kLocalSpace));
+  for (const llvm::AllocaInst* local : locals) {
+    offsets.push_back(llvm::alignTo(bytes, std::max(local->getAlign(), llvm::Align(8))));
+    bytes = offsets.back() + *local->getAllocationSize(function.getDataLayout());
+    strictest = std::max(strictest, local->getAlign());
+  }
+  bytes = llvm::alignTo(bytes, 8);
+  llvm::IRBuilder<> ir(&*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+  Expr start = integer(ir, 64, kFirstLocalAddress);
+  if (hasCalls && !locals.empty()) {
+    const uint64_t slack = strictest.value() - kFrameAlignment.value();
+    bytes += slack;
+    start = (emit(ir, Intrinsic::LocalBase, {integer(ir, 32, bytes)}) + slack) & -strictest.value();
+  }
+  for (const auto [local, offset] : llvm::zip(locals, offsets)) {
+    local->replaceAllUsesWith(pointerTo(start + offset, kLocalSpace));
     local->eraseFromParent();
   }
-  return llvm::alignTo(bytes, 8);
+  return bytes;
 }
 
 void expandConstants(llvm::Function& kernel) {
@@ -114,17 +129,11 @@ class PointerFlattener {
   MemoryUse& use_;
 };
 
-}  // namespace
-
-MemoryUse flattenPointers(llvm::Function& kernel) {
-  MemoryUse use{.localBytes = placeInOneArray(kernel)};
-  for (const llvm::CallInst* variable : callsTo(kernel, Intrinsic::Variable)) {
-    use.variables = std::max(use.variables, constantOperand(*variable, 0) + 1);
-  }
-  expandConstants(kernel);
+void flattenFunction(llvm::Function& function, MemoryUse& use) {
+  expandConstants(function);
   PointerFlattener flattener(use);
   // Definitions first, so that each step can see through the one before it.
-  for (llvm::BasicBlock* block : llvm::ReversePostOrderTraversal(&kernel)) {
+  for (llvm::BasicBlock* block : llvm::ReversePostOrderTraversal(&function)) {
     for (llvm::Instruction& instruction : llvm::make_early_inc_range(*block)) {
       llvm::IRBuilder<> ir(&instruction);
       if (llvm::Value* flat = flattener.flatten(ir, instruction)) {
@@ -132,6 +141,22 @@ MemoryUse flattenPointers(llvm::Function& kernel) {
         instruction.eraseFromParent();
       }
     }
+  }
+}
+
+}  // namespace
+
+MemoryUse flattenPointers(llvm::Function& kernel) {
+  const auto functions = definedFunctions(*kernel.getParent());
+  MemoryUse use{.hasCalls = functions.size() > 1};
+  for (llvm::Function* function : functions) {
+    use.localBytes += placeInOneArray(*function, use.hasCalls);
+    for (const llvm::CallInst* variable : callsTo(*function, Intrinsic::Variable)) {
+      use.variables = std::max(use.variables, constantOperand(*variable, 0) + 1);
+    }
+  }
+  for (llvm::Function* function : functions) {
+    flattenFunction(*function, use);
   }
   return use;
 }

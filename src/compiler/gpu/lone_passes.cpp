@@ -6,12 +6,15 @@
 #include "compiler/gpu/inline_everything.h"
 #include "compiler/gpu/loop_divisions.h"
 #include "compiler/gpu/lower_clusters.h"
+#include "compiler/gpu/lower_heap.h"
 #include "compiler/gpu/lower_services.h"
 #include "compiler/gpu/lower_wide_atomics.h"
 #include "compiler/gpu/resolve_spaces.h"
 #include "compiler/gpu/soft/roll_arithmetic.h"
 #include "compiler/gpu/soft/soften_doubles.h"
 #include "compiler/gpu/sync/check_convergence.h"
+#include "compiler/gpu/sync/count_votes.h"
+#include "compiler/gpu/sync/finish_exits_first.h"
 #include "compiler/gpu/sync/funnel.h"
 #include "compiler/gpu/sync/group_analysis.h"
 #include "compiler/gpu/sync/keep_lanes_in_step.h"
@@ -44,13 +47,13 @@ void zipBarriersAlone(const LoneRun& run) { zipBarriers(run.kernel, threadsOf(ru
 
 void funnelIfNeeded(const LoneRun& run) {
   const uint32_t threads = threadsOf(run);
-  if (const auto plan = planFunnel(run.kernel, LaneAnalysis(run.kernel), threads,
-                                   /*runsWarpsSideBySide=*/true)) {
+  if (const auto plan =
+          planFunnel(run.kernel, LaneAnalysis(run.kernel), threads, WarpScheduling::SideBySide)) {
     funnelSynchronizations(run.kernel, *plan, threads, kFirstFreeWord);
   }
 }
 
-void limitSpinningAlone(const LoneRun& run) { limitSpinning(run.kernel, /*slowMemory=*/true); }
+void limitSpinningAlone(const LoneRun& run) { limitSpinning(run.kernel, Patience::Short); }
 
 void lowerServicesAlone(const LoneRun& run) {
   lowerServices(run.kernel, kAnyUse, [](llvm::IRBuilderBase& ir) {
@@ -90,6 +93,9 @@ constexpr std::array kLoneGpuPasses = std::to_array<LonePass>({
     {"lower-services", lowerServicesAlone},
     {"lower-wide-atomics", onKernel<lowerWideAtomics>},
     {"check-barriers", onKernel<checkBarriers>},
+    {"finish-exits-first", onKernel<finishExitsFirst>},
+    {"count-votes", onKernel<countBarrierVotes>},
+    {"lower-heap", onKernel<lowerHeap>},
     {"take-tickets", takeTicketsAlone},
     {"resolve-spaces", resolveSpacesAlone<false>},
     {"resolve-scattered-spaces", resolveSpacesAlone<true>},

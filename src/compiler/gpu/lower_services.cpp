@@ -17,7 +17,8 @@ void storeBlockIndex(Expr address) {
 void copyValues(Expr from, Expr to, const MemoryUse& use) {
   const Expr most = integer(from.builder(), 32, sizeof(Message::values));
   const Expr rest = kFirstLocalAddress + use.localBytes - from.resized(32);
-  const Expr bytes = select(liesAt(from, gpu::kLocalBase), minimum(rest, most, true), most);
+  const Expr bytes =
+      use.hasCalls ? most : select(liesAt(from, gpu::kLocalBase), minimum(rest, most, true), most);
   runIf((from != 0) & (bytes > 0), [&] {
     repeat(most.like(0), [&](Expr offset) {
       store(to + offset.resized(64), kBufferSpace, load(from + offset.resized(64), kGenericSpace));
@@ -51,6 +52,15 @@ void postMessage(llvm::IRBuilderBase& ir, llvm::Instruction& call, const MemoryU
   });
 }
 
+/// Cooperative groups find their grid's barrier in two of them.
+Expr environmentRegister(llvm::IRBuilderBase& ir, uint32_t number) {
+  if (number != 1 && number != 2) {
+    return integer(ir, 64, 0);
+  }
+  const size_t half = number == 1 ? sizeof(uint32_t) : 0;
+  return launchWord(ir, offsetof(gpu::LaunchHeader, gridBarrier) + half).resized(64);
+}
+
 Expr lowerService(llvm::IRBuilderBase& ir, llvm::Instruction& call, const MemoryUse& use,
                   ClockReader readClock) {
   switch (static_cast<Service>(constantOperand(call, 0))) {
@@ -62,8 +72,8 @@ Expr lowerService(llvm::IRBuilderBase& ir, llvm::Instruction& call, const Memory
     case Service::AssertFail:
       postMessage(ir, call, use);
       return integer(ir, 64, 0);
-    case Service::EnvironmentRegister:  // they only matter to a cooperative launch
-      return integer(ir, 64, 0);
+    case Service::EnvironmentRegister:
+      return environmentRegister(ir, constantOperand(call, 1));
     case Service::GridId:
       return launchWord(ir, offsetof(gpu::LaunchHeader, gridId), 64);
     case Service::Malloc:

@@ -10,6 +10,7 @@ using ClockReader = llvm::function_ref<Expr(llvm::IRBuilderBase&)>;
 
 /// Refuses what no kernel on a GPU can do, and writes printf and assertions to the report. Needs
 /// flattened pointers, and comes before indices are lowered. Returns whether the kernel prints.
+/// With MemoryUse::hasCalls, it may read all of Message::values beyond a function's locals.
 bool lowerServices(llvm::Function& kernel, const MemoryUse& use, ClockReader readClock);
 
 /// Replaces Intrinsic::AnyLane by its operand: a thread that fails stops alone, and the others go

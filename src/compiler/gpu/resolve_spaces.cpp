@@ -2,6 +2,7 @@
 
 #include "compiler/gpu/coherence.h"
 #include "compiler/gpu/device_addresses.h"
+#include "compiler/gpu/generic_access.h"
 #include "compiler/gpu/provenance.h"
 
 namespace anywarp::compiler {
@@ -94,36 +95,15 @@ class SpaceResolver {
     if (accessedSpace(access) == kLocalSpace) {
       return accessLocal(access, address);
     }
-    const bool generic = accessedSpace(access) == kGenericSpace;
-    const auto mayBe = [&](unsigned source) {
-      return (sources & (source | Provenance::kUnknown)) != 0;
-    };
-    const bool shared = generic && use_.genericShared && mayBe(Provenance::kShared);
-    const bool local = generic && use_.genericLocal && mayBe(Provenance::kLocal) &&
-                       llvm::isa<llvm::LoadInst, llvm::StoreInst>(access);
-    const bool global = mayBe(Provenance::kPlain);
-    const auto goesTo = [&](uint64_t base, bool possible, bool othersPossible) {
-      return possible && othersPossible ? liesAt(address, base) : integer(ir, 1, possible);
-    };
-    return choose(
-        goesTo(gpu::kSharedBase, shared, local || global),
-        [&] { return copyAccess(access, lowHalf(address), kSharedSpace); },
-        [&] {
-          return choose(
-              goesTo(gpu::kLocalBase, local, global),
-              [&] { return accessLocal(access, lowHalf(address)); },
-              [&] {
-                return copyAccess(access, addresses_.of(access, address, sources), kBufferSpace);
-              });
-        });
+    return accessBySpace(access, address, sources, use_, [&](Expr place, unsigned space) {
+      if (space == kGlobalSpace) {
+        return copyAccess(access, addresses_.of(access, place, sources), kBufferSpace);
+      }
+      return space == kLocalSpace ? accessLocal(access, place) : copyAccess(access, place, space);
+    });
   }
 
  private:
-  static Expr lowHalf(Expr address) {
-    const auto [base, offset] = splitOffset(address.get());
-    return address.with(base).resized(32) + static_cast<uint32_t>(offset);
-  }
-
   const MemoryUse& use_;
   Provenance provenance_;
   DeviceAddresses addresses_;

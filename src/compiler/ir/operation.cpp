@@ -1,5 +1,7 @@
 #include "compiler/ir/operation.h"
 
+#include "compiler/ir/rewrite.h"
+
 namespace anywarp::compiler {
 namespace {
 
@@ -112,6 +114,21 @@ Exprs callRoutine(const llvm::Twine& name, llvm::ArrayRef<Expr> arguments,
   llvm::Function* function = findOrDefine(name, arguments, body);
   function->addFnAttr(llvm::Attribute::NoInline);
   return emitCall(arguments.front().builder(), function, arguments);
+}
+
+void replaceOperations(llvm::Module& module, llvm::ArrayRef<NativeOperation> operations) {
+  for (const NativeOperation& operation : operations) {
+    llvm::Function* function = module.getFunction((kOperationPrefix + operation.name).str());
+    if (function == nullptr) {
+      continue;
+    }
+    for (llvm::User* user : llvm::to_vector(function->users())) {
+      auto* call = llvm::cast<llvm::CallInst>(user);
+      llvm::IRBuilder<> ir(call);
+      call->replaceAllUsesWith(operation.lower(operandsOf(ir, *call)).get());
+      call->eraseFromParent();
+    }
+  }
 }
 
 }  // namespace anywarp::compiler

@@ -27,4 +27,12 @@ Expr callOperation(const llvm::Twine& name, llvm::ArrayRef<Expr> arguments,
 Exprs callRoutine(const llvm::Twine& name, llvm::ArrayRef<Expr> arguments,
                   llvm::function_ref<Exprs(const Exprs&)> body);
 
+/// A target's own way to do the operation of that name, which is without kOperationPrefix.
+struct NativeOperation {
+  llvm::StringLiteral name;
+  Expr (*lower)(const Exprs&);
+};
+
+void replaceOperations(llvm::Module& module, llvm::ArrayRef<NativeOperation> operations);
+
 }  // namespace anywarp::compiler

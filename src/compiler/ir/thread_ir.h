@@ -128,11 +128,12 @@ inline constexpr const char* kOperationPrefix = "anywarp.op.";
 /// own.
 inline constexpr const char* kTargetCall = "anywarp.target";
 
-/// Metadata that lowering adds for checks: on the alloca of a .local variable; on an element of a
-/// vector access, with the vector's size and the element's offset; and on a volatile access.
+/// Metadata that lowering adds for checks: on the alloca of a .local variable, and on a volatile
+/// access.
 inline constexpr const char* kVariableMetadata = "anywarp.variable";
-inline constexpr const char* kElementMetadata = "anywarp.element";
 inline constexpr const char* kVolatileMetadata = "anywarp.volatile";
+/// On an element of a weak vector access, with the vector's size and the element's offset.
+inline constexpr const char* kElementMetadata = "anywarp.element";
 /// On a load of global memory that nothing writes while the kernel runs, such as ld.global.nc.
 inline constexpr const char* kReadOnlyMetadata = "anywarp.readonly";
 
@@ -152,6 +153,7 @@ struct ThreadModule {
   std::vector<SharedVariable> sharedVariables;
   uint32_t dynamicSharedOffset = 0;  // beyond staticSharedBytes only for checks
   bool clusterAddresses = false;
+  bool ordersForSystem = false;  // some access or fence has the scope .sys
 };
 
 }  // namespace anywarp::compiler

@@ -106,7 +106,7 @@ ThreadModule lowerKernel(const ptx::KernelSource& source, llvm::LLVMContext& con
   return {std::move(module),         kernel,
           scope.staticSharedBytes(), use == SubnormalUse::Flushes,
           scope.sharedVariables(),   scope.dynamicSharedOffset(),
-          scope.clusterAddresses()};
+          scope.clusterAddresses(),  scope.ordersForSystem()};
 }
 
 }  // namespace anywarp::compiler

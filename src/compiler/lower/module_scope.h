@@ -35,6 +35,10 @@ class ModuleScope {
   /// Whether the kernel may reach other blocks' shared memory. See protocol/cluster.h.
   bool clusterAddresses() const { return clusterAddresses_; }
 
+  /// See ThreadModule::ordersForSystem.
+  bool ordersForSystem() const { return ordersForSystem_; }
+  void noteSystemScope() { ordersForSystem_ = true; }
+
   Global& kernel() { return *kernel_; }
   Global* find(uint32_t unit, std::string_view name) const;
   std::deque<Global>& globals() { return globals_; }
@@ -60,6 +64,7 @@ class ModuleScope {
   llvm::Module& module_;
   bool checked_;
   bool clusterAddresses_ = false;
+  bool ordersForSystem_ = false;
   std::deque<Global> globals_;
   std::map<std::pair<uint32_t, std::string_view>, Global*> names_;
   Global* kernel_ = nullptr;

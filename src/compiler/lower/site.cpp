@@ -343,7 +343,8 @@ Address Site::sharedAddress(size_t index) {
 }
 
 void Site::markElement(llvm::Value* access, uint32_t bytes, uint32_t offset) {
-  if (function_.module().checked()) {
+  const llvm::Type* type = llvm::getLoadStoreType(access);
+  if (function_.module().checked() || type->getScalarSizeInBits() < 8 * bytes) {
     const auto number = [&](uint32_t it) { return llvm::ValueAsMetadata::get(constant(it).get()); };
     llvm::cast<llvm::Instruction>(access)->setMetadata(
         kElementMetadata, llvm::MDNode::get(access->getContext(), {number(bytes), number(offset)}));

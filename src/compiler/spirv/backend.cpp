@@ -133,7 +133,8 @@ class ShaderCompilation {
     const LaneAnalysis analysis(kernel_);
     // Lavapipe runs one subgroup until it comes to a barrier.
     const bool sideBySide = !traits_.lavapipe && traits_.subgroupSize >= traits_.warpWidth;
-    funnel_ = planFunnel(kernel_, analysis, threads_, sideBySide);
+    funnel_ = planFunnel(kernel_, analysis, threads_,
+                         sideBySide ? WarpScheduling::SideBySide : WarpScheduling::InTurns);
     if (!funnel_ || !funnel_->takesWarpOperations) {
       checkWarpOperations(kernel_, analysis);
     }
@@ -147,7 +148,8 @@ class ShaderCompilation {
     pipeline_.abandon(kNormalizedControlFlow);
     pipeline_.run("check-lanes", [&] { checkLanes(); });
     pipeline_.run("limit-spinning", [&] {
-      takesTickets = limitSpinning(kernel_, (traits_.hardware && !traits_.lavapipe) || funnel_);
+      const bool slow = (traits_.hardware && !traits_.lavapipe) || funnel_;
+      takesTickets = limitSpinning(kernel_, slow ? Patience::Short : Patience::Long);
     });
     pipeline_.run("check-alignment", [&] { program_.alignmentMasks = checkAlignment(kernel_); });
     if (funnel_) {

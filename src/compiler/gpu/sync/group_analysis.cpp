@@ -1,6 +1,8 @@
 #include "compiler/gpu/sync/group_analysis.h"
 
 #include "compiler/gpu/gpu_ir.h"
+#include "compiler/ir/matrix/product.h"
+#include "compiler/passes/synchronization.h"
 
 namespace anywarp::compiler {
 
@@ -31,10 +33,12 @@ bool GroupAnalysis::varies(const llvm::Instruction& instruction, unsigned block)
   }
   // Threads that read one address get one value, unless it is their own or they race.
   if (const auto* read = llvm::dyn_cast<llvm::LoadInst>(&instruction);
-      read != nullptr && read->getPointerAddressSpace() == kLocalArray) {
+      read != nullptr && llvm::is_contained<unsigned>({kLocalArray, kLocalSpace, kGenericSpace},
+                                                      read->getPointerAddressSpace())) {
     return true;
   }
-  return instruction.isAtomic() || isPerThreadCall(instruction) ||
+  return instruction.isAtomic() || calledDefinition(instruction) != nullptr ||
+         isMatrixOperation(instruction) || isPerThreadCall(instruction) ||
          (llvm::isa<llvm::PHINode>(instruction) && schedule_.joins(block)) ||
          llvm::any_of(instruction.operand_values(),
                       [&](const llvm::Value* operand) { return varying_.contains(operand); });

@@ -46,7 +46,7 @@ bool synchronizes(llvm::Instruction& instruction) {
   return intrinsic && (isBarrier(*intrinsic) || takesMembers(*intrinsic));
 }
 
-void giveUpInTime(llvm::Instruction* count) {
+void giveUpInTime(llvm::Instruction* count, Patience patience) {
   llvm::IRBuilder<> ir(count->getNextNode());
   const Expr left(ir, count);
   const auto enterIf = [&](Expr condition, bool ends) {
@@ -55,14 +55,14 @@ void giveUpInTime(llvm::Instruction* count) {
   enterIf((left & (kSpinsBetweenLooks - 1)) == 0, false);
   const Expr fault = load(reportAddress(ir) + offsetof(gpu::Report, fault), kBufferSpace);
   llvm::cast<llvm::LoadInst>(fault.get())->setAtomic(llvm::AtomicOrdering::Monotonic);
-  enterIf((left == 0) | (fault != 0), true);
+  enterIf(patience == Patience::Endless ? fault != 0 : (left == 0) | (fault != 0), true);
   reportFault(ir, gpu::kStalled);
   llvm::ReplaceInstWithInst(&*ir.GetInsertPoint(), llvm::ReturnInst::Create(ir.getContext()));
 }
 
 }  // namespace
 
-bool limitSpinning(llvm::Function& kernel, bool slowMemory) {
+bool limitSpinning(llvm::Function& kernel, Patience patience) {
   const llvm::DominatorTree dominators(kernel);
   const llvm::LoopInfo loops(dominators);
   llvm::SmallVector<llvm::Instruction*> counts;
@@ -78,7 +78,7 @@ bool limitSpinning(llvm::Function& kernel, bool slowMemory) {
     waitsForBlocks |= alwaysWaits && anyInstruction(*loop, watchesOtherBlocks);
     llvm::IRBuilder<> ir(&loop->getHeader()->front());
     llvm::PHINode* left = ir.CreatePHI(ir.getInt32Ty(), 2);
-    const bool slow = slowMemory || anyInstruction(*loop, synchronizes);
+    const bool slow = patience == Patience::Short || anyInstruction(*loop, synchronizes);
     llvm::Value* most = ir.getInt32(slow ? kMostSlowSpins : kMostQuickSpins);
     left->addIncoming(most, loop->getLoopPreheader());
     ir.SetInsertPoint(loop->getLoopLatch()->getTerminator());
@@ -88,7 +88,9 @@ bool limitSpinning(llvm::Function& kernel, bool slowMemory) {
     left->addIncoming(next.get(), loop->getLoopLatch());
     counts.push_back(llvm::cast<llvm::Instruction>(next.get()));
   }
-  llvm::for_each(counts, giveUpInTime);
+  for (llvm::Instruction* count : counts) {
+    giveUpInTime(count, patience);
+  }
   return waitsForBlocks;
 }
 

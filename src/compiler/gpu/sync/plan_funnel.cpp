@@ -3,6 +3,7 @@
 #include "compiler/gpu/provenance.h"
 #include "compiler/gpu/sync/group_analysis.h"
 #include "compiler/gpu/sync/other_arms.h"
+#include "compiler/gpu/sync/spin_partners.h"
 #include "compiler/passes/forward_progress.h"
 #include "compiler/passes/polling.h"
 #include "compiler/passes/synchronization.h"
@@ -68,6 +69,32 @@ bool spinsOnOwnBlock(llvm::Function& kernel, const BlockOrder& order) {
   });
 }
 
+bool spinsOnBlockedThreads(llvm::Function& kernel, const LaneAnalysis& analysis,
+                           WarpScheduling scheduling) {
+  switch (scheduling) {
+    case WarpScheduling::InTurns:
+      return spinsOnOwnBlock(kernel, analysis.order());
+    case WarpScheduling::Apart:
+      return spinsForOtherLanes(analysis);
+    case WarpScheduling::InPairs:
+      return spinsForOtherWarps(kernel);
+    default:
+      return false;
+  }
+}
+
+/// Whether some threads may be parked on their way to a barrier while others are at one.
+bool mayWaitElsewhere(llvm::Function& kernel, llvm::ArrayRef<Instruction*> barriers,
+                      const auto& analysis) {
+  const BlockSet before = blocksReaching(kernel, isAnyBarrier);
+  return llvm::any_of(barriers, [&](const Instruction* barrier) {
+    const auto& parked = analysis.schedule().parked(analysis.order().indexOf(barrier->getParent()));
+    return llvm::any_of(llvm::make_first_range(parked), [&](unsigned place) {
+      return before.contains(analysis.order().block(place));
+    });
+  });
+}
+
 }  // namespace
 
 bool FunnelPlan::stopsAt(const Instruction& instruction) const {
@@ -80,7 +107,7 @@ bool hasPartialBarriers(llvm::Function& kernel, uint32_t threads) {
 }
 
 std::optional<FunnelPlan> planFunnel(llvm::Function& kernel, const LaneAnalysis& analysis,
-                                     uint32_t threads, bool runsWarpsSideBySide) {
+                                     uint32_t threads, WarpScheduling scheduling) {
   const auto barriers = sitesOf(kernel, isAnyBarrier);
   const bool isLarge = sitesOf(kernel, isSynchronization).size() > kMostSites;
   const auto refuseIfLarge = [&](const char* cause) {
@@ -91,23 +118,33 @@ std::optional<FunnelPlan> planFunnel(llvm::Function& kernel, const LaneAnalysis&
   };
   const bool lanesMeetAcrossPaths =
       !isLarge && meetAcrossPaths(sitesOf(kernel, waitsForOthers), analysis);
+  const bool barriersTakeWholeWarps = llvm::all_of(
+      barriers, [&](const Instruction* each) { return lanesComeTogether(*each, analysis); });
   const bool isPartial = hasPartialBarriers(kernel, threads);
   if (isPartial || spinsOnOwnWarp(analysis) ||
-      (!isLarge && !runsWarpsSideBySide && spinsOnOwnBlock(kernel, analysis.order()))) {
+      (!isLarge && spinsOnBlockedThreads(kernel, analysis, scheduling))) {
     refuseIfLarge(isPartial ? "a barrier for a part of its block"
                             : "a spin loop among the lanes of a warp");
     insertYields(kernel);
-    const bool warpsStayWhole =
-        !lanesMeetAcrossPaths && callsTo(kernel, Intrinsic::Yield).empty() &&
-        llvm::all_of(barriers,
-                     [&](const Instruction* each) { return lanesComeTogether(*each, analysis); });
+    const bool warpsStayWhole = !lanesMeetAcrossPaths && barriersTakeWholeWarps &&
+                                callsTo(kernel, Intrinsic::Yield).empty();
     return FunnelPlan{.takesWarpOperations = !warpsStayWhole, .countsArrivals = true};
   }
+  const bool anyBarriersMeet = scheduling >= WarpScheduling::Apart;
   // Barriers also meet where whole warps part.
-  if (lanesMeetAcrossPaths ||
-      (barriers.size() >= 2 && meetAcrossPaths(barriers, GroupAnalysis(kernel)))) {
+  if (lanesMeetAcrossPaths || (!anyBarriersMeet && barriers.size() >= 2 &&
+                               meetAcrossPaths(barriers, GroupAnalysis(kernel)))) {
     refuseIfLarge("barriers on opposite arms of a branch");
     return FunnelPlan{};
+  }
+  if (anyBarriersMeet && !barriers.empty() &&
+      (scheduling == WarpScheduling::InPairs
+           ? mayWaitElsewhere(kernel, barriers, GroupAnalysis(kernel))
+           : mayWaitElsewhere(kernel, barriers, analysis))) {
+    if (!barriersTakeWholeWarps || barriers.size() > kMostSites) {
+      refuseIfLarge("barriers that threads may come to at different times");
+    }
+    return FunnelPlan{.takesWarpOperations = !barriersTakeWholeWarps};
   }
   return std::nullopt;
 }

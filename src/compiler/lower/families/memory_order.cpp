@@ -17,6 +17,9 @@ std::optional<llvm::AtomicOrdering> takeOrdering(Site& site) {
 
 llvm::SyncScope::ID takeScope(Site& site, Space space) {
   const std::string_view scope = site.takeAny({"cta", "cluster", "gpu", "sys"});
+  if (scope == "sys") {
+    site.function().module().noteSystemScope();
+  }
   return scope == "cta" || space == kSharedSpace ? llvm::SyncScope::SingleThread
                                                  : llvm::SyncScope::System;
 }

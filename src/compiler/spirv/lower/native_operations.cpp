@@ -1,6 +1,7 @@
 #include "compiler/spirv/lower/native_operations.h"
 
 #include "compiler/ir/numeric/formats.h"
+#include "compiler/ir/operation.h"
 #include "compiler/ir/pipeline.h"
 
 namespace anywarp::compiler::spirv {
@@ -52,11 +53,6 @@ Expr directedNarrowing(const Exprs& in) {
   return nearest.isFloat() ? bits.asFloat() : bits;
 }
 
-struct NativeOperation {
-  llvm::StringLiteral name;
-  Expr (*lower)(const Exprs&);
-};
-
 /// Vulkan's sine and cosine may be far coarser than PTX's.
 constexpr std::array kApproximations = std::to_array<NativeOperation>({
     {"ex2.approx.f32", powerOfTwo},
@@ -104,26 +100,6 @@ constexpr std::array kWithoutSubnormals = std::to_array<NativeOperation>({
     {"cvt.rp.bf16.f32", directedNarrowing<Format::Bf16, Rounding::Up>},
 });
 
-llvm::SmallVector<llvm::CallInst*> callsToOperation(llvm::Module& module, llvm::StringRef name) {
-  llvm::SmallVector<llvm::CallInst*> calls;
-  if (llvm::Function* function = module.getFunction((kOperationPrefix + name).str())) {
-    for (llvm::User* user : function->users()) {
-      calls.push_back(llvm::cast<llvm::CallInst>(user));
-    }
-  }
-  return calls;
-}
-
-void useNative(llvm::Module& module, llvm::ArrayRef<NativeOperation> operations) {
-  for (const NativeOperation& operation : operations) {
-    for (llvm::CallInst* call : callsToOperation(module, operation.name)) {
-      llvm::IRBuilder<> ir(call);
-      call->replaceAllUsesWith(operation.lower(operandsOf(ir, *call)).get());
-      call->eraseFromParent();
-    }
-  }
-}
-
 bool isOperationWith(const llvm::Function& function, llvm::StringRef modifier) {
   return function.getName().starts_with(kOperationPrefix) && function.getName().contains(modifier);
 }
@@ -142,17 +118,17 @@ bool isStepOfPolynomial(const llvm::Instruction& fma) {
 
 void useNativeOperations(llvm::Module& module, const Traits& traits, bool flushesFloats) {
   if (flushesFloats && traits.hardware) {
-    useNative(module, kWhileFlushing);
+    replaceOperations(module, kWhileFlushing);
   }
-  useNative(module, kDotProducts);
+  replaceOperations(module, kDotProducts);
   if (traits.hasFma(32) || !traits.doubles) {
-    useNative(module, kWithoutDoubles);
+    replaceOperations(module, kWithoutDoubles);
   }
   if (!traits.keepsSubnormals.f32) {
-    useNative(module, kWithoutSubnormals);
+    replaceOperations(module, kWithoutSubnormals);
   }
   if (traits.hardware) {
-    useNative(module, kApproximations);
+    replaceOperations(module, kApproximations);
   }
 }
 

@@ -1,5 +1,6 @@
 #include "compiler/spirv/lower/synchronizations.h"
 
+#include "compiler/gpu/sync/reductions.h"
 #include "compiler/passes/trace_locals.h"
 #include "compiler/spirv/lower/indices.h"
 #include "compiler/spirv/lower/shuffle_runs.h"
@@ -8,29 +9,12 @@
 namespace anywarp::compiler::spirv {
 namespace {
 
-struct WarpReduction {
-  Intrinsic intrinsic;
-  spv::Op op;
-  uint32_t identity;
-  Expr (*combine)(Expr, Expr);
-};
-
-constexpr std::array kWarpReductions = std::to_array<WarpReduction>({
-    {Intrinsic::ReduceAdd, spv::OpGroupNonUniformIAdd, 0, [](Expr a, Expr b) { return a + b; }},
-    {Intrinsic::ReduceMinSigned, spv::OpGroupNonUniformSMin, INT32_MAX,
-     [](Expr a, Expr b) { return minimum(a, b, true); }},
-    {Intrinsic::ReduceMinUnsigned, spv::OpGroupNonUniformUMin, UINT32_MAX,
-     [](Expr a, Expr b) { return minimum(a, b, false); }},
-    {Intrinsic::ReduceMaxSigned, spv::OpGroupNonUniformSMax, 1U << 31,
-     [](Expr a, Expr b) { return maximum(a, b, true); }},
-    {Intrinsic::ReduceMaxUnsigned, spv::OpGroupNonUniformUMax, 0,
-     [](Expr a, Expr b) { return maximum(a, b, false); }},
-    {Intrinsic::ReduceAnd, spv::OpGroupNonUniformBitwiseAnd, UINT32_MAX,
-     [](Expr a, Expr b) { return a & b; }},
-    {Intrinsic::ReduceOr, spv::OpGroupNonUniformBitwiseOr, 0, [](Expr a, Expr b) { return a | b; }},
-    {Intrinsic::ReduceXor, spv::OpGroupNonUniformBitwiseXor, 0,
-     [](Expr a, Expr b) { return a ^ b; }},
-});
+/// In the order of kWarpReductions.
+constexpr std::array<spv::Op, kWarpReductions.size()> kReductionInstructions{
+    spv::OpGroupNonUniformIAdd,      spv::OpGroupNonUniformSMin,
+    spv::OpGroupNonUniformUMin,      spv::OpGroupNonUniformSMax,
+    spv::OpGroupNonUniformUMax,      spv::OpGroupNonUniformBitwiseAnd,
+    spv::OpGroupNonUniformBitwiseOr, spv::OpGroupNonUniformBitwiseXor};
 
 class SynchronizationLowering {
  public:
@@ -101,9 +85,8 @@ class SynchronizationLowering {
       case Intrinsic::MatchAny:
         return match(operand(1)) & ballot(present) & operand(0);
       default:
-        const auto* reduction =
-            std::ranges::find(kWarpReductions, *intrinsic, &WarpReduction::intrinsic);
-        require(reduction != kWarpReductions.end(), "only synchronizations are left of thread IR");
+        const WarpReduction* reduction = findReduction(*intrinsic);
+        require(reduction != nullptr, "only synchronizations are left of thread IR");
         return reduce(*reduction, operand(0), operand(1), present);
     }
   }
@@ -227,7 +210,8 @@ class SynchronizationLowering {
 
   Expr reduce(const WarpReduction& reduction, Expr members, Expr value, Expr present) {
     if (traits_.subgroupSize == width_ && members.constant() == UINT32_MAX) {
-      return instruction(reduction.op, value.type(), {word(spv::ScopeSubgroup), value}, false);
+      const spv::Op op = kReductionInstructions.at(&reduction - kWarpReductions.data());
+      return instruction(op, value.type(), {word(spv::ScopeSubgroup), value}, false);
     }
     // Groups of lanes with different masks may be here together.
     const Expr taking = (ballot(present) & members) >> firstLane();

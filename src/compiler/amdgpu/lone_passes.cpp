@@ -1,0 +1,42 @@
+#include "compiler/amdgpu/lone_passes.h"
+
+#include "compiler/amdgpu/accesses.h"
+#include "compiler/amdgpu/calls.h"
+#include "compiler/amdgpu/pair_halves.h"
+#include "compiler/amdgpu/shuffles.h"
+#include "compiler/amdgpu/synchronizations.h"
+
+namespace anywarp::compiler::amdgpu {
+namespace {
+
+constexpr const Target* kGfx90a = amd::findTarget("gfx90a");
+constexpr const Target* kGfx1100 = amd::findTarget("gfx1100");
+
+template <auto kPass, const Target* const& kTarget>
+void onWaves(const LoneRun& run) {
+  kPass(run.kernel, Waves::densest(*kTarget, run.block[0] * run.block[1] * run.block[2]));
+}
+
+void placeAccessesAlone(const LoneRun& run) {
+  run.pipeline.module().setDataLayout(kGpuDataLayout);
+  placeAccesses(run.kernel, {.use = flattenPointers(run.kernel)});
+}
+
+constexpr std::array kLonePasses = std::to_array<LonePass>({
+    {"align-vector-elements", onKernel<alignVectorElements>},
+    {"check-calls", onKernel<checkCalls>},
+    {"guard-stack", [](const LoneRun& run) { guardStack(run.kernel, 0); }},
+    {"choose-shuffles-gfx90a", onWaves<chooseShuffles, kGfx90a>},
+    {"choose-shuffles-gfx1100", onWaves<chooseShuffles, kGfx1100>},
+    {"lower-synchronizations-gfx90a", onWaves<lowerSynchronizations, kGfx90a>},
+    {"mirror-atomics-gfx90a", onWaves<mirrorAtomics, kGfx90a>},
+    {"scope-atomics", [](const LoneRun& run) { scopeAtomics(run.kernel, false); }},
+    {"place-accesses", placeAccessesAlone},
+    {"pair-halves", onKernel<pairHalves>},
+});
+
+}  // namespace
+
+std::span<const LonePass> lonePasses() { return kLonePasses; }
+
+}  // namespace anywarp::compiler::amdgpu
