@@ -1,22 +1,22 @@
 // The matrix cores of any GPU, as data.
 #pragma once
 
+#include <array>
+#include <cstddef>
 #include <cstdint>
 
 namespace anywarp::gpu {
 
-enum class MatrixElement : uint8_t { F16, F32, S8, U8, S32, U32 };
+enum class MatrixElement : uint8_t { F16, F32, S8, U8, S32, U32, Bf16, Tf32, F64, E4m3, E5m2 };
 
 constexpr uint32_t bytesOf(MatrixElement element) {
-  if (element == MatrixElement::S8 || element == MatrixElement::U8) {
-    return 1;
-  }
-  return element == MatrixElement::F16 ? 2 : 4;
+  constexpr std::array<uint32_t, 11> kBytes{2, 4, 1, 1, 4, 4, 2, 4, 8, 1, 1};
+  return kBytes.at(static_cast<size_t>(element));
 }
 
 /// One product that the device has: m by k times k by n, plus m by n. Its sums wrap round.
 struct MatrixUnit {
-  uint32_t m = 0;  // each is a power of two, from 8 on
+  uint32_t m = 0;  // each is a power of two
   uint32_t n = 0;
   uint32_t k = 0;
   MatrixElement a = MatrixElement::F16;

@@ -6,6 +6,12 @@ anywarp_compiler_layer(amdgpu_backend
     launch_words.cpp
     lone_passes.cpp
     machine.cpp
+    matrix/instructions.cpp
+    matrix/lane_exchange.cpp
+    matrix/lane_map.cpp
+    matrix/relayout.cpp
+    matrix/reload.cpp
+    matrix/other_lanes.cpp
     native_operations.cpp
     pair_halves.cpp
     shuffles.cpp

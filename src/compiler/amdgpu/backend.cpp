@@ -5,16 +5,22 @@
 #include "compiler/amdgpu/launch_words.h"
 #include "compiler/amdgpu/lone_passes.h"
 #include "compiler/amdgpu/machine.h"
+#include "compiler/amdgpu/matrix/lane_exchange.h"
 #include "compiler/amdgpu/native_operations.h"
 #include "compiler/amdgpu/pair_halves.h"
 #include "compiler/amdgpu/shuffles.h"
 #include "compiler/amdgpu/synchronizations.h"
 #include "compiler/gpu/coherence.h"
 #include "compiler/gpu/expand_bulk_copies.h"
+#include "compiler/gpu/inline_everything.h"
 #include "compiler/gpu/lower_clusters.h"
 #include "compiler/gpu/lower_heap.h"
 #include "compiler/gpu/lower_services.h"
 #include "compiler/gpu/lower_wide_atomics.h"
+#include "compiler/gpu/matrix/choose_products.h"
+#include "compiler/gpu/matrix/pair_products.h"
+#include "compiler/gpu/matrix/tile_products.h"
+#include "compiler/gpu/matrix/whole_warps.h"
 #include "compiler/gpu/sync/check_convergence.h"
 #include "compiler/gpu/sync/count_votes.h"
 #include "compiler/gpu/sync/finish_exits_first.h"
@@ -27,6 +33,7 @@
 #include "compiler/ir/llvm_passes.h"
 #include "compiler/passes/expand_matrix_products.h"
 #include "compiler/passes/flush_mode.h"
+#include "compiler/passes/inline_calls.h"
 #include "compiler/passes/normalize_control_flow.h"
 #include "compiler/passes/polling.h"
 #include "compiler/passes/simplify.h"
@@ -50,6 +57,9 @@ class CodeObjectCompilation {
 
   CompiledKernel run() {
     prepare();
+    if (cores_) {
+      multiplyOnCores();
+    }
     keepThreadsTogether();
     lowerRequests();
     lowerToHardware();
@@ -69,7 +79,7 @@ class CodeObjectCompilation {
                                pipeline_.enabled("native-operations");
     pipeline_.expect(kThreadIr);
     pipeline_.runOnEach("align-vector-elements", alignVectorElements);
-    pipeline_.run("expand-matrix-products", [&] { expandMatrixProducts(module_); });
+    pipeline_.run("choose-matrix-products", [&] { chooseCores(); });
     pipeline_.runOnEach("lower-clusters", lowerClusters);
     pipeline_.runOnEach("expand-bulk-copies", expandBulkCopies);
     module_.setDataLayout(kGpuDataLayout);
@@ -81,9 +91,16 @@ class CodeObjectCompilation {
     promoteRegisters(pipeline_);
     pipeline_.optimize("native-operations",
                        [&] { useNativeOperations(module_, waves_.target, flushesFloats); });
-    inlineAndPromoteLocals(pipeline_, kernel_);
+    if (cores_) {
+      inlineEverything(pipeline_, kernel_);
+    } else {
+      inlineAndPromoteLocals(pipeline_, kernel_);
+    }
     pipeline_.runOnEach("lay-out-block", [&](auto& each) { layOutBlock(each, options_.block); });
     pipeline_.optimize("simplify", [&] { simplify(module_); });
+    if (cores_) {
+      pipeline_.run("pair-matrix-products", [&] { pairMatrixProducts(kernel_, cores_->cores()); });
+    }
     pipeline_.expect(kFlatAddresses);
     pipeline_.run("flatten-pointers", [&] {
       memory_ = flattenPointers(kernel_);
@@ -105,6 +122,33 @@ class CodeObjectCompilation {
       markPolledLoads(function);
     });
     pipeline_.run("check-calls", [&] { checkCalls(kernel_); });
+  }
+
+  void chooseCores() {
+    const bool takesWholeWave = waves_.target.waveSize > kWarpSize;
+    if (!pipeline_.enabled("matrix-cores") || (takesWholeWave && !waves_.canSpread()) ||
+        isRecursive(kernel_)) {
+      expandMatrixProducts(module_);
+      return;
+    }
+    chooseMatrixProducts(module_, cores_.emplace(waves_.target, options_.flushesHalves).cores());
+    if (llvm::none_of(module_, isMatrixOperation)) {
+      cores_.reset();
+    } else if (takesWholeWave) {
+      waves_.packing = Packing::Mirrored;
+    }
+  }
+
+  void multiplyOnCores() {
+    pipeline_.run("assume-whole-warps", [&] { assumeWholeWarps(kernel_); });
+    pipeline_.abandon(kThreadIr);
+    pipeline_.abandon(kNormalizedControlFlow);
+    pipeline_.run("tile-matrix-products", [&] {
+      const LaneAnalysis analysis(kernel_);
+      LaneExchange exchange(*cores_, waves_, analysis);
+      tileMatrixProducts(analysis, cores_->cores(), exchange);
+      runLlvmPasses(kernel_, "early-cse,adce,lcssa");
+    });
   }
 
   /// Chooses the packing. Afterwards the threads that are active at a synchronization are all that
@@ -224,6 +268,7 @@ class CodeObjectCompilation {
   llvm::Function& kernel_;  // until makeKernel()
   Pipeline pipeline_;
   MemoryUse memory_;
+  std::optional<MatrixInstructions> cores_;  // if the kernel uses them
   /// Of .cg. They become atomic only after the analyses, which would take them for polls.
   llvm::SmallVector<llvm::WeakVH> uncachedLoads_;
   bool takesTickets_ = false;

@@ -25,6 +25,7 @@ anywarp_compiler_layer(gpu_passes
     matrix/pair_products.cpp
     matrix/staging.cpp
     matrix/tile_products.cpp
+    matrix/whole_warps.cpp
     soft/roll_arithmetic.cpp
     soft/soft_float.cpp
     soft/soften_doubles.cpp

@@ -4,6 +4,7 @@
 #include <llvm/IR/ReplaceConstant.h>
 
 #include "compiler/ir/pipeline.h"
+#include "compiler/passes/lane_analysis.h"
 #include "compiler/passes/trace_locals.h"
 
 namespace anywarp::compiler {
@@ -157,6 +158,10 @@ MemoryUse flattenPointers(llvm::Function& kernel) {
   }
   for (llvm::Function* function : functions) {
     flattenFunction(*function, use);
+  }
+  if (use.localBytes != 0) {
+    kernel.getParent()->setModuleFlag(llvm::Module::Error, kSameLocalAddresses,
+                                      use.genericLocal ? 1U : 0U);
   }
   return use;
 }

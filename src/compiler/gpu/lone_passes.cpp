@@ -9,6 +9,7 @@
 #include "compiler/gpu/lower_heap.h"
 #include "compiler/gpu/lower_services.h"
 #include "compiler/gpu/lower_wide_atomics.h"
+#include "compiler/gpu/matrix/whole_warps.h"
 #include "compiler/gpu/resolve_spaces.h"
 #include "compiler/gpu/soft/roll_arithmetic.h"
 #include "compiler/gpu/soft/soften_doubles.h"
@@ -85,6 +86,7 @@ constexpr std::array kLoneGpuPasses = std::to_array<LonePass>({
     {"inline-everything", inlineEverythingAlone},
     {"keep-lanes-in-step", onKernel<keepLanesInStep>},
     {"flatten-pointers", flattenPointersAlone},
+    {"assume-whole-warps", onKernel<assumeWholeWarps>},
     {"zip-barriers", zipBarriersAlone},
     {"check-lanes", checkWarpOperationsAlone},
     {"limit-spinning", limitSpinningAlone},

@@ -38,6 +38,14 @@ bool isUniformService(Service service) {
 
 }  // namespace
 
+bool mayReadOwnMemory(const llvm::LoadInst& load) {
+  const auto* generic = llvm::mdconst::extract_or_null<llvm::ConstantInt>(
+      load.getModule()->getModuleFlag(kSameLocalAddresses));
+  const unsigned space = load.getPointerAddressSpace();
+  return generic != nullptr &&
+         (space == kLocalSpace || (space == kGenericSpace && generic->isOne()));
+}
+
 LaneAnalysis::LaneAnalysis(llvm::Function& function, bool strides)
     : order_(function), schedule_(order_), strides_(strides), oneLane_(order_.size()) {
   // Optimistic at first: shapes only get worse, and lanes get parked in more places.
@@ -123,7 +131,7 @@ Shape LaneAnalysis::shapeOfResult(const Instruction& instruction) const {
     return rule(instruction).result;
   }
   if (const auto* load = llvm::dyn_cast<llvm::LoadInst>(&instruction)) {
-    return uniformIf(shape(load->getPointerOperand()).isUniform());
+    return uniformIf(shape(load->getPointerOperand()).isUniform() && !mayReadOwnMemory(*load));
   }
   return kVarying;
 }

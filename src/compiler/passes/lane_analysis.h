@@ -49,4 +49,11 @@ class LaneAnalysis {
   mutable std::deque<Shape> storage_;
 };
 
+/// A module's flag: a local variable has the same address in every thread, as on a GPU. It is 1 if
+/// a generic address may be such a one, and otherwise 0.
+inline constexpr const char* kSameLocalAddresses = "anywarp.same-local-addresses";
+
+/// Whether threads that give the load one address may still read different memory.
+bool mayReadOwnMemory(const llvm::LoadInst& load);
+
 }  // namespace anywarp::compiler

@@ -29,9 +29,11 @@ struct CompileOptions {
   uint32_t mostSharedBytes = 0;
   /// The rate of the card's constant clock.
   uint32_t tickNanoseconds = 10;
+  /// The user lets matrix products take subnormal halves for zero, where that is faster.
+  bool flushesHalves = false;
 
   void fields(auto& visit) {
-    visit(target, block[0], block[1], block[2], mostSharedBytes, tickNanoseconds);
+    visit(target, block[0], block[1], block[2], mostSharedBytes, tickNanoseconds, flushesHalves);
   }
 };
 

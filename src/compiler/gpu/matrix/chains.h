@@ -4,7 +4,7 @@
 #include <deque>
 #include <map>
 
-#include "compiler/gpu/matrix/staging.h"
+#include "compiler/gpu/matrix/tile_exchange.h"
 #include "compiler/passes/lane_analysis.h"
 
 namespace anywarp::compiler {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compiler/gpu/matrix/staging.h"
+#include "compiler/gpu/matrix/tile_exchange.h"
 #include "compiler/passes/lane_analysis.h"
 
 namespace anywarp::compiler {

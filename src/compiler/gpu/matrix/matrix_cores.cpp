@@ -3,20 +3,11 @@
 namespace anywarp::compiler {
 namespace {
 
-using gpu::MatrixElement;
-
-/// A sum that wraps round has the same bits with a sign and without.
-Format formatOfElement(MatrixElement element) {
-  constexpr std::array kFormats{Format::F16, Format::F32, Format::S8,
-                                Format::U8,  Format::S32, Format::S32};
-  return kFormats[static_cast<size_t>(element)];
-}
-
 bool canDo(const gpu::MatrixUnit& unit, const MatrixProduct& product) {
   return product.layout == FragmentLayout::Tiles && !product.sparsitySelector &&
          !product.saturates && product.a == formatOfElement(unit.a) &&
          product.b == formatOfElement(unit.b) && product.c == formatOfElement(unit.sum) &&
-         product.d == product.c;
+         product.d == product.c && product.rounding == Rounding::Nearest;
 }
 
 /// The multiplications with those of the padding, and then the instructions.
@@ -27,6 +18,12 @@ std::pair<uint32_t, uint32_t> costOf(const gpu::MatrixUnit& unit, const MatrixPr
 }
 
 }  // namespace
+
+Format formatOfElement(gpu::MatrixElement element) {
+  using enum Format;
+  constexpr std::array kFormats{F16, F32, S8, U8, S32, S32, Bf16, Tf32, F64, E4m3, E5m2};
+  return kFormats.at(static_cast<size_t>(element));
+}
 
 TileGrid::TileGrid(const MatrixProduct& product, const gpu::MatrixUnit& unit, MatrixRole role)
     : tile{MatrixRole::C, unit.sum, unit.m, unit.n},
@@ -44,7 +41,8 @@ TileGrid::TileGrid(const MatrixProduct& product, const gpu::MatrixUnit& unit, Ma
 const gpu::MatrixUnit* MatrixCores::unitFor(const MatrixProduct& product) const {
   const gpu::MatrixUnit* best = nullptr;
   for (const gpu::MatrixUnit& unit : units) {
-    if (canDo(unit, product) && warps * stagingBytesOf(product, unit) <= gpu::kMostStagingBytes &&
+    if (canDo(unit, product) &&
+        stagingWarps * stagingBytesOf(product, unit) <= gpu::kMostStagingBytes &&
         (best == nullptr || costOf(unit, product) < costOf(*best, product))) {
       best = &unit;
     }

@@ -1,5 +1,5 @@
 // A GPU's matrix cores multiply *tiles*: matrices of a fixed size that the lanes hold between them,
-// in a layout that only the device knows. The one way into or out of a tile is through memory.
+// in a layout of the device's own.
 #pragma once
 
 #include "compiler/gpu/gpu_ir.h"
@@ -7,6 +7,9 @@
 #include "protocol/gpu_matrix.h"
 
 namespace anywarp::compiler {
+
+/// A sum that wraps round has the same bits with a sign and without.
+Format formatOfElement(gpu::MatrixElement element);
 
 struct Tile {
   MatrixRole role = MatrixRole::C;  // never D
@@ -42,8 +45,9 @@ struct MatrixInMemory {
   bool byRows = true;
 };
 
-/// What a back end supplies. The whole warp makes each operation together. A tile's address and
-/// stride are multiples of 16 bytes, or of the length of its lines if that is less.
+/// What a back end supplies if the one way into or out of a tile is through memory. The whole warp
+/// makes each operation together. A tile's address and stride are multiples of 16 bytes, or of the
+/// length of its lines if that is less.
 class TileInstructions {
  public:
   virtual ~TileInstructions() = default;
@@ -58,7 +62,7 @@ class TileInstructions {
 /// The units that one kernel can use.
 struct MatrixCores {
   std::span<const gpu::MatrixUnit> units;
-  uint32_t warps = 1;  // of the block
+  uint32_t stagingWarps = 1;  // those of the block, if fragments pass through its memory
 
   /// The one that does the product with the least waste, or null.
   const gpu::MatrixUnit* unitFor(const MatrixProduct& product) const;

@@ -1,5 +1,8 @@
 #include "compiler/gpu/matrix/staging.h"
 
+#include "compiler/gpu/matrix/find_rows.h"
+#include "compiler/ir/matrix/row_load.h"
+
 namespace anywarp::compiler {
 namespace {
 
@@ -65,6 +68,23 @@ Tiles Staging::toTiles(llvm::IRBuilderBase& ir, const Fragment& fragment,
   return loadTiles(grid, area);
 }
 
+Tiles Staging::tilesOfFactor(llvm::IRBuilderBase& ir, const Fragment& fragment,
+                             const Registers& registers) {
+  const std::optional<LoadedRows> rows = findRows(fragment, registers, analysis_);
+  if (!rows || rows->load->getParent() != ir.GetInsertBlock()) {
+    return toTiles(ir, fragment, registers);
+  }
+  llvm::IRBuilder<> atLoad(rows->load);
+  synchronize(atLoad);
+  const Expr address = inLane({atLoad, rows->load->getOperand(0)}, rows->firstLane, analysis_);
+  // checkAlignment() knows only loads and stores, and drops this one once it has seen it.
+  atLoad.CreateAlignedLoad(ir.getIntNTy(8 * RowLoad::kRowBytes), pointerTo(address, kSharedSpace),
+                           llvm::Align(RowLoad::kRowBytes));
+  const Tiles tiles = loadTiles(fragment.grid, {address, kSharedSpace, rows->stride, rows->byRows});
+  synchronize(atLoad);
+  return tiles;
+}
+
 Exprs Staging::toRegisters(llvm::IRBuilderBase& ir, const Fragment& fragment, const Tiles& tiles) {
   const MatrixInMemory area = areaFor(ir, fragment);
   synchronize(ir);
@@ -91,7 +111,7 @@ void Staging::synchronize(llvm::IRBuilderBase& ir) {
   synchronizations_.insert(callIntrinsic(ir, Intrinsic::WarpSync, ir.getInt32(0)));
 }
 
-void Staging::gatherLanes(llvm::Function& kernel) const {
+void Staging::finish(llvm::Function& kernel) {
   for (llvm::BasicBlock& block : kernel) {
     const auto first = llvm::find_if(
         block, [&](const llvm::Instruction& each) { return synchronizations_.contains(&each); });

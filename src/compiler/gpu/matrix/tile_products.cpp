@@ -1,7 +1,7 @@
 #include "compiler/gpu/matrix/tile_products.h"
 
 #include "compiler/gpu/matrix/chains.h"
-#include "compiler/gpu/matrix/find_rows.h"
+#include "compiler/gpu/matrix/staging.h"
 #include "compiler/ir/matrix/row_load.h"
 #include "compiler/passes/expand_matrix_products.h"
 
@@ -28,14 +28,11 @@ void releaseOperands(llvm::User& user, unsigned count) {
 
 class Tiler {
  public:
-  Tiler(llvm::Function& kernel, const MatrixCores& cores, const TileInstructions& target,
-        Staging& staging)
+  Tiler(const LaneAnalysis& analysis, const MatrixCores& cores, TileExchange& target)
       : cores_(cores),
         target_(target),
-        staging_(staging),
-        analysis_(kernel),
-        chains_(analysis_, cores),
-        ir_(kernel.getContext()) {}
+        chains_(analysis, cores),
+        ir_(analysis.order().block(0)->getContext()) {}
 
   void run() {
     auto all = llvm::to_vector(llvm::make_pointer_range(chains_.inTiles()));
@@ -46,7 +43,6 @@ class Tiler {
     std::for_each(phis, all.end(), [&](const Sums* sums) { completePhis(*sums); });
     llvm::for_each(all, [](const Sums* sums) { releaseInputs(*sums); });
     llvm::for_each(all, [&](const Sums* sums) { replaceRegisters(*sums); });
-    llvm::for_each(readLoads_, [&](CallInst* load) { eraseIfUnused(*load); });
   }
 
  private:
@@ -70,7 +66,7 @@ class Tiler {
 
   Tiles tilesOfSums(const Fragment& fragment, const Registers& registers) {
     const Sums* known = chains_.find(registers, fragment.grid);
-    return known != nullptr ? known->tiles : staging_.toTiles(ir_, fragment, registers);
+    return known != nullptr ? known->tiles : target_.toTiles(ir_, fragment, registers);
   }
 
   void multiply(Sums& sums) {
@@ -80,7 +76,7 @@ class Tiler {
     ir_.SetInsertPoint(&call);
     if (std::exchange(block_, call.getParent()) != call.getParent()) {
       factors_.clear();
-      staging_.synchronize(ir_);
+      target_.gatherWarp(ir_);
     }
     const Fragment left(product, unit, MatrixRole::A);
     const Tiles a = tilesOfFactor(left, call);
@@ -103,24 +99,8 @@ class Tiler {
     const Registers registers = registersOf(product, fragment.product, fragment.role);
     Tiles& tiles = factors_[{fragment.grid, registers}];
     if (tiles.empty()) {
-      const std::optional<LoadedRows> rows = findRows(fragment, registers, analysis_);
-      tiles = rows && rows->load->getParent() == block_
-                  ? readRows(fragment.grid, *rows)
-                  : staging_.toTiles(ir_, fragment, registers);
+      tiles = target_.tilesOfFactor(ir_, fragment, registers);
     }
-    return tiles;
-  }
-
-  Tiles readRows(const TileGrid& grid, const LoadedRows& rows) {
-    llvm::IRBuilder<> ir(rows.load);
-    readLoads_.insert(rows.load);
-    staging_.synchronize(ir);
-    const Expr address = inLane({ir, rows.load->getOperand(0)}, rows.firstLane, analysis_);
-    // checkAlignment() knows only loads and stores, and drops this one once it has seen it.
-    ir.CreateAlignedLoad(ir.getIntNTy(8 * RowLoad::kRowBytes), pointerTo(address, kSharedSpace),
-                         llvm::Align(RowLoad::kRowBytes));
-    const Tiles tiles = staging_.loadTiles(grid, {address, kSharedSpace, rows.stride, rows.byRows});
-    staging_.synchronize(ir);
     return tiles;
   }
 
@@ -138,7 +118,7 @@ class Tiler {
     if (llvm::any_of(sums.registers, [](const Value* value) { return !value->use_empty(); })) {
       ir_.SetInsertPoint(sums.product != nullptr ? sums.product->getIterator()
                                                  : sums.block()->getFirstInsertionPt());
-      const Exprs words = staging_.toRegisters(ir_, sums.fragment, sums.tiles);
+      const Exprs words = target_.toRegisters(ir_, sums.fragment, sums.tiles);
       for (const auto [value, word] : llvm::zip(sums.registers, words)) {
         value->replaceAllUsesWith(ir_.CreateBitCast(word.get(), value->getType()));
       }
@@ -151,30 +131,46 @@ class Tiler {
     }
   }
 
-  static void eraseIfUnused(CallInst& load) {
-    for (llvm::User* member : llvm::to_vector(load.users())) {
-      if (member->use_empty()) {
-        llvm::cast<Instruction>(member)->eraseFromParent();
-      }
-    }
-    if (load.use_empty()) {
-      load.eraseFromParent();
-    }
-  }
-
   const MatrixCores& cores_;
-  const TileInstructions& target_;
-  Staging& staging_;
-  const LaneAnalysis analysis_;
+  TileExchange& target_;
   Chains chains_;
   llvm::IRBuilder<> ir_;
-  llvm::SetVector<CallInst*> readLoads_;  // whose rows the cores read themselves
+
   // For the block at hand.
   BasicBlock* block_ = nullptr;
   std::map<std::pair<TileGrid, Registers>, Tiles> factors_;
 };
 
+/// The cores have read those rows themselves.
+void eraseUnusedRowLoads(llvm::Function& kernel) {
+  llvm::SmallVector<Instruction*> loads;
+  for (Instruction& call : llvm::instructions(kernel)) {
+    if (rowLoadOf(call)) {
+      loads.push_back(&call);
+    }
+  }
+  for (Instruction* load : loads) {
+    for (llvm::User* member : llvm::to_vector(load->users())) {
+      if (member->use_empty()) {
+        llvm::cast<Instruction>(member)->eraseFromParent();
+      }
+    }
+    if (load->use_empty()) {
+      load->eraseFromParent();
+    }
+  }
+}
+
 }  // namespace
+
+void tileMatrixProducts(const LaneAnalysis& analysis, const MatrixCores& cores,
+                        TileExchange& target) {
+  llvm::Function& kernel = *analysis.order().block(0)->getParent();
+  Tiler(analysis, cores, target).run();
+  target.finish(kernel);
+  eraseUnusedRowLoads(kernel);
+  expandRowLoads(*kernel.getParent());
+}
 
 uint32_t tileMatrixProducts(llvm::Function& kernel, const MatrixCores& cores,
                             const TileInstructions& target, uint32_t firstWord) {
@@ -184,11 +180,10 @@ uint32_t tileMatrixProducts(llvm::Function& kernel, const MatrixCores& cores,
       warpBytes = std::max(warpBytes, stagingBytesOf(*product, *cores.unitFor(*product)));
     }
   }
-  Staging staging(target, firstWord, warpBytes);
-  Tiler(kernel, cores, target, staging).run();
-  staging.gatherLanes(kernel);
-  expandRowLoads(*kernel.getParent());
-  return firstWord + cores.warps * warpBytes / sizeof(uint32_t);
+  const LaneAnalysis analysis(kernel);
+  Staging staging(target, analysis, firstWord, warpBytes);
+  tileMatrixProducts(analysis, cores, staging);
+  return firstWord + cores.stagingWarps * warpBytes / sizeof(uint32_t);
 }
 
 }  // namespace anywarp::compiler

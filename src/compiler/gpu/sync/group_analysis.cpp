@@ -2,6 +2,7 @@
 
 #include "compiler/gpu/gpu_ir.h"
 #include "compiler/ir/matrix/product.h"
+#include "compiler/passes/lane_analysis.h"
 #include "compiler/passes/synchronization.h"
 
 namespace anywarp::compiler {
@@ -33,8 +34,8 @@ bool GroupAnalysis::varies(const llvm::Instruction& instruction, unsigned block)
   }
   // Threads that read one address get one value, unless it is their own or they race.
   if (const auto* read = llvm::dyn_cast<llvm::LoadInst>(&instruction);
-      read != nullptr && llvm::is_contained<unsigned>({kLocalArray, kLocalSpace, kGenericSpace},
-                                                      read->getPointerAddressSpace())) {
+      read != nullptr &&
+      (read->getPointerAddressSpace() == kLocalArray || mayReadOwnMemory(*read))) {
     return true;
   }
   return instruction.isAtomic() || calledDefinition(instruction) != nullptr ||
