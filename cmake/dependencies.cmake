@@ -33,6 +33,17 @@ set(ANYWARP_INSTALLER_ROOT "${environment}/../installer" CACHE PATH "Prefix with
 set(ANYWARP_VULKAN_ROOT "${environment}/../vulkan"
     CACHE PATH "Prefix with lavapipe and the Vulkan validators, for the tests")
 
+# AMD's runtime is opened at run time. The simulator's tests run it, and the packages carry it.
+set(ANYWARP_ROCM_ROOT "${environment}/../rocm" CACHE PATH "Prefix with ROCr and libdrm")
+# That prefix's other headers must not hide the build environment's.
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/rocr-headers")
+foreach(name hsa libdrm)
+  file(CREATE_LINK "${ANYWARP_ROCM_ROOT}/include/${name}"
+       "${PROJECT_BINARY_DIR}/rocr-headers/${name}" SYMBOLIC)
+endforeach()
+add_library(rocr_headers INTERFACE)
+target_include_directories(rocr_headers SYSTEM INTERFACE "${PROJECT_BINARY_DIR}/rocr-headers")
+
 # The math libraries are built once ./dev has installed what they need, which the demo does not.
 set(ANYWARP_MATH_ROOT "${environment}/../math"
     CACHE PATH "Prefix with OpenBLAS and the headers of CUDA 13's math libraries")

@@ -157,8 +157,7 @@ class Precompiler {
     }
     std::vector<CompileTarget> targets;
     for (const Dim3 block : blocks) {
-      if (CompileTarget target = device.target(block, /*smallGrid=*/true);
-          std::ranges::count(targets, target) == 0) {
+      if (CompileTarget target = device.target({block}); std::ranges::count(targets, target) == 0) {
         codeBytes_ += compileKernel(source.kernel, encode(source), target).code.size();
         targets.push_back(std::move(target));
       }

@@ -2,6 +2,7 @@
 # have devices of one kind, such as the same card, `auto` takes the earlier one that works.
 set(ANYWARP_DRIVERS
   cpu
+  amd
   vulkan
   CACHE INTERNAL "")
 

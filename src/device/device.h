@@ -1,6 +1,7 @@
 // What the runtime needs of a processor. A back end implements Device, Kernel and Queue.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstdint>
@@ -27,6 +28,8 @@ struct Capabilities {
   uint32_t fastSharedBytes = 0;    // what programs are told that there is; a block may have more
   uint32_t maxResidentBlocks = 0;  // on each multiprocessor, for a cooperative launch
   uint32_t maxClusterBlocks = 1;
+  /// Kernel::residentBlocks() may be fewer, as for a kernel with many registers.
+  bool codeLimitsResidency = false;
   bool launchesCooperatively = false;
   bool copiesTensors = false;  // kernels can use tensor maps
   /// Kernels run beside each other and the host, so each can wait for any other.
@@ -52,6 +55,23 @@ constexpr uint64_t alignmentFor(uint64_t bytes) {
   return bytes == kMebibyte ? kMebibyte : 2 * kMebibyte;
 }
 
+/// The launches that one compilation of a kernel serves. A device may ignore any part of it.
+struct LaunchClass {
+  /// Few, so that a kernel is seldom compiled twice. The last stands for any more.
+  static constexpr std::array<uint32_t, 5> kSharedSteps{48 << 10, 56 << 10, 60 << 10, 64 << 10,
+                                                        256 << 10};
+
+  static constexpr uint32_t sharedStepFor(uint64_t bytes) {
+    return *std::lower_bound(kSharedSteps.begin(), kSharedSteps.end() - 1, bytes);
+  }
+
+  Dim3 block;
+  bool smallGrid = true;                       // see kSmallGridBlocks
+  uint32_t mostSharedBytes = kSharedSteps[0];  // static and dynamic together
+
+  bool operator==(const LaunchClass&) const = default;
+};
+
 /// A kernel's code, loaded. It holds no state, so contexts share it.
 class Kernel {
  public:
@@ -59,6 +79,8 @@ class Kernel {
 
   /// Why this launch needs Device::fallback(), as a sentence that names the kernel, if it does.
   virtual std::string obstacleTo(const Launch& /*launch*/) const { return {}; }
+  /// How many of its blocks fit a multiprocessor, with so much shared memory in all for each.
+  virtual uint32_t residentBlocks(uint64_t /*sharedBytes*/) const { return UINT32_MAX; }
 
   std::string name;
   std::string engine;
@@ -138,11 +160,14 @@ class Device {
   virtual uint64_t freeBytes() const = 0;
   /// A hint that managed memory will next be used by kernels, or by the host.
   virtual void prefetch(Address /*address*/, uint64_t /*bytes*/, bool /*forKernels*/) {}
+  /// Lets kernels use the program's own memory at its own address, while the result is held. That
+  /// is null if they cannot, or need nothing for it: see Capabilities::reachesHostMemory.
+  virtual std::shared_ptr<void> borrow(Address /*address*/, uint64_t /*bytes*/) { return nullptr; }
   /// Null if the device has none. Devices that can reach each other's memory share one.
   virtual VirtualMemory* virtualMemory() { return nullptr; }
 
-  /// How kernels must be compiled to run in blocks of this size. See kSmallGridBlocks.
-  virtual CompileTarget target(Dim3 blockSize, bool smallGrid) const = 0;
+  /// How kernels must be compiled for such launches.
+  virtual CompileTarget target(const LaunchClass& launches) const = 0;
   /// `name` is for messages. Call it on the launching thread: it may take the dynamic loader's
   /// lock.
   virtual std::shared_ptr<const Kernel> load(const CompiledKernel& compiled, std::string name) = 0;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 
 #include "device/command.h"
 
@@ -34,6 +35,10 @@ class KernelHost {
   /// The device whose fallback runs the kernel, or null. Its kernels must be able to reach what
   /// this one allocates.
   virtual Device* principal() const = 0;
+
+  /// The context's device memory for malloc. The first call allocates it, and has `format` ready
+  /// it.
+  virtual Address heap(const std::function<void(Address, uint64_t bytes)>& format) const = 0;
 
   virtual uint32_t deviceCount() const = 0;
   virtual uint32_t currentDevice() const = 0;

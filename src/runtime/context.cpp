@@ -61,6 +61,24 @@ void Context::deactivate() {
   }
 }
 
+Address Context::heap(const std::function<void(Address, uint64_t)>& format) {
+  const std::scoped_lock lock(heapMutex_);
+  if (heap_ == 0) {
+    // What fits the limit on NVIDIA's cards must fit here, however the allocator rounds it.
+    const uint64_t limit = withPreferences([](Preferences& chosen) { return chosen.heapBytes; });
+    const uint64_t asked = std::clamp(limit, kMebibyte, device().capabilities().memoryBytes);
+    const uint64_t bytes = std::clamp(device().freeBytes() / 2, asked, 2 * asked);
+    const auto memory = std::make_shared<DeviceBuffer>(device(), bytes, MemoryKind::Device);
+    format(memory->address(), bytes);
+    heap_ = memory->address();
+    own(&heap_, [this, memory] {
+      const std::scoped_lock ending(heapMutex_);
+      heap_ = 0;
+    });
+  }
+  return heap_;
+}
+
 void Context::throwIfFaulted() const {
   if (const std::optional<Error> fault = queues_->fault()) {
     throw Error(*fault);

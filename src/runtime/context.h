@@ -26,6 +26,7 @@ class Context {
     int sharedBankConfig = 0;
     std::map<int, uint64_t> limits;  // those that the program has set
     std::set<const Context*> peers;
+    uint64_t heapBytes = 8 * kMebibyte;
     uint64_t attachments = 0;  // users beside its maker
   };
 
@@ -69,6 +70,9 @@ class Context {
     return visit(preferences_);
   }
 
+  /// As KernelHost's.
+  Address heap(const std::function<void(Address, uint64_t)>& format);
+
   /// Has deactivate() call `release`, unless forget(owner) comes first.
   void own(const void* owner, std::function<void()> release);
   void forget(const void* owner);
@@ -90,6 +94,9 @@ class Context {
   Marker gate_;                                    // what streams made from now on wait for
   Preferences preferences_;
   std::map<const void*, std::function<void()>> owned_;
+
+  std::mutex heapMutex_;
+  Address heap_ = 0;
 };
 
 }  // namespace anywarp

@@ -202,9 +202,7 @@ class PretendHardware : public gpu::Hardware {
     return std::make_unique<PretendCommands>(model_);
   }
 
-  CompileTarget target(Dim3 /*blockSize*/, bool /*smallGrid*/) const override {
-    return {kNoBackend};
-  }
+  CompileTarget target(const LaunchClass& /*launches*/) const override { return {kNoBackend}; }
 
   std::shared_ptr<const gpu::GpuKernel> load(const CompiledKernel& /*compiled*/,
                                              std::string name) override {

@@ -15,7 +15,7 @@ BUILD = Path(sys.argv[1])
 GPU_DRIVERS = sys.argv[3:]  # the first is the host's
 
 # The compiler's back end for each driver.
-BACK_ENDS = {"cpu": "cpu", "vulkan": "spirv"}
+BACK_ENDS = {"cpu": "cpu", "amd": "amdgpu", "vulkan": "spirv"}
 
 
 def text_of(source):

@@ -9,14 +9,14 @@ namespace anywarp::test {
 
 Device& vulkanDevice() {
   Device& device = *openDevices().front();
-  if (device.target({}, false).backend != "vulkan") {
+  if (device.target({}).backend != "vulkan") {
     fail(Status::NoDevice, "these tests need ANYWARP_DEVICE=vulkan");
   }
   return device;
 }
 
 vulkan::Traits deviceTraits() {
-  return decode<vulkan::CompileOptions>(vulkanDevice().target({}, false).options).traits;
+  return decode<vulkan::CompileOptions>(vulkanDevice().target({}).options).traits;
 }
 
 std::vector<uint32_t> runOnVulkan(const TestKernel& kernel, const vulkan::Traits& traits,

@@ -185,11 +185,15 @@ void driver::cuCtxWaitEvent(CUcontext handle, CUevent event) {
   context.waitFor(handles<Event>().get(event)->marker());
 }
 
-/// It is only read back: the device's stacks, heap and buffers have sizes of their own.
-NO_EFFECT void driver::cuCtxSetLimit(CUlimit limit, size_t value) {
+/// Only a GPU's heap heeds it: stacks and buffers have sizes of their own.
+void driver::cuCtxSetLimit(CUlimit limit, size_t value) {
   expect(static_cast<size_t>(limit) < kDefaultLimits.size(), Status::UnsupportedLimit);
-  currentContext().withPreferences(
-      [&](Preferences& preferences) { preferences.limits[limit] = value; });
+  currentContext().withPreferences([&](Preferences& preferences) {
+    preferences.limits[limit] = value;
+    if (limit == CU_LIMIT_MALLOC_HEAP_SIZE) {
+      preferences.heapBytes = value;
+    }
+  });
 }
 
 void driver::cuCtxGetLimit(size_t* value, CUlimit limit) {

@@ -127,8 +127,7 @@ uint32_t occupancy(const Function& function, int threads, uint64_t dynamicBytes)
       dynamicBytes > maxDynamicSharedBytes(function, staticBytes)) {
     return 0;
   }
-  return residentBlocks(function.context().device().capabilities(), threads,
-                        staticBytes + dynamicBytes);
+  return residentBlocks(function, threads, staticBytes, dynamicBytes);
 }
 
 /// How many blocks of this configuration the whole device holds at once.

@@ -115,12 +115,13 @@ class CpuDevice : public Device {
     return instance;
   }
 
-  CompileTarget target(Dim3 blockSize, bool smallGrid) const override {
+  CompileTarget target(const LaunchClass& launches) const override {
+    const Dim3 blockSize = launches.block;
     const Settings& chosen = settings();
     CompileOptions options{chosen.cpu, processor().identity, chosen.engine};
     options.checked = chosen.check;
     if (chosen.engine != EngineChoice::Thread) {
-      options.layout = warpLayoutOf(blockSize.x, blockSize.y, blockSize.z, smallGrid);
+      options.layout = warpLayoutOf(blockSize.x, blockSize.y, blockSize.z, launches.smallGrid);
     }
     return {kBackend, encode(options)};
   }

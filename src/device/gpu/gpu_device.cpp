@@ -20,13 +20,20 @@ Capabilities withFallback(Capabilities own, const Device* fallback) {
   return own;
 }
 
+/// What peers have in common.
+struct PeerGroup {
+  AddressMap map;
+  Gate gate;
+};
+
 class GpuDevice : public Device {
  public:
-  GpuDevice(std::unique_ptr<Hardware> hardware, Device* fallback)
+  GpuDevice(std::unique_ptr<Hardware> hardware, PeerGroup& peers, Device* fallback)
       : Device(hardware->specification().name,
                withFallback(hardware->specification().capabilities, fallback)),
         hardware_(std::move(hardware)),
-        services_({*hardware_, map_, batches_}, fallback) {}
+        map_(peers.map),
+        services_({*hardware_, map_, batches_}, peers.gate, fallback) {}
 
   Address allocate(uint64_t bytes, MemoryKind kind) override {
     return allocator_.allocate(bytes, kind);
@@ -45,10 +52,24 @@ class GpuDevice : public Device {
     }
   }
 
-  VirtualMemory* virtualMemory() override { return virtualMemory_.get(); }
+  std::shared_ptr<void> borrow(Address address, uint64_t bytes) override {
+    const Segment unknown = map_.from(address);
+    std::shared_ptr<Buffer> buffer = unknown.buffer == nullptr && bytes <= unknown.bytes
+                                         ? hardware_->borrow(address, bytes)
+                                         : nullptr;
+    if (!buffer) {
+      return nullptr;
+    }
+    map_.replace({address, bytes, buffer.get(), 0, /*onHost=*/true});
+    return {buffer.get(), [this, buffer, address, bytes](void*) { map_.remove(address, bytes); }};
+  }
 
-  CompileTarget target(Dim3 blockSize, bool smallGrid) const override {
-    return hardware_->target(blockSize, smallGrid);
+  VirtualMemory* virtualMemory() override {
+    return hardware_->specification().hasVirtualMemory ? virtualMemory_.get() : nullptr;
+  }
+
+  CompileTarget target(const LaunchClass& launches) const override {
+    return hardware_->target(launches);
   }
 
   std::shared_ptr<const Kernel> load(const CompiledKernel& compiled, std::string name) override {
@@ -61,7 +82,7 @@ class GpuDevice : public Device {
 
  private:
   std::unique_ptr<Hardware> hardware_;
-  AddressMap map_;
+  AddressMap& map_;
   Allocator allocator_{*hardware_, map_};
   std::unique_ptr<VirtualMemory> virtualMemory_ = createVirtualMemory(*hardware_, map_);
   BatchPool batches_{*hardware_};
@@ -71,7 +92,17 @@ class GpuDevice : public Device {
 }  // namespace
 
 Device& createDevice(std::unique_ptr<Hardware> hardware, Device* fallback) {
-  return *new GpuDevice(std::move(hardware), fallback);
+  return *new GpuDevice(std::move(hardware), *new PeerGroup, fallback);
+}
+
+std::vector<Device*> createPeers(std::vector<std::unique_ptr<Hardware>> cards, Device* fallback) {
+  auto& peers = *new PeerGroup;
+  std::vector<Device*> devices;
+  devices.reserve(cards.size());
+  for (std::unique_ptr<Hardware>& card : cards) {
+    devices.push_back(new GpuDevice(std::move(card), peers, fallback));
+  }
+  return devices;
 }
 
 }  // namespace anywarp::gpu

@@ -41,7 +41,19 @@ std::vector<Device*> GpuDriver::open(const Adapter& adapter, uint32_t count,
          "cannot load it. Delete the kernel cache, or use --device cpu.",
          title());
   }
-  return std::vector<Device*>(count, &createDevice(connect(adapter), fallback));
+  const std::vector<Device*> cards = createPeers(connectPeers(adapter, count), fallback);
+  std::vector<Device*> devices(count);
+  for (uint32_t number = 0; number < count; ++number) {
+    devices[number] = cards[number % cards.size()];
+  }
+  return devices;
+}
+
+std::vector<std::unique_ptr<Hardware>> GpuDriver::connectPeers(const Adapter& adapter,
+                                                               uint32_t /*count*/) const {
+  std::vector<std::unique_ptr<Hardware>> cards;
+  cards.push_back(connect(adapter));
+  return cards;
 }
 
 void GpuDriver::selfTest(Device& device, Adapter& adapter) const {

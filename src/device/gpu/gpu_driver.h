@@ -29,9 +29,8 @@ class GpuDriver : public Driver {
   Survey survey() const final;
   Adapter test(Adapter adapter) const final;
   std::optional<double> speedAgainstHost(const Adapter& adapter) const final;
-  /// Gives that one GPU `count` times. An override may add other cards, by calling this for each.
-  std::vector<Device*> open(const Adapter& adapter, uint32_t count,
-                            Device* fallback) const override;
+  /// Gives the GPU and its peers in turn.
+  std::vector<Device*> open(const Adapter& adapter, uint32_t count, Device* fallback) const final;
 
   // These run in any process, and must not load the vendor's library.
 
@@ -46,6 +45,9 @@ class GpuDriver : public Driver {
   /// In the order of their numbers.
   virtual std::vector<Adapter> enumerate() const = 0;
   virtual std::unique_ptr<Hardware> connect(const Adapter& adapter) const = 0;
+  /// The adapter first, and then other cards that it can share memory with: at most `count` in all.
+  virtual std::vector<std::unique_ptr<Hardware>> connectPeers(const Adapter& adapter,
+                                                              uint32_t count) const;
   /// Sets the obstacle if findMalfunction() finds one. An override may measure more.
   virtual void selfTest(Device& device, Adapter& adapter) const;
 };

@@ -152,6 +152,9 @@ class CommandList {
   /// Has wait() store the device's clock there. Only if Specification::hasTimestamps.
   virtual void timestamp(std::shared_ptr<uint64_t> nanoseconds) = 0;
 
+  /// Says whose it is. See Capabilities::runsSideBySide: where that holds, it need follow only the
+  /// lists of the same owner.
+  virtual void setOwner(const void* /*owner*/) {}
   /// Throws Status::LaunchFailed if the device is lost.
   virtual void submit() = 0;
   /// Returns when the host can see the results. It throws unless every command ran to its end.
@@ -167,6 +170,9 @@ struct Specification {
   uint64_t largestBuffer = 0;  // a multiple of AddressRange::kBindingBytes
   bool hasCopyEngine = false;
   bool hasTimestamps = false;
+  bool hasWatchdog = true;  // see pace.h
+  bool hasVirtualMemory = true;
+  uint64_t leastCopyEngineRow = 0;  // shorter ones are left to Engine::Compute
 };
 
 /// An open GPU. It is never closed. Thread-safe.
@@ -186,10 +192,15 @@ class Hardware {
   virtual uint64_t freeBytes() const = 0;
   /// Memory that the device can reach, and that is fast for the host to read.
   virtual std::unique_ptr<Buffer> allocateMapped(uint64_t bytes) = 0;
+  /// The program's own memory, whose address is the device's too. Null if the device cannot have
+  /// it.
+  virtual std::unique_ptr<Buffer> borrow(Address /*address*/, uint64_t /*bytes*/) {
+    return nullptr;
+  }
   virtual std::unique_ptr<CommandList> createCommandList(Engine engine) = 0;
 
   /// As Device's.
-  virtual CompileTarget target(Dim3 blockSize, bool smallGrid) const = 0;
+  virtual CompileTarget target(const LaunchClass& launches) const = 0;
   virtual std::shared_ptr<const GpuKernel> load(const CompiledKernel& compiled,
                                                 std::string name) = 0;
 

@@ -12,7 +12,7 @@ Launch launchOfTrial(Device& device, std::string_view ptx, Dim3 grid, Dim3 block
   const ptx::Program program({std::string(ptx)});
   const std::string name(program.kernelName(0));
   const CompiledKernel compiled =
-      compileKernel(name, encode(program.slice(0).source), device.target(block, true));
+      compileKernel(name, encode(program.slice(0).source), device.target({block}));
   const auto parameters = std::as_bytes(std::span(&memory, 1));
   return {.kernel = device.load(compiled, name),
           .grid = grid,

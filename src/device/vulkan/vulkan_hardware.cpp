@@ -70,7 +70,8 @@ class VulkanHardware : public gpu::Hardware {
     return std::make_unique<CommandBuffer>(device_, shared_, engine);
   }
 
-  CompileTarget target(Dim3 blockSize, bool /*smallGrid*/) const override {
+  CompileTarget target(const LaunchClass& launches) const override {
+    const Dim3 blockSize = launches.block;
     Traits traits = device_.traits();
     traits.scattersMemory = !memory_.joinsBuffers;
     return {kBackend, encode(CompileOptions{traits, {blockSize.x, blockSize.y, blockSize.z}})};

@@ -1,6 +1,7 @@
 #include "runtime/code/launch.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "protocol/services.h"
 #include "runtime/code/capability.h"
@@ -84,7 +85,7 @@ void checkResources(const Function& function, const LaunchShape& shape, uint32_t
   if (shape.cooperative) {
     const uint64_t resident =
         uint64_t{device.multiprocessors} *
-        residentBlocks(device, shape.block.count(), staticBytes + shape.dynamicSharedBytes);
+        residentBlocks(function, shape.block.count(), staticBytes, shape.dynamicSharedBytes);
     if (shape.grid.count() > std::max(resident, shape.cluster.value_or(Dim3{}).count())) {
       refuse(Status::CooperativeTooLarge, function,
              formatted("its cooperative grid has {} blocks, and the device holds {}. Size the grid "
@@ -124,7 +125,7 @@ Launch prepareLaunchOn(Device& device, Function& function, const LaunchShape& gi
                        std::vector<std::byte> parameters) {
   const LaunchShape shape = completeShape(function, given);
   checkShape(function, shape);
-  Function::Code code = function.codeFor(device, shape.grid, shape.block);
+  Function::Code code = function.codeFor(device, shape.grid, shape.block, shape.dynamicSharedBytes);
   checkResources(function, shape, code.variant.staticSharedBytes);
   return {.kernel = std::move(code.variant.kernel),
           .variables = std::move(code.variables),
@@ -191,6 +192,23 @@ uint32_t residentBlocks(const Capabilities& device, uint64_t threads, uint64_t s
     --blocks;
   }
   return blocks;
+}
+
+uint32_t residentBlocks(const Function& function, uint32_t threads, uint32_t staticSharedBytes,
+                        uint64_t dynamicSharedBytes) {
+  Device& device = function.context().device();
+  const uint64_t sharedBytes = staticSharedBytes + dynamicSharedBytes;
+  const uint32_t most = residentBlocks(device.capabilities(), threads, sharedBytes);
+  if (most <= 1 || !device.capabilities().codeLimitsResidency) {
+    return most;
+  }
+  // Programs try every size of block in turn, which must not take a compilation for each.
+  const std::vector<uint32_t>& required = function.kernel().signature().requiredBlockSize;
+  const Dim3 block = required.empty()
+                         ? Dim3{std::min(std::bit_ceil(threads), maxBlockThreads(function))}
+                         : Dim3{required[0], required[1], required[2]};
+  const KernelVariant variant = function.kernel().variant(device, block, true, dynamicSharedBytes);
+  return std::min(most, variant.kernel->residentBlocks(sharedBytes));
 }
 
 }  // namespace anywarp

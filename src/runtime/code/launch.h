@@ -50,5 +50,8 @@ uint32_t multiprocessorSharedBytes(const Capabilities& device);
 uint32_t multiprocessorBlocks(const Capabilities& device);
 /// How many blocks one multiprocessor holds at once.
 uint32_t residentBlocks(const Capabilities& device, uint64_t threads, uint64_t sharedBytes);
+/// Likewise, of this function's, which it may have to compile.
+uint32_t residentBlocks(const Function& function, uint32_t threads, uint32_t staticSharedBytes,
+                        uint64_t dynamicSharedBytes);
 
 }  // namespace anywarp

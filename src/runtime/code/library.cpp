@@ -70,15 +70,23 @@ LibraryKernel::Compilation& LibraryKernel::compiled(const Device& device, Compil
   return compilations_.emplace_back(std::move(fresh));
 }
 
-KernelVariant LibraryKernel::variant(Device& device, Dim3 block, bool smallGrid) {
+KernelVariant LibraryKernel::variant(Device& device, Dim3 block, bool smallGrid,
+                                     uint64_t dynamicSharedBytes) {
+  const auto classWith = [&](uint32_t staticBytes) {
+    return LaunchClass{block, smallGrid,
+                       LaunchClass::sharedStepFor(staticBytes + dynamicSharedBytes)};
+  };
   try {
-    return ownVariant(device, block, smallGrid);
+    // Only compiling tells how much static shared memory there is.
+    const std::optional<KernelVariant> loaded = loadedVariant(device);
+    const KernelVariant first = loaded ? *loaded : ownVariant(device, classWith(0));
+    return ownVariant(device, classWith(first.staticSharedBytes));
   } catch (const Error& error) {
     if (device.fallback() == nullptr) {
       throw;
     }
     // If the fallback fails too, its reason is the one that counts.
-    KernelVariant variant = ownVariant(*device.fallback(), block, smallGrid);
+    KernelVariant variant = ownVariant(*device.fallback(), classWith(0));
     announceFallback(error.what());
     return variant;
   }
@@ -90,9 +98,9 @@ void LibraryKernel::announceFallback(std::string_view reason) {
   }
 }
 
-KernelVariant LibraryKernel::ownVariant(Device& device, Dim3 block, bool smallGrid) {
+KernelVariant LibraryKernel::ownVariant(Device& device, const LaunchClass& launches) {
   std::unique_lock lock(mutex_);
-  Compilation& compilation = compiled(device, device.target(block, smallGrid));
+  Compilation& compilation = compiled(device, device.target(launches));
   if (compilation.failure) {
     throw Error(*compilation.failure);
   }

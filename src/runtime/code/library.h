@@ -54,7 +54,8 @@ class LibraryKernel {
   const ptx::KernelSignature& signature() const { return signature_; }
 
   /// Compiles on first use, for the device or else for its fallback. A failure is remembered.
-  KernelVariant variant(Device& device, Dim3 block, bool smallGrid = true);
+  KernelVariant variant(Device& device, Dim3 block, bool smallGrid = true,
+                        uint64_t dynamicSharedBytes = 0);
   /// Says, the first time, why it runs on a device's fallback.
   void announceFallback(std::string_view reason);
   /// For facts that do not depend on the block's shape.
@@ -79,7 +80,7 @@ class LibraryKernel {
   };
 
   Compilation& compiled(const Device& device, CompileTarget target);
-  KernelVariant ownVariant(Device& device, Dim3 block, bool smallGrid);
+  KernelVariant ownVariant(Device& device, const LaunchClass& launches);
 
   std::weak_ptr<Library> library_;
   uint32_t index_;

@@ -43,18 +43,23 @@ std::shared_ptr<Module> Function::module() const {
   return module;
 }
 
-Function::Code Function::codeFor(Device& device, Dim3 grid, Dim3 block) {
+Function::Code Function::codeFor(Device& device, Dim3 grid, Dim3 block,
+                                 uint64_t dynamicSharedBytes) {
   const bool smallGrid = grid.x <= kSmallGridBlocks;
-  const std::tuple<const Device*, Dim3, bool> wanted(&device, block, smallGrid);
+  const auto classFor = [&](const Code& code) {
+    const uint64_t sharedBytes = code.variant.staticSharedBytes + dynamicSharedBytes;
+    return LaunchClass{block, smallGrid, LaunchClass::sharedStepFor(sharedBytes)};
+  };
   {
     const std::scoped_lock lock(mutex_);
-    for (const auto& [shape, code] : recent_) {
-      if (shape == wanted) {
+    for (const auto& [runner, launches, code] : recent_) {
+      if (runner == &device && launches == classFor(code)) {
         return code;
       }
     }
   }
-  Code code{.variant = kernel_->variant(device, block, smallGrid), .host = hostFor(module_)};
+  Code code{.variant = kernel_->variant(device, block, smallGrid, dynamicSharedBytes),
+            .host = hostFor(module_)};
   kernel_->throwIfHollow();
   if (!kernel_->variableSlots().empty()) {
     const std::shared_ptr<Module> owner = module();
@@ -68,7 +73,7 @@ Function::Code Function::codeFor(Device& device, Dim3 grid, Dim3 block) {
   if (recent_.size() == kRecentShapes) {
     recent_.erase(recent_.begin());
   }
-  recent_.emplace_back(wanted, code);
+  recent_.emplace_back(&device, classFor(code), code);
   return code;
 }
 

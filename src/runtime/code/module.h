@@ -37,7 +37,7 @@ class Function {
   std::shared_ptr<Module> module() const;
 
   /// For the context's device, or its fallback. Cheap for a shape that was launched lately.
-  Code codeFor(Device& device, Dim3 grid, Dim3 block);
+  Code codeFor(Device& device, Dim3 grid, Dim3 block, uint64_t dynamicSharedBytes);
 
   /// The function's own value, else its kernel's for this device, else a negative number.
   int limit(std::atomic<int> KernelLimits::* which) const;
@@ -56,7 +56,7 @@ class Function {
   const KernelLimits& kernelLimits_;
 
   std::mutex mutex_;
-  std::vector<std::pair<std::tuple<const Device*, Dim3, bool>, Code>> recent_;
+  std::vector<std::tuple<const Device*, LaunchClass, Code>> recent_;
   StoredLaunch storedLaunch_;
 };
 

@@ -40,6 +40,10 @@ class ModuleHost : public KernelHost {
 
   Device* principal() const override { return device_.fallback() != nullptr ? &device_ : nullptr; }
 
+  Address heap(const std::function<void(Address, uint64_t)>& format) const override {
+    return module()->context().heap(format);
+  }
+
   uint32_t deviceCount() const override { return anywarp::deviceCount(); }
 
   uint32_t currentDevice() const override { return module()->context().visibleDevice().ordinal(); }

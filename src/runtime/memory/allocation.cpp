@@ -89,7 +89,7 @@ Address allocateMemory(Context& context, uint64_t bytes, MemoryKind kind, unsign
 bool pointsIntoRegisteredMemory(std::span<const std::byte> parameters) {
   return anyRegistered && std::ranges::any_of(addressesIn(parameters), [](Address address) {
            const std::shared_ptr<const Allocation> allocation = allocations().find(address);
-           return allocation && allocation->origin == Origin::Registered;
+           return allocation && allocation->origin == Origin::Registered && !allocation->mapping;
          });
 }
 

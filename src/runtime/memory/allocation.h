@@ -58,7 +58,7 @@ struct Allocation {
   std::shared_ptr<DeviceBuffer> buffer;
   std::shared_ptr<MemoryPool> pool;        // Origin::Pool
   std::weak_ptr<GraphMemory> graphMemory;  // Origin::Graph
-  std::shared_ptr<void> mapping;           // Origin::Imported
+  std::shared_ptr<void> mapping;           // Origin::Imported, or see Device::borrow()
   uint64_t id = 0;                         // never reused
   std::shared_ptr<Advice> advice;          // MemoryKind::Managed
   mutable bool alwaysSynchronous = false;  // see synchronousOperations()

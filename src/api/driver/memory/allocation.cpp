@@ -114,7 +114,8 @@ void driver::cuMemHostRegister_v2(void* pointer, size_t bytes, unsigned flags) {
                      .origin = Origin::Registered,
                      .device = &context.visibleDevice(),
                      .context = &context,
-                     .flags = flags});
+                     .flags = flags,
+                     .mapping = context.device().borrow(base, bytes)});
 }
 
 void driver::cuMemHostUnregister(void* pointer) {

@@ -106,8 +106,9 @@ void Batch::timestamp(std::shared_ptr<uint64_t> nanoseconds) {
   ++timestamps_;
 }
 
-void Batch::submit() {
+void Batch::submit(const void* feed) {
   endTransfer();
+  commands_->setOwner(feed);
   submittedAt_ = host::monotonicNanoseconds();
   abandonIfLost(hardware_, [&] { commands_->submit(); });
 }

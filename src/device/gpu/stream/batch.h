@@ -41,7 +41,8 @@ class Batch {
                         Workload workload);
   void timestamp(std::shared_ptr<uint64_t> nanoseconds);
 
-  void submit();
+  /// It follows the earlier batches of that feed.
+  void submit(const void* feed);
   /// Waits for the commands, and delivers their downloads and output. Throws Error if they fault.
   void finish(const TextReader& readText);
   /// It must have been finished, or not submitted.

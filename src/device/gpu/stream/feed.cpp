@@ -23,7 +23,7 @@ Batch& DirectFeed::open(const Demand& demand) {
 
 void DirectFeed::drain() {
   if (batch_) {
-    batch_->submit();
+    batch_->submit(this);
     batch_->finish([this](Address address) { return readTextNow(channel(), address); });
     channel().batches.giveBack(std::move(batch_));
   }

@@ -39,14 +39,17 @@ GridPart partAt(const Dispatch& dispatch, Dim3 first, uint64_t blocks) {
 }
 
 void recordLaunch(Feed& feed, const std::shared_ptr<const Dispatch>& dispatch, Workload workload) {
-  const uint64_t width = feed.channel().hardware.specification().capabilities.multiprocessors;
+  const Specification& specification = feed.channel().hardware.specification();
+  const uint64_t width = specification.capabilities.multiprocessors;
   const uint64_t stagingBytes = dispatch->readsArgumentsFromMemory ? dispatch->arguments.size() : 0;
   const uint64_t total = dispatch->grid.count();
   for (uint64_t done = 0; done < total;) {
     // What limits a part for good counts as the grid's end, or each would be taken for a new size.
     const Dim3 first = blockNumbered(done, dispatch->grid);
     const uint64_t reach = partAt(*dispatch, first, UINT64_MAX).size.count();
-    const Pace::Advice advice = dispatch->kernel->pace.advise(workload, reach, width);
+    const Pace::Advice advice = specification.hasWatchdog
+                                    ? dispatch->kernel->pace.advise(workload, reach, width)
+                                    : Pace::Advice{.blocks = reach};
     const GridPart part = partAt(*dispatch, first, advice.blocks);
     const Demand demand{Engine::Compute, advice.nanoseconds, stagingBytes};
     done += part.size.count();

@@ -15,11 +15,12 @@ namespace anywarp::gpu {
 
 /// What all the streams of a device share.
 struct StreamServices {
-  StreamServices(const Channel& channel, Device* fallback) : channel(channel), fallback(fallback) {}
+  StreamServices(const Channel& channel, Gate& gate, Device* fallback)
+      : channel(channel), fallback(fallback), gate(gate) {}
 
   Channel channel;
   Device* fallback;
-  Gate gate;
+  Gate& gate;  // its peers' too
   ManagedMemory managed{channel, gate};
   Mirror mirror{channel};
 };

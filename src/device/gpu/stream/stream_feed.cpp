@@ -45,7 +45,7 @@ void StreamFeed::flush() {
   }
   awaitFewerFlightsThan(kMostFlights);
   const bool downloads = batch_->staging().hasDownloads();
-  if (listener_.fault() || !attempt([&] { batch_->submit(); })) {
+  if (listener_.fault() || !attempt([&] { batch_->submit(this); })) {
     channel().batches.giveBack(std::move(batch_));
   }
   const std::scoped_lock lock(mutex_);

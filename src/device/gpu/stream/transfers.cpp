@@ -17,13 +17,18 @@ constexpr uint64_t kWordBytes = sizeof(uint32_t);
 /// On a slow bus, and with a driver that makes a command of each region.
 uint64_t nanosecondsFor(uint64_t regionBytes) { return 2000 + regionBytes / 4; }
 
-/// Calls `visit` with the address of each row in both boxes, and its length. Rows that lie end to
-/// end in both count as one.
-void forEachRow(const Pitched& a, const Pitched& b, Extent extent,
-                const std::function<void(Address, Address, uint64_t)>& visit) {
+/// Rows that lie end to end in both boxes count as one.
+Extent joinRows(const Pitched& a, const Pitched& b, Extent extent) {
   if (a.rowPitch == extent.rowBytes && b.rowPitch == extent.rowBytes) {
     extent.rowBytes *= std::exchange(extent.rows, 1);
   }
+  return extent;
+}
+
+/// Calls `visit` with the address of each joined row in both boxes, and its length.
+void forEachRow(const Pitched& a, const Pitched& b, Extent extent,
+                const std::function<void(Address, Address, uint64_t)>& visit) {
+  extent = joinRows(a, b, extent);
   for (uint64_t slice = 0; slice < extent.slices && extent.rowBytes != 0; ++slice) {
     for (uint64_t row = 0; row < extent.rows; ++row) {
       visit(a.address + slice * a.slicePitch + row * a.rowPitch,
@@ -34,9 +39,11 @@ void forEachRow(const Pitched& a, const Pitched& b, Extent extent,
 
 std::byte* onHost(Address address) { return reinterpret_cast<std::byte*>(address); }
 
-Engine engineFor(const Channel& channel, uint64_t bytes, bool crossesBus) {
-  const bool worthIt = crossesBus && bytes >= kLeastBytesForCopyEngine;
-  return worthIt && channel.hardware.specification().hasCopyEngine ? Engine::Copy : Engine::Compute;
+Engine engineFor(const Channel& channel, const Extent& extent, bool crossesBus) {
+  const Specification& specification = channel.hardware.specification();
+  const bool worthIt = crossesBus && extent.rowBytes >= specification.leastCopyEngineRow &&
+                       extent.rowBytes * extent.rows * extent.slices >= kLeastBytesForCopyEngine;
+  return worthIt && specification.hasCopyEngine ? Engine::Copy : Engine::Compute;
 }
 
 /// Copies as much of a row as one region can, and says how much.
@@ -109,9 +116,8 @@ void recordCopy(Feed& feed, const Copy& copy) {
   if (source.buffer == nullptr && feed.hasDownloads()) {
     feed.drain();  // one of them may be what is to be uploaded
   }
-  const Engine engine =
-      engineFor(feed.channel(), copy.extent.rowBytes * copy.extent.rows * copy.extent.slices,
-                source.onHost != feed.channel().map.from(to.address).onHost);
+  const Engine engine = engineFor(feed.channel(), joinRows(to, from, copy.extent),
+                                  source.onHost != feed.channel().map.from(to.address).onHost);
   forEachRow(to, from, copy.extent, [&](Address target, Address origin, uint64_t bytes) {
     for (uint64_t done = 0; done < bytes;) {
       done += copySome(feed, engine, target + done, origin + done, bytes - done);
@@ -135,7 +141,7 @@ void recordFill(Feed& feed, const Fill& fill) {
 }
 
 void recordCopy(Feed& feed, const Buffer& from, const Buffer& to) {
-  const Engine engine = engineFor(feed.channel(), from.size(), /*crossesBus=*/true);
+  const Engine engine = engineFor(feed.channel(), {from.size()}, /*crossesBus=*/true);
   for (uint64_t done = 0; done < from.size(); done += kMostRegionBytes) {
     const uint64_t bytes = std::min(from.size() - done, kMostRegionBytes);
     feed.open({engine, nanosecondsFor(bytes)}).copy(from, to, {done, done, bytes});

@@ -1,0 +1,17 @@
+// ROCr's virtual memory, which takes Linux 6.8 or later.
+#pragma once
+
+#include <memory>
+
+#include "device/amd/card.h"
+#include "device/gpu/hardware.h"
+
+namespace anywarp::amd {
+
+bool hasVirtualMemory();
+
+/// Device memory that has no address until a range binds it.
+std::unique_ptr<gpu::Buffer> allocateUnbound(const Card& card, uint64_t bytes);
+std::unique_ptr<gpu::AddressRange> reserveRange(Peers& peers, uint64_t bytes, uint64_t alignment);
+
+}  // namespace anywarp::amd
