@@ -35,7 +35,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--device",
         default="cpu",
-        help="cpu, vulkan or vulkan:N; a Vulkan device's usual peer is anywarp on the CPU",
+        help="as for anywarp run; a GPU's usual peer is anywarp on the CPU",
     )
     parser.add_argument(
         "--versus",

@@ -20,11 +20,12 @@
 namespace anywarp::cli {
 namespace {
 
-constexpr std::array kParts{"libanywarp-loader.so", "libanywarp.so",      "libcuda.so.1",
-                            "libcudart.so.12",      "libcudart.so.13",    "libnvrtc.so.13",
-                            "anywarp-compile",      "anywarp-probe",      "anywarp-trial",
-                            "toolkit/bin/ptxas",    "anywarp-nvcc",       "bin/nvidia-smi",
-                            "libcudart.so.11.0",    "static-runtimes.txt"};
+constexpr std::array kParts{
+    "libanywarp-loader.so", "libanywarp.so",       "libcuda.so.1",
+    "libcudart.so.12",      "libcudart.so.13",     "libnvrtc.so.13",
+    "anywarp-compile",      "anywarp-probe",       "anywarp-trial",
+    "toolkit/bin/ptxas",    "anywarp-nvcc",        "bin/nvidia-smi",
+    "libcudart.so.11.0",    "static-runtimes.txt", "rocr/libhsa-runtime64.so.1"};
 constexpr std::array kMathParts{"libanywarp-math.so", "libcublas.so.12", "libcublas.so.13",
                                 "libcudnn.so.9", "onednn/libawnn.so.3"};
 constexpr std::array kCollectiveParts{"libnccl.so.2", "anywarp-collectives"};

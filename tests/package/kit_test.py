@@ -23,9 +23,9 @@ class KitTest(unittest.TestCase):
         run("tar", "-xf", archive.strip(), "-C", cls.folder)
         cls.kit = cls.folder / "anywarp-card-kit"
 
-    def check_card(self, *options, **variables):
+    def check_card(self, *options, launcher=(), **variables):
         """Returns the exit status and the report."""
-        command = [self.kit / "check-card", *options]
+        command = [*launcher, self.kit / "check-card", *options]
         status = subprocess.run(command, cwd=self.folder, env=variables, check=False).returncode
         return status, (self.folder / "card-report.md").read_text()
 
@@ -50,6 +50,12 @@ class KitTest(unittest.TestCase):
         )
         self.assertRegex(report, r"\| NVIDIA's CUDA \|.*\n.*\n\| driver \| [1-9]")
         self.assertRegex(report, r"\| bitonic_sort \| [\d.]+ \| [\d.]+ \| [\d.]+ \|")
+
+    def test_it_takes_an_amd_card_through_its_own_runtime(self):
+        simulate = [BUILD / "simulator/simulate", "gfx1100"]
+        _, report = self.check_card("--seconds", "200", launcher=simulate)
+        self.assertIn("(amd; gfx1100; ROCr", report)
+        self.assertRegex(report, r"\| programs \| [1-9]")
 
     def test_without_a_device_the_report_says_why(self):
         status, report = self.check_card(ANYWARP_VULKAN_LOADER="/missing")

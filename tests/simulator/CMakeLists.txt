@@ -33,3 +33,20 @@ set_target_properties(simulate simulator_driver simulator_shim PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY "${folder}" LIBRARY_OUTPUT_DIRECTORY "${folder}")
 add_custom_target(simulator DEPENDS simulate simulator_driver simulator_shim)
 add_dependencies(tests simulator)
+
+add_executable(simulated_driver_test driver_test/client.cpp driver_test/driver_test.cpp)
+anywarp_test_executable(simulated_driver_test
+  rocr_headers "${ANYWARP_ROCM_ROOT}/lib/libhsa-runtime64.so")
+target_include_directories(simulated_driver_test PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
+target_compile_definitions(simulated_driver_test PRIVATE
+  "KERNEL_FOLDER=\"${CMAKE_CURRENT_BINARY_DIR}\"")
+foreach(target IN LISTS ANYWARP_AMD_TARGETS)
+  anywarp_amd_kernels(kernels-${target}.co driver_test/kernels.cl ${target})
+  target_sources(simulated_driver_test PRIVATE kernels-${target}.co)
+  if(NOT ANYWARP_SANITIZERS)
+    add_test(NAME simulated_driver_${target}
+      COMMAND simulate --cards 2 ${target} $<TARGET_FILE:simulated_driver_test>)
+    set_tests_properties(simulated_driver_${target} PROPERTIES
+      ENVIRONMENT EXPECTED_TARGET=${target})
+  endif()
+endforeach()

@@ -8,8 +8,9 @@ add_dependencies(tests check-card)
 
 # No part of NVIDIA's runtime may be packaged, so these link it as a shared library.
 set(kit_programs "")
-foreach(name card textures)
-  anywarp_nvcc(${name} SOURCES ../../tests/programs/cuda/${name}.cu
+foreach(path amd/device programs/cuda/card programs/cuda/textures)
+  cmake_path(GET path FILENAME name)
+  anywarp_nvcc(${name} SOURCES ../../tests/${path}.cu
     OPTIONS -arch=compute_80 --extended-lambda -cudart shared -cudadevrt none -lcuda)
   list(APPEND kit_programs ${name})
 endforeach()

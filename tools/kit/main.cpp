@@ -1,6 +1,7 @@
 // check-card: runs the tests and the benchmark on this machine's GPU, and writes a report.
 #include <dlfcn.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #include <CLI/CLI.hpp>
 #include <cmath>
@@ -18,7 +19,7 @@ namespace {
 namespace fs = std::filesystem;
 
 struct Options {
-  std::string device = "vulkan";
+  std::string device = access("/dev/kfd", F_OK) == 0 ? "amd" : "vulkan";
   fs::path report = "card-report.md";
   unsigned seconds = 450;
 };
@@ -102,7 +103,7 @@ class Check {
   std::ofstream report_;
   Clock::time_point start_ = Clock::now();
   fs::path kit_ = fs::read_symlink("/proc/self/exe").parent_path();
-  Plan plan_ = readPlan(kit_);
+  Plan plan_ = readPlan(kit_, options_.device);
   ScratchFolder scratch_;
 };
 

@@ -23,6 +23,7 @@ struct Plan {
   Words contestant;         // see bench/contestant.cpp
 };
 
-Plan readPlan(const std::filesystem::path& kit);
+/// Leaves out the tests of other drivers than that device's.
+Plan readPlan(const std::filesystem::path& kit, const std::string& device);
 
 }  // namespace anywarp::kit

@@ -40,6 +40,7 @@ PROGRAMS = {
     "lib/anywarp/vulkan_test": "lib/anywarp/vulkan_test",  # it finds the probe beside itself
     "tests/card": "tools/kit/card",
     "tests/cudart13_test": "tests/api/cudart13_test",
+    "tests/device": "tools/kit/device",
     "tests/driver_test": "tests/api/driver_test",
     "tests/instructions_test": "tests/instructions/instructions_test",
     "tests/textures": "tools/kit/textures",
@@ -57,14 +58,26 @@ LIBRARIES = {
     "libstdc++": None,
 }
 
-# A group of tests, its program, and whether that can run on NVIDIA's driver.
+# A group of tests, its program, and where that runs: on NVIDIA's driver too, on any of our
+# devices, or on one driver's.
 SUITES = [
     ("instructions", "tests/instructions_test", "any"),
     ("driver", "tests/driver_test", "any"),
     ("runtime", "tests/cudart13_test", "anywarp"),
-    ("kernels", "lib/anywarp/vulkan_test", "anywarp"),
+    ("kernels", "lib/anywarp/vulkan_test", "vulkan"),
 ]
 CARD_CASES = ["addresses", "mapped", "prefetched", "streams", "mixed", "huge", "long-grid 4"]
+AMD_CASES = [
+    "transfers",
+    "large-copies",
+    "side-by-side",
+    "shared-sizes",
+    "spilled",
+    "cooperative",
+    "heap",
+    "host-memory",
+    "peers",
+]
 
 
 def output_of(*command: str | Path) -> str:
@@ -87,6 +100,7 @@ def plan(build: Path) -> Iterator[str]:
     """In the form that tools/kit/plan.cpp reads. Suites take turns, in case time runs out."""
     for case in CARD_CASES:
         yield f"anywarp programs {case.split()[0]} tests/card {case}"
+    yield from (f"amd programs {case} tests/device {case}" for case in AMD_CASES)
     yield "anywarp programs textures tests/textures"
     suites = [
         [
@@ -117,6 +131,7 @@ def gather(build: Path, kit: Path) -> None:
     output_of("cmake", "--install", build, "--prefix", prefix)
     for name in PRODUCT:
         copy(prefix / name, kit / name)
+    shutil.copytree(prefix / "lib/anywarp/rocr", kit / "lib/anywarp/rocr")
     for name, source in PROGRAMS.items():
         copy_binary(build / source, kit / name, kit)
     linked = output_of("ldd", *(build / source for source in PROGRAMS.values()))

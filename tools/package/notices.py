@@ -1,6 +1,6 @@
 """Prints the notices of the third-party code that an installation holds.
 
-Usage: notices.py BUILD-ENVIRONMENT MATH-ENVIRONMENT COLLECTIVES-ENVIRONMENT INSTALLER-ENVIRONMENT
+Usage: notices.py BUILD MATH COLLECTIVES INSTALLER ROCM, each of which is an environment
 """
 
 import re
@@ -26,10 +26,23 @@ MATH = {
     "scipy": "SciPy's table of Sobol direction numbers, compiled into libanywarp-math.so",
 }
 COLLECTIVES = {"ucc": "UCC, in the folder ucc", "ucx": "UCX, in the folder ucc"}
+# The changes are those of src/device/amd/make_private.py.
+RENAMED = "with the names of libraries and of symbols' versions changed"
+ROCM = {
+    "rocr-runtime": f"ROCr, as rocr/libhsa-runtime64.so.1, {RENAMED}",
+    "libdrm": f"libdrm, as rocr/awldrm*, {RENAMED}",
+    "libzlib": f"zlib, as rocr/awlz.so.1, {RENAMED}",
+    "zstd": f"Zstandard, as rocr/awlzstd.so.1, {RENAMED}",
+    "elfutils": f"""libelf, as the replaceable file rocr/awlelf.so.1, {RENAMED}.
+Its source is at https://sourceware.org/elfutils/ and the licence that its own adds to is at
+https://www.gnu.org/licenses/gpl-3.0.html""",
+    "libnuma": f"""libnuma, as the replaceable file rocr/awlnuma.so.1, {RENAMED}.
+Its source is at https://github.com/numactl/numactl""",
+}
 
-GCC = """GCC's libstdc++ and libgcc, linked statically, and as files in the folder onednn. They are
-under version 3 of the GNU General Public License with the exception below. The licence is at
-https://www.gnu.org/licenses/gpl-3.0.html and their source at https://gcc.gnu.org/"""
+GCC = """GCC's libstdc++ and libgcc, linked statically, and as files in the folders onednn and
+rocr. They are under version 3 of the GNU General Public License with the exception below. The
+licence is at https://www.gnu.org/licenses/gpl-3.0.html and their source at https://gcc.gnu.org/"""
 
 # SciPy's own licence file does not name these authors.
 SOBOL = """Copyright (c) 2008, Frances Y. Kuo and Stephen Joe. All rights reserved.
@@ -59,9 +72,10 @@ def package_section(environment: Path, package: str, use: str) -> str:
 
 
 def main() -> None:
-    build, math, collectives, installer = map(Path, sys.argv[1:])
+    build, math, collectives, installer, rocm = map(Path, sys.argv[1:])
     sections = ["anywarp holds parts of the following works, under these licences.\n"]
-    for environment, packages in (build, BUILD), (math, MATH), (collectives, COLLECTIVES):
+    taken = (build, BUILD), (math, MATH), (collectives, COLLECTIVES), (rocm, ROCM)
+    for environment, packages in taken:
         sections += [package_section(environment, *entry) for entry in packages.items()]
     sections.append(package_section(installer, "micromamba", "micromamba, unchanged"))
     header = next(math.glob("include/gemmi/third_party/pocketfft*")).read_text(encoding="utf-8")

@@ -6,6 +6,8 @@ whose symbols it would prefer. So each copy gets another name, and so do the ver
 Usage: make_private.py LIBRARY COPY
 """
 
+import re
+import shutil
 import struct
 import sys
 from collections.abc import Iterator
@@ -20,6 +22,9 @@ DEFINITION = struct.Struct("<2xHHHIII")  # flags, index, names, hash, to its fir
 NEED = struct.Struct("<2xHIII")  # versions, file, to its first version, to the next
 NEEDED_VERSION = struct.Struct("<I4xII")  # hash, name, to the next
 SYMBOL_BYTES = 24
+
+# It keeps its name, as it must be the one that glibc uses.
+UNWINDER = "libgcc_s.so.1"
 
 
 def private(name: str) -> str:
@@ -95,13 +100,21 @@ class Library:
                 self.image[at] = STB_GLOBAL << 4 | self.image[at] & 0xF
 
 
+def use_system_table(image: bytearray) -> None:
+    """libdrm reads the products' names from a file, which it expects in the build's environment."""
+    if found := re.search(rb"/[^\0]*(/share/libdrm/amdgpu\.ids)\0", image):
+        image[found.start() : found.end()] = (b"/usr" + found[1]).ljust(len(found[0]), b"\0")
+
+
 def copy(source: Path, destination: Path, *, is_dependency: bool) -> None:
     library = Library(source)
-    # glibc's libraries are not in the folder, and the unwinder must be the one that glibc uses.
+    # glibc's libraries are not in the folder.
     needed = map(library.text, library.entries(DT_NEEDED))
-    carried = {name for name in needed if source.with_name(name).exists()} - {"libgcc_s.so.1"}
+    carried = {name for name in needed if source.with_name(name).exists()} - {UNWINDER}
     library.rename_needs(carried)
     library.drop_uniqueness()
+    if source.name.startswith("libdrm_amdgpu"):
+        use_system_table(library.image)
     if is_dependency:
         library.rename_itself()
     for name in carried:
@@ -113,6 +126,7 @@ def main() -> None:
     source, destination = map(Path, sys.argv[1:])
     destination.parent.mkdir(parents=True, exist_ok=True)
     copy(source, destination, is_dependency=False)
+    shutil.copy(source.with_name(UNWINDER), destination.parent)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 // /dev/kfd, as the shim calls it.
 #include <cerrno>
 #include <span>
+#include <utility>
 
 #include "driver/failure.h"
 #include "driver/process.h"

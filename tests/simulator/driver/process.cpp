@@ -9,6 +9,7 @@
 #include <cstring>
 #include <fstream>
 #include <span>
+#include <utility>
 
 #include "driver/failure.h"
 

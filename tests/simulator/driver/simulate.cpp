@@ -114,10 +114,18 @@ fs::path folderFor(const Machine& machine, const fs::path& program) {
   return folder;
 }
 
+void appendToList(const char* variable, const std::string& item) {
+  const char* others = std::getenv(variable);
+  setenv(variable, (others != nullptr ? others + (":" + item) : item).c_str(), 1);
+}
+
 void preload(const fs::path& library) {
-  const char* others = std::getenv("LD_PRELOAD");
-  const std::string all = (others != nullptr ? std::string(others) + ":" : "") + library.string();
-  setenv("LD_PRELOAD", all.c_str(), 1);
+  // The loader splits that list at spaces too.
+  const bool hasSpace = library.string().find(' ') != std::string::npos;
+  appendToList("LD_PRELOAD", hasSpace ? library.filename() : library);
+  if (hasSpace) {
+    appendToList("LD_LIBRARY_PATH", library.parent_path());
+  }
 }
 
 [[noreturn]] void run(int count, char** arguments) {

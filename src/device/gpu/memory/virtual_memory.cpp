@@ -5,6 +5,8 @@
 #include <map>
 #include <mutex>
 
+#include "support/process_wide.h"
+
 namespace anywarp::gpu {
 namespace {
 
@@ -71,6 +73,14 @@ class JoinedChunk : public Chunk {
   std::vector<Segment> segments_;
 };
 
+/// One card may map its memory into a range that its peer has reserved.
+struct Reservations {
+  using ByEnd = std::map<Address, std::unique_ptr<AddressRange>>;
+
+  std::mutex mutex;
+  ByEnd byEnd;
+};
+
 class GpuVirtualMemory : public VirtualMemory {
  public:
   GpuVirtualMemory(Hardware& hardware, AddressMap& map) : hardware_(hardware), map_(map) {}
@@ -134,8 +144,8 @@ class GpuVirtualMemory : public VirtualMemory {
 
   Hardware& hardware_;
   AddressMap& map_;
-  std::mutex mutex_;
-  std::map<Address, std::unique_ptr<AddressRange>> rangesByEnd_;
+  std::mutex& mutex_ = processWide<Reservations>().mutex;
+  Reservations::ByEnd& rangesByEnd_ = processWide<Reservations>().byEnd;
 };
 
 }  // namespace

@@ -1,0 +1,56 @@
+"""Whole programs on a simulated card."""
+
+import itertools
+import re
+import unittest
+
+from amd_harness import SimulatedTest
+from harness import PROGRAMS
+
+CARD = PROGRAMS / "card"
+
+
+class AmdProgramsTest(SimulatedTest):
+    def errors_of(self, mistake):
+        """Returns the mistake's error and that of a sound launch after it, and the log."""
+        output, log = self.on_card(PROGRAMS / "mistakes", mistake)
+        return re.findall(r"\bcuda\w+", output), log
+
+    def test_every_way_to_build_the_tour(self):
+        ways = itertools.product(["12", "13"], ["_static", "_shared"], ["", "_rdc"])
+        for name in [*map("".join, ways), "debug"]:
+            with self.subTest(name):
+                log = self.tour("--log", "info", program=PROGRAMS / f"tour_{name}")
+                self.assertIn("kernel reverse(int*): amd engine", log)
+
+    def test_programs_that_check_themselves(self):
+        for name in "locks", "progress", "textures", "thrust":
+            with self.subTest(name):
+                self.on_card(PROGRAMS / name)
+
+    def test_a_transform_that_copies_in_bulk(self):
+        self.anywarp("run", PROGRAMS / "transform")
+
+    def test_memory_and_streams(self):
+        for case in "prefetched", "streams", "huge":
+            with self.subTest(case):
+                self.on_card(CARD, case)
+
+    def test_a_failed_assertion_sticks(self):
+        errors, log = self.errors_of("assertion")
+        self.assertEqual(errors, ["cudaErrorAssert"] * 2)
+        self.assertIn("thread: [39,0,0] Assertion", log)
+
+    def test_exhausted_memory(self):
+        errors, _ = self.errors_of("memory")
+        self.assertEqual(errors, ["cudaErrorMemoryAllocation", "cudaSuccess"])
+
+    def test_kernels_that_need_more_run_on_the_cpu(self):
+        for name, cause in ("clusters", "cluster"), ("nested_launches_13", "CUDA runtime"):
+            with self.subTest(name):
+                _, log = self.anywarp("run", PROGRAMS / name)
+                self.assertRegex(log, f"{cause}.* It runs on the CPU")
+
+
+if __name__ == "__main__":
+    unittest.main()
