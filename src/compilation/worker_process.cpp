@@ -21,8 +21,10 @@ std::vector<const char*> environmentWithoutLoader(LibraryPath libraryPath) {
   std::vector<const char*> variables;
   for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
     const std::string_view variable = *entry;
-    if (!variable.starts_with("LD_AUDIT=") && !variable.starts_with("LD_PRELOAD=") &&
-        (libraryPath == LibraryPath::Kept || !variable.starts_with("LD_LIBRARY_PATH="))) {
+    const bool choosesLibraries =
+        variable.starts_with("LD_LIBRARY_PATH=") || variable.starts_with("LD_PRELOAD=");
+    if (!variable.starts_with("LD_AUDIT=") &&
+        (libraryPath == LibraryPath::Kept || !choosesLibraries)) {
       variables.push_back(*entry);
     }
   }

@@ -6,7 +6,8 @@
 
 namespace anywarp {
 
-/// The program's library path may lead to another C++ library, but also to its drivers.
+/// The program's library path and preloads may lead to another C++ library, but also to its
+/// drivers.
 enum class LibraryPath { Dropped, Kept };
 
 /// Starts one of our own programs, detached and without the loader. Returns a socket that is its

@@ -21,9 +21,7 @@ class ChoiceTest(SimulatedTest):
     def test_the_cards_are_listed_with_their_target_and_their_peers(self):
         self.machine += ["--cards", "2"]
         output, _ = self.anywarp("devices")
-        self.assertRegex(
-            output, rf"0: AMD .* \(amd; {TARGET}; ROCr 1\.\d+, anywarp's own; 8192 MiB"
-        )
+        self.assertRegex(output, rf"0: AMD .* \(amd; {TARGET}; ROCr is anywarp's own; 8192 MiB")
         self.assertRegex(output, r"amd:1: .*\n.*4 compute units, waves of \d\d, one of 2 cards")
 
     def test_a_card_is_chosen_by_its_number(self):

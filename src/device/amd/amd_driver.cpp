@@ -38,12 +38,9 @@ std::vector<const Agent*> groupAround(const Agent& card) {
 }
 
 Adapter describe(const Agent& agent, uint32_t number) {
-  const std::string runtime =
-      formatted("ROCr {}.{}, {}", systemInfo<uint16_t>(HSA_SYSTEM_INFO_VERSION_MAJOR),
-                systemInfo<uint16_t>(HSA_SYSTEM_INFO_VERSION_MINOR), rocr().origin);
   Adapter adapter{.number = number,
                   .name = agent.product,
-                  .details = formatted("{}; {}", agent.targetName, runtime),
+                  .details = formatted("{}; ROCr is {}", agent.targetName, rocr().origin),
                   .identity = formatted("{} {}", agent.place, agent.targetName),
                   .kind = agent.isIntegrated ? AdapterKind::Integrated : AdapterKind::Discrete,
                   .memoryBytes = agent.memoryBytes,

@@ -43,7 +43,7 @@ std::string probePath() { return installationFolder() + "/anywarp-probe"; }
 /// Changes when the probe's answers may: with the hardware, the drivers or their settings.
 std::string circumstancesOf(const GpuDriver& driver) {
   auto [prefixes, files] = driver.dependencies();
-  prefixes.emplace_back("LD_LIBRARY_PATH=");
+  prefixes.insert(prefixes.end(), {"LD_LIBRARY_PATH=", "LD_PRELOAD="});
   files.insert(files.end(), {probePath(), "/etc/ld.so.cache"});
   std::vector<std::string> facts;
   for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {

@@ -159,7 +159,7 @@ void Client::submit(std::span<const std::byte, 64> packet) const {
   uint32_t first = 0;
   std::memcpy(&first, packet.data(), sizeof first);
   std::memcpy(slot + 1, &packet[sizeof first], packet.size() - sizeof first);
-  std::atomic_ref(*slot) = first;
+  std::atomic_ref<uint32_t>(*slot).store(first);
   hsa_signal_store_screlease(queue->doorbell_signal, index);
 }
 

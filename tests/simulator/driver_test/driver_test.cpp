@@ -41,7 +41,7 @@ struct HeldKernel {
     }
   }
 
-  void release() const { std::atomic_ref(words[1]) = 1; }
+  void release() const { std::atomic_ref<uint32_t>(words[1]).store(1); }
 
   uint32_t* words = client().onHost();
   hsa_kernel_dispatch_packet_t packet = client().packetFor("meet", &words[0], &words[1]);
