@@ -1,11 +1,5 @@
-# LLVM and lld are linked statically, so that an installation holds only the parts that we use.
-find_package(LLVM 22.1 REQUIRED CONFIG)
-
-find_library(ANYWARP_zlib_LIBRARY libz.a REQUIRED)
-get_target_property(needs LLVMSupport INTERFACE_LINK_LIBRARIES)
-list(TRANSFORM needs REPLACE "ZLIB::ZLIB" "${ANYWARP_zlib_LIBRARY}")
-list(TRANSFORM needs REPLACE "zstd::libzstd_shared" static_zstd)
-set_target_properties(LLVMSupport PROPERTIES INTERFACE_LINK_LIBRARIES "${needs}")
+# The parts of LLVM and lld that the compiler uses.
+include("${CMAKE_CURRENT_LIST_DIR}/llvm_libraries.cmake")
 
 llvm_map_components_to_libnames(components
   ${LLVM_NATIVE_ARCH}CodeGen ${LLVM_NATIVE_ARCH}AsmParser AMDGPUCodeGen AsmParser Linker Passes Symbolize)

@@ -2,6 +2,7 @@
 set(folder "${PROJECT_BINARY_DIR}/simulator")
 
 add_subdirectory(processor)
+add_subdirectory(checks)
 
 add_library(simulator_machine OBJECT driver/machine.cpp)
 target_include_directories(simulator_machine PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
