@@ -17,8 +17,8 @@ constexpr size_t kPage = 4096;
 constexpr uint64_t kScratchAddress = uint64_t{7} << 40;
 
 std::string clang(const std::string& target, const std::string& arguments) {
-  const TemporaryFolder folder;
-  const std::string output = (folder.path() / "kernels.co").string();
+  const anywarp::TemporaryFolder folder;
+  const std::string output = folder.path() + "/kernels.co";
   const std::string command = "'" CLANG "' --target=amdgcn-amd-amdhsa -nogpulib -mcpu=" + target +
                               " -mcode-object-version=5 " + arguments + " -o '" + output + "'";
   if (std::system(command.c_str()) != 0) {  // NOLINT(bugprone-command-processor)
@@ -49,7 +49,7 @@ const std::string& compiled(const std::string& target, const std::string& file,
   static std::map<std::array<std::string, 3>, std::string> built;
   std::string& code = built[{target, file, options}];
   if (code.empty()) {
-    code = clang(target, "-std=c++20 -O2 -ffp-contract=off -fno-math-errno -fno-exceptions -Wall "
+    code = clang(target, "-std=c++20 -ffreestanding -O2 -ffp-contract=off -fno-math-errno -fno-exceptions -Wall "
                          "-Werror " + options + " -xc++ '" KERNELS "/" + file + "'");
   }
   return code;
@@ -58,8 +58,8 @@ const std::string& compiled(const std::string& target, const std::string& file,
 std::string assembled(const std::string& target, const Assembly& assembly) {
   const bool cdna = target == "gfx90a" || target == "gfx942";
   const bool gfx12 = target == "gfx1201";
-  const TemporaryFolder folder;
-  const std::filesystem::path source = folder.path() / "kernel.s";
+  const anywarp::TemporaryFolder folder;
+  const std::string source = folder.path() + "/kernel.s";
   std::ofstream(source) << ".text\n.protected test\n.globl test\n.p2align 8\ntest:\n"
                         << (gfx12 ? "s_mov_b32 s10, ttmp9\n" : "s_mov_b32 s10, s2\n")
                         << "s_load_dwordx2 s[2:3], s[0:1], 0\n"
@@ -72,7 +72,7 @@ std::string assembled(const std::string& target, const Assembly& assembly) {
                         << (cdna ? ".amdhsa_accum_offset 24\n" : "")
                         << (target.starts_with("gfx1") ? ".amdhsa_wavefront_size32 1\n" : "")
                         << assembly.directives << "\n.end_amdhsa_kernel\n";
-  return clang(target, "'" + source.string() + "'");
+  return clang(target, "'" + source + "'");
 }
 
 Gpu::Gpu(const std::string& target, const std::string& codeObject, uint64_t seed,
