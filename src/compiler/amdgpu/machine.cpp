@@ -48,6 +48,16 @@ bool isRead(llvm::Module& module, const Input& input) {
          });
 }
 
+/// Normalized control flow has a block on each critical edge, and LLVM would give it a flag.
+void removeEmptyEdges(llvm::Function& function) {
+  for (llvm::BasicBlock& block : llvm::make_early_inc_range(function)) {
+    if (block.size() == 1 && block.getSinglePredecessor() != nullptr &&
+        block.getSingleSuccessor() != nullptr) {
+      llvm::TryToSimplifyUncondBranchFromEmptyBlock(&block);
+    }
+  }
+}
+
 /// Without one, LLVM ends the process at an error.
 struct ErrorCatcher : llvm::DiagnosticHandler {
   std::string first;
@@ -105,6 +115,10 @@ void Machine::optimize(llvm::Module& module) const {
                 "early-cse<memssa>,instcombine<no-verify-fixpoint>,"
                 "loop-mssa(licm<allowspeculation>),infer-alignment,early-cse,adce",
                 machine_.get());
+  runLlvmPasses(module, "instsimplify");
+  for (llvm::Function* function : definedFunctions(module)) {
+    removeEmptyEdges(*function);
+  }
 }
 
 std::string Machine::generate(llvm::Module& module, llvm::CodeGenFileType type) const {
@@ -125,6 +139,10 @@ std::string Machine::generate(llvm::Module& module, llvm::CodeGenFileType type) 
 std::string Machine::emitCodeObject(const Pipeline& pipeline) const {
   // We lay out the LDS ourselves.
   setLlvmOption("disable-promote-alloca-to-lds", true);
+  // With it, LLVM 22.1 drops the masks from a 64-bit multiply-add of factors of 24 bits.
+  setLlvmOption("amdgpu-codegenprepare-mul24", false);
+  // Other instructions cannot reach the accumulator registers, and sums would be copied to and fro.
+  setLlvmOption("amdgpu-mfma-vgpr-form", true);
   if (pipeline.dumpsAssembly()) {
     llvm::errs() << generate(*llvm::CloneModule(pipeline.module()),
                              llvm::CodeGenFileType::AssemblyFile);

@@ -16,7 +16,7 @@ class Machine {
   void adopt(llvm::Module& module) const;
   /// Tells the target the workgroup's size, and which inputs no function reads.
   void describe(llvm::Module& module, const Waves& waves) const;
-  /// Changes no branch: see docs/amd.md.
+  /// Leaves each path as it is, as threads meet where paths do.
   void optimize(llvm::Module& module) const;
   /// Throws Refusal if the kernel needs more of something than the target has.
   std::string emitCodeObject(const Pipeline& pipeline) const;
