@@ -25,27 +25,29 @@ constexpr unsigned elementBits() {
 }
 
 // NOLINTBEGIN(bugprone-*,readability-*,modernize-*)
-#define ON_HOST(name, T, ...)                          \
-  {#name, elementBits<T>(), [](const uint64_t* in) {   \
-     [[maybe_unused]] T a = fromBits<T>(in[0]);        \
-     [[maybe_unused]] T b = fromBits<T>(in[1]);        \
-     [[maybe_unused]] T c = fromBits<T>(in[2]);        \
-     return toBits(__VA_ARGS__);                       \
+#define ON_HOST(name, T, ...)                        \
+  {#name, elementBits<T>(), [](const uint64_t* in) { \
+     [[maybe_unused]] T a = fromBits<T>(in[0]);      \
+     [[maybe_unused]] T b = fromBits<T>(in[1]);      \
+     [[maybe_unused]] T c = fromBits<T>(in[2]);      \
+     return toBits(__VA_ARGS__);                     \
    }},
 const std::vector<Expression> kExpressions{EXPRESSIONS(ON_HOST)};
 // NOLINTEND(bugprone-*,readability-*,modernize-*)
 
 /// Often an edge, of an integer or of a float of that size.
 uint64_t element(std::mt19937_64& random, unsigned bits) {
-  const unsigned fraction = std::map<unsigned, unsigned>{{8, 3}, {16, 10}, {32, 23}, {64, 52}}[bits];
+  const unsigned fraction =
+      std::map<unsigned, unsigned>{{8, 3}, {16, 10}, {32, 23}, {64, 52}}[bits];
   const uint64_t exponents = uint64_t{1} << (bits - 1 - fraction);
   const uint64_t ones = (uint64_t{1} << fraction) - 1;
-  const std::array<uint64_t, 8> fractions{0,        ones,     random() % 4, ones - random() % 4,
-                                          random(), random(), random(),     random() << (fraction - 3)};
+  const std::array<uint64_t, 8> fractions{
+      0,        ones,     random() % 4, ones - random() % 4,
+      random(), random(), random(),     random() << (fraction - 3)};
   const uint64_t middle = exponents / 2 - 4;
-  const std::array<uint64_t, 8> fields{0,        exponents - 1 - random() % 4, random() % 4,
-                                       random(), random(), middle + random() % 40,
-                                       middle + random() % 8, middle + random() % 8};
+  const std::array<uint64_t, 8> fields{
+      0,        exponents - 1 - random() % 4, random() % 4,          random(),
+      random(), middle + random() % 40,       middle + random() % 8, middle + random() % 8};
   return (random() % 2) << (bits - 1) | fields.at(random() % 8) % exponents << fraction |
          (fractions.at(random() % 8) & ones);
 }

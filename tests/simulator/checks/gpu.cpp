@@ -19,7 +19,7 @@ constexpr uint64_t kScratchAddress = uint64_t{7} << 40;
 std::string clang(const std::string& target, const std::string& arguments) {
   const anywarp::TemporaryFolder folder;
   const std::string output = folder.path() + "/kernels.co";
-  const std::string command = "'" CLANG "' --target=amdgcn-amd-amdhsa -nogpulib -mcpu=" + target +
+  const std::string command = "'" CLANG "' --target=amdgcn-amd-amdhsa -mcpu=" + target +
                               " -mcode-object-version=5 " + arguments + " -o '" + output + "'";
   if (std::system(command.c_str()) != 0) {  // NOLINT(bugprone-command-processor)
     throw std::runtime_error("failed: " + command);
@@ -49,8 +49,11 @@ const std::string& compiled(const std::string& target, const std::string& file,
   static std::map<std::array<std::string, 3>, std::string> built;
   std::string& code = built[{target, file, options}];
   if (code.empty()) {
-    code = clang(target, "-std=c++20 -ffreestanding -O2 -ffp-contract=off -fno-math-errno -fno-exceptions -Wall "
-                         "-Werror " + options + " -xc++ '" KERNELS "/" + file + "'");
+    code = clang(target,
+                 "-std=c++20 -nogpulib -ffreestanding -O2 -ffp-contract=off -fno-math-errno "
+                 "-fno-exceptions -Wall "
+                 "-Werror " +
+                     options + " -xc++ '" KERNELS "/" + file + "'");
   }
   return code;
 }
@@ -129,8 +132,8 @@ std::optional<simulator::Mapping> Gpu::find(uint64_t address) const {
 
 std::byte* Gpu::map(size_t bytes, simulator::Mapping mapping) {
   mapping.bytes = (bytes + kPage - 1) & -kPage;
-  mapping.data = static_cast<std::byte*>(mmap(nullptr, mapping.bytes + kPage, PROT_READ | PROT_WRITE,
-                                              MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  mapping.data = static_cast<std::byte*>(mmap(
+      nullptr, mapping.bytes + kPage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
   mapping.start = reinterpret_cast<uint64_t>(mapping.data);
   const std::scoped_lock lock(mutex_);
   mappings_[mapping.start + mapping.bytes] = mapping;

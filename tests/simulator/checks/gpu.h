@@ -79,7 +79,7 @@ class OnEachTarget : public testing::TestWithParam<std::string> {
   static unsigned lanes() { return isRdna() ? 32 : 64; }
 };
 
-#define RUN_ON_EACH_TARGET(Suite)                                       \
+#define RUN_ON_EACH_TARGET(Suite)                                         \
   INSTANTIATE_TEST_SUITE_P(, Suite, testing::ValuesIn(checks::targets()), \
                            [](const auto& each) { return each.param; })
 

@@ -69,7 +69,9 @@ inline Half fused(Half a, Half b, Half c) {
 #endif
 }
 
-inline Half2 fused(Half2 a, Half2 b, Half2 c) { return {fused(a.x, b.x, c.x), fused(a.y, b.y, c.y)}; }
+inline Half2 fused(Half2 a, Half2 b, Half2 c) {
+  return {fused(a.x, b.x, c.x), fused(a.y, b.y, c.y)};
+}
 
 template <class T>
 T divisor(T b) {
@@ -186,7 +188,7 @@ uint32_t dot(V a, V b, uint32_t sum) {
   X(high_products, int32_t, uint32_t((int64_t(a) * b) >> 32) + uint32_t((uint64_t(uint32_t(a)) * uint32_t(c)) >> 32)) \
   X(wide_product, int64_t, uint64_t(int64_t(int32_t(a)) * int32_t(b)) + c) \
   X(longest_product, uint64_t, uint64_t((__uint128_t(a) * b + c) >> 64)) \
-  X(short_products, uint32_t, (a & 0xffffff) * uint64_t(b & 0xffffff) + int64_t(int32_t(a << 8) >> 8) * (int32_t(c << 8) >> 8)) \
+  X(short_products, uint32_t, (a & 0xffffff) * uint64_t(b & 0xffffff) ^ int64_t(int32_t(a << 8) >> 8) * (int32_t(c << 8) >> 8)) \
   X(short_quotient, uint32_t, (a & 0xfffff) / divisor(b & 0x3ff)) \
   X(difference, uint32_t, most(a, b) - least(a, b) + c + absolute(int32_t(c) >> 1)) \
   X(shifted_sums, uint32_t, (((a << 3) + b) << 2 | c) + ((a ^ b) + c)) \

@@ -5,13 +5,13 @@
 
 using namespace expressions;
 
-#define EVALUATE(name, T, index, ...)                                            \
+#define EVALUATE(name, T, index, ...)                                                  \
   KERNEL name(Global<uint64_t> __restrict out, Global<const uint64_t> __restrict in) { \
-    const uint32_t i = index;                                                    \
-    [[maybe_unused]] T a = fromBits<T>(in[3 * i]);                               \
-    [[maybe_unused]] T b = fromBits<T>(in[3 * i + 1]);                           \
-    [[maybe_unused]] T c = fromBits<T>(in[3 * i + 2]);                           \
-    out[i] = toBits(__VA_ARGS__);                                                \
+    const uint32_t i = index;                                                          \
+    [[maybe_unused]] T a = fromBits<T>(in[3 * i]);                                     \
+    [[maybe_unused]] T b = fromBits<T>(in[3 * i + 1]);                                 \
+    [[maybe_unused]] T c = fromBits<T>(in[3 * i + 2]);                                 \
+    out[i] = toBits(__VA_ARGS__);                                                      \
   }
 
 #define BOTH(name, T, ...)                                       \

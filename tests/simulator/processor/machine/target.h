@@ -17,8 +17,8 @@ struct Target {
   bool accumulators = false;  // AGPRs, in one file with the VGPRs
   bool packedWorkItems = false;
   bool architectedScratch = false;
-  bool severalL2s = false;     // so plain stores stay near the unit until they are written back
-  bool remoteAtomics = false;  // any atomic works on fine-grained memory, within the GPU's scope
+  bool severalL2s = false;       // so plain stores stay near the unit until they are written back
+  bool remoteAtomics = false;    // any atomic works on fine-grained memory, within the GPU's scope
   bool flushesProducts = false;  // MFMA and dot products of 16 bits, and atomic sums of floats
   bool unsignedZeroFp8 = false;  // the FNUZ formats, in place of OCP's
 

@@ -11,7 +11,9 @@ namespace {
 // A wave stalls before a counter overflows.
 constexpr unsigned kMostUnfinished = 63;
 
-bool overlap(Slots a, Slots b) { return a.first < b.first + b.count && b.first < a.first + a.count; }
+bool overlap(Slots a, Slots b) {
+  return a.first < b.first + b.count && b.first < a.first + a.count;
+}
 
 [[noreturn]] void failToWait(unsigned slot, Counter counter) {
   constexpr std::array kSources{"a vector load", "a store", "LDS", "a message", "a scalar load"};
@@ -52,7 +54,8 @@ uint64_t Waits::issue(Counter counter, Slots result) {
     return ticket;
   }
   bool awaited = false;
-  result.forEachWord([&](unsigned word, uint64_t mask) { awaited |= (awaited_[word] & mask) != 0; });
+  result.forEachWord(
+      [&](unsigned word, uint64_t mask) { awaited |= (awaited_[word] & mask) != 0; });
   if (awaited) {
     for (const Result& earlier : results_) {
       const bool inOrder = earlier.counter == counter && counter != Counter::Scalar;

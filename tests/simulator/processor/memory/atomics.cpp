@@ -80,10 +80,10 @@ void addPackedSum(AtomicTable& table, std::string_view name) {
 /// Until gfx11 the mnemonics of global memory had no types.
 std::string withType(std::string_view name) {
   static const Table<std::string_view> kTyped{
-      {"swap", "swap_b"}, {"cmpswap", "cmpswap_b"}, {"add", "add_u"},  {"sub", "sub_u"},
-      {"smin", "min_i"},  {"smax", "max_i"},        {"umin", "min_u"}, {"umax", "max_u"},
-      {"and", "and_b"},   {"or", "or_b"},           {"xor", "xor_b"},  {"inc", "inc_u"},
-      {"dec", "dec_u"},   {"csub", "csub_u"},       {"fmin", "min_f"}, {"fmax", "max_f"},
+      {"swap", "swap_b"},        {"cmpswap", "cmpswap_b"}, {"add", "add_u"},  {"sub", "sub_u"},
+      {"smin", "min_i"},         {"smax", "max_i"},        {"umin", "min_u"}, {"umax", "max_u"},
+      {"and", "and_b"},          {"or", "or_b"},           {"xor", "xor_b"},  {"inc", "inc_u"},
+      {"dec", "dec_u"},          {"csub", "csub_u"},       {"fmin", "min_f"}, {"fmax", "max_f"},
       {"fcmpswap", "cmpswap_f"},
   };
   const bool wide = name.ends_with("_x2");

@@ -58,8 +58,8 @@ Decoded decodeSharedAccess(Statement& statement, std::string name) {
   Access& access = shared.parts[0];
   access.policy.returns = removePart(name, "_rtn");
   const bool strided = removePart(name, "st64") || removePart(name, "_stride64");
-  const bool paired = removePart(name, "_2addr") || (name.find("2_b") != std::string::npos &&
-                                                removePart(name, "2"));
+  const bool paired = removePart(name, "_2addr") ||
+                      (name.find("2_b") != std::string::npos && removePart(name, "2"));
   if (!parseSharedAction(name, access)) {
     return nullptr;
   }

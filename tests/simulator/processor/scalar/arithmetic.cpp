@@ -120,9 +120,11 @@ void addScalarBits(ScalarTable& table) {
   table.row<U, N>("s_lshl_b*", Tested, [](U a, N n) { return a << (n & kLast); });
   table.row<U, N>("s_lshr_b*", Tested, [](U a, N n) { return a >> (n & kLast); });
   table.row<S, N>("s_ashr_i*", Tested, [](S a, N n) { return a >> (n & kLast); });
-  table.row<N>("s_bfm_b*", Plain, [](N n, N at) -> U { return lowBits(n & kLast) << (at & kLast); });
-  table.row<U, N>("s_bfe_u*", Tested,
-                  [](U a, N field) -> U { return bitField(a, field & kLast, (field >> 16) & 127); });
+  table.row<N>("s_bfm_b*", Plain,
+               [](N n, N at) -> U { return lowBits(n & kLast) << (at & kLast); });
+  table.row<U, N>("s_bfe_u*", Tested, [](U a, N field) -> U {
+    return bitField(a, field & kLast, (field >> 16) & 127);
+  });
   table.row<S, N>("s_bfe_i*", Tested, [](S a, N field) -> S {
     const N width = std::min<N>((field >> 16) & 127, 64);
     return width == 0 ? 0 : signExtend(a >> (field & kLast), width);
@@ -204,9 +206,8 @@ void addScalarSums(ScalarTable& table) {
   table.row<U>("s_absdiff_i32", Tested, [](U a, U b) { return std::min(a - b, b - a); });
 
   table.row<U>("s_movk_i32", Plain, [](U a) { return a; }).shortImmediate = true;
-  table.row<U>("s_cmovk_i32", InPlace, [](U old, U a, U& scc) {
-         return scc ? a : old;
-       }).shortImmediate = true;
+  table.row<U>("s_cmovk_i32", InPlace, [](U old, U a, U& scc) { return scc ? a : old; })
+      .shortImmediate = true;
   table.row<S>("s_addk_i32 s_addk_co_i32", InPlace, signedSum).shortImmediate = true;
   table.row<U>("s_mulk_i32", InPlace, std::multiplies()).shortImmediate = true;
 }

@@ -6,7 +6,9 @@
 namespace simulator {
 namespace {
 
-int64_t branchDistance(Statement& statement) { return 4 * signExtend(statement.takeImmediate(), 16); }
+int64_t branchDistance(Statement& statement) {
+  return 4 * signExtend(statement.takeImmediate(), 16);
+}
 
 template <unsigned Register, bool IfSet>
 Decoded branchOn(Statement& statement) {
@@ -25,10 +27,11 @@ Decoded branchAlways(Statement& statement) {
 }
 
 Decoded callNear(Statement& statement) {
-  return instruction([link = statement.scalar(0), distance = branchDistance(statement)](Wave& wave) {
-    wave.setPair(link, wave.pc);
-    wave.pc += distance;
-  });
+  return instruction(
+      [link = statement.scalar(0), distance = branchDistance(statement)](Wave& wave) {
+        wave.setPair(link, wave.pc);
+        wave.pc += distance;
+      });
 }
 
 Decoded getPc(Statement& statement) {

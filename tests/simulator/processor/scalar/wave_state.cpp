@@ -77,10 +77,10 @@ void writeField(Wave& wave, RegisterField field, uint32_t value) {
 }
 
 Decoded getRegister(Statement& statement) {
-  return instruction([result = statement.scalar(0),
-                      field = RegisterField::take(statement)](Wave& wave) {
-    wave.s[result] = bitField(readHardware(wave, field.id), field.first, field.count);
-  });
+  return instruction(
+      [result = statement.scalar(0), field = RegisterField::take(statement)](Wave& wave) {
+        wave.s[result] = bitField(readHardware(wave, field.id), field.first, field.count);
+      });
 }
 
 Decoded setRegister(Statement& statement) {
@@ -153,11 +153,11 @@ Decoded moveRelative(Statement& statement) {
 
 // M0 holds the index in its low byte, and from bit 12 the operands that it applies to.
 Decoded startIndexing(Statement& statement) {
-  return instruction([index = statement.source(0),
-                      operands = (statement.takeImmediate() >> 8) & 15](Wave& wave) {
-    wave.s[kM0] = (wave.s[kM0] & ~0xf0ffU) | (index(wave) & 0xff) | (operands << 12);
-    wave.mode |= mode::kIndexRegisters;
-  });
+  return instruction(
+      [index = statement.source(0), operands = (statement.takeImmediate() >> 8) & 15](Wave& wave) {
+        wave.s[kM0] = (wave.s[kM0] & ~0xf0ffU) | (index(wave) & 0xff) | (operands << 12);
+        wave.mode |= mode::kIndexRegisters;
+      });
 }
 
 Decoded setIndex(Statement& statement) {

@@ -11,7 +11,9 @@ constexpr uint32_t kMostWorkItems = 1024;
 constexpr uint32_t kMostSharedBytes = 64 << 10;
 constexpr uint32_t kScalarsPerSimd = 800;  // on gfx9; later, every wave has its own
 
-constexpr uint32_t roundUp(uint32_t value, uint32_t step) { return (value + step - 1) / step * step; }
+constexpr uint32_t roundUp(uint32_t value, uint32_t step) {
+  return (value + step - 1) / step * step;
+}
 
 }  // namespace
 

@@ -5,7 +5,9 @@
 namespace simulator {
 
 uint32_t Room::holds(const Room& need) const {
-  const auto times = [](uint32_t have, uint32_t each) { return each == 0 ? UINT32_MAX : have / each; };
+  const auto times = [](uint32_t have, uint32_t each) {
+    return each == 0 ? UINT32_MAX : have / each;
+  };
   return std::min({times(simds, need.simds), times(sharedBytes, need.sharedBytes),
                    times(barriers, need.barriers)});
 }

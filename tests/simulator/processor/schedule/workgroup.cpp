@@ -46,13 +46,14 @@ uint32_t ResidentWave::run(int32_t instructions) {
   }
   slice = instructions;
   event = Event::None;
-  const uint32_t count = launch.traced && isTraced(position) ? interpret<true>(*this, *launch.code)
-                                                             : interpret<false>(*this, *launch.code);
+  const uint32_t count = launch.traced && isTraced(position)
+                             ? interpret<true>(*this, *launch.code)
+                             : interpret<false>(*this, *launch.code);
   // Stores that nobody waits for arrive some time, in any order.
   if (event == Event::End || event == Event::Wait || event == Event::SignalAndWait ||
-      (!held.empty() && random->oneIn(4))) {
+      (!held.empty() && random->oneIn(8))) {
     held.release(*vectorCache);
-  } else if (!held.empty() && random->oneIn(2)) {
+  } else if (!held.empty() && random->oneIn(4)) {
     held.releaseNewest(*vectorCache);
   }
   return count;
@@ -69,6 +70,10 @@ void Workgroup::update(ResidentWave& wave, std::vector<ResidentWave*>& ready) {
   }
   if (wave.event != End && !wave.waiting) {
     ready.push_back(&wave);
+    // Others are to run while its stores are on their way, or while it waits for them.
+    if (!wave.held.empty() || wave.event == Idle) {
+      std::swap(ready.back(), ready[wave.random->below(ready.size())]);
+    }
   }
   if (wave.event == None || wave.event == Idle) {
     return;

@@ -248,10 +248,11 @@ class OperationDecoder {
       return;
     }
     // On gfx9, the instructions that gfx8 had as well clear the other half.
-    const bool clears = !statement_.target().isRdna() &&
-                        (statement_.hasEncodingSuffix() || statement_.name().starts_with("v_mada") ||
-                         statement_.name().starts_with("v_madm") ||
-                         statement_.name().find("legacy") != std::string_view::npos);
+    const bool clears =
+        !statement_.target().isRdna() &&
+        (statement_.hasEncodingSuffix() || statement_.name().starts_with("v_mada") ||
+         statement_.name().starts_with("v_madm") ||
+         statement_.name().find("legacy") != std::string_view::npos);
     if (bitsOf(operation_.form.result) == 16 && !clears) {
       result.field = Field::half(statement_[0].high.value_or(selectedHigh));
       result.keepsRest = true;
@@ -262,7 +263,8 @@ class OperationDecoder {
     Operation operation = operation_;
     for (unsigned i = 0; i < operation.sourceCount; ++i) {
       Source& source = operation.sources[i];
-      const bool whole = source.field.shift == 0 && source.field.bits >= std::min(bitsOf(source.type), 32U);
+      const bool whole =
+          source.field.shift == 0 && source.field.bits >= std::min(bitsOf(source.type), 32U);
       source.asItIs = source.isVector && whole && !source.widens && source.clear == 0 &&
                       source.flip == 0 && !operation.permutation;
     }

@@ -17,8 +17,9 @@ Form& Forms::like(std::string_view original, std::string_view names, uint16_t tr
 const Form* findForm(std::string_view name) {
   static const Forms kForms = [] {
     Forms forms;
-    for (const auto add : {addIntegerForms, addBitForms, addFloatForms, addComparisonForms,
-                           addConversionForms, addApproximateForms, addDivisionForms, addDotForms}) {
+    for (const auto add :
+         {addIntegerForms, addBitForms, addFloatForms, addComparisonForms, addConversionForms,
+          addApproximateForms, addDivisionForms, addDotForms}) {
       add(forms);
     }
     return forms;

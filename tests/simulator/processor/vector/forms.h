@@ -81,7 +81,9 @@ struct Short {
   static double load(const Batch& /*batch*/, const Lanes* from, unsigned lane) {
     return From(from[0][lane]);
   }
-  static void store(Lanes* to, unsigned lane, double value) { to[0][lane] = To(narrowToOdd(value)); }
+  static void store(Lanes* to, unsigned lane, double value) {
+    to[0][lane] = To(narrowToOdd(value));
+  }
 };
 
 using F16 = Short<Binary16, Type::F16, fromHalf, toHalf>;
@@ -102,7 +104,9 @@ using Gpu = Setting<&Batch::target>;
 
 struct Lane {
   static constexpr Type kType = Type::None;
-  static uint32_t load(const Batch& /*batch*/, const Lanes* /*from*/, unsigned lane) { return lane; }
+  static uint32_t load(const Batch& /*batch*/, const Lanes* /*from*/, unsigned lane) {
+    return lane;
+  }
 };
 
 }  // namespace as

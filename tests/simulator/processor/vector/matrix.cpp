@@ -21,11 +21,16 @@ struct ElementType {
 const ElementType* skipElementType(std::string_view& name) {
   using enum Element;
   static const Table<ElementType> kTypes{
-      {"f16", {F16, 16, Type::F16}}, {"bf16", {BF16, 16, Type::BF16}},
-      {"f32", {F32, 32}},            {"xf32", {XF32, 32}},
-      {"f64", {F64, 64, Type::F64}}, {"fp8", {FP8, 8}},
-      {"bf8", {BF8, 8}},             {"iu4", {I4, 4}},
-      {"i8 iu8", {I8, 8}},           {"i32", {I32, 32, Type::B32}},
+      {"f16", {F16, 16, Type::F16}},
+      {"bf16", {BF16, 16, Type::BF16}},
+      {"f32", {F32, 32}},
+      {"xf32", {XF32, 32}},
+      {"f64", {F64, 64, Type::F64}},
+      {"fp8", {FP8, 8}},
+      {"bf8", {BF8, 8}},
+      {"iu4", {I4, 4}},
+      {"i8 iu8", {I8, 8}},
+      {"i32", {I32, 32, Type::B32}},
   };
   skipPrefix(name, "_");
   const std::string_view word = name.substr(0, name.find('_'));
@@ -92,8 +97,9 @@ void readMatrix(const Wave& wave, const Matrix& matrix, bool flushes, T* values)
       break;
     case Element::FP8:
     case Element::BF8:
-      readAll([format = Float8{type.element == Element::FP8 ? 3U : 2U, wave.target->unsignedZeroFp8}](
-                  uint8_t bits) { return format.decode(bits); });
+      readAll(
+          [format = Float8{type.element == Element::FP8 ? 3U : 2U, wave.target->unsignedZeroFp8}](
+              uint8_t bits) { return format.decode(bits); });
       break;
     default:
       readAll([&](uint64_t bits) -> int64_t {
@@ -147,8 +153,8 @@ struct Product {
     std::array<T, 512> left;
     std::array<T, 512> right;
     std::array<T, 2048> sums;
-    const bool flushesInputs =
-        flushes || (a.type.element == Element::F32 && bitField(wave.mode, mode::kSubnormal, 1) == 0);
+    const bool flushesInputs = flushes || (a.type.element == Element::F32 &&
+                                           bitField(wave.mode, mode::kSubnormal, 1) == 0);
     readMatrix(wave, a, flushesInputs, left.data());
     readMatrix(wave, b, flushesInputs, right.data());
     readMatrix(wave, c, flushes, sums.data());
@@ -283,6 +289,7 @@ void layOutWmma(Statement& statement, Product& product) {
   const unsigned resultBits = product.d.type.bits;
   product.duplicated = statement.target().generation == Generation::Gfx11;
   if (product.duplicated) {
+    statement.flag("op_sel_hi");  // it means nothing here
     const unsigned half = bitField(statement.bits("op_sel"), 2, 1);
     const auto input = [=](unsigned, unsigned i, unsigned k) { return Place::of(i, k, bits); };
     layOut(product, input, input, [=](unsigned, unsigned i, unsigned j) {

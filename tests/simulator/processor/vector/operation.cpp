@@ -85,14 +85,15 @@ void clampAll(Type type, Lanes* values, unsigned lanes, bool nanToZero) {
 
 template <class T>
 void scaleAs(Lanes* values, unsigned lanes, float scale) {
-  forLanes(lanes, [&](unsigned lane) { T::store(values, lane, T::load({}, values, lane) * scale); });
+  forLanes(lanes,
+           [&](unsigned lane) { T::store(values, lane, T::load({}, values, lane) * scale); });
 }
 
 uint32_t modified(uint32_t word, const Source& source) {
   const Field field = source.field;
   const uint32_t top = word << (32 - field.shift - field.bits);
-  const uint32_t value = field.signExtends ? static_cast<int32_t>(top) >> (32 - field.bits)
-                                           : top >> (32 - field.bits);
+  const uint32_t value =
+      field.signExtends ? static_cast<int32_t>(top) >> (32 - field.bits) : top >> (32 - field.bits);
   return (value & ~source.clear) ^ source.flip;
 }
 
@@ -112,7 +113,8 @@ void fetch(const Wave& wave, const Source& given, const Lanes* vector, Wide& val
       forLanes(lanes, [&](unsigned lane) { values[0][lane] = value; });
     }
   } else {
-    forLanes(lanes, [&](unsigned lane) { values[wide][lane] = modified(vector[wide][lane], source); });
+    forLanes(lanes,
+             [&](unsigned lane) { values[wide][lane] = modified(vector[wide][lane], source); });
     if (wide) {
       values[0] = vector[0];
     }
@@ -186,7 +188,8 @@ class Evaluation {
     if (source.isVector) {
       vector = &wave_.v[usual ? source.index
                               : indexed(source.index, source.type, kIndexedSource, position)];
-      const bool isFirst = position == 0 || (position == 2 && (operation_.form.traits & kPairs) != 0);
+      const bool isFirst =
+          position == 0 || (position == 2 && (operation_.form.traits & kPairs) != 0);
       if (operation_.permutation && isFirst) {
         for (unsigned word = 0; word * 32 < bitsOf(source.type); ++word) {
           written_ = operation_.permutation->apply(wave_, vector[word], permuted[word]);
@@ -234,8 +237,9 @@ class Evaluation {
       flushAll(form.result, batch.result, batch.lanes);
     }
     if (operation_.clamps) {
-      clampAll(form.result, batch.result, batch.lanes,
-               (wave_.mode & mode::kClampNan) != 0 || wave_.target->generation == Generation::Gfx12);
+      clampAll(
+          form.result, batch.result, batch.lanes,
+          (wave_.mode & mode::kClampNan) != 0 || wave_.target->generation == Generation::Gfx12);
     }
   }
 

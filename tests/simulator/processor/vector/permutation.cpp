@@ -67,7 +67,8 @@ std::optional<Permutation> Permutation::take(Statement& statement) {
   permutation.zeroes = statement.flag("bound_ctrl");
   permutation.enabled = 0;
   for (unsigned lane = 0; lane < kMostLanes; ++lane) {
-    permutation.enabled |= (bitField(*rows, lane / 16, 1) & bitField(banks, lane / 4 % 4, 1)) << lane;
+    permutation.enabled |= (bitField(*rows, lane / 16, 1) & bitField(banks, lane / 4 % 4, 1))
+                           << lane;
   }
   if (!takeListed(statement, "quad_perm", permutation)) {
     takeDppControl(statement, permutation);

@@ -15,7 +15,8 @@ void addShifts(Forms& forms) {
   forms.row<T, T>("v_mov_b*", [](V a) { return a; });
   forms.row<T, Count, T>("v_lshlrev_b*", [](uint32_t n, V a) { return a << n % kBits; });
   forms.row<T, Count, T>("v_lshrrev_b*", [](uint32_t n, V a) { return a >> n % kBits; });
-  forms.row<Signed, Count, Signed>("v_ashrrev_i*", [](uint32_t n, auto a) { return a >> n % kBits; });
+  forms.row<Signed, Count, Signed>("v_ashrrev_i*",
+                                   [](uint32_t n, auto a) { return a >> n % kBits; });
 }
 
 template <class T>
@@ -26,7 +27,8 @@ void addVectorLogic(Forms& forms, std::string_view bits) {
   forms.row<T, T, T>("v_and_b*", std::bit_and());
   forms.row<T, T, T>("v_or_b*", std::bit_or());
   forms.row<T, T, T>("v_xor_b*", std::bit_xor());
-  forms.row<T, T, T, as::Flag>("v_cndmask_b*", [](V a, V b, uint32_t pick) { return pick ? b : a; });
+  forms.row<T, T, T, as::Flag>("v_cndmask_b*",
+                               [](V a, V b, uint32_t pick) { return pick ? b : a; });
 }
 
 uint32_t permuteBytes(uint32_t high, uint32_t low, uint32_t selectors) {

@@ -80,12 +80,14 @@ void addConversionForms(Forms& forms) {
                       [](float a) { return toInteger<int32_t>(std::floor(a + 0.5F)); });
   forms.row<I32, F32>("v_cvt_flr_i32_f32 v_cvt_floor_i32_f32",
                       [](float a) { return toInteger<int32_t>(std::floor(a)); });
-  forms.row<F32, U32>("v_cvt_off_f32_i4", [](U a) { return static_cast<float>(signExtend(a, 4)) / 16; });
+  forms.row<F32, U32>("v_cvt_off_f32_i4",
+                      [](U a) { return static_cast<float>(signExtend(a, 4)) / 16; });
   for (uint32_t byte = 0; byte < 4; ++byte) {
     forms.fillWith(std::to_string(byte));
-    forms.row<F32, U32, Parameter>("v_cvt_f32_ubyte*", [](U a, U shift) -> int32_t {
-           return (a >> shift) & 0xff;
-         }).parameter = 8 * byte;
+    forms
+        .row<F32, U32, Parameter>("v_cvt_f32_ubyte*",
+                                  [](U a, U shift) -> int32_t { return (a >> shift) & 0xff; })
+        .parameter = 8 * byte;
   }
 
   forms.row<F32, F64>("v_cvt_f32_f64", same);
@@ -109,10 +111,11 @@ void addConversionForms(Forms& forms) {
   forms.row<U16, I32>("v_sat_pk_u8_i16", [](int32_t a) {
     return saturate<uint8_t>(signExtend(a, 16)) | saturate<uint8_t>(a >> 16) << 8;
   });
-  forms.row<U32, F32, U32, U32>("v_cvt_pk_u8_f32 v_cvt_pkaccum_u8_f32", [](float a, U byte, U rest) {
-    const U shift = 8 * (byte % 4);
-    return (rest & ~(0xffU << shift)) | U{toInteger<uint8_t>(std::nearbyint(a))} << shift;
-  });
+  forms.row<U32, F32, U32, U32>(
+      "v_cvt_pk_u8_f32 v_cvt_pkaccum_u8_f32", [](float a, U byte, U rest) {
+        const U shift = 8 * (byte % 4);
+        return (rest & ~(0xffU << shift)) | U{toInteger<uint8_t>(std::nearbyint(a))} << shift;
+      });
   addNormalized<U16>(forms, "u16");
   addNormalized<I16>(forms, "i16");
   addFloat8<3>(forms, "fp8");

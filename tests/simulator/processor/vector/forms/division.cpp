@@ -74,8 +74,9 @@ void addDivision(Forms& forms, std::string_view type) {
   using T = Float::Value;
   using Steps = Division<Float>;
   forms.fillWith(type);
-  forms.row<Float, Float, Float, Float>(
-      "v_div_scale_*", [](T x, T divisor, T dividend) { return Steps::scale(x, divisor, dividend); });
+  forms.row<Float, Float, Float, Float>("v_div_scale_*", [](T x, T divisor, T dividend) {
+    return Steps::scale(x, divisor, dividend);
+  });
   forms.row<Float, Float, Float, Float, as::Flag>(
       "v_div_fmas_*", [](T a, T b, T c, uint32_t scaled) { return Steps::finish(a, b, c, scaled); },
       kKeepsSubnormals);

@@ -30,9 +30,12 @@ void addSmallDots(Forms& forms) {
   forms.row<U32, U32, U32, U32>(head + "_u32_u*/clamp", [](U a, U b, int64_t c) {
     return saturate<U>(dot<Bits>(a, b, 0) + c);
   });
-  forms.row<I32, U32, U32, I32, Parameter>(head + "_i32_i*/clamp", [](U a, U b, int64_t c, U signs) {
-         return saturate<int32_t>(dot<Bits>(a, b, signs) + c);
-       }).parameter = 3;
+  forms
+      .row<I32, U32, U32, I32, Parameter>(head + "_i32_i*/clamp",
+                                          [](U a, U b, int64_t c, U signs) {
+                                            return saturate<int32_t>(dot<Bits>(a, b, signs) + c);
+                                          })
+      .parameter = 3;
   forms.like(head + "_u32_u*", head + "_i32_i* " + head + "c_i32_i*", 0).parameter = 3;
   forms.like(head + "_u32_u*", head + "_i32_iu*", kSigns);
   forms.like(head + "_i32_i*/clamp", head + "_i32_iu*/clamp", kSigns);
@@ -50,8 +53,8 @@ void addShortDots(Forms& forms, std::string_view types) {
                                   kPairs | kNearest | kFlushes);
   if constexpr (!isFloat(T::kType)) {
     forms.row<Sum, T, T, T, T, Sum>(
-        "v_dot2_*/clamp", [](auto... x) { return saturate<typename Sum::Value>(kDotOfPairs(x...)); },
-        kPairs);
+        "v_dot2_*/clamp",
+        [](auto... x) { return saturate<typename Sum::Value>(kDotOfPairs(x...)); }, kPairs);
   }
 }
 

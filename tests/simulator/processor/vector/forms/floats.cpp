@@ -44,11 +44,12 @@ void addRounded(Forms& forms) {
     int exponent = 0;
     return std::frexp(a, &exponent);
   });
-  forms.row<Exponent, T>(T::kType == Type::F16 ? "v_frexp_exp_i16_*" : "v_frexp_exp_i32_*", [](V a) {
-    int exponent = 0;
-    std::frexp(a, &exponent);
-    return std::isfinite(a) ? exponent : 0;
-  });
+  forms.row<Exponent, T>(T::kType == Type::F16 ? "v_frexp_exp_i16_*" : "v_frexp_exp_i32_*",
+                         [](V a) {
+                           int exponent = 0;
+                           std::frexp(a, &exponent);
+                           return std::isfinite(a) ? exponent : 0;
+                         });
 }
 
 /// What an extreme does with a NaN.
@@ -61,9 +62,9 @@ enum class Nans : uint8_t {
 template <class Format, Nans kNans, bool Greater>
 Format::Bits pick(typename Format::Bits a, typename Format::Bits b, uint32_t modes) {
   const auto wins = [&](auto x) {
-    return kNans == Nans::Win ? Format::isNan(x)
-                              : kNans == Nans::Signalling && (modes & mode::kIeee) != 0 &&
-                                    Format::isSignalling(x);
+    return kNans == Nans::Win
+               ? Format::isNan(x)
+               : kNans == Nans::Signalling && (modes & mode::kIeee) != 0 && Format::isSignalling(x);
   };
   if (wins(a) || wins(b)) {
     return (wins(a) ? a : b) | Format::kQuiet;
@@ -151,8 +152,8 @@ void addFloatForms(Forms& forms) {
   forms.row<F32, F32, F32>("v_mul_legacy_f32 v_mul_dx9_zero_f32",
                            [](float a, float b) { return legacyProduct(a, b); });
   forms.row<F32, F32, F32, F32>(
-      "v_mad_legacy_f32", [](float a, float b, float c) { return flushed(legacyProduct(a, b)) + c; },
-      kFlushes);
+      "v_mad_legacy_f32",
+      [](float a, float b, float c) { return flushed(legacyProduct(a, b)) + c; }, kFlushes);
   forms.row<F32, F32, F32, F32>(
       "v_fma_legacy_f32 v_fmac_legacy_f32 v_fma_dx9_zero_f32 v_fmac_dx9_zero_f32",
       [](float a, float b, float c) { return a == 0 || b == 0 ? c : std::fma(a, b, c); });

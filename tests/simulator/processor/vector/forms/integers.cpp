@@ -55,8 +55,8 @@ void addIntegerSums(Forms& forms, std::string_view type) {
     addSaturable<T, T, T, T>(forms, "v_mad_* v_mad_legacy_*", kMultiplyAdd);
     addSaturable<Long, T, T, Long>(forms, "v_mad_" + std::string(type.substr(0, 1)) + "32_*",
                                    kMultiplyAdd);
-    for (const std::string name : {"add_*", "sub_*", "mad_*", "add_*/clamp", "sub_*/clamp",
-                                   "mad_*/clamp"}) {
+    for (const std::string name :
+         {"add_*", "sub_*", "mad_*", "add_*/clamp", "sub_*/clamp", "mad_*/clamp"}) {
       forms.like("v_" + name, "v_pk_" + name, kPacked);
     }
   }
@@ -83,7 +83,8 @@ void addProducts(Forms& forms, std::string_view letter) {
   using Long = std::conditional_t<kSigned, as::I64, as::U64>;
   using L = Long::Value;
   static constexpr auto kProduct24 = [](int64_t a, int64_t b) -> int64_t {
-    return kSigned ? signExtend(a, 24) * signExtend(b, 24) : bitField(a, 0, 24) * bitField(b, 0, 24);
+    return kSigned ? signExtend(a, 24) * signExtend(b, 24)
+                   : bitField(a, 0, 24) * bitField(b, 0, 24);
   };
   forms.fillWith(letter);
   addSaturable<T, T, T>(forms, "v_mul_*32_*24", kProduct24);
