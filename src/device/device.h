@@ -116,6 +116,8 @@ class Queue {
   /// Call it before the queue is used.
   void setTap(Tap tap) { tap_ = std::move(tap); }
   virtual Ticket lastSubmitted() const = 0;
+  /// Says that the last command may be waited for, and so must not have to wait for later ones.
+  virtual void expectWaiter() {}
   virtual bool finished(Ticket ticket) const = 0;
   /// Returns once the ticket is finished. The caller may be put to work meanwhile.
   virtual void wait(Ticket ticket) = 0;

@@ -123,6 +123,7 @@ class ProfiledQueue : public Queue {
   }
 
   Ticket lastSubmitted() const override { return queue_.lastSubmitted(); }
+  void expectWaiter() override { queue_.expectWaiter(); }
 
   bool finished(Ticket ticket) const override {
     const bool done = queue_.finished(ticket);

@@ -12,6 +12,7 @@ void Event::record(const std::shared_ptr<Queue>& queue) {
     state.nanoseconds = std::make_shared<uint64_t>();
     state.marker.ticket = queue->submit(Timestamp{state.nanoseconds});
   }
+  queue->expectWaiter();
   const std::scoped_lock lock(mutex_);
   std::swap(state_, state);
 }

@@ -3,6 +3,7 @@
 #include <cuda.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
 #include <cstring>
 #include <map>
@@ -140,6 +141,50 @@ void sideBySide() {
   meetInStreams(20, 2, 0, 1024);  // more streams than queues
 }
 
+__global__ void store(volatile unsigned* word) { *word = 1; }
+
+__global__ void await(const volatile unsigned* word) {
+  while (*word == 0) {
+  }
+}
+
+/// Holds back a stream, so that what is queued meanwhile reaches the card together.
+class Hold {
+ public:
+  explicit Hold(cudaStream_t stream) {
+    const auto wait = [](void* flag) { static_cast<std::atomic<bool>*>(flag)->wait(false); };
+    SUCCEED(cudaLaunchHostFunc(stream, wait, released_));
+  }
+
+  void release() const {
+    *released_ = true;
+    released_->notify_all();
+  }
+
+ private:
+  std::atomic<bool>* released_ = new std::atomic<bool>;
+};
+
+/// An event is reached though the kernel after it has not ended.
+void events() {
+  for (const unsigned flags : {cudaEventDefault, cudaEventDisableTiming}) {
+    auto* words = zeroed<unsigned>(2);
+    cudaEvent_t event = nullptr;
+    SUCCEED(cudaEventCreateWithFlags(&event, flags));
+    const cudaStream_t first = newStream();
+    const cudaStream_t second = newStream();
+    const Hold hold(first);
+    store<<<1, 1, 0, first>>>(words);
+    SUCCEED(cudaEventRecord(event, first));
+    await<<<1, 1, 0, first>>>(words + 1);
+    SUCCEED(cudaStreamWaitEvent(second, event));
+    store<<<1, 1, 0, second>>>(words + 1);
+    hold.release();
+    finishKernels();
+    EXPECT(onHost(words, 2) == std::vector(2, 1U));
+  }
+}
+
 /// To either side of each size at which a kernel is compiled anew.
 void sharedSizes() {
   for (const unsigned kibibytes : {48, 56, 60, 64, 1}) {
@@ -264,6 +309,11 @@ void hostMemory() {
   SUCCEED(cudaMallocHost(&pinned, 4 * sizeof(float)));
   expectSumsAt(pinned);
   expectSumsAt(managed<float>(4));
+  float* large = managed<float>(kMebibyte);
+  SUCCEED(cudaMemPrefetchAsync(large + 5, kMebibyte, {cudaMemLocationTypeDevice, 0}, 0));
+  expectSumsAt(large + 5);
+  EXPECT(large[5] == 1.5F * kThreads);
+  SUCCEED(cudaFree(large));
   expectSumsAt(zeroed<float>(4));
 }
 
@@ -316,21 +366,15 @@ __global__ void guilty(unsigned* const* word) { **word = 2; }
 __global__ void after(unsigned* word) { *word = 3; }
 __global__ void neverLoaded(unsigned* word) { *word = 4; }
 
-void holdStream(void* flag) {
-  while (!*static_cast<volatile bool*>(flag)) {
-  }
-}
-
-/// The three are held back, so that they reach the card together. Prints the errors that follow.
+/// Prints the errors that follow.
 void fault() {
   auto* word = zeroed<unsigned>(1);
   auto* null = zeroed<unsigned*>(1);
-  static volatile bool released = false;
-  SUCCEED(cudaLaunchHostFunc(nullptr, holdStream, const_cast<bool*>(&released)));
+  const Hold hold(nullptr);
   before<<<1, 1>>>(word);
   guilty<<<1, 1>>>(null);
   after<<<1, 1>>>(word);
-  released = true;
+  hold.release();
   neverLoaded<<<1, 1>>>(word);
   std::puts(cudaGetErrorName(cudaDeviceSynchronize()));
   unsigned copy = 0;
@@ -343,6 +387,7 @@ int main(int count, char** arguments) {
   const std::map<std::string, void (*)()> cases{{"transfers", transfers},
                                                 {"large-copies", largeCopies},
                                                 {"side-by-side", sideBySide},
+                                                {"events", events},
                                                 {"shared-sizes", sharedSizes},
                                                 {"spilled", spilled},
                                                 {"cooperative", cooperative},

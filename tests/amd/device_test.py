@@ -20,6 +20,9 @@ class DeviceTest(SimulatedTest):
     def test_kernels_of_different_streams_can_wait_for_each_other(self):
         self.on_card(DEVICE, "side-by-side")
 
+    def test_an_event_does_not_wait_for_the_kernel_after_it(self):
+        self.on_card(DEVICE, "events")
+
     def test_a_kernel_is_compiled_for_few_sizes_of_shared_memory(self):
         _, log = self.on_card("--log", "info", DEVICE, "shared-sizes")
         self.assertEqual(len(re.findall(r"kernel \S.*meet\(.*engine", log)), 5)

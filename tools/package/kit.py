@@ -71,6 +71,7 @@ AMD_CASES = [
     "transfers",
     "large-copies",
     "side-by-side",
+    "events",
     "shared-sizes",
     "spilled",
     "cooperative",

@@ -7,6 +7,7 @@
 #include "device/amd/code/transfer_kernel.h"
 #include "device/amd/faults.h"
 #include "device/amd/memory/address_range.h"
+#include "device/amd/memory/movable.h"
 #include "device/amd/queues/compute_list.h"
 #include "device/amd/queues/copy_list.h"
 #include "support/bytes.h"
@@ -49,6 +50,9 @@ class AmdHardware final : public gpu::Hardware {
   }
 
   std::unique_ptr<gpu::Chunk> allocateChunk(gpu::Heap heap, uint64_t bytes) override {
+    if (heap == gpu::Heap::Movable && canMoveMemory()) {
+      return allocateMovable(card_, bytes);
+    }
     return amd::allocateChunk(card_, heap == gpu::Heap::Device ? Pool::Device : Pool::Host, bytes);
   }
 
@@ -70,6 +74,10 @@ class AmdHardware final : public gpu::Hardware {
 
   std::unique_ptr<gpu::Buffer> borrow(Address address, uint64_t bytes) override {
     return amd::borrow(card_, address, bytes);
+  }
+
+  void prefetch(Address address, uint64_t bytes, bool forKernels) override {
+    moveMemory(card_, address, bytes, forKernels);
   }
 
   std::unique_ptr<gpu::CommandList> createCommandList(gpu::Engine engine) override {

@@ -25,6 +25,8 @@ inline constexpr const char* kKernelNode = "/dev/kfd";
   X(hsa_amd_profiling_set_profiler_enabled)    \
   X(hsa_amd_register_system_event_handler)     \
   X(hsa_amd_signal_create)                     \
+  X(hsa_amd_svm_attributes_set)                \
+  X(hsa_amd_svm_prefetch_async)                \
   X(hsa_amd_vmem_address_free)                 \
   X(hsa_amd_vmem_address_reserve_align)        \
   X(hsa_amd_vmem_handle_create)                \

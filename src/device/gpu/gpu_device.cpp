@@ -49,6 +49,8 @@ class GpuDevice : public Device {
   void prefetch(Address address, uint64_t bytes, bool forKernels) override {
     if (Chunk* chunk = allocator_.movableChunk(address, bytes)) {
       services_.managed.prefetch(*chunk, forKernels);
+    } else {
+      hardware_->prefetch(address, bytes, forKernels);
     }
   }
 

@@ -197,6 +197,8 @@ class Hardware {
   virtual std::unique_ptr<Buffer> borrow(Address /*address*/, uint64_t /*bytes*/) {
     return nullptr;
   }
+  /// As Device's, for a driver that moves managed memory itself. See Chunk::redirect() otherwise.
+  virtual void prefetch(Address /*address*/, uint64_t /*bytes*/, bool /*forKernels*/) {}
   virtual std::unique_ptr<CommandList> createCommandList(Engine engine) = 0;
 
   /// As Device's.

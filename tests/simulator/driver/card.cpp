@@ -77,10 +77,16 @@ bool Card::isTaken(uint64_t address, uint64_t bytes) const {
                      [](const auto& entry) { return entry.second.memory != nullptr; });
 }
 
-/// KFD hears when the program unmaps such pages. We only learn of it when their addresses recur.
-void Card::cutMirrored(uint64_t address, uint64_t bytes) {
+/// glibc's own calls of munmap are not seen, so such pages may be left when their addresses recur.
+bool Card::cutMirrored(uint64_t address, uint64_t bytes) {
+  bool cut = false;
   const uint64_t end = address + bytes;
   for (auto at = firstReaching(entries_, address); at != entries_.end() && at->first < end;) {
+    if (at->second.memory) {
+      ++at;
+      continue;
+    }
+    cut = true;
     const Mapping whole = at->second.mapping;
     at = entries_.erase(at);
     const auto keep = [&](uint64_t from, uint64_t to) {
@@ -94,13 +100,22 @@ void Card::cutMirrored(uint64_t address, uint64_t bytes) {
     keep(whole.start, address);
     keep(end, whole.start + whole.bytes);
   }
+  return cut;
+}
+
+void Card::dropMirrored(uint64_t address, uint64_t bytes) {
+  std::unique_lock lock(mutex_);
+  const bool cut = cutMirrored(address, bytes);
+  lock.unlock();
+  if (cut && started_) {
+    units_->forgetPages(address, bytes);
+  }
 }
 
 void Card::replace(uint64_t address, uint64_t bytes, Entry entry) {
   std::unique_lock lock(mutex_);
   refuseUnless(!isTaken(address, bytes), EADDRINUSE);
-  const bool overlaps = firstReaching(entries_, address) != entries_.lower_bound(address + bytes);
-  cutMirrored(address, bytes);
+  const bool overlaps = cutMirrored(address, bytes);
   entries_[address] = std::move(entry);
   lock.unlock();
   if (overlaps && started_) {

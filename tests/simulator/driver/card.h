@@ -30,6 +30,8 @@ class Card final : public PageTables {
   void unmap(uint64_t address);
   /// Maps the program's own pages at their own addresses, as the SVM interface does.
   void mirror(uint64_t address, uint64_t bytes);
+  /// The program is about to unmap those pages.
+  void dropMirrored(uint64_t address, uint64_t bytes);
   std::optional<Mapping> find(uint64_t address) const override;
 
   /// They start at the first call.
@@ -45,7 +47,7 @@ class Card final : public PageTables {
   };
 
   bool isTaken(uint64_t address, uint64_t bytes) const;
-  void cutMirrored(uint64_t address, uint64_t bytes);
+  bool cutMirrored(uint64_t address, uint64_t bytes);
   void replace(uint64_t address, uint64_t bytes, Entry entry);
 
   const Machine& machine_;

@@ -158,6 +158,10 @@ SIMULATOR_EXPORT int simulator_open(const char* folder, int minor) try {
   return -1;
 }
 
+SIMULATOR_EXPORT void simulator_unmap(uint64_t address, uint64_t bytes) {
+  Process::instance().dropAddresses(address, bytes);
+}
+
 SIMULATOR_EXPORT int simulator_ioctl(unsigned long request, void* argument) try {
   Process& process = Process::instance();
   process.scheduler().wake();

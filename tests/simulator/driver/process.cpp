@@ -168,6 +168,12 @@ void Process::shareAddresses(const kfd_ioctl_svm_args& request) {
   }
 }
 
+void Process::dropAddresses(uint64_t address, uint64_t bytes) {
+  for (Card& card : cards_) {
+    card.dropMirrored(address, (bytes + kPageBytes - 1) / kPageBytes * kPageBytes);
+  }
+}
+
 void Process::exportMemory(ExportDmaBuf& request) {
   const std::scoped_lock lock(mutex_);
   request.file = Allocation::exportFile(find(request.handle).memory);

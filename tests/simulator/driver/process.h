@@ -38,6 +38,7 @@ class Process {
   void map(kfd_ioctl_map_memory_to_gpu_args& request);
   void unmap(kfd_ioctl_unmap_memory_from_gpu_args& request);
   void shareAddresses(const kfd_ioctl_svm_args& request);
+  void dropAddresses(uint64_t address, uint64_t bytes);
   void exportMemory(ExportDmaBuf& request);
   void importMemory(kfd_ioctl_import_dmabuf_args& request);
 

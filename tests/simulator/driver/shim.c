@@ -13,7 +13,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define EXPORT __attribute__((visibility("default")))
@@ -34,6 +36,8 @@ static const char kTopology[] = "/sys/devices/virtual/kfd/kfd/topology";
 
 static void* _Atomic driver;
 static int _Atomic kfd = -1;
+static pid_t _Atomic kfdOwner;
+static void (*_Atomic noteUnmapping)(void*, size_t);
 
 /// It is read at once, as a program may change its environment.
 static char folder[PATH_MAX / 2];
@@ -98,6 +102,8 @@ static int openNode(const char* path) {
   const int file = openIt(folder, isKfd ? -1 : (int)strtol(path + strlen(kRenderNodes), NULL, 10));
   if (isKfd && file >= 0) {
     kfd = file;
+    kfdOwner = getpid();
+    noteUnmapping = driverFunction("simulator_unmap");
   }
   return file;
 }
@@ -152,6 +158,13 @@ EXPORT int ioctl(int file, unsigned long request, ...) {
     serve = driverFunction("simulator_ioctl");
   }
   return serve(request, argument);
+}
+
+EXPORT int munmap(void* start, size_t bytes) {
+  if (noteUnmapping != NULL && getpid() == kfdOwner) {
+    noteUnmapping(start, bytes);
+  }
+  return (int)syscall(SYS_munmap, start, bytes);
 }
 
 /// One of libdrm's functions, none of which has over six parameters, all in integer registers.

@@ -150,7 +150,7 @@ hsa_kernel_dispatch_packet_t Client::packetFor(const char* kernel, void* first,
   return packet;
 }
 
-void Client::submit(std::span<const std::byte, 64> packet) const {
+void Client::write(std::span<const std::byte, 64> packet) const {
   const uint64_t index = hsa_queue_add_write_index_relaxed(queue, 1);
   while (index - hsa_queue_load_read_index_scacquire(queue) >= queue->size) {
     std::this_thread::yield();

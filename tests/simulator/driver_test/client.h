@@ -42,7 +42,7 @@ class Client {
   hsa_kernel_dispatch_packet_t packetFor(const char* kernel, void* first, void* second) const;
   template <typename Packet>
   void submit(const Packet& packet) const {
-    submit(std::as_bytes(std::span(&packet, 1)));
+    write(std::as_bytes(std::span<const Packet, 1>(&packet, 1)));
   }
   void run(const hsa_kernel_dispatch_packet_t& packet) const;
 
@@ -57,7 +57,7 @@ class Client {
   uint64_t faultAddress = 0;
 
  private:
-  void submit(std::span<const std::byte, 64> packet) const;
+  void write(std::span<const std::byte, 64> packet) const;
   void copy(void* to, hsa_agent_t toAgent, const void* from, hsa_agent_t fromAgent) const;
 
   hsa_executable_t code_{};

@@ -151,9 +151,10 @@ void driver::cuMemPrefetchAsync_v2(CUdeviceptr address, size_t bytes, CUmemLocat
   expect(flags == 0);
   changeAdvice(address, bytes,
                [place = placeAt(location)](PageAdvice& page) { page.lastPrefetch = place; });
-  checkManaged(address, bytes)
-      ->device->device()
-      .prefetch(address, bytes, location.type == CU_MEM_LOCATION_TYPE_DEVICE);
+  const bool forKernels = location.type == CU_MEM_LOCATION_TYPE_DEVICE;
+  VisibleDevice& device =
+      forKernels ? visibleDevice(location.id) : *checkManaged(address, bytes)->device;
+  device.device().prefetch(address, bytes, forKernels);
 }
 
 void driver::cuMemPrefetchAsync(CUdeviceptr address, size_t bytes, CUdevice device,

@@ -14,15 +14,25 @@ constexpr uint64_t kFarthestOffset = uint64_t{1} << 36;
 
 }  // namespace
 
-void Placement::add(Address start, uint64_t bytes, const Agent* card) {
+void Placement::add(Address start, uint64_t bytes, const Agent* card, bool isMovable) {
   const std::scoped_lock lock(mutex_);
-  ranges_[start] = {bytes, card};
+  ranges_[start] = {bytes, card, isMovable};
   ++counts_[card];
 }
 
 void Placement::remove(Address start) {
   const std::scoped_lock lock(mutex_);
   --counts_[ranges_.extract(start).mapped().card];
+}
+
+bool Placement::isMovable(Address address) const {
+  const std::shared_lock lock(mutex_);
+  const auto next = ranges_.upper_bound(address);
+  if (next == ranges_.begin()) {
+    return false;
+  }
+  const auto& [start, range] = *std::prev(next);
+  return range.isMovable && address - start < range.bytes;
 }
 
 bool Placement::mayBeForeign(Address word, const Agent& card) const {

@@ -13,9 +13,10 @@ namespace anywarp::amd {
 class Placement {
  public:
   /// `card` is null for the host's memory.
-  void add(Address start, uint64_t bytes, const Agent* card);
+  void add(Address start, uint64_t bytes, const Agent* card, bool isMovable = false);
   void remove(Address start);
 
+  bool isMovable(Address address) const;
   /// LaunchHeader::locality, for a kernel on that card with those variables and parameters.
   uint32_t localityFor(const Agent& card, std::span<const std::byte> words) const;
 
@@ -23,6 +24,7 @@ class Placement {
   struct Range {
     uint64_t bytes = 0;
     const Agent* card = nullptr;
+    bool isMovable = false;  // and then it counts as the host's
   };
 
   bool mayBeForeign(Address word, const Agent& card) const;

@@ -26,6 +26,11 @@ struct GpuLaunch {
 /// A Launch is one for the fallback.
 using Work = std::variant<GpuLaunch, Launch, Copy, Fill, HostCall, HostWork, WaitFor, Timestamp>;
 
+struct Entry {
+  Work work;
+  bool endsBatch = false;
+};
+
 class StreamGroup : public QueueGroup, public std::enable_shared_from_this<StreamGroup> {
  public:
   explicit StreamGroup(StreamServices& services) : services_(services) {}
@@ -66,7 +71,7 @@ class Stream final : public Queue,
     if (submitted_ == finished_) {
       countBusyStreams(1);
     }
-    waiting_.push_back(std::move(work));
+    waiting_.push_back({std::move(work)});
     if (!std::exchange(served_, true)) {
       host::startServiceThread([self = shared_from_this()] { self->serve(); });
     }
@@ -75,6 +80,15 @@ class Stream final : public Queue,
   }
 
   Ticket lastSubmitted() const override { return submitted_; }
+
+  /// A batch finishes as a whole, and a later kernel in it might wait for the waiter.
+  void expectWaiter() override {
+    const std::scoped_lock lock(mutex_);
+    if (!waiting_.empty() &&
+        services_.channel.hardware.specification().capabilities.runsSideBySide) {
+      waiting_.back().endsBatch = true;
+    }
+  }
 
   bool finished(Ticket ticket) const override {
     const bool done = finished_ >= ticket;
@@ -133,7 +147,7 @@ class Stream final : public Queue,
   std::optional<Error> fault() const override { return group_->fault(); }
 
   /// Empty once the stream has been idle for a while, and then the caller no longer serves it.
-  std::vector<Work> takeWork() {
+  std::vector<Entry> takeWork() {
     std::unique_lock lock(mutex_);
     while (!arrived_.wait_for(lock, 200ms, [&] { return !waiting_.empty(); })) {
       if (finished_ == submitted_) {
@@ -147,8 +161,8 @@ class Stream final : public Queue,
   void serve() {
     StreamFeed feed(services_.channel, services_.gate, *this);
     Ticket taken = finished_;
-    for (std::vector<Work> works; !(works = takeWork()).empty(); feed.flush()) {
-      for (Work& work : works) {
+    for (std::vector<Entry> works; !(works = takeWork()).empty(); feed.flush()) {
+      for (auto& [work, endsBatch] : works) {
         // After a fault, host functions still run, and other streams are still waited for.
         if (!fault() || std::holds_alternative<HostCall>(work) ||
             std::holds_alternative<WaitFor>(work)) {
@@ -156,6 +170,9 @@ class Stream final : public Queue,
         }
         work = HostCall{};  // what it holds goes before its ticket is finished
         feed.mark(++taken);
+        if (endsBatch) {
+          feed.flush();
+        }
       }
     }
   }
@@ -232,7 +249,7 @@ class Stream final : public Queue,
   std::mutex mutex_;
   std::condition_variable arrived_;
   std::condition_variable progressed_;
-  std::vector<Work> waiting_;
+  std::vector<Entry> waiting_;
   bool served_ = false;
   std::atomic<Ticket> submitted_;
   std::atomic<Ticket> finished_;
