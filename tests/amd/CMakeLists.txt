@@ -3,6 +3,10 @@ anywarp_nvcc(device SOURCES device.cu DEPENDS ../programs/cuda/check.cuh OPTIONS
 add_library(old_rocr MODULE old_rocr.c)
 set_target_properties(old_rocr PROPERTIES OUTPUT_NAME hsa-runtime64 SUFFIX .so.1
   LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/old")
+add_executable(amd_test assumptions_test.cpp random_kernels_test.cpp test_device.cpp)
+anywarp_test_executable(amd_test assumption_cases gpu_tests test_engines)
+# It finds the probe beside itself.
+set_target_properties(amd_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${ANYWARP_LIB_DIR}")
 add_custom_target(amd_programs DEPENDS device old_rocr)
 add_dependencies(tests amd_programs)
 
@@ -54,7 +58,14 @@ set(possible "--gtest_filter=-${missing}")
 amd_suite(choice LONG gfx90a SCRIPT choice_test.py)
 amd_suite(device QUICK gfx90a gfx1100 LONG ${ANYWARP_AMD_TARGETS} SCRIPT device_test.py)
 amd_suite(programs LONG ${main_targets} SCRIPT programs_test.py)
-amd_suite(instructions LONG ${ANYWARP_AMD_TARGETS}
+amd_suite(kernels QUICK gfx90a gfx1100 LONG ${ANYWARP_AMD_TARGETS} COMMAND $<TARGET_FILE:amd_test>)
+amd_suite(random_ptx LONG ${main_targets} COMMAND "${CMAKE_COMMAND}" -E env RANDOM_KERNELS=0,2000
+  $<TARGET_FILE:amd_test> --gtest_filter=RandomKernels.*)
+set(fuzz "${Python3_EXECUTABLE}" -B "${PROJECT_SOURCE_DIR}/tests/random_cuda/fuzz.py" --device amd
+  --anywarp $<TARGET_FILE:anywarp> --folder "${PROJECT_BINARY_DIR}/random-cuda" --jobs 1 --seeds)
+amd_suite(random_cuda QUICK gfx90a gfx1100 LONG ${ANYWARP_AMD_TARGETS} COMMAND ${fuzz} 0,50)
+amd_suite(random_cuda_long LONG ${main_targets} COMMAND ${fuzz} 0,2000)
+amd_suite(instructions QUICK gfx90a gfx1100 LONG ${ANYWARP_AMD_TARGETS}
   COMMAND $<TARGET_FILE:instructions_test> "${possible}")
 amd_suite(driver QUICK gfx90a LONG ${ANYWARP_AMD_TARGETS}
   COMMAND $<TARGET_FILE:driver_test> "${possible}")

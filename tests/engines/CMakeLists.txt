@@ -9,9 +9,11 @@ anywarp_test(engines
   USES test_engines)
 target_compile_definitions(engines_test PRIVATE PTXAS="${ANYWARP_CUDA13_ROOT}/bin/ptxas")
 
-anywarp_test(assumptions
-  SOURCES assumption_cases_arithmetic.cpp assumption_cases_memory.cpp assumption_cases_schedule.cpp
-          assumptions_test.cpp
-  USES test_engines)
+add_library(assumption_cases STATIC
+  assumption_cases.cpp assumption_cases_arithmetic.cpp assumption_cases_memory.cpp
+  assumption_cases_schedule.cpp assumption_cases_waves.cpp)
+target_link_libraries(assumption_cases PUBLIC test_engines)
+
+anywarp_test(assumptions SOURCES assumptions_test.cpp USES assumption_cases)
 target_compile_definitions(assumptions_test PRIVATE PTXAS="${ANYWARP_CUDA13_ROOT}/bin/ptxas"
   CPU_PAGE="${PROJECT_SOURCE_DIR}/docs/cpu.md")

@@ -1,10 +1,11 @@
 #pragma once
 
 #include <functional>
+#include <set>
 #include <string>
 #include <vector>
 
-#include "device/device.h"
+#include "engines/kernel_runner.h"
 
 namespace anywarp::test {
 
@@ -16,6 +17,9 @@ struct AssumptionCase {
   std::string body;
   std::function<uint32_t(uint32_t thread, uint32_t global)> expected;
   Dim3 block{256};
+
+  TestKernel kernel() const;
+  std::vector<uint32_t> results() const;
 };
 
 /// The kernel's parameter of that name.
@@ -28,5 +32,9 @@ inline constexpr uint32_t kInputWords = 4096;
 std::vector<AssumptionCase> arithmeticCases();
 std::vector<AssumptionCase> memoryCases();
 std::vector<AssumptionCase> scheduleCases();
+std::vector<AssumptionCase> waveCases();
+
+/// As ANYWARP_DISABLE takes them.
+std::string listOf(const std::set<std::string>& names);
 
 }  // namespace anywarp::test

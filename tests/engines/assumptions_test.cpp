@@ -35,47 +35,19 @@ Names documentedOptimizations() {
 
 std::vector<AssumptionCase> allCases() {
   std::vector<AssumptionCase> all;
-  for (const auto& some : {arithmeticCases(), memoryCases(), scheduleCases()}) {
+  for (const auto& some : {arithmeticCases(), memoryCases(), scheduleCases(), waveCases()}) {
     all.insert(all.end(), some.begin(), some.end());
   }
   return all;
-}
-
-TestKernel kernelOfCase(const AssumptionCase& which) {
-  TestKernel kernel{.ptx = kernelOpening() + R"(
-        .reg .b32 %r<8>, %word; .reg .b16 %h<2>; .reg .f32 %f<4>; .reg .b64 %d<4>, %own;
-        .reg .pred %p<3>; .shared .align 16 .b8 tile[4096]; .local .align 8 .b8 array[64];
-        mad.wide.u32 %own, %global, 4, %in; ld.global.u32 %word, [%own];
-        mad.wide.u32 %own, %global, 4, %out;
-        )" + which.body + "\nst.global.u32 [%own], %r0; ret; }\n",
-                    .grid = {2},
-                    .block = which.block,
-                    .outputWords = 2 * which.block.count(),
-                    .number = kCaseNumber};
-  for (uint32_t index = 0; index < kInputWords; ++index) {
-    kernel.input.push_back(inputWord(index));
-  }
-  return kernel;
-}
-
-std::string listOf(const Names& names) {
-  std::string list;
-  for (const std::string& name : names) {
-    list += name + ",";
-  }
-  return list;
 }
 
 class Assumption : public testing::TestWithParam<AssumptionCase> {};
 
 TEST_P(Assumption, IsBrokenWithoutHarm) {
   const AssumptionCase& which = GetParam();
-  const TestKernel kernel = kernelOfCase(which);
+  const TestKernel kernel = which.kernel();
   ASSERT_TRUE(accepts("'" PTXAS "' -arch=sm_80 -O0 -o /dev/null -", kernel.ptx));
-  std::vector<uint32_t> expected(kernel.outputWords);
-  for (uint32_t global = 0; global < expected.size(); ++global) {
-    expected[global] = which.expected(global % which.block.count(), global);
-  }
+  const std::vector<uint32_t> expected = which.results();
   const Names own(which.optimizations.begin(), which.optimizations.end());
   Names others = allOptimizations();
   std::erase_if(others, [&](const std::string& name) { return own.contains(name); });

@@ -19,7 +19,8 @@ BACK_ENDS = {"cpu": "cpu", "amd": "amdgpu", "vulkan": "spirv"}
 
 
 def text_of(source):
-    return (ROOT / "src" / source).read_text()
+    """Without the names that Vulkan and Mesa make of a vendor's, which are not our driver's."""
+    return re.sub(r'\bVK_\w+|"AMD_"', "", (ROOT / "src" / source).read_text())
 
 
 def configure(links):

@@ -18,7 +18,7 @@ from runner import RESULT_MARK, Launch, Result
 
 HERE = Path(__file__).resolve().parent
 HEADER = '#include "random_cuda.cuh"\n'
-REFUSAL = "it cannot run on Vulkan, because"  # a legal kernel that stops while running has failed
+REFUSAL = "It runs on the CPU instead"
 NVCC = ["nvcc", "-ptx", "-arch=compute_80", "-fmad=false", "-w", f"-I{HERE / 'include'}"]
 HOST = ["clang++", "-std=c++20", "-fPIC", "-march=native", "-w", f"-I{HERE / 'include'}"]
 
@@ -29,7 +29,7 @@ class Verdict(Enum):
     FAILS = "fail"
     CRASHES = "crash"
     HANGS = "hang"
-    REFUSED = "refused by name"
+    REFUSED = "refused by name, and right on the CPU"
     LEFT_OUT = "not run, as they meet a subnormal and the device may flush it"
     ILLEGAL = "illegal"  # a fault of the generator
 
@@ -108,7 +108,7 @@ class Bench:
     def _compare(self, name: str, want: Run, got: Run) -> Outcome:
         assert want.result
         if got.result and got.result["checksum"] == want.result["checksum"]:
-            verdict = Verdict.AGREES
+            verdict = Verdict.REFUSED if REFUSAL in got.messages else Verdict.AGREES
         elif got.result:
             verdict = Verdict.DIFFERS
         elif -got.status in (signal.SIGPROF, signal.SIGALRM):
@@ -116,7 +116,7 @@ class Bench:
         elif got.status < 0:
             verdict = Verdict.CRASHES
         else:
-            verdict = Verdict.REFUSED if REFUSAL in got.messages else Verdict.FAILS
+            verdict = Verdict.FAILS
         return Outcome(name, verdict, got.messages)
 
     def _oracle(self) -> Path:

@@ -25,7 +25,7 @@ def parse_options() -> argparse.Namespace:
     add("--seeds", type=seed_range, nargs="+", default=[range(1000)], metavar="FIRST[,COUNT]")
     add("--file", type=Path, help="run the kernels of this file instead, such as a shrunk one")
     add("--anywarp", required=True, help="the command to test (default: this build's)")
-    add("--device", default="cpu", help="cpu, vulkan or vulkan:N")
+    add("--device", default="cpu", help="as for anywarp run")
     add("--engine", help="warp or thread (default: the first, with its fallback)")
     add("--cpu", help="the processor to compile for")
     add("--disable", help="optimizations to switch off")

@@ -1,8 +1,7 @@
 # Each suite runs on lavapipe. `./dev test --device vulkan` runs its card_ twin on the machine's driver.
 add_executable(vulkan_test
-  device_test.cpp emulation_test.cpp matrices_test.cpp random_kernels_test.cpp test_device.cpp
-  textures_test.cpp waiting_test.cpp)
-anywarp_test_executable(vulkan_test test_engines)
+  device_test.cpp emulation_test.cpp matrices_test.cpp random_kernels_test.cpp test_device.cpp)
+anywarp_test_executable(vulkan_test gpu_tests test_engines)
 # It finds the probe beside itself.
 set_target_properties(vulkan_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${ANYWARP_LIB_DIR}")
 
@@ -84,7 +83,7 @@ list(JOIN missing ":" missing)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS missing_features.txt)
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
-set(slow "MatrixCores.*:Texture.*:PartialBarrier.*:Spinning.*")
+set(slow "MatrixC*:Texture.*:PartialBarrier.*:Spinning.*")
 vulkan_suite(kernels QUICK 4 8 16 COMMAND vulkan_test "--gtest_filter=-${slow}")
 vulkan_suite(slow_kernels QUICK 8 LONG 4 16 COMMAND vulkan_test "--gtest_filter=${slow}")
 set(filter "--gtest_filter=-Matrix.*Mma:Matrix.Wmma:${missing}")

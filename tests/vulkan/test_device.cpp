@@ -7,7 +7,7 @@
 
 namespace anywarp::test {
 
-Device& vulkanDevice() {
+Device& gpuUnderTest() {
   Device& device = *openDevices().front();
   if (device.target({}).backend != "vulkan") {
     fail(Status::NoDevice, "these tests need ANYWARP_DEVICE=vulkan");
@@ -16,7 +16,7 @@ Device& vulkanDevice() {
 }
 
 vulkan::Traits deviceTraits() {
-  return decode<vulkan::CompileOptions>(vulkanDevice().target({}).options).traits;
+  return decode<vulkan::CompileOptions>(gpuUnderTest().target({}).options).traits;
 }
 
 std::vector<uint32_t> runOnVulkan(const TestKernel& kernel, const vulkan::Traits& traits,
@@ -29,7 +29,38 @@ std::vector<uint32_t> runOnVulkan(const TestKernel& kernel, const vulkan::Traits
       EXPECT_TRUE(accepts(R"("$SPIRV_VAL" --target-env vulkan1.3 -)", spirv));
     }
   }
-  return runOn(vulkanDevice(), kernel, compiled, kind);
+  return runOn(gpuUnderTest(), kernel, compiled, kind);
 }
+
+bool usesCores(const TestKernel& kernel, const vulkan::Traits& traits) {
+  const vulkan::CompileOptions options{traits, {kernel.block.x, 1, 1}};
+  const auto program =
+      decode<vulkan::Program>(compileFor({"vulkan", encode(options)}, kernel, {}).code);
+  return program.resident.spirv.find("SPV_KHR_cooperative_matrix") != std::string::npos;
+}
+
+std::vector<uint32_t> runOnGpu(const TestKernel& kernel, MemoryKind kind) {
+  return runOnVulkan(kernel, deviceTraits(), kind);
+}
+
+// The device's own warps, and those of a GPU with subgroups of 32 and of 64, scaled down.
+ResultsByLayout runInEachLayout(const TestKernel& kernel) {
+  vulkan::Traits traits = deviceTraits();
+  ResultsByLayout results;
+  for (const uint32_t width :
+       {kWarpSize, std::min(traits.subgroupSize, kWarpSize), traits.subgroupSize / 2}) {
+    traits.warpWidth = width;
+    results[formatted("warps of {}", width)] = runOnVulkan(kernel, traits);
+  }
+  return results;
+}
+
+// Lavapipe's are only right with subgroups of 8. There, the self-test must not lose them.
+bool shouldHaveMatrixCores() {
+  const vulkan::Traits traits = deviceTraits();
+  return !traits.matrixUnits.empty() || (!traits.hardware && traits.subgroupSize == 8);
+}
+
+bool usesMatrixCores(const TestKernel& kernel) { return usesCores(kernel, deviceTraits()); }
 
 }  // namespace anywarp::test

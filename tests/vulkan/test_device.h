@@ -1,12 +1,10 @@
 #pragma once
 
-#include "engines/kernel_runner.h"
+#include "gpu/gpu_under_test.h"
 #include "protocol/vulkan/abi.h"
 
 namespace anywarp::test {
 
-/// The device that ANYWARP_DEVICE names, and its traits.
-Device& vulkanDevice();
 vulkan::Traits deviceTraits();
 
 /// Compiles for those traits, or for weaker ones, and runs the code. If the variable SPIRV_VAL
@@ -14,5 +12,7 @@ vulkan::Traits deviceTraits();
 std::vector<uint32_t> runOnVulkan(const TestKernel& kernel,
                                   const vulkan::Traits& traits = deviceTraits(),
                                   MemoryKind kind = MemoryKind::Device, const Build& build = {});
+
+bool usesCores(const TestKernel& kernel, const vulkan::Traits& traits);
 
 }  // namespace anywarp::test

@@ -25,6 +25,7 @@
 #include "compiler/gpu/sync/count_votes.h"
 #include "compiler/gpu/sync/finish_exits_first.h"
 #include "compiler/gpu/sync/funnel.h"
+#include "compiler/gpu/sync/keep_lanes_in_step.h"
 #include "compiler/gpu/sync/limit_spinning.h"
 #include "compiler/gpu/sync/spin_partners.h"
 #include "compiler/gpu/sync/tickets.h"
@@ -95,6 +96,10 @@ class CodeObjectCompilation {
       inlineEverything(pipeline_, kernel_);
     } else {
       inlineAndPromoteLocals(pipeline_, kernel_);
+    }
+    if (waves_.threads <= kWarpSize) {
+      // The lanes are in step, but LLVM would take a value that one stores for the one it loads.
+      pipeline_.runOnEach("keep-lanes-in-step", keepLanesInStep);
     }
     pipeline_.runOnEach("lay-out-block", [&](auto& each) { layOutBlock(each, options_.block); });
     pipeline_.optimize("simplify", [&] { simplify(module_); });
@@ -256,6 +261,7 @@ class CodeObjectCompilation {
       machine_.describe(module_, waves_);
     });
     pipeline_.optimize("optimize", [&] { machine_.optimize(module_); });
+    pipeline_.runOnEach("settle-flushes", keepSelectsExact);
     validate(module_, "the back end's own passes");
   }
 

@@ -100,6 +100,8 @@ void Machine::describe(llvm::Module& module, const Waves& waves) const {
     function->addFnAttr("target-cpu", target_.name);
     function->addFnAttr("amdgpu-flat-work-group-size", formatted("{0},{0}", waves.workItems()));
     function->addFnAttr("uniform-work-group-size", "true");
+    // Without that mode a minimum passes over any NaN, as PTX's does.
+    function->addFnAttr("amdgpu-ieee", "false");
     // Flushing floats leaves the other widths alone here.
     function->removeFnAttr("denormal-fp-math");
     for (const Input& input : kInputs) {

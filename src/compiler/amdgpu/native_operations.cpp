@@ -29,10 +29,19 @@ Expr reciprocal(const Exprs& in) {
   return native(id::amdgcn_rcp, {in[0] * scale}) * scale;
 }
 
-/// The reciprocal of a huge number is 0, as PTX has it.
+/// The instruction's own reciprocal would leave a quotient 2.5 units off, where PTX allows 2. That
+/// of a huge number is 0, as PTX has it.
+Expr divideByNormal(const Exprs& in) {
+  const Expr rough = native(id::amdgcn_rcp, {in[1]});
+  const Expr one = rough.like(1);
+  // The error is NaN for 0 and infinity, whose reciprocals a step of 1 leaves as they are.
+  const Expr error = native(id::minimumnum, {fusedMultiplyAdd(-in[1], rough, one), one});
+  return in[0] * fusedMultiplyAdd(error, rough, rough);
+}
+
 Expr divide(const Exprs& in) {
   const Expr scale = select(magnitude(in[1]) < kLeastNormal, in[1].like(0x1p24), 1);
-  return in[0] * scale * native(id::amdgcn_rcp, {in[1] * scale});
+  return divideByNormal({in[0] * scale, in[1] * scale});
 }
 
 /// They take turns, not radians.
@@ -100,7 +109,7 @@ constexpr std::array kWhileFlushing = std::to_array<NativeOperation>({
     {"rcp.approx.f32", plain<id::amdgcn_rcp>},
     {"sqrt.approx.f32", plain<id::amdgcn_sqrt>},
     {"rsqrt.approx.f32", plain<id::amdgcn_rsq>},
-    {"div.approx.f32", [](const Exprs& in) { return in[0] * native(id::amdgcn_rcp, {in[1]}); }},
+    {"div.approx.f32", divideByNormal},
 });
 
 constexpr std::array kWithSubnormals = std::to_array<NativeOperation>({

@@ -1,7 +1,7 @@
 // Threads that wait for others of their block at different places: at barriers, or by spinning.
 #include <gmock/gmock.h>
 
-#include "vulkan/test_device.h"
+#include "gpu/gpu_under_test.h"
 
 namespace anywarp::test {
 namespace {
@@ -26,14 +26,10 @@ TestKernel waitingKernel(const std::string& body, uint32_t threads) {
           .number = 5};
 }
 
-/// On the device's own warps, and on those of a GPU with subgroups of 32 and of 64, scaled down.
 void expectResultsOfCpu(const TestKernel& kernel) {
   const std::vector<uint32_t> expected = runKernel(kernel, {.engine = EngineChoice::Thread});
-  vulkan::Traits traits = deviceTraits();
-  for (const uint32_t width :
-       {kWarpSize, std::min(traits.subgroupSize, kWarpSize), traits.subgroupSize / 2}) {
-    traits.warpWidth = width;
-    EXPECT_EQ(differenceOf(expected, runOnVulkan(kernel, traits)), "") << "warps of " << width;
+  for (const auto& [layout, results] : runInEachLayout(kernel)) {
+    EXPECT_EQ(differenceOf(expected, results), "") << layout;
   }
 }
 
@@ -77,9 +73,9 @@ TEST(PartialBarrier, VotesStayInTheirGroup) {
 }
 
 TEST(PartialBarrier, MoreWarpsThanItCountsPassInGroups) {
-  EXPECT_THAT(runOnVulkan(waitingKernel(
-                  "setp.lt.u32 %p, %lane, 3; bar.red.popc.u32 %sum, 1, 64, %p;", 192)),
-              Each(6));
+  EXPECT_THAT(
+      runOnGpu(waitingKernel("setp.lt.u32 %p, %lane, 3; bar.red.popc.u32 %sum, 1, 64, %p;", 192)),
+      Each(6));
 }
 
 TEST(PartialBarrier, AWarpArrivesOnceAllItsLanesHave) {
@@ -103,7 +99,7 @@ TEST(PartialBarrier, ItOrdersGlobalMemory) {
 
 TEST(PartialBarrier, ADeadlockDoesNotHang) {
   const TestKernel kernel = waitingKernel("add.u32 %r0, %warp, 1; bar.sync %r0, 64;", 96);
-  EXPECT_THAT([&] { runOnVulkan(kernel); }, ThrowsMessage<Error>(HasSubstr("different barriers")));
+  EXPECT_THAT([&] { runOnGpu(kernel); }, ThrowsMessage<Error>(HasSubstr("different barriers")));
 }
 
 TEST(PartialBarrier, TooManyAreRefusedByName) {
@@ -111,7 +107,7 @@ TEST(PartialBarrier, TooManyAreRefusedByName) {
   for (int count = 0; count < 513; ++count) {
     barriers += "bar.sync 1, 32;";
   }
-  EXPECT_THAT([&] { runOnVulkan(waitingKernel(barriers, 64)); },
+  EXPECT_THAT([&] { runOnGpu(waitingKernel(barriers, 64)); },
               ThrowsMessage<Error>(HasSubstr("a barrier for a part of its block, and over 512")));
 }
 
@@ -158,7 +154,7 @@ TEST(Spinning, LanesOfManyBlocksShareALock) {
     membar.gl; atom.global.exch.b32 %r0, [%out], 0; ret;)",
                                     40);
   kernel.grid = {5};
-  EXPECT_EQ(runOnVulkan(kernel)[1], 200U);
+  EXPECT_EQ(runOnGpu(kernel)[1], 200U);
 }
 
 TEST(Spinning, AWarpWaitsForALaterOne) {

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <random>
 
+#include "gpu/gpu_under_test.h"
 #include "protocol/texture.h"
-#include "vulkan/test_device.h"
 
 namespace anywarp::test {
 namespace {
@@ -71,15 +71,15 @@ class Scene {
     return runKernel(kernelFor(code, operandsAt(reinterpret_cast<Address>(textures.data()))), {});
   }
 
-  std::vector<uint32_t> onVulkan(const std::string& code) const {
+  std::vector<uint32_t> onGpu(const std::string& code) const {
     const Address textures = upload(texturesAt(upload(texels_)));
-    return runOnVulkan(kernelFor(code, operandsAt(textures)));
+    return runOnGpu(kernelFor(code, operandsAt(textures)));
   }
 
   /// The bits must be the same, but for a NaN's, and for the last few of a power for sRGB.
   void expectSameResults(const std::string& code) const {
     const std::vector<uint32_t> expected = onCpu(code);
-    const std::vector<uint32_t> actual = onVulkan(code);
+    const std::vector<uint32_t> actual = onGpu(code);
     for (size_t word = 0; word < expected.size(); ++word) {
       const TextureDescriptor& texture = textures_[operands[word / 4].texture];
       const auto wanted = std::bit_cast<float>(expected[word]);
@@ -101,7 +101,7 @@ class Scene {
 
   template <typename Item>
   static Address upload(const std::vector<Item>& items) {
-    Device& device = vulkanDevice();
+    Device& device = gpuUnderTest();
     const Extent extent{items.size() * sizeof(Item)};
     const Address copy = device.allocate(extent.rowBytes, MemoryKind::Device);
     const auto group = device.createQueueGroup();
@@ -246,7 +246,7 @@ TEST(Surface, StoresOutsideAreDropped) {
 }
 
 TEST(Surface, AnAccessOutsideFailsItsKernel) {
-  EXPECT_THAT([] { Scene({1}).onVulkan("suld.b.1d.b8.trap {%t0}, [%texture, {%i0}];"); },
+  EXPECT_THAT([] { Scene({1}).onGpu("suld.b.1d.b8.trap {%t0}, [%texture, {%i0}];"); },
               ThrowsMessage<Error>(HasSubstr("outside a surface")));
 }
 

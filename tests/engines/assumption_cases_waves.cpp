@@ -1,0 +1,68 @@
+// For the optimizations of the back end whose lanes are a wave's.
+#include <bit>
+
+#include "engines/assumption_cases.h"
+
+namespace anywarp::test {
+namespace {
+
+uint32_t productOfSubnormalHalves(uint32_t thread, uint32_t /*global*/) {
+  // Each of 16 terms is 2^-24 times the warp's own factor.
+  const uint32_t warp = thread / 32;
+  return warp % 2 == 0 ? 0 : std::bit_cast<uint32_t>(0x1p-20F * static_cast<float>(1 << warp));
+}
+
+}  // namespace
+
+std::vector<AssumptionCase> waveCases() {
+  return {
+      {"PatternsThatAreRegularButForOneLane",
+       {"choose-shuffles"},
+       R"(setp.eq.u32 %p0, %lane, 29; xor.b32 %r1, %lane, 1; selp.b32 %r1, 3, %r1, %p0;
+          shfl.sync.idx.b32 %r2, %word, %r1, 31, -1; shfl.sync.down.b32 %r3, %word, 3, 31, -1;
+          shfl.sync.idx.b32 %r4, %word, 7, 31, -1; shfl.sync.up.b32 %r5, %word, 2, 0x1000, -1;
+          mad.lo.u32 %r0, %r2, 3, %r3; mad.lo.u32 %r0, %r0, 5, %r4; mad.lo.u32 %r0, %r0, 7, %r5;)",
+       [](uint32_t thread, uint32_t global) {
+         const uint32_t lane = thread % 32;
+         const auto from = [&](uint32_t source) { return inputWord(global - lane + source); };
+         const uint32_t swapped = from(lane == 29 ? 3 : lane ^ 1);
+         const uint32_t below = from(lane < 29 ? lane + 3 : lane);
+         return ((swapped * 3 + below) * 5 + from(7)) * 7 + from(lane % 16 < 2 ? lane : lane - 2);
+       }},
+      {"HalvesOfWhichOneIsMadeOfTheOther",
+       {"pair-halves"},
+       R"(and.b32 %r1, %thread, 7; cvt.rn.f16.u32 %h0, %r1;
+          add.rn.f16 %h0, %h0, %h0; add.rn.f16 %h1, %h0, %h0; mov.b32 %r1, {%h0, %h1};
+          mov.b32 %r2, {%h1, %h0}; mul.rn.f16x2 %r1, %r1, %r1; add.rn.f16x2 %r1, %r1, %r2;
+          mov.b32 {%h0, %h1}, %r1; cvt.rzi.u32.f16 %r1, %h0; cvt.rzi.u32.f16 %r2, %h1;
+          mad.lo.u32 %r0, %r2, 1000, %r1;)",
+       [](uint32_t thread, uint32_t) {
+         const uint32_t low = thread % 8 * 2;
+         const uint32_t high = 2 * low;
+         return (high * high + low) * 1000 + low * low + high;
+       }},
+      {"ProductOfSubnormalHalvesInEveryOtherWarp",
+       {"matrix-cores"},
+       R"(mov.u32 %r0, 0; and.b32 %r1, %thread, 32; setp.eq.u32 %p0, %r1, 0; @%p0 bra end;
+          shr.u32 %r1, %thread, 5; mad.lo.u32 %r1, %r1, 0x04000400, 0x3c003c00;
+          mov.b32 %r2, 0x00010001;
+          mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32
+            {%f0, %f1, %f2, %f3}, {%r2, %r2, %r2, %r2}, {%r1, %r1}, {0.0, 0.0, 0.0, 0.0};
+          mov.b32 %r0, %f3; end:)",
+       productOfSubnormalHalves},
+      // LLVM 22.1 would drop the masks on its way to a multiplication of 24 bits.
+      {"WideProductOfMaskedFactors",
+       {"optimize"},
+       R"(and.b32 %r1, %word, 0xffffff; mul.lo.u32 %r2, %word, %word; and.b32 %r2, %r2, 0xffffff;
+          mov.b64 %d0, {%global, %number}; mad.wide.u32 %d0, %r1, %r2, %d0; mov.b64 {%r1, %r2}, %d0;
+          xor.b32 %r0, %r1, %r2;)",
+       [](uint32_t, uint32_t global) {
+         const uint32_t word = inputWord(global);
+         const uint64_t sum = uint64_t{word & 0xffffff} * (word * word & 0xffffff) +
+                              (uint64_t{kCaseNumber} << 32 | global);
+         return static_cast<uint32_t>(sum ^ sum >> 32);
+       }},
+  };
+}
+
+}  // namespace anywarp::test
