@@ -45,9 +45,9 @@ std::vector<AssumptionCase> waveCases() {
        {"matrix-cores"},
        R"(mov.u32 %r0, 0; and.b32 %r1, %thread, 32; setp.eq.u32 %p0, %r1, 0; @%p0 bra end;
           shr.u32 %r1, %thread, 5; mad.lo.u32 %r1, %r1, 0x04000400, 0x3c003c00;
-          mov.b32 %r2, 0x00010001;
+          mov.b32 %r2, 0x00010001; mov.f32 %f0, 0.0;
           mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32
-            {%f0, %f1, %f2, %f3}, {%r2, %r2, %r2, %r2}, {%r1, %r1}, {0.0, 0.0, 0.0, 0.0};
+            {%f0, %f1, %f2, %f3}, {%r2, %r2, %r2, %r2}, {%r1, %r1}, {%f0, %f0, %f0, %f0};
           mov.b32 %r0, %f3; end:)",
        productOfSubnormalHalves},
       // LLVM 22.1 would drop the masks on its way to a multiplication of 24 bits.
