@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <functional>
 #include <map>
 #include <random>
 #include <set>
@@ -38,6 +39,7 @@ cl::opt<bool> forVulkan("vulkan",
                         cl::desc("Compile for the first Vulkan device, and through its driver"));
 cl::list<std::string> amdTargets("amd", cl::CommaSeparated,
                                  cl::desc("Compile for each of these targets, or for all"));
+cl::opt<bool> alsoForCpu("also-cpu", cl::desc("Compile for this processor beside those"));
 cl::opt<bool> printsStatistics("statistics",
                                cl::desc("Print the driver's figures for each kernel"));
 cl::list<unsigned> blockSizes("block", cl::CommaSeparated, cl::desc("X,Y,Z (32,4,1)"));
@@ -47,38 +49,52 @@ Dim3 block() {
                                 : Dim3{32, 4, 1};
 }
 
-void compileForAmd(const ptx::KernelSource& source, std::string_view target) {
+std::string compileForAmd(std::string_view target, const ptx::KernelSource& source) {
   const amd::CompileOptions options{std::string(target), {block().x, block().y, block().z}};
   compileKernel(source.kernel, encode(source), {amd::kBackend, encode(options)});
+  return std::string(target);
 }
 
-/// Returns the engine, and why it is not the usual one.
-std::string compileForEngine(const ptx::KernelSource& source) {
-  for (const std::string& name : amdTargets) {
-    if (name != "all") {
-      compileForAmd(source, name);
-      continue;
-    }
-    for (const amd::Target& target : amd::kTargets) {
-      compileForAmd(source, target.name);
-    }
-  }
-  if (!amdTargets.empty()) {
-    return amd::kBackend;
-  }
-  if (forVulkan) {
-    const ShaderTarget& shaders = ShaderTarget::instance();
-    const std::string statistics =
-        shaders.build(compileKernel(source.kernel, encode(source), shaders.target(block())));
-    llvm::outs() << (printsStatistics ? statistics : "");
-    return "vulkan";
-  }
+std::string compileForVulkan(const ptx::KernelSource& source) {
+  const ShaderTarget& shaders = ShaderTarget::instance();
+  const std::string statistics =
+      shaders.build(compileKernel(source.kernel, encode(source), shaders.target(block())));
+  llvm::outs() << (printsStatistics ? statistics : "");
+  return "vulkan";
+}
+
+std::string compileForCpu(const ptx::KernelSource& source) {
   const cpu::CompileOptions options{
       .processor = settings().cpu,
       .layout = cpu::warpLayoutOf(block().x, block().y, block().z, /*smallGrid=*/true)};
   const CompiledKernel kernel =
       compileKernel(source.kernel, encode(source), {"cpu", encode(options)});
   return kernel.engine + (kernel.fallbackReason.empty() ? "" : ": ") + kernel.fallbackReason;
+}
+
+struct Destination {
+  std::string usualEngine;
+  /// Returns the engine, and why it is not the usual one.
+  std::function<std::string(const ptx::KernelSource&)> compile;
+};
+
+std::vector<Destination> destinations() {
+  std::vector<Destination> all;
+  if (forVulkan) {
+    all.push_back({"vulkan", compileForVulkan});
+  }
+  for (const amd::Target& target : amd::kTargets) {
+    if (llvm::is_contained(amdTargets, "all") || llvm::is_contained(amdTargets, target.name)) {
+      all.push_back({std::string(target.name), std::bind_front(compileForAmd, target.name)});
+    }
+  }
+  if (alsoForCpu || (!forVulkan && amdTargets.empty())) {
+    all.push_back({"warp", compileForCpu});
+  }
+  if (all.empty()) {
+    fail(Status::InvalidValue, "there is no target called {}.", amdTargets.front());
+  }
+  return all;
 }
 
 /// Counts kernels by what became of them.
@@ -168,7 +184,10 @@ class Corpus {
     if (files.front().ends_with(".spv")) {
       return true;
     }
-    const bool compiled = sample_.empty() || compileSample();
+    bool compiled = true;
+    for (const Destination& destination : destinations()) {
+      compiled &= sample_.empty() || compileSample(destination);
+    }
     lowered_.print("Parsed, lowered and verified", "lowered");
     return lowered_.passes("lowered", {exceptions.begin(), exceptions.end()}) && compiled;
   }
@@ -222,7 +241,7 @@ class Corpus {
     }
   }
 
-  bool compileSample() const {
+  bool compileSample(const Destination& destination) const {
     Tally engines;
     std::multimap<double, std::string> seconds;
     for (const std::optional<ptx::KernelSource>& source : sample_) {
@@ -231,7 +250,7 @@ class Corpus {
       }
       const auto start = std::chrono::steady_clock::now();
       try {
-        engines.add(source->kernel, compileForEngine(*source));
+        engines.add(source->kernel, destination.compile(*source));
       } catch (const Error& error) {
         engines.add(source->kernel, error.what());
       }
@@ -239,7 +258,7 @@ class Corpus {
           std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count(),
           source->kernel);
     }
-    const char* wanted = forVulkan ? "vulkan" : amdTargets.empty() ? "warp" : amd::kBackend;
+    const std::string& wanted = destination.usualEngine;
     engines.print("Compiled to machine code, by engine", wanted);
     if (!seconds.empty()) {
       llvm::outs() << formatted("Median {:.2f} s a kernel; the slowest {:.1f} s, {}\n",

@@ -50,6 +50,11 @@ std::vector<AssumptionCase> waveCases() {
             {%f0, %f1, %f2, %f3}, {%r2, %r2, %r2, %r2}, {%r1, %r1}, {%f0, %f0, %f0, %f0};
           mov.b32 %r0, %f3; end:)",
        productOfSubnormalHalves},
+      {"BranchOnAFloatThatAllLanesShare",
+       {"flush-mode"},
+       R"(cvt.rn.f32.u32 %f0, %number; setp.gt.ftz.f32 %p0, %f0, 3.0; @%p0 bra end;
+          st.volatile.global.u32 [%own], %word; mov.u32 %word, 0; end: mov.u32 %r0, %word;)",
+       [](uint32_t, uint32_t global) { return inputWord(global); }},
       // LLVM 22.1 would drop the masks on its way to a multiplication of 24 bits.
       {"WideProductOfMaskedFactors",
        {"optimize"},

@@ -261,7 +261,9 @@ class CodeObjectCompilation {
       machine_.describe(module_, waves_);
     });
     pipeline_.optimize("optimize", [&] { machine_.optimize(module_); });
-    pipeline_.runOnEach("settle-flushes", keepSelectsExact);
+    // This target cannot compile the usual veil.
+    pipeline_.runOnEach("settle-flushes",
+                        [](auto& each) { keepSelectsExact(each, id::canonicalize); });
     validate(module_, "the back end's own passes");
   }
 

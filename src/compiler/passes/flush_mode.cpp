@@ -89,7 +89,7 @@ void settleFlushes(llvm::Function& function) {
   }
 }
 
-void keepSelectsExact(llvm::Function& function) {
+void keepSelectsExact(llvm::Function& function, llvm::Intrinsic::ID veil) {
   if (!flushes(*function.getParent())) {
     return;
   }
@@ -103,9 +103,8 @@ void keepSelectsExact(llvm::Function& function) {
                                       ? constant->isDenormal()
                                       : !isSurelyFlushed(*operand);
       if (mayBeSubnormal) {
-        // It makes no code, but hides that the operand is also one of the select's.
-        operand.set(
-            llvm::IRBuilder<>(&comparison).CreateArithmeticFence(operand, operand->getType()));
+        // It hides that the operand is also one of the select's.
+        operand.set(llvm::IRBuilder<>(&comparison).CreateUnaryIntrinsic(veil, operand));
       }
     }
   }

@@ -28,7 +28,9 @@ bool isDeferredFlush(const llvm::Value& value);
 /// others.
 void settleFlushes(llvm::Function& function);
 
-/// Keeps instruction selection from making `x < y ? x : y` a minimum, which would flush.
-void keepSelectsExact(llvm::Function& function);
+/// Keeps instruction selection from making `x < y ? x : y` a minimum, which would flush. The
+/// comparison's operands go through `veil`, an intrinsic that changes no comparison.
+void keepSelectsExact(llvm::Function& function,
+                      llvm::Intrinsic::ID veil = llvm::Intrinsic::arithmetic_fence);
 
 }  // namespace anywarp::compiler
