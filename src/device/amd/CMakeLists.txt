@@ -2,7 +2,8 @@ anywarp_layer(device_amd
   SOURCES
     agent.cpp amd_driver.cpp amd_hardware.cpp faults.cpp rocr.cpp
     code/code_object.cpp code/kernel.cpp code/residency.cpp code/transfer_kernel.cpp
-    memory/address_range.cpp memory/buffer.cpp memory/movable.cpp memory/placement.cpp
+    memory/address_range.cpp memory/buffer.cpp memory/dma_buffer.cpp memory/movable.cpp
+    memory/placement.cpp
     queues/aql_queue.cpp queues/argument_arena.cpp queues/compute_list.cpp queues/copy_list.cpp
     queues/queue_pool.cpp queues/signal.cpp
   USES anywarp_device_gpu

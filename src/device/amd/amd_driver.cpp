@@ -4,7 +4,7 @@
 
 #include "device/amd/amd_hardware.h"
 #include "device/amd/code/residency.h"
-#include "device/amd/memory/address_range.h"
+#include "device/amd/memory/dma_buffer.h"
 #include "device/gpu/gpu_driver.h"
 #include "device/gpu/self_test.h"
 #include "support/process_wide.h"

@@ -7,6 +7,7 @@
 #include "device/amd/code/transfer_kernel.h"
 #include "device/amd/faults.h"
 #include "device/amd/memory/address_range.h"
+#include "device/amd/memory/dma_buffer.h"
 #include "device/amd/memory/movable.h"
 #include "device/amd/queues/compute_list.h"
 #include "device/amd/queues/copy_list.h"

@@ -20,7 +20,9 @@ std::string findFunctions(const std::string& path, Rocr& functions) {
   }
   const char* missing = nullptr;
   const auto find = [&]<typename Function>(Function& function, const char* name) {
-    function = reinterpret_cast<Function>(dlsym(library, name));
+    // For libdrm's, the loader has ROCr prefer any that the program has.
+    void* global = std::string_view(name).starts_with("hsa_") ? nullptr : dlsym(RTLD_DEFAULT, name);
+    function = reinterpret_cast<Function>(global != nullptr ? global : dlsym(library, name));
     missing = function == nullptr ? name : missing;
   };
 #define ANYWARP_FIND(name) find(functions.name, #name);

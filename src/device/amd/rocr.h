@@ -3,6 +3,7 @@
 
 #include <hsa/hsa.h>
 #include <hsa/hsa_ext_amd.h>
+#include <libdrm/amdgpu.h>
 
 #include <string>
 #include <vector>
@@ -11,7 +12,12 @@ namespace anywarp::amd {
 
 inline constexpr const char* kKernelNode = "/dev/kfd";
 
+/// The first are of the libdrm that ROCr uses.
 #define ANYWARP_ROCR_FUNCTIONS(X)              \
+  X(amdgpu_bo_free)                            \
+  X(amdgpu_bo_import)                          \
+  X(amdgpu_bo_va_op)                           \
+  X(amdgpu_device_initialize)                  \
   X(hsa_agent_get_info)                        \
   X(hsa_amd_agent_iterate_memory_pools)        \
   X(hsa_amd_agent_memory_pool_get_info)        \
@@ -27,13 +33,9 @@ inline constexpr const char* kKernelNode = "/dev/kfd";
   X(hsa_amd_signal_create)                     \
   X(hsa_amd_svm_attributes_set)                \
   X(hsa_amd_svm_prefetch_async)                \
-  X(hsa_amd_vmem_address_free)                 \
-  X(hsa_amd_vmem_address_reserve_align)        \
+  X(hsa_amd_vmem_export_shareable_handle)      \
   X(hsa_amd_vmem_handle_create)                \
   X(hsa_amd_vmem_handle_release)               \
-  X(hsa_amd_vmem_map)                          \
-  X(hsa_amd_vmem_set_access)                   \
-  X(hsa_amd_vmem_unmap)                        \
   X(hsa_code_object_reader_create_from_memory) \
   X(hsa_code_object_reader_destroy)            \
   X(hsa_executable_create_alt)                 \

@@ -62,8 +62,8 @@ std::string circumstancesOf(const GpuDriver& driver) {
   for (const std::string& node : driver.deviceNodes()) {
     struct stat status{};
     stat(node.c_str(), &status);
-    facts.push_back(
-        formatted("{} {} {}", node, status.st_mtim.tv_sec, access(node.c_str(), R_OK | W_OK)));
+    facts.push_back(formatted("{} {} {} {}", node, status.st_ino, status.st_mtim.tv_sec,
+                              access(node.c_str(), R_OK | W_OK)));
   }
   std::ranges::sort(facts);
   return encode(facts);

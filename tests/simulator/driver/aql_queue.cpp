@@ -243,8 +243,12 @@ class AqlQueue final : public Queue {
       callRuntime(kReturnsScratch);
       returnsScratch_ = true;
     }
+    holdsStores_ = packet.release() != FenceScope::System &&
+                   (holdsStores_ || packet.type() == HSA_PACKET_TYPE_KERNEL_DISPATCH);
     if (packet.dispatch.completion_signal.handle != 0) {
       amd_signal_t& signal = signalOf(packet.dispatch.completion_signal);
+      insist(!holdsStores_ || signal.event_mailbox_ptr == 0,
+             "a packet wakes the host, but no fence has released its queue's stores to the system");
       if (hasProperty(AMD_QUEUE_PROPERTIES_ENABLE_PROFILING)) {
         signal.start_ts = flight->startTicks;
         signal.end_ts = flight->endTicks;
@@ -277,6 +281,8 @@ class AqlQueue final : public Queue {
   uint64_t next_ = 0;  // the first packet that has not been launched
   uint64_t end_ = 0;
   std::deque<std::shared_ptr<Flight>> flights_;
+  /// A card might have them only in its L2 cache, which the compute units do not simulate.
+  bool holdsStores_ = false;
   bool awaitsRuntime_ = false;
   bool returnsScratch_ = false;
   bool halted_ = false;

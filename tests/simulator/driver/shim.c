@@ -125,6 +125,9 @@ EXPORT FILE* fopen(const char* path, const char* mode) {
   return NEXT(fopen)(standIn(path, buffer), mode);
 }
 
+EXPORT int open64(const char* path, int flags, ...) __attribute__((alias("open")));
+EXPORT FILE* fopen64(const char* path, const char* mode) __attribute__((alias("fopen")));
+
 EXPORT DIR* opendir(const char* path) {
   char buffer[PATH_MAX];
   return NEXT(opendir)(standIn(path, buffer));

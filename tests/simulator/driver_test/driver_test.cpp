@@ -168,17 +168,6 @@ TEST(SimulatedDriver, ReachesAPeerThatAllowsIt) {
   EXPECT_EQ(client().download(theirs), kTripled);
 }
 
-TEST(SimulatedDriver, TheHostMissesWhatIsNotReleasedToIt) {
-  if (client().target.starts_with("gfx1")) {
-    GTEST_SKIP() << "a Radeon's copy engine writes the caches back itself";
-  }
-  uint32_t* results = freshOnCard();
-  auto packet = client().packetFor("triple", results, client().upload(counting()));
-  packet.header = headerFor(HSA_PACKET_TYPE_KERNEL_DISPATCH, HSA_FENCE_SCOPE_NONE);
-  client().run(packet);
-  EXPECT_NE(client().download(results), kTripled);
-}
-
 /// Each statement runs in a process of its own.
 class SimulatedDriverDeathTest : public testing::Test {
   void SetUp() override { GTEST_FLAG_SET(death_test_style, "threadsafe"); }
@@ -222,6 +211,15 @@ TEST_F(SimulatedDriverDeathTest, AMalformedPacketIsMisuse) {
   EXPECT_EXIT(runWith([](auto& packet) { packet.workgroup_size_x = 1025; }), kMisuse, "too large");
   EXPECT_EXIT(runWith([](auto& packet) { packet.private_segment_size = 4; }), kMisuse, "private");
   EXPECT_EXIT(runWith([](auto& packet) { packet.header |= 3 << 9; }), kMisuse, "malformed");
+}
+
+TEST_F(SimulatedDriverDeathTest, StoresMustBeReleasedBeforeTheHostIsWoken) {
+  const auto runUnreleased = [] {
+    auto packet = client().packetFor("triple", freshOnCard(), freshOnCard());
+    packet.header = headerFor(HSA_PACKET_TYPE_KERNEL_DISPATCH, HSA_FENCE_SCOPE_AGENT);
+    client().run(packet);
+  };
+  EXPECT_EXIT(runUnreleased(), kMisuse, "no fence has released");
 }
 
 TEST_F(SimulatedDriverDeathTest, WhatARunningKernelUsesMustLast) {

@@ -1,73 +1,109 @@
 #include "device/amd/memory/address_range.h"
 
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
 #include <map>
 
 #include "device/amd/memory/buffer.h"
+#include "device/amd/memory/dma_buffer.h"
 
 namespace anywarp::amd {
 namespace {
 
-class UnboundMemory final : public Buffer {
+class MemoryHandle {
  public:
-  UnboundMemory(const Agent& card, uint64_t bytes) : Buffer(0, bytes, card.handle), card(card) {
-    check(rocr().hsa_amd_vmem_handle_create(card.devicePool, bytes, MEMORY_TYPE_PINNED, 0, &handle),
-          "create device memory");
+  MemoryHandle(const Agent& card, uint64_t bytes) {
+    check(
+        rocr().hsa_amd_vmem_handle_create(card.devicePool, bytes, MEMORY_TYPE_PINNED, 0, &handle_),
+        "create device memory");
   }
-  UnboundMemory(const UnboundMemory&) = delete;
-  UnboundMemory& operator=(const UnboundMemory&) = delete;
-  ~UnboundMemory() override { rocr().hsa_amd_vmem_handle_release(handle); }
+  MemoryHandle(const MemoryHandle&) = delete;
+  MemoryHandle& operator=(const MemoryHandle&) = delete;
+  ~MemoryHandle() { rocr().hsa_amd_vmem_handle_release(handle_); }
+
+  File exportFile() const {
+    int descriptor = -1;
+    check(rocr().hsa_amd_vmem_export_shareable_handle(&descriptor, handle_, 0),
+          "export device memory");
+    return File(descriptor);
+  }
+
+ private:
+  hsa_amd_vmem_alloc_handle_t handle_{};
+};
+
+/// It lasts while it is bound.
+struct Backing {
+  Backing(const Card& card, uint64_t bytes)
+      : card(card.agent), handle(card.agent, bytes), memory(card.peers, handle.exportFile()) {}
 
   const Agent& card;
-  hsa_amd_vmem_alloc_handle_t handle{};
+  MemoryHandle handle;
+  DmaBuffer memory;
+};
+
+class UnboundMemory final : public Buffer {
+ public:
+  UnboundMemory(const Card& card, uint64_t bytes)
+      : Buffer(0, bytes, card.agent.handle), backing(std::make_shared<Backing>(card, bytes)) {}
+
+  std::shared_ptr<const Backing> backing;
 };
 
 class Binding final : public Buffer {
  public:
-  Binding(Peers& peers, Address address, uint64_t bytes, const UnboundMemory& memory)
-      : Buffer(address, bytes, memory.owner()), placement_(peers.placement) {
-    check(rocr().hsa_amd_vmem_map(mapped(), bytes, 0, memory.handle, 0), "map device memory");
-    placement_.add(address, bytes, &memory.card);
+  Binding(Placement& placement, Address address, uint64_t bytes, const UnboundMemory& memory,
+          uint64_t offset)
+      : Buffer(address, bytes, memory.owner()),
+        placement_(placement),
+        backing_(memory.backing),
+        offset_(offset) {
+    backing_->memory.map(address, bytes, offset);
+    placement_.add(address, bytes, &backing_->card);
   }
   Binding(const Binding&) = delete;
   Binding& operator=(const Binding&) = delete;
   ~Binding() override {
     placement_.remove(address());
-    rocr().hsa_amd_vmem_unmap(mapped(), size());
+    backing_->memory.unmap(address(), size(), offset_);
   }
 
  private:
   Placement& placement_;
+  std::shared_ptr<const Backing> backing_;
+  uint64_t offset_;
 };
 
+/// ROCr takes the cards' addresses from the host's, and so leaves these alone.
 class ReservedRange final : public gpu::AddressRange {
  public:
-  ReservedRange(Peers& peers, uint64_t bytes, uint64_t alignment) : peers_(peers), bytes_(bytes) {
-    check(rocr().hsa_amd_vmem_address_reserve_align(&start_, bytes, 0, alignment, 0),
-          "reserve addresses");
+  ReservedRange(Placement& placement, uint64_t bytes, uint64_t alignment)
+      : placement_(placement),
+        paddedBytes_(std::max(bytes + alignment, bytes)),
+        padded_(mmap(nullptr, paddedBytes_, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
+                     -1, 0)),
+        start_(roundUp(reinterpret_cast<Address>(padded_), alignment)) {
+    if (padded_ == MAP_FAILED) {
+      fail(Status::OutOfMemory, "cannot reserve {} bytes of addresses: {}.", bytes,
+           std::strerror(errno));
+    }
   }
   ReservedRange(const ReservedRange&) = delete;
   ReservedRange& operator=(const ReservedRange&) = delete;
   ~ReservedRange() override {
     bindings_.clear();
-    rocr().hsa_amd_vmem_address_free(start_, bytes_);
+    munmap(padded_, paddedBytes_);
   }
 
-  Address start() const override { return reinterpret_cast<Address>(start_); }
+  Address start() const override { return start_; }
 
   std::vector<gpu::Segment> bind(Address address, uint64_t bytes, const gpu::Buffer& memory,
                                  uint64_t offset) override {
-    if (offset != 0) {
-      fail(Status::NotSupported, "ROCr maps memory only from its start, as NVIDIA's driver does.");
-    }
-    auto binding = std::make_unique<Binding>(peers_, address, bytes,
-                                             static_cast<const UnboundMemory&>(memory));
-    std::vector<hsa_amd_memory_access_desc_t> rights;
-    rights.reserve(peers_.agents.size());
-    for (const hsa_agent_t agent : peers_.agents) {
-      rights.push_back({HSA_ACCESS_PERMISSION_RW, agent});
-    }
-    check(rocr().hsa_amd_vmem_set_access(binding->mapped(), bytes, rights.data(), rights.size()),
-          "map memory to the cards");
+    auto binding = std::make_unique<Binding>(placement_, address, bytes,
+                                             static_cast<const UnboundMemory&>(memory), offset);
     return {{address, bytes, (bindings_[address] = std::move(binding)).get()}};
   }
 
@@ -76,22 +112,21 @@ class ReservedRange final : public gpu::AddressRange {
   }
 
  private:
-  Peers& peers_;
-  void* start_ = nullptr;
-  uint64_t bytes_;
+  Placement& placement_;
+  uint64_t paddedBytes_;
+  void* padded_;
+  Address start_;
   std::map<Address, std::unique_ptr<Binding>> bindings_;
 };
 
 }  // namespace
 
-bool hasVirtualMemory() { return systemInfo<bool>(HSA_AMD_SYSTEM_INFO_VIRTUAL_MEM_API_SUPPORTED); }
-
 std::unique_ptr<gpu::Buffer> allocateUnbound(const Card& card, uint64_t bytes) {
-  return std::make_unique<UnboundMemory>(card.agent, bytes);
+  return std::make_unique<UnboundMemory>(card, bytes);
 }
 
 std::unique_ptr<gpu::AddressRange> reserveRange(Peers& peers, uint64_t bytes, uint64_t alignment) {
-  return std::make_unique<ReservedRange>(peers, bytes, alignment);
+  return std::make_unique<ReservedRange>(peers.placement, bytes, alignment);
 }
 
 }  // namespace anywarp::amd

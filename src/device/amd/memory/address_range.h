@@ -1,4 +1,4 @@
-// ROCr's virtual memory, which takes Linux 6.8 or later.
+// The virtual-memory API's parts. They need hasVirtualMemory().
 #pragma once
 
 #include <memory>
@@ -7,8 +7,6 @@
 #include "device/gpu/hardware.h"
 
 namespace anywarp::amd {
-
-bool hasVirtualMemory();
 
 /// Device memory that has no address until a range binds it.
 std::unique_ptr<gpu::Buffer> allocateUnbound(const Card& card, uint64_t bytes);
