@@ -30,6 +30,15 @@ class ChoiceTest(SimulatedTest):
         _, log = self.anywarp("run", "--device", "amd:2", "true", status=2)
         self.assertIn("no such device", log)
 
+    def test_the_setting_for_halves_is_named_where_it_matters(self):
+        self.assertIn("ANYWARP_AMD_HALVES=fast takes", self.anywarp("devices")[0])
+        output, _ = self.anywarp("devices", ANYWARP_AMD_HALVES="fast")
+        self.assertIn("takes subnormal halves for zero", output)
+        _, log = self.anywarp("run", "true", status=2, ANYWARP_AMD_HALVES="quick")
+        self.assertIn("Use one of: exact, fast", log)
+        self.machine = ["gfx942"]
+        self.assertNotIn("halves", self.anywarp("devices")[0])
+
     def test_no_permission(self):
         self.machine += ["--no-permission"]
         self.expect_obstacle("may not open /dev/kfd. Join the group")

@@ -1,6 +1,7 @@
 // What is particular to a card whose streams run side by side. Usage: device CASE
 #include <cooperative_groups.h>
 #include <cuda.h>
+#include <mma.h>
 
 #include <algorithm>
 #include <atomic>
@@ -361,6 +362,31 @@ void peers() {
   EXPECT(onHost(ours, values.size()) == values);
 }
 
+__global__ void multiplyAll(half left, half right, float* products) {
+  using namespace nvcuda::wmma;
+  fragment<matrix_a, 16, 16, 16, half, row_major> a;
+  fragment<matrix_b, 16, 16, 16, half, col_major> b;
+  fragment<accumulator, 16, 16, 16, float> sums;
+  fill_fragment(a, left);
+  fill_fragment(b, right);
+  fill_fragment(sums, 0);
+  mma_sync(sums, a, b, sums);
+  store_matrix_sync(products, sums, 16, mem_row_major);
+}
+
+/// Prints what a matrix product makes of subnormal halves.
+void halves() {
+  auto* products = zeroed<float>(256);
+  const auto productsOf = [&](float left) {
+    multiplyAll<<<1, 32>>>(left, 1024.0F, products);
+    return onHost(products, 256);
+  };
+  EXPECT(productsOf(0x1p-14F) == std::vector(256, 1.0F));
+  const std::vector<float> small = productsOf(0x1p-20F);
+  EXPECT(small == std::vector(256, 0x1p-6F) || small == std::vector(256, 0.0F));
+  std::puts(small[0] != 0 ? "kept" : "flushed");
+}
+
 __global__ void before(unsigned* word) { *word = 1; }
 __global__ void guilty(unsigned* const* word) { **word = 2; }
 __global__ void after(unsigned* word) { *word = 3; }
@@ -394,6 +420,7 @@ int main(int count, char** arguments) {
                                                 {"heap", heap},
                                                 {"host-memory", hostMemory},
                                                 {"peers", peers},
+                                                {"halves", halves},
                                                 {"fault", fault}};
   EXPECT(count == 2 && cases.contains(arguments[1]));
   cases.at(arguments[1])();

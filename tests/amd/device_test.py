@@ -3,7 +3,7 @@
 import re
 import unittest
 
-from amd_harness import SimulatedTest
+from amd_harness import TARGET, SimulatedTest
 from harness import BUILD, PROGRAMS
 
 DEVICE = BUILD / "tests/amd/device"
@@ -49,6 +49,11 @@ class DeviceTest(SimulatedTest):
             with self.subTest(options):
                 self.machine[1:] = options
                 self.assertEqual(self.on_card("--devices", "2", DEVICE, "peers")[0], expected)
+
+    def test_subnormal_halves_are_kept_unless_the_user_prefers_speed(self):
+        self.assertEqual(self.on_card(DEVICE, "halves")[0], "kept\n")
+        fast = self.on_card(DEVICE, "halves", ANYWARP_AMD_HALVES="fast")[0]
+        self.assertEqual(fast, "flushed\n" if TARGET == "gfx90a" else "kept\n")
 
     def test_a_page_fault_sticks_and_names_its_kernel(self):
         output, log = self.on_card(DEVICE, "fault")

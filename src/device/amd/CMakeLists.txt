@@ -1,6 +1,6 @@
 anywarp_layer(device_amd
   SOURCES
-    agent.cpp amd_driver.cpp amd_hardware.cpp faults.cpp rocr.cpp
+    agent.cpp amd_driver.cpp amd_hardware.cpp amd_settings.cpp faults.cpp rocr.cpp
     code/code_object.cpp code/kernel.cpp code/residency.cpp code/transfer_kernel.cpp
     memory/address_range.cpp memory/buffer.cpp memory/dma_buffer.cpp memory/movable.cpp
     memory/placement.cpp

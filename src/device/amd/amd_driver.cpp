@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "device/amd/amd_hardware.h"
+#include "device/amd/amd_settings.h"
 #include "device/amd/code/residency.h"
 #include "device/amd/memory/dma_buffer.h"
 #include "device/gpu/gpu_driver.h"
@@ -44,7 +45,8 @@ Adapter describe(const Agent& agent, uint32_t number) {
                   .identity = formatted("{} {}", agent.place, agent.targetName),
                   .kind = agent.isIntegrated ? AdapterKind::Integrated : AdapterKind::Discrete,
                   .memoryBytes = agent.memoryBytes,
-                  .obstacle = obstacleTo(agent)};
+                  .obstacle = obstacleTo(agent),
+                  .facts = agent.targetName};
   if (!adapter.obstacle.empty()) {
     return adapter;
   }
@@ -73,6 +75,8 @@ class AmdDriver : public gpu::GpuDriver {
   AmdDriver()
       : GpuDriver({.name = "amd", .title = "ROCr", .tellingVariables = {"HSA_", "ROCR_"}}) {}
 
+  void checkSettings() const override { amdSettings(); }
+
   std::vector<std::string> deviceNodes() const override {
     return access(kKernelNode, F_OK) == 0 ? std::vector<std::string>{kKernelNode}
                                           : std::vector<std::string>{};
@@ -82,7 +86,16 @@ class AmdDriver : public gpu::GpuDriver {
     return {.variablePrefixes = {"HSA_", "ROCR_", "ANYWARP_ROCR="}, .files = rocrCandidates()};
   }
 
-  void configure(Adapter& /*adapter*/) const override {}
+  void configure(Adapter& adapter) const override {
+    if (findTarget(adapter.facts)->matrices == MatrixFamily::Cdna2) {
+      adapter.shortcomings.push_back(
+          {amdSettings().exactHalves
+               ? "multiplies matrices of halves as floats, to keep subnormals. "
+                 "ANYWARP_AMD_HALVES=fast takes those for zero, and uses the faster instruction"
+               : "takes subnormal halves for zero in matrix products, as ANYWARP_AMD_HALVES=fast "
+                 "allows"});
+    }
+  }
 
   std::vector<Adapter> enumerate() const override {
     if (deviceNodes().empty()) {

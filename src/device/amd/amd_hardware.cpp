@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "device/amd/amd_settings.h"
 #include "device/amd/code/kernel.h"
 #include "device/amd/code/residency.h"
 #include "device/amd/code/transfer_kernel.h"
@@ -91,7 +92,8 @@ class AmdHardware final : public gpu::Hardware {
     return {kBackend, encode(CompileOptions{.target = card_.agent.targetName,
                                             .block = {block.x, block.y, block.z},
                                             .mostSharedBytes = launches.mostSharedBytes,
-                                            .tickNanoseconds = card_.agent.tickNanoseconds})};
+                                            .tickNanoseconds = card_.agent.tickNanoseconds,
+                                            .flushesHalves = !amdSettings().exactHalves})};
   }
 
   std::shared_ptr<const gpu::GpuKernel> load(const CompiledKernel& compiled,

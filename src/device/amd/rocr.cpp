@@ -2,10 +2,10 @@
 
 #include <dlfcn.h>
 
+#include "device/amd/amd_settings.h"
 #include "support/error.h"
 #include "support/file.h"
 #include "support/log.h"
-#include "support/variables.h"
 
 namespace anywarp::amd {
 namespace {
@@ -65,9 +65,7 @@ Rocr openRocr() {
 }  // namespace
 
 std::vector<std::string> rocrCandidates() {
-  std::string chosen;
-  readText("ANYWARP_ROCR", chosen);
-  if (!chosen.empty()) {
+  if (const std::string& chosen = amdSettings().rocr; !chosen.empty()) {
     return {chosen};
   }
   return {"libhsa-runtime64.so.1", "/opt/rocm/lib/libhsa-runtime64.so.1", packagedRocr()};
