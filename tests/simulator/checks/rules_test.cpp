@@ -237,13 +237,31 @@ TEST_P(Rules, ADispatchIsCounted) {
                 R"({"kernel": "test", "grid": [30, 1, 1], "workgroup": [10, 1, 1], "waves": 3, )"
                 R"("instructions": 21, "kinds": {"scalar": 3, "vector": 3, "matrix": 0, )"
                 R"("scalar_memory": 3, "vector_memory": 3, "lds": 3, "branch": 3, "wait": 3}, )"
-                R"("matrix_operations": 0, "bytes": {"local": {"read": 24, "written": 0}, )"
+                R"("matrix_operations": 0, "float_operations": {"matrix": 0, "other": 0}, )"
+                R"("bytes": {"local": {"read": 24, "written": 0}, )"
                 R"("remote": {"read": 0, "written": 120}, "lds": {"read": 240, "written": 0}, )"
                 R"("scratch": {"read": 0, "written": 0}}, "opcodes": {)"),
             HasSubstr(R"("v_mov_b32": 3}})")));
 }
 
 RUN_ON_EACH_TARGET(Rules);
+
+TEST(Counts, TellFloatOperationsInMatricesFromTheOthers) {
+  const anywarp::TemporaryFolder folder;
+  const std::string file = folder.path() + "/counts";
+  Gpu gpu("gfx90a",
+          assembled("gfx90a", {"v_mfma_f32_16x16x4f32 a[0:3], v1, v1, 0\n"
+                               "v_mfma_i32_16x16x16i8 a[4:7], v1, v1, 0\n"
+                               "v_add_f32 v2, v1, v1\nv_pk_fma_f16 v2, v1, v1, v1\n"
+                               "v_fma_f64 v[2:3], v[4:5], v[4:5], v[4:5]\n"
+                               "v_add_u32 v2, v1, v1\nv_max_f32 v2, v1, v1"}),
+          1, file);
+  ASSERT_EQ(gpu.run({.workgroup = {10, 1, 1}}), "");
+  std::string line;
+  std::getline(std::ifstream(file), line);
+  EXPECT_THAT(line, HasSubstr(R"("matrix_operations": 10240, )"
+                              R"("float_operations": {"matrix": 2048, "other": 70})"));
+}
 
 }  // namespace
 }  // namespace checks

@@ -100,6 +100,7 @@ uint32_t dot(V a, V b, uint32_t sum) {
 }  // namespace expressions
 
 // clang-format off
+// short_products must not add its two: LLVM 22.1 would drop the masks from that multiply-add.
 // X(name, the type of a and b and c, expression)
 #define INTEGER_EXPRESSIONS(X, T, U) \
   X(sum_##T, T, T(U(a) + U(b) - (U(c) ^ 77))) \

@@ -74,6 +74,8 @@ std::string Counts::json(std::string_view kernel, const Dispatch& dispatch,
   for (const auto& [name, count] : byName) {
     names.add(name, count);
   }
+  JsonObject floats;
+  floats.add("matrix", matrixFloatOperations).add("other", otherFloatOperations);
   JsonObject bytes;
   bytes.add("local", local).add("remote", remote).add("lds", shared).add("scratch", scratch);
   return JsonObject()
@@ -84,6 +86,7 @@ std::string Counts::json(std::string_view kernel, const Dispatch& dispatch,
              .add("instructions", total)
              .add("kinds", kinds.text())
              .add("matrix_operations", matrixOperations)
+             .add("float_operations", floats.text())
              .add("bytes", bytes.text())
              .add("opcodes", names.text())
              .text() +

@@ -50,6 +50,8 @@ struct Counts {
   std::array<uint64_t, Opcodes::kMost> executed{};
   uint64_t waves = 0;
   uint64_t matrixOperations = 0;
+  uint64_t matrixFloatOperations = 0;
+  uint64_t otherFloatOperations = 0;
   Traffic local;
   Traffic remote;
   Traffic shared;

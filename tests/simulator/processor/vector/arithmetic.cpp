@@ -61,6 +61,18 @@ struct Packing {
   }
 };
 
+/// How many sums and products a row of floats has.
+uint8_t floatOperationsOf(std::string_view name) {
+  constexpr auto kOperations = std::to_array<std::pair<std::string_view, uint8_t>>(
+      {{"_dot2", 4}, {"_fma", 2}, {"_mad", 2}, {"_mac", 2}, {"_add", 1}, {"_sub", 1}, {"_mul", 1}});
+  for (const auto& [part, count] : kOperations) {
+    if (name.find(part) != std::string_view::npos) {
+      return count;
+    }
+  }
+  return 0;
+}
+
 class OperationDecoder {
  public:
   /// Gives nothing if no row has this name.
@@ -85,6 +97,7 @@ class OperationDecoder {
       unknown("clamp is not simulated here");
     }
     operation.form = *form;
+    operation.floatOperations = isFloat(form->result) ? floatOperationsOf(name) : 0;
     return OperationDecoder(statement, operation);
   }
 

@@ -134,7 +134,9 @@ struct Product {
     } else {
       multiply<float>(wave);
     }
-    wave.counts->matrixOperations += uint64_t{2} * size * size * depth * blocks;
+    const unsigned operations = 2 * size * size * depth * blocks;
+    wave.counts->matrixOperations += operations;
+    wave.counts->matrixFloatOperations += d.type.element == Element::I32 ? 0 : operations;
   }
 
  private:

@@ -158,6 +158,9 @@ class Evaluation {
   }
 
   void write() {
+    const bool isScalar = operation_.result.file == Destination::File::Scalar;
+    wave_.counts->otherFloatOperations +=
+        operation_.floatOperations * (isScalar ? 1 : std::popcount(written_));
     if (operation_.form.givesFlag) {
       wave_.setMask(operation_.flagRegister, gatherFlags(flags_, wave_.lanes()) & written_);
     }

@@ -46,6 +46,7 @@ struct Operation {
   uint16_t flagRegister = kNull;
   bool writesExec = false;
   bool clamps = false;
+  uint8_t floatOperations = 0;  // in each lane
   float scale = 1;
   std::optional<Permutation> permutation;  // of the first operand
 };
