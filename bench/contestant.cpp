@@ -2,6 +2,7 @@
 // runtimes' libraries do not go together.
 //
 // Usage: contestant cuda|opencl|native FOLDER, where FOLDER holds KERNEL.ptx or KERNEL.cl.
+// simulated_contestant has smaller workloads, and in place of opencl takes hsa, for KERNEL.co.
 // Each line of input gets a line of numbers, or "error" and the reason:
 //   load KERNEL    checks the results -> float operations, bytes, whether there is native code
 //   time SECONDS   launches for about that long -> seconds for a launch
@@ -50,8 +51,13 @@ class Contestant {
       : folder_(std::move(folder)), extension_(kind == "cuda" ? ".ptx" : ".cl") {
     if (kind == "native") {
       runner_ = std::make_unique<NativeRunner>();
+    } else if (kind == "cuda") {
+      runner_ = makeCudaRunner();
+    } else if constexpr (kSimulated) {
+      runner_ = makeHsaRunner();
+      extension_ = ".co";
     } else {
-      runner_ = kind == "cuda" ? makeCudaRunner() : makeOpenClRunner();
+      runner_ = makeOpenClRunner();
     }
   }
 

@@ -14,6 +14,18 @@
 
 namespace bench {
 
+#ifdef SIMULATED
+inline constexpr bool kSimulated = true;
+#else
+inline constexpr bool kSimulated = false;
+#endif
+
+/// A simulator gets fewer threads. Each does the same work, except in the products and nbody.
+template <typename T>
+constexpr T sized(T timed, T simulated) {
+  return kSimulated ? simulated : timed;
+}
+
 /// The same for every contestant.
 constexpr uint32_t randomBits(uint64_t index, uint32_t stream = 0) {
   uint64_t bits = (index + (uint64_t{stream} << 40) + 1) * 0x9e3779b97f4a7c15;

@@ -6,7 +6,7 @@ namespace bench {
 namespace {
 
 void transpose(Workload& work) {
-  constexpr int kSide = 4096;
+  constexpr int kSide = sized(4096, 256);
   work.value(kSide);
   const auto in = work.fractions(kSide * kSide);
   const auto out = work.output<float>(kSide * kSide);
@@ -15,7 +15,7 @@ void transpose(Workload& work) {
 }
 
 void stencil(Workload& work) {
-  constexpr int kSide = 4096;
+  constexpr int kSide = sized(4096, 256);
   work.value(kSide);
   const auto in = work.fractions(kSide * kSide);
   const auto out = work.output<float>(kSide * kSide);
@@ -38,7 +38,7 @@ void stencil(Workload& work) {
 }
 
 void mandelbrot(Workload& work) {
-  constexpr int kSide = 2048;
+  constexpr int kSide = sized(2048, 256);
   constexpr int kLimit = 256;
   work.value(kSide);
   work.value(kLimit);
@@ -59,7 +59,7 @@ void mandelbrot(Workload& work) {
 }
 
 void blur8x8(Workload& work) {
-  constexpr int kSide = 2048;
+  constexpr int kSide = sized(2048, 256);
   work.value(kSide);
   const auto weights = work.fractions(25, 0, 0.08F);
   const auto in = work.fractions(kSide * kSide);
@@ -79,7 +79,7 @@ void blur8x8(Workload& work) {
 }
 
 void heat3d(Workload& work) {
-  constexpr int kSide = 192;
+  constexpr int kSide = sized(192, 64);
   work.value(kSide);
   const auto in = work.fractions<double>(kSide * kSide * kSide);
   const auto out = work.output<double>(in.size());
@@ -98,7 +98,7 @@ void heat3d(Workload& work) {
 }
 
 void grayscale(Workload& work) {
-  constexpr int kSide = 4000;
+  constexpr int kSide = sized(4000, 250);
   work.value(kSide);
   const auto rgb = work.bits<uint8_t>(3 * kSide * kSide);
   const auto gray = work.output<uint8_t>(kSide * kSide);

@@ -7,11 +7,11 @@ namespace bench {
 namespace {
 
 void histogram(Workload& work) {
-  constexpr int kCount = 16 << 20;
+  constexpr int kCount = sized(16 << 20, 1 << 18);
   work.value(kCount);
   const auto bytes = work.bits<uint8_t>(kCount);
   const auto counts = work.output<uint32_t>(256);
-  work.cover({256 * 256});
+  work.cover({kCount / 256});
   std::array<uint32_t, 256> expected{};
   for (const uint8_t byte : bytes) {
     ++expected[byte];
@@ -20,7 +20,7 @@ void histogram(Workload& work) {
 }
 
 void blockScan(Workload& work) {
-  constexpr int kCount = 16 << 20;
+  constexpr int kCount = sized(16 << 20, 1 << 16);
   const auto in = work.input<int>(kCount, [](size_t i) { return randomBits(i) % 1000; });
   const auto out = work.output<int>(kCount);
   work.cover({kCount});
@@ -36,7 +36,7 @@ uint32_t shiftThroughCrc(uint32_t crc, int bits) {
 }
 
 void crcTable(Workload& work) {
-  constexpr int kMessages = 1 << 18;
+  constexpr int kMessages = sized(1 << 18, 1 << 13);
   constexpr int kWords = 16;
   work.value(kMessages);
   work.value(kWords);
@@ -55,7 +55,7 @@ void crcTable(Workload& work) {
 }
 
 void philox(Workload& work) {
-  constexpr int kThreads = 1 << 18;
+  constexpr int kThreads = sized(1 << 18, 1 << 12);
   constexpr uint32_t kDraws = 16;
   constexpr uint32_t kSeed = 12345;
   work.value(kDraws);
@@ -82,7 +82,7 @@ void philox(Workload& work) {
 }
 
 void bitonicSort(Workload& work) {
-  constexpr int kCount = 1 << 20;
+  constexpr int kCount = sized(1 << 20, 1 << 14);
   constexpr int kRun = 512;
   const auto in = work.bits<uint32_t>(kCount);
   const auto out = work.output<uint32_t>(kCount);

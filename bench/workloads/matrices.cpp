@@ -43,27 +43,31 @@ void product(Workload& work, int n, bool transposed) {
 }
 
 void sgemmTiled(Workload& work) {
-  product<float>(work, 1024, false);
-  work.cover({1024, 1024}, {32, 32});
+  constexpr int kSide = sized(1024, 256);
+  product<float>(work, kSide, false);
+  work.cover({kSide, kSide}, {32, 32});
 }
 
 void sgemm16x16(Workload& work) {
-  product<float>(work, 600, false);
-  work.cover({600, 600}, {16, 16});
+  constexpr int kSide = sized(600, 152);
+  product<float>(work, kSide, false);
+  work.cover({kSide, kSide}, {16, 16});
 }
 
 void sgemmRegisters(Workload& work) {
-  product<float>(work, 1024, false);
-  work.cover({1024 / 64 * 256, 1024 / 64});
+  constexpr int kSide = sized(1024, 256);
+  product<float>(work, kSide, false);
+  work.cover({kSide / 64 * 256, kSide / 64});
 }
 
 void hgemmMma(Workload& work) {
-  product<_Float16>(work, 512, true);
-  work.cover({512 / 8 * 32, 512 / 16}, {128});
+  constexpr int kSide = sized(512, 256);
+  product<_Float16>(work, kSide, true);
+  work.cover({kSide / 8 * 32, kSide / 16}, {128});
 }
 
 void softmax(Workload& work) {
-  constexpr int kRows = 4096;
+  constexpr int kRows = sized(4096, 128);
   constexpr int kColumns = 1024;
   work.value(kColumns);
   const auto in = work.fractions(kRows * kColumns, -5, 5);
@@ -80,7 +84,7 @@ void softmax(Workload& work) {
 }
 
 void rmsNormFloat4(Workload& work) {
-  constexpr int kRows = 1024;
+  constexpr int kRows = sized(1024, 32);
   constexpr int kColumns = 4096;
   work.value(kColumns / 4);
   const auto gains = work.fractions(kColumns);
@@ -98,7 +102,7 @@ void rmsNormFloat4(Workload& work) {
 }
 
 void spmv(Workload& work) {
-  constexpr int kRows = 1 << 18;
+  constexpr int kRows = sized(1 << 18, 1 << 12);
   constexpr int kBand = 4096;
   work.value(kRows);
   int entries = 0;
@@ -124,7 +128,7 @@ void spmv(Workload& work) {
 }
 
 void matvecDp4a(Workload& work) {
-  constexpr int kRows = 8192;
+  constexpr int kRows = sized(8192, 256);
   constexpr int kColumns = 4096;
   work.value(kColumns / 4);
   const auto weights = work.bits<int8_t>(kRows * kColumns);

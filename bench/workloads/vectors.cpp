@@ -12,7 +12,7 @@ void empty(Workload& work) {
 }
 
 void saxpy(Workload& work) {
-  constexpr int kCount = 32 << 20;
+  constexpr int kCount = sized(32 << 20, 1 << 18);
   constexpr float kFactor = 0.5F;
   const auto initial = [](size_t i) { return randomFraction(i); };
   work.value(kCount);
@@ -32,11 +32,11 @@ void saxpy(Workload& work) {
 
 void saxpyGridStride(Workload& work) {
   saxpy(work);
-  work.grid = {256, 1, 1};
+  work.grid = {sized(256U, 2U), 1, 1};
 }
 
 void blackScholes(Workload& work) {
-  constexpr int kCount = 4 << 20;
+  constexpr int kCount = sized(4 << 20, 1 << 16);
   constexpr float kRate = 0.02F;
   constexpr float kVolatility = 0.3F;
   work.value(kCount);
@@ -60,7 +60,7 @@ void blackScholes(Workload& work) {
 }
 
 void nbody(Workload& work) {
-  constexpr int kCount = 8192;
+  constexpr int kCount = sized(8192, 1024);
   work.value(kCount);
   const auto bodies = work.fractions(4 * kCount);
   const auto accelerations = work.output<float>(4 * kCount);
@@ -82,7 +82,7 @@ void nbody(Workload& work) {
 }
 
 void reduction(Workload& work) {
-  constexpr int kCount = 16 << 20;
+  constexpr int kCount = sized(16 << 20, 1 << 16);
   work.value(kCount);
   const auto values = work.fractions(kCount);
   const auto sums = work.output<float>(kCount / 256);
@@ -94,7 +94,7 @@ void reduction(Workload& work) {
 }
 
 void particles(Workload& work) {
-  constexpr int kCount = 2 << 20;
+  constexpr int kCount = sized(2 << 20, 1 << 16);
   constexpr float kStep = 0.01F;
   work.value(kCount);
   work.value(kStep);
@@ -114,7 +114,7 @@ void particles(Workload& work) {
 }
 
 void siluHalf(Workload& work) {
-  constexpr int kCount = 8 << 20;
+  constexpr int kCount = sized(8 << 20, 1 << 16);
   work.value(kCount);
   const auto gates = work.fractions<_Float16>(kCount, -4, 4);
   const auto values = work.fractions<_Float16>(kCount, -1, 1);
