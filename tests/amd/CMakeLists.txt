@@ -57,6 +57,8 @@ set(possible "--gtest_filter=-${missing}")
 
 amd_suite(choice LONG gfx90a SCRIPT choice_test.py)
 amd_suite(device QUICK gfx90a gfx1100 LONG ${ANYWARP_AMD_TARGETS} SCRIPT device_test.py)
+# LLVM's structurizer has got three of these wrong.
+amd_suite(locks QUICK gfx1100 COMMAND $<TARGET_FILE:anywarp> run -- "${PROJECT_BINARY_DIR}/tests/programs/locks")
 amd_suite(programs LONG ${main_targets} SCRIPT programs_test.py)
 amd_suite(kernels QUICK gfx90a gfx1100 LONG ${ANYWARP_AMD_TARGETS} COMMAND $<TARGET_FILE:amd_test>)
 amd_suite(random_ptx LONG ${main_targets} COMMAND "${CMAKE_COMMAND}" -E env RANDOM_KERNELS=0,2000

@@ -157,6 +157,20 @@ TEST(Spinning, LanesOfManyBlocksShareALock) {
   EXPECT_EQ(runOnGpu(kernel)[1], 200U);
 }
 
+// Neither reads one word again and again to no effect, as an evident lock does.
+TEST(Spinning, LanesTakeALockThatCountsOrHasVersions) {
+  for (const std::string lock :
+       {R"(lock: atom.inc.u32 %r0, [%out], -1; setp.ne.u32 %p, %r0, 0; @%p bra lock;)",
+        R"(mov.u32 %r0, 0; lock: and.b32 %r1, %r0, -2; or.b32 %r2, %r0, 1;
+           atom.cas.b32 %r0, [%out], %r1, %r2; setp.ne.u32 %p, %r0, %r1; @%p bra lock;)"}) {
+    TestKernel kernel = waitingKernel(lock + R"(
+      membar.gl; ld.global.u32 %r0, [%out+4]; add.u32 %r0, %r0, 1; st.global.u32 [%out+4], %r0;
+      membar.gl; atom.global.exch.b32 %r0, [%out], 0; ret;)",
+                                      20);
+    EXPECT_EQ(runOnGpu(kernel)[1], 40U) << lock;
+  }
+}
+
 TEST(Spinning, AWarpWaitsForALaterOne) {
   expectResultsOfCpu(waitingKernel(R"(
     mad.lo.u32 %r1, %warp, 128, %box; setp.eq.u32 %p, %warp, 2; @%p bra publish;

@@ -131,11 +131,10 @@ TEST(Fault, ADeadlockBetweenPathsDoesNotHang) {
                 "another path");
 }
 
-TEST(Fault, ALockThatOnlyShowsWhileRunningDoesNotHang) {
+TEST(Fault, ALockThatIsNeverReleasedDoesNotHang) {
   expectFailure(kernelWith(R"(
     lock: atom.inc.u32 %r0, [%out], -1; activemask.b32 %r1; bar.warp.sync %r1;
-    setp.ne.u32 %p, %r0, 0; @%p bra lock;
-    membar.gl; atom.exch.b32 %r0, [%out], 0;)",
+    setp.ne.u32 %p, %r0, 0; @%p bra lock;)",
                            {}, {2}),
                 "gave up waiting");
 }

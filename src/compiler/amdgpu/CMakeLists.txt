@@ -3,6 +3,7 @@ anywarp_compiler_layer(amdgpu_backend
     accesses.cpp
     backend.cpp
     calls.cpp
+    code_generation.cpp
     launch_words.cpp
     lone_passes.cpp
     machine.cpp

@@ -3,10 +3,10 @@
 #include <llvm/IR/DiagnosticHandler.h>
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/DiagnosticPrinter.h>
-#include <llvm/IR/LegacyPassManager.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Support/TargetSelect.h>
 
+#include "compiler/amdgpu/code_generation.h"
 #include "compiler/ir/llvm_passes.h"
 #include "compiler/link/shared_object.h"
 
@@ -129,8 +129,9 @@ std::string Machine::generate(llvm::Module& module, llvm::CodeGenFileType type) 
   module.getContext().setDiagnosticHandler(std::move(catcher));
   llvm::SmallString<0> bytes;
   llvm::raw_svector_ostream stream(bytes);
-  llvm::legacy::PassManager passes;
+  CodeGeneration passes;
   require(!machine_->addPassesToEmitFile(passes, stream, nullptr, type), "the target emits files");
+  require(passes.guardsStructurizer(), "the target has a structurizer");
   passes.run(module);
   if (!error.empty()) {
     throw Refusal(formatted("LLVM says: {}", llvm::StringRef(error).trim().str()));

@@ -183,6 +183,63 @@ llvm::SmallVector<llvm::Value*> steeringPhis(const llvm::Loop& loop) {
   return phis;
 }
 
+const llvm::Value* withoutBitCasts(const llvm::Value* value) {
+  const auto* cast = llvm::dyn_cast<llvm::BitCastInst>(value);
+  return cast != nullptr ? withoutBitCasts(cast->getOperand(0)) : value;
+}
+
+/// Whether the value is a field of the swap's result: 0 is what it found, and 1 its success.
+bool isResultOf(const llvm::Value* value, const llvm::AtomicCmpXchgInst& swap, unsigned field) {
+  const auto* part = llvm::dyn_cast<llvm::ExtractValueInst>(withoutBitCasts(value));
+  return part != nullptr && part->getAggregateOperand() == &swap && part->getIndices()[0] == field;
+}
+
+/// Whether the swap expects just what was last seen at its address.
+bool expectsLastSeen(const llvm::AtomicCmpXchgInst& swap, const llvm::Loop& loop) {
+  const llvm::Value* expected = withoutBitCasts(swap.getCompareOperand());
+  if (const auto* load = llvm::dyn_cast<llvm::LoadInst>(expected)) {
+    return loop.contains(load) && load->getPointerOperand() == swap.getPointerOperand();
+  }
+  const auto* phi = llvm::dyn_cast<llvm::PHINode>(expected);
+  return phi != nullptr && phi->getParent() == loop.getHeader() &&
+         isResultOf(phi->getIncomingValueForBlock(loop.getLoopLatch()), swap, 0);
+}
+
+/// What the condition is once the swap has succeeded, if that decides it.
+std::optional<bool> afterSuccess(const llvm::Value* condition,
+                                 const llvm::AtomicCmpXchgInst& swap) {
+  if (isResultOf(condition, swap, 1)) {
+    return true;
+  }
+  const auto* test = llvm::dyn_cast<llvm::ICmpInst>(condition);
+  const bool comparesBoth =
+      test != nullptr && test->isEquality() && llvm::any_of(std::array{0, 1}, [&](int side) {
+        return isResultOf(test->getOperand(side), swap, 0) &&
+               withoutBitCasts(test->getOperand(1 - side)) ==
+                   withoutBitCasts(swap.getCompareOperand());
+      });
+  return comparesBoth ? std::optional(test->isTrueWhenEqual()) : std::nullopt;
+}
+
+/// The usual retry of a compare-and-swap: left alone, it succeeds in its second round, and ends.
+bool isLockFreeRetry(const llvm::Loop& loop, const llvm::DominatorTree& dominators) {
+  const auto endsAtSuccess = [&](const llvm::AtomicCmpXchgInst& swap) {
+    return llvm::any_of(loop.blocks(), [&](const llvm::BasicBlock* block) {
+      const auto* branch = llvm::dyn_cast<llvm::BranchInst>(block->getTerminator());
+      const auto taken = branch != nullptr && branch->isConditional()
+                             ? afterSuccess(branch->getCondition(), swap)
+                             : std::nullopt;
+      return taken && !loop.contains(branch->getSuccessor(*taken ? 0 : 1)) &&
+             dominators.dominates(block, loop.getLoopLatch());
+    });
+  };
+  return llvm::any_of(instructionsOf(loop), [&](const Instruction* each) {
+    const auto* swap = llvm::dyn_cast<llvm::AtomicCmpXchgInst>(each);
+    return swap != nullptr && !advances(swap->getPointerOperand(), loop) &&
+           expectsLastSeen(*swap, loop) && endsAtSuccess(*swap);
+  });
+}
+
 bool isWeakLoad(const Instruction& instruction) {
   const auto* load = llvm::dyn_cast<llvm::LoadInst>(&instruction);
   return load != nullptr && !load->isAtomic() &&
@@ -309,6 +366,12 @@ bool spins(const llvm::Loop& loop, const llvm::DominatorTree& dominators) {
                mayRepeat(*instruction) && !advances(instruction->getOperand(0), loop);
   }
   return rereads && polls(loop, dominators);
+}
+
+bool mayWait(const llvm::Loop& loop, const llvm::DominatorTree& dominators) {
+  return spins(loop, dominators) ||
+         (!isCounted(loop, dominators) && !isLockFreeRetry(loop, dominators) &&
+          ExitDependence(loop, dominators).existsOn(observesOtherThreads));
 }
 
 void insertYields(llvm::Function& function) {

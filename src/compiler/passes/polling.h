@@ -18,6 +18,10 @@ bool polls(const llvm::Loop& loop, const llvm::DominatorTree& dominators);
 /// work queue polls, but does not spin.
 bool spins(const llvm::Loop& loop, const llvm::DominatorTree& dominators);
 
+/// Whether it spins, or polls and cannot be shown to end without another thread's write. That holds
+/// of all locks, but also of some loops that never wait, such as a hash table's probing.
+bool mayWait(const llvm::Loop& loop, const llvm::DominatorTree& dominators);
+
 /// For a loop that does no work but to poll: the values that steer it, which are all defined at its
 /// latch. If two rounds leave them the same, it is waiting for another thread.
 std::optional<llvm::SmallVector<llvm::Value*>> stateOfPoll(const llvm::Loop& loop,

@@ -5,6 +5,8 @@
 ; RUN:   --implicit-check-not="call void @anywarp.yield"
 ; RUN: %run funnel "%t/between-blocks.ll" | FileCheck "%t/between-blocks.ll" \
 ; RUN:   --implicit-check-not=switch
+; RUN: %run funnel "%t/retry.ll" | FileCheck "%t/retry.ll" --implicit-check-not=switch
+; RUN: %run funnel "%t/versions.ll" | FileCheck "%t/versions.ll"
 
 ;--- named.ll
 ; Only barriers for the whole block are left. Whole warps come to them, so a shuffle stays.
@@ -27,9 +29,9 @@ end:
 }
 
 ;--- lock.ll
-; A lane that does not get the lock lets the others run.
+; A lane that does not get the lock lets the others run. Other warps do anyway.
 ; CHECK: switch
-; CHECK: call void @anywarp.barrier(i32 0, i32 0, i1 true)
+; CHECK-NOT: call void @anywarp.barrier
 define void @kernel() {
 entry:
   br label %spin
@@ -39,6 +41,43 @@ spin:
   br i1 %taken, label %spin, label %end
 end:
   store atomic i32 0, ptr addrspace(1) null release, align 4
+  ret void
+}
+
+;--- retry.ll
+; A lane that is left alone succeeds, so it needs no other.
+; CHECK: cmpxchg
+define void @kernel() {
+entry:
+  br label %retry
+retry:
+  %seen = phi i32 [ 0, %entry ], [ %found, %retry ]
+  %tripled = mul i32 %seen, 3
+  %swap = cmpxchg ptr addrspace(1) null, i32 %seen, i32 %tripled monotonic monotonic
+  %found = extractvalue { i32, i1 } %swap, 0
+  %done = extractvalue { i32, i1 } %swap, 1
+  br i1 %done, label %end, label %retry
+end:
+  store i32 0, ptr addrspace(1) null
+  ret void
+}
+
+;--- versions.ll
+; It looks the same, but expects only even numbers, and so is a lock.
+; CHECK: switch
+define void @kernel() {
+entry:
+  br label %retry
+retry:
+  %seen = phi i32 [ 0, %entry ], [ %found, %retry ]
+  %even = and i32 %seen, -2
+  %odd = or i32 %seen, 1
+  %swap = cmpxchg ptr addrspace(1) null, i32 %even, i32 %odd monotonic monotonic
+  %found = extractvalue { i32, i1 } %swap, 0
+  %done = extractvalue { i32, i1 } %swap, 1
+  br i1 %done, label %end, label %retry
+end:
+  store i32 0, ptr addrspace(1) null
   ret void
 }
 

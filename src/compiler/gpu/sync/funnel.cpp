@@ -207,7 +207,9 @@ class Funnel {
       ir_.CreateCondBr(isIn(kExited).get(), end, meeting);
       ir_.SetInsertPoint(meeting);
       ir_.SetInsertPoint(ir_.CreateBr(outer_));
-      meetInBlock();
+      if (hasBarriers_ || plan_.yieldsToWarps) {
+        meetInBlock();
+      }
       ir_.SetInsertPoint(end);
     }
     ir_.CreateRetVoid();

@@ -71,16 +71,11 @@ bool spinsOnOwnBlock(llvm::Function& kernel, const BlockOrder& order) {
 
 bool spinsOnBlockedThreads(llvm::Function& kernel, const LaneAnalysis& analysis,
                            WarpScheduling scheduling) {
-  switch (scheduling) {
-    case WarpScheduling::InTurns:
-      return spinsOnOwnBlock(kernel, analysis.order());
-    case WarpScheduling::Apart:
-      return spinsForOtherLanes(analysis);
-    case WarpScheduling::InPairs:
-      return spinsForOtherWarps(kernel);
-    default:
-      return false;
+  if (scheduling == WarpScheduling::InPairs) {
+    return spinsForOtherWarps(kernel);
   }
+  return spinsForOtherLanes(analysis) ||
+         (scheduling == WarpScheduling::InTurns && spinsOnOwnBlock(kernel, analysis.order()));
 }
 
 /// Whether some threads may be parked on their way to a barrier while others are at one.
@@ -128,7 +123,9 @@ std::optional<FunnelPlan> planFunnel(llvm::Function& kernel, const LaneAnalysis&
     insertYields(kernel);
     const bool warpsStayWhole = !lanesMeetAcrossPaths && barriersTakeWholeWarps &&
                                 callsTo(kernel, Intrinsic::Yield).empty();
-    return FunnelPlan{.takesWarpOperations = !warpsStayWhole, .countsArrivals = true};
+    return FunnelPlan{.takesWarpOperations = !warpsStayWhole,
+                      .countsArrivals = true,
+                      .yieldsToWarps = scheduling == WarpScheduling::InTurns};
   }
   const bool anyBarriersMeet = scheduling >= WarpScheduling::Apart;
   // Barriers also meet where whole warps part.

@@ -11,6 +11,8 @@ struct FunnelPlan {
   bool takesWarpOperations = true;
   /// Some threads may go on while others wait at a barrier.
   bool countsArrivals = false;
+  /// It takes a barrier to let other warps run.
+  bool yieldsToWarps = false;
 
   /// Whether a thread stops at this instruction, for the others to catch up.
   bool stopsAt(const llvm::Instruction& instruction) const;

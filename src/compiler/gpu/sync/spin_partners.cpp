@@ -31,7 +31,7 @@ bool goesOnToWrite(const llvm::BasicBlock* start, InstructionTest writes, Partic
 
 bool spinsForParked(const BlockOrder& order, const LaneSchedule& schedule, Participants others) {
   return llvm::any_of(order.loops().getLoopsInPreorder(), [&](const llvm::Loop* loop) {
-    if (!spins(*loop, order.dominators())) {
+    if (!mayWait(*loop, order.dominators())) {
       return false;
     }
     llvm::SmallVector<llvm::BasicBlock*> exits;
