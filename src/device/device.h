@@ -33,8 +33,9 @@ struct Capabilities {
   bool runsSideBySide = false;
   /// Kernels can use any of the host's addresses.
   bool reachesHostMemory = false;
-  /// Its VirtualMemory can pass memory to other processes.
-  bool sharesMemory = false;
+  /// Its VirtualMemory can pass allocations to other processes, and physical memory.
+  bool sharesAllocations = false;
+  bool exportsPhysicalMemory = false;
   /// Its queues keep a BusyPeriod for each command: see usage.h.
   bool metersWork = false;
 };

@@ -14,7 +14,9 @@ class PhysicalMemory {
   virtual ~PhysicalMemory() = default;
 
   virtual uint64_t bytes() const = 0;
-  /// What another process imports it from. Negative unless it is exportable.
+  virtual bool isExportable() const = 0;
+  /// What another process imports it from. Negative unless it is exportable. It throws if the
+  /// device cannot export it after all.
   virtual int descriptor() const = 0;
 };
 
@@ -25,6 +27,14 @@ class SharedAllocation {
 
   /// Where it starts in VirtualMemory::sharedAllocations().
   virtual uint64_t offset() const = 0;
+};
+
+/// Another process's shared allocation, which has addresses here for as long as this is held.
+class OpenAllocation {
+ public:
+  virtual ~OpenAllocation() = default;
+
+  virtual Address address() const = 0;
 };
 
 enum class Access { None, Read, ReadWrite };
@@ -53,6 +63,10 @@ class VirtualMemory {
   virtual const PhysicalMemory& sharedAllocations() = 0;
   /// Takes any allocation of MemoryKind::Device. No queue of any device may run meanwhile.
   virtual std::unique_ptr<SharedAllocation> share(Address address, uint64_t bytes) = 0;
+  /// `allocations` is imported from a process's sharedAllocations(). The range need not be whole
+  /// pages.
+  virtual std::unique_ptr<OpenAllocation> open(const PhysicalMemory& allocations, uint64_t offset,
+                                               uint64_t bytes) = 0;
 };
 
 }  // namespace anywarp

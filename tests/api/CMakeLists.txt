@@ -19,7 +19,6 @@ anywarp_api_test(driver
     interprocess_test.cpp launch_test.cpp memory_test.cpp module_test.cpp old_calls_test.cpp
     pool_test.cpp stream_test.cpp
   USES test_driver)
-target_compile_definitions(driver_test PRIVATE IPC_PEER="$<TARGET_FILE:ipc_peer>")
 add_dependencies(driver_test ipc_peer)
 
 anywarp_api_test(stress SOURCES stress_test.cpp USES test_driver)

@@ -1,7 +1,12 @@
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include <atomic>
+#include <filesystem>
+#include <thread>
 
 #include "api/ipc_peer.h"
 
@@ -26,7 +31,7 @@ void runPeer(const PeerRequest& request, const std::function<void()>& whileQueue
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, input[0], STDIN_FILENO);
   posix_spawn_file_actions_adddup2(&actions, output[1], STDOUT_FILENO);
-  std::string path = IPC_PEER;
+  std::string path = std::filesystem::read_symlink("/proc/self/exe").replace_filename("ipc_peer");
   const std::array<char*, 2> arguments{path.data()};
   pid_t child = 0;
   ASSERT_EQ(posix_spawn(&child, path.c_str(), &actions, nullptr, arguments.data(), environ), 0);
@@ -88,6 +93,62 @@ TEST_F(Interprocess, AHandleThatNamesNothingIsRefused) {
             CUDA_ERROR_INVALID_CONTEXT);
 }
 
+/// It is recursive, so a GPU has the CPU run it, on a copy of the memory.
+constexpr const char* kWriteAndWait = R"(
+.version 8.0
+.target sm_75
+.address_size 64
+.func wait(.reg .b64 flag) {
+  .reg .b32 %value;
+  .reg .pred %p;
+  poll: ld.volatile.u32 %value, [flag];
+  setp.eq.u32 %p, %value, 1;
+  @%p bra poll;
+  setp.eq.u32 %p, %value, 3;
+  @%p call wait, (flag);
+  membar.sys;
+  ret;
+}
+.visible .entry write(.param .u64 words, .param .u64 flag) {
+  .reg .b64 %words, %flag;
+  ld.param.u64 %words, [words];
+  ld.param.u64 %flag, [flag];
+  st.volatile.u32 [%words + 4], 0x05000505;
+  st.volatile.u32 [%flag], 1;
+  call wait, (%flag);
+  ret;
+})";
+
+TEST_F(Interprocess, AKernelKeepsWhatAnotherProcessWritesBesideIt) {
+  const Module module(kWriteAndWait);
+  const Buffer<unsigned> words(std::vector(3, 1U));
+  PeerRequest request;
+  check(cuIpcGetMemHandle(&request.memory, words.address()));
+  unsigned* pinned = newPinned();
+  const std::atomic_ref flag(*pinned);
+  check(module.launch("write", {}, words, pinned));
+  while (flag == 0) {
+    std::this_thread::yield();
+  }
+  runPeer(request);
+  flag = 2;
+  check(cuCtxSynchronize());
+  EXPECT_THAT(words.read(), testing::ElementsAre(12, 0x05000505, 1));
+}
+
+TEST_F(Interprocess, ADescriptorOfSomethingElseIsRefused) {
+  std::array<int, 2> ends{};
+  ASSERT_EQ(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), 0);
+  for (int round = 0; round < 2; ++round) {
+    CUmemGenericAllocationHandle memory = 0;
+    EXPECT_EQ(cuMemImportFromShareableHandle(&memory, reinterpret_cast<void*>(intptr_t{ends[0]}),
+                                             kDescriptor),
+              CUDA_ERROR_INVALID_VALUE);
+    ASSERT_EQ(write(ends[1], "text", 4), 4);
+  }
+  std::ranges::for_each(ends, close);
+}
+
 TEST_F(Interprocess, APoolsAllocationIsShared) {
   const CUmemPoolProps properties{CU_MEM_ALLOCATION_TYPE_PINNED, kDescriptor, kDevice};
   CUmemoryPool pool = nullptr;
@@ -146,9 +207,15 @@ TEST_F(Interprocess, MappedMemoryIsShared) {
   check(cuMemSetAccess(address, bytes, &access, 1));
   check(cuMemsetD32(address, 1, 1));
   check(cuCtxSynchronize());
-  check(cuMemExportToShareableHandle(&request.descriptor, memory, kDescriptor, 0));
-  runPeer(request);
-  EXPECT_EQ(firstWord(address), 12);
+  int supported = 0;
+  check(cuDeviceGetAttribute(&supported,
+                             CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED, 0));
+  ASSERT_EQ(cuMemExportToShareableHandle(&request.descriptor, memory, kDescriptor, 0),
+            supported != 0 ? CUDA_SUCCESS : CUDA_ERROR_NOT_SUPPORTED);
+  if (supported != 0) {
+    runPeer(request);
+    EXPECT_EQ(firstWord(address), 12);
+  }
   check(cuMemUnmap(address, bytes));
   check(cuMemRelease(memory));
   check(cuMemAddressFree(address, bytes));

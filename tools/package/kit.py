@@ -42,6 +42,7 @@ PROGRAMS = {
     "tests/cudart13_test": "tests/api/cudart13_test",
     "tests/driver_test": "tests/api/driver_test",
     "tests/instructions_test": "tests/instructions/instructions_test",
+    "tests/ipc_peer": "tests/api/ipc_peer",
     "tests/textures": "tools/kit/textures",
 }
 

@@ -157,8 +157,9 @@ uint32_t attributeOf(const VisibleDevice& device, CUdevice_attribute attribute) 
     case CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED:
       return device.device().virtualMemory() != nullptr;
     case CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED:
+      return capabilities.exportsPhysicalMemory;
     case CU_DEVICE_ATTRIBUTE_MEMPOOL_SUPPORTED_HANDLE_TYPES:  // a file descriptor's bit is 1
-      return capabilities.sharesMemory;
+      return capabilities.sharesAllocations;
     case CU_DEVICE_ATTRIBUTE_PCI_BUS_ID:
       return pciBusOf(device.physicalIndex());
     case CU_DEVICE_ATTRIBUTE_MULTI_GPU_BOARD_GROUP_ID:

@@ -74,7 +74,8 @@ Capabilities capabilitiesOfHost() {
       .copiesTensors = true,
       .runsSideBySide = true,
       .reachesHostMemory = true,
-      .sharesMemory = true,
+      .sharesAllocations = true,
+      .exportsPhysicalMemory = true,
       .metersWork = true,
   };
 }

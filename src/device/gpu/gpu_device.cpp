@@ -10,7 +10,10 @@ namespace anywarp::gpu {
 namespace {
 
 /// What the fallback can do, the device can be said to.
-Capabilities withFallback(Capabilities own, const Device* fallback) {
+Capabilities capabilitiesOf(const Specification& specification, const Device* fallback) {
+  Capabilities own = specification.capabilities;
+  own.sharesAllocations = specification.sharing.obstacleForChunks.empty();
+  own.exportsPhysicalMemory = specification.sharing.obstacleForBuffers.empty();
   if (fallback != nullptr) {
     const Capabilities& other = fallback->capabilities();
     own.maxClusterBlocks = std::max(own.maxClusterBlocks, other.maxClusterBlocks);
@@ -23,8 +26,7 @@ Capabilities withFallback(Capabilities own, const Device* fallback) {
 class GpuDevice : public Device {
  public:
   GpuDevice(std::unique_ptr<Hardware> hardware, Device* fallback)
-      : Device(hardware->specification().name,
-               withFallback(hardware->specification().capabilities, fallback)),
+      : Device(hardware->specification().name, capabilitiesOf(hardware->specification(), fallback)),
         hardware_(std::move(hardware)),
         services_({*hardware_, map_, batches_}, fallback) {}
 
@@ -63,7 +65,7 @@ class GpuDevice : public Device {
   std::unique_ptr<Hardware> hardware_;
   AddressMap map_;
   Allocator allocator_{*hardware_, map_};
-  std::unique_ptr<VirtualMemory> virtualMemory_ = createVirtualMemory(*hardware_, map_);
+  std::unique_ptr<VirtualMemory> virtualMemory_ = createVirtualMemory(*hardware_, map_, allocator_);
   BatchPool batches_{*hardware_};
   StreamServices services_;
 };

@@ -15,6 +15,7 @@
 
 #include "device/device.h"
 #include "device/gpu/pace.h"
+#include "support/file.h"
 
 namespace anywarp::gpu {
 
@@ -28,6 +29,8 @@ class Buffer {
   virtual uint64_t size() const = 0;
   /// Where the host finds one from Hardware::allocateMapped().
   virtual std::byte* mapped() const = 0;
+  /// A new descriptor, which keeps the memory alive. Only as Specification::sharing allows.
+  virtual File exportFile() const { return {}; }
 };
 
 enum class Heap {
@@ -69,7 +72,7 @@ class AddressRange {
   virtual ~AddressRange() = default;
 
   virtual Address start() const = 0;
-  /// The memory is from Hardware::allocateOnDevice().
+  /// The memory is from Hardware's allocateOnDevice(), allocateExportable() or importBuffer().
   virtual std::vector<Segment> bind(Address address, uint64_t bytes, const Buffer& memory,
                                     uint64_t offset) = 0;
   virtual void unbind(Address address, uint64_t bytes) = 0;
@@ -160,6 +163,16 @@ class CommandList {
   virtual void clear() = 0;
 };
 
+/// Whether memory can pass to other processes. An obstacle follows "because", and is empty if there
+/// is none.
+struct Sharing {
+  std::string identity;  // the same in all processes that can import it
+  /// To exporting the one buffer of any chunk of Heap::Device, and to importChunk().
+  std::string obstacleForChunks = "anywarp has no way to on this kind of GPU";
+  /// To allocateExportable() and importBuffer(), whose buffers are bound to address ranges.
+  std::string obstacleForBuffers = obstacleForChunks;
+};
+
 struct Specification {
   std::string_view api;  // for messages: "the {} driver", "on {}"
   std::string name;
@@ -167,6 +180,7 @@ struct Specification {
   uint64_t largestBuffer = 0;  // a multiple of AddressRange::kBindingBytes
   bool hasCopyEngine = false;
   bool hasTimestamps = false;
+  Sharing sharing;
 };
 
 /// An open GPU. It is never closed. Thread-safe.
@@ -187,6 +201,14 @@ class Hardware {
   /// Memory that the device can reach, and that is fast for the host to read.
   virtual std::unique_ptr<Buffer> allocateMapped(uint64_t bytes) = 0;
   virtual std::unique_ptr<CommandList> createCommandList(Engine engine) = 0;
+
+  /// Only as Specification::sharing allows. A file is from Buffer::exportFile(), of a buffer of
+  /// that size. It may be imported more than once, and by the process that exported it.
+  virtual std::unique_ptr<Buffer> allocateExportable(uint64_t /*bytes*/) { return nullptr; }
+  virtual std::unique_ptr<Buffer> importBuffer(File /*file*/, uint64_t /*bytes*/) {
+    return nullptr;
+  }
+  virtual std::unique_ptr<Chunk> importChunk(File /*file*/, uint64_t /*bytes*/) { return nullptr; }
 
   /// As Device's.
   virtual CompileTarget target(Dim3 blockSize, bool smallGrid) const = 0;

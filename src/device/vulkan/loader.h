@@ -41,8 +41,10 @@ namespace anywarp::vulkan {
   EACH(vkGetBufferDeviceAddress)                          \
   EACH(vkGetBufferMemoryRequirements)                     \
   EACH(vkGetDeviceQueue)                                  \
+  EACH(vkGetMemoryFdKHR)                                  \
   EACH(vkGetMemoryHostPointerPropertiesEXT)               \
   EACH(vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR) \
+  EACH(vkGetPhysicalDeviceExternalBufferProperties)       \
   EACH(vkGetPhysicalDeviceFeatures2)                      \
   EACH(vkGetPhysicalDeviceMemoryProperties)               \
   EACH(vkGetPhysicalDeviceMemoryProperties2)              \

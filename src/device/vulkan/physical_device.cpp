@@ -57,7 +57,7 @@ struct Features {
     add(VK_EXT_MAP_MEMORY_PLACED_EXTENSION_NAME, placing);
     for (const char* name :
          {VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME, VK_EXT_MEMORY_BUDGET_EXTENSION_NAME,
-          VK_KHR_MAP_MEMORY_2_EXTENSION_NAME}) {
+          VK_KHR_MAP_MEMORY_2_EXTENSION_NAME, VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME}) {
       if (offered.has(name)) {
         extensions.push_back(name);
       }
@@ -217,6 +217,9 @@ void readProperties(PhysicalDevice& physical, const Extensions& offered) {
        {std::span(v11.deviceUUID), std::span(all.properties.pipelineCacheUUID)}) {
     adapter.identity.append(bytes.begin(), bytes.end());
   }
+  for (const std::span bytes : {std::span(v11.deviceUUID), std::span(v11.driverUUID)}) {
+    physical.memoryIdentity.append(bytes.begin(), bytes.end());
+  }
   constexpr VkSubgroupFeatureFlags kOperations = VK_SUBGROUP_FEATURE_BALLOT_BIT |
                                                  VK_SUBGROUP_FEATURE_SHUFFLE_BIT |
                                                  VK_SUBGROUP_FEATURE_ARITHMETIC_BIT;
@@ -277,6 +280,7 @@ PhysicalDevice::PhysicalDevice(uint32_t number) : handle(loader().physicalDevice
   facts.importsHostMemory = offered.has(VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME);
   readFeatures(*this, offered);
   readProperties(*this, offered);
+  exportsFiles = offered.has(VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME);
   tellsBudget = offered.has(VK_EXT_MEMORY_BUDGET_EXTENSION_NAME);
   if (const std::optional<QueuePlan> plan = planQueues(handle)) {
     queues = *plan;

@@ -40,6 +40,8 @@ struct PhysicalDevice {
   bool tellsBudget = false;
   bool hasSparseBuffers = false;  // which may be partly bound, and share memory
   uint64_t largestSparseBuffer = 0;
+  bool exportsFiles = false;   // it has the extension, which may still not serve our buffers
+  std::string memoryIdentity;  // what an importer must have too
 };
 
 }  // namespace anywarp::vulkan

@@ -37,16 +37,23 @@ Capabilities capabilitiesOf(const PhysicalDevice& physical) {
   };
 }
 
+gpu::Sharing sharingOf(const PhysicalDevice& physical, bool joinsBuffers) {
+  return {physical.memoryIdentity, obstacleToSharing(physical, /*sparse=*/false),
+          obstacleToSharing(physical, /*sparse=*/joinsBuffers)};
+}
+
 class VulkanHardware : public gpu::Hardware {
  public:
-  explicit VulkanHardware(const PhysicalDevice& physical)
+  VulkanHardware(const PhysicalDevice& physical, LogicalDevice& device, bool joinsBuffers)
       : Hardware({.api = "Vulkan",
                   .name = physical.adapter.name,
                   .capabilities = capabilitiesOf(physical),
                   .largestBuffer = largestBufferOf(physical),
                   .hasCopyEngine = physical.queues.copy.has_value(),
-                  .hasTimestamps = physical.queues.timestampBits != 0}),
-        device_(physical, /*statistics=*/false) {}
+                  .hasTimestamps = physical.queues.timestampBits != 0,
+                  .sharing = sharingOf(physical, joinsBuffers)}),
+        device_(device),
+        memory_{device, addresses_, joinsBuffers} {}
 
   std::unique_ptr<gpu::Chunk> allocateChunk(gpu::Heap heap, uint64_t bytes) override {
     return createChunk(memory_, heap, bytes);
@@ -70,6 +77,18 @@ class VulkanHardware : public gpu::Hardware {
     return std::make_unique<CommandBuffer>(device_, shared_, engine);
   }
 
+  std::unique_ptr<gpu::Buffer> allocateExportable(uint64_t bytes) override {
+    return std::make_unique<Buffer>(device_, Buffer::Shared{bytes});
+  }
+
+  std::unique_ptr<gpu::Buffer> importBuffer(File file, uint64_t bytes) override {
+    return std::make_unique<Buffer>(device_, Buffer::Shared{bytes, std::move(file)});
+  }
+
+  std::unique_ptr<gpu::Chunk> importChunk(File file, uint64_t bytes) override {
+    return vulkan::importChunk(memory_, std::move(file), bytes);
+  }
+
   CompileTarget target(Dim3 blockSize, bool /*smallGrid*/) const override {
     Traits traits = device_.traits();
     traits.scattersMemory = !memory_.joinsBuffers;
@@ -82,16 +101,17 @@ class VulkanHardware : public gpu::Hardware {
   }
 
  private:
-  LogicalDevice device_;
+  LogicalDevice& device_;
   CommandResources shared_{device_};
   AddressSpace addresses_{device_};
-  MemorySystem memory_{device_, addresses_, canJoinBuffers(device_)};
+  MemorySystem memory_;
 };
 
 }  // namespace
 
 std::unique_ptr<gpu::Hardware> openHardware(const PhysicalDevice& physical) {
-  return std::make_unique<VulkanHardware>(physical);
+  LogicalDevice& device = *new LogicalDevice(physical, /*statistics=*/false);  // never closed
+  return std::make_unique<VulkanHardware>(physical, device, canJoinBuffers(device));
 }
 
 }  // namespace anywarp::vulkan

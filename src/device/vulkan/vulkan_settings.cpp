@@ -12,7 +12,8 @@ VulkanSettings readVulkanSettings() {
   readFlags("ANYWARP_VULKAN_WITHOUT", {{"doubles", &result.withoutDoubles},
                                        {"halves", &result.withoutHalves},
                                        {"float-atomics", &result.withoutFloatAtomics},
-                                       {"fma", &result.withoutFma}});
+                                       {"fma", &result.withoutFma},
+                                       {"sharing", &result.withoutSharing}});
   return result;
 }
 

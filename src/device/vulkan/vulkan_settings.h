@@ -16,6 +16,7 @@ struct VulkanSettings {
   bool withoutHalves = false;
   bool withoutFloatAtomics = false;
   bool withoutFma = false;
+  bool withoutSharing = false;
 };
 
 /// As they stood at the first successful call. Throws Status::InvalidSetting, naming the variable.

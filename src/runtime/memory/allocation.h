@@ -56,12 +56,12 @@ struct Allocation {
   Context* context = nullptr;  // null if it outlives contexts
   unsigned flags = 0;          // as the program gave them
   std::shared_ptr<DeviceBuffer> buffer;
-  std::shared_ptr<MemoryPool> pool;        // Origin::Pool
-  std::weak_ptr<GraphMemory> graphMemory;  // Origin::Graph
-  std::shared_ptr<void> mapping;           // Origin::Imported
-  uint64_t id = 0;                         // never reused
-  std::shared_ptr<Advice> advice;          // MemoryKind::Managed
-  mutable bool alwaysSynchronous = false;  // see synchronousOperations()
+  std::shared_ptr<MemoryPool> pool;         // Origin::Pool
+  std::weak_ptr<GraphMemory> graphMemory;   // Origin::Graph
+  std::shared_ptr<OpenAllocation> mapping;  // Origin::Imported
+  uint64_t id = 0;                          // never reused
+  std::shared_ptr<Advice> advice;           // MemoryKind::Managed
+  mutable bool alwaysSynchronous = false;   // see synchronousOperations()
 
   /// Whether the synchronous copies and fills that touch it wait, even those on the device alone.
   std::atomic_ref<bool> synchronousOperations() const { return std::atomic_ref(alwaysSynchronous); }

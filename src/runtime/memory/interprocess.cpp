@@ -52,18 +52,10 @@ struct OpenHandles {
 
 Allocation mapImport(VisibleDevice& device, const PhysicalMemory& memory,
                      const MemoryHandle& handle) {
-  expect(handle.bytes > 0 && handle.offset < memory.bytes() &&
-         handle.bytes <= memory.bytes() - handle.offset);
-  VirtualMemory& space = device.virtualMemory();
-  const uint64_t page = space.pageBytes();
-  const uint64_t slack = handle.offset % page;
-  const uint64_t bytes = (slack + handle.bytes + page - 1) / page * page;
-  const Address start = space.reserve(bytes, page, 0);
-  const std::shared_ptr<void> mapping(
-      nullptr, [&space, start, bytes](void* /*unused*/) { space.release(start, bytes); });
-  space.map(start, bytes, memory, handle.offset - slack);
-  space.protect(start, bytes, Access::ReadWrite);
-  return {.base = start + slack,
+  expect(handle.bytes > 0);
+  const std::shared_ptr<OpenAllocation> mapping =
+      device.virtualMemory().open(memory, handle.offset, handle.bytes);
+  return {.base = mapping->address(),
           .bytes = handle.bytes,
           .origin = Origin::Imported,
           .device = &device,

@@ -17,8 +17,8 @@ constexpr std::string_view kLayout = VK_KHR_WORKGROUP_MEMORY_EXPLICIT_LAYOUT_EXT
 constexpr std::array kOtherNames = std::to_array<std::string_view>(
     {kPlacedMaps, kFma, kFloatAtomics, kClock, kMatrices, kReconvergence, kLayout,
      VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME, VK_EXT_MEMORY_BUDGET_EXTENSION_NAME,
-     VK_KHR_MAP_MEMORY_2_EXTENSION_NAME, VK_KHR_SHADER_FLOAT_CONTROLS_2_EXTENSION_NAME,
-     "shaderDenormFlushToZeroFloat32"});
+     VK_KHR_MAP_MEMORY_2_EXTENSION_NAME, VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME,
+     VK_KHR_SHADER_FLOAT_CONTROLS_2_EXTENSION_NAME, "shaderDenormFlushToZeroFloat32"});
 
 struct Feature {
   std::string_view name;

@@ -1,6 +1,8 @@
 #include "memory.h"
 
+#include <fcntl.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <cstring>
 #include <mutex>
@@ -56,17 +58,19 @@ class Charge {
 }  // namespace pretend
 
 struct VkDeviceMemory_T {
-  VkDeviceMemory_T(const VkMemoryAllocateInfo& info, uint64_t pageBytes)
+  /// `file` holds the pages, unless it is negative.
+  VkDeviceMemory_T(const VkMemoryAllocateInfo& info, uint64_t pageBytes, int file, bool isCharged)
       : type(pretend::profile().types.at(info.memoryTypeIndex)),
         bytes(info.allocationSize),
-        charge(type.heap, pretend::roundUp(bytes, pageBytes)),
-        pages(pretend::roundUp(bytes, pageBytes)),
+        pages(file < 0 ? pretend::Pages(pretend::roundUp(bytes, pageBytes))
+                       : pretend::Pages(pretend::roundUp(bytes, pageBytes), file)),
+        charge(type.heap, isCharged ? pretend::roundUp(bytes, pageBytes) : 0),
         addresses(bytes, pageBytes, 0) {}
 
   pretend::MemoryType type;
   uint64_t bytes;
-  pretend::Charge charge;
   pretend::Pages pages;
+  pretend::Charge charge;
   pretend::AddressRange addresses;
   bool isForeign = false;  // the program's shared memory, in place of `pages`
   std::byte* mapping = nullptr;
@@ -76,6 +80,7 @@ struct VkBuffer_T {
   uint64_t bytes;
   std::optional<pretend::AddressRange> sparse;
   uint64_t address = 0;
+  bool takesFiles = false;  // memory that can be exported as one, or was imported from one
 };
 
 namespace pretend {
@@ -129,6 +134,43 @@ std::byte* mapAgain(const VkDeviceMemory_T& memory, void* place, uint64_t offset
   return static_cast<std::byte*>(alias);
 }
 
+/// What follows the pages in their file. Vulkan wants an import to repeat it.
+struct FileLabel {
+  uint64_t bytes;
+  uint64_t type;
+
+  bool operator==(const FileLabel&) const = default;
+};
+
+/// The file of memory that is exportable or imported from one. Otherwise it is negative.
+int fileFor(VkDevice device, const VkMemoryAllocateInfo& info,
+            const VkImportMemoryFdInfoKHR* imported) {
+  if (imported == nullptr &&
+      findIn<std::byte>(&info, VK_STRUCTURE_TYPE_EXPORT_MEMORY_ALLOCATE_INFO) == nullptr) {
+    return -1;
+  }
+  deviceOf(device).requireEnabled(VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME);
+  const FileLabel label{info.allocationSize, info.memoryTypeIndex};
+  const auto end = static_cast<off_t>(roundUp(label.bytes, profile().addresses.pageBytes));
+  if (imported != nullptr) {
+    FileLabel found{};
+    require(pread(imported->fd, &found, sizeof found, end) == sizeof found && found == label,
+            "memory is imported with another size or type than it was exported with");
+    return fcntl(imported->fd, F_DUPFD_CLOEXEC, 0);
+  }
+  const int file = memfd_create("pretended-exportable-memory", MFD_CLOEXEC);
+  check(pwrite(file, &label, sizeof label, end) > 0 ? VK_SUCCESS : VK_ERROR_OUT_OF_HOST_MEMORY);
+  return file;
+}
+
+void exportMemory(VkDevice /*device*/, const VkMemoryGetFdInfoKHR* info, int* out) {
+  const int file = info->memory->pages.ownFile();
+  require(file >= 0 && info->handleType == kFileHandle,
+          "memory is exported that was not made for it");
+  *out = fcntl(file, F_DUPFD_CLOEXEC, 0);
+  check(*out >= 0 ? VK_SUCCESS : VK_ERROR_TOO_MANY_OBJECTS);
+}
+
 void allocateMemory(VkDevice device, const VkMemoryAllocateInfo* info,
                     const VkAllocationCallbacks* /*allocator*/, VkDeviceMemory* out) {
   require(info->memoryTypeIndex < profile().types.size(), "there is no such memory type");
@@ -136,12 +178,17 @@ void allocateMemory(VkDevice device, const VkMemoryAllocateInfo* info,
           "an allocation is past maxMemoryAllocationSize");
   const auto* imported = findIn<VkImportMemoryHostPointerInfoEXT>(
       info, VK_STRUCTURE_TYPE_IMPORT_MEMORY_HOST_POINTER_INFO_EXT);
-  auto memory = std::make_unique<VkDeviceMemory_T>(*info, profile().addresses.pageBytes);
+  const auto* file =
+      findIn<VkImportMemoryFdInfoKHR>(info, VK_STRUCTURE_TYPE_IMPORT_MEMORY_FD_INFO_KHR);
+  auto memory = std::make_unique<VkDeviceMemory_T>(*info, profile().addresses.pageBytes,
+                                                   fileFor(device, *info, file), file == nullptr);
   const uint64_t address = memory->addresses.start();
   memory->pages.map(onHost(address), 0, memory->addresses.bytes());
   if (imported != nullptr) {
     deviceOf(device).requireEnabled(VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME);
     import(*memory, static_cast<std::byte*>(imported->pHostPointer));
+  } else if (file != nullptr) {
+    close(file->fd);  // only an import that succeeds takes it
   } else {
     scribbleOn({onHost(address), memory->bytes});
   }
@@ -219,6 +266,11 @@ void createBuffer(VkDevice handle, const VkBufferCreateInfo* info,
   require(info->size <= profile().limits.bufferBytes, "a buffer is past maxBufferSize");
   auto buffer = std::make_unique<VkBuffer_T>();
   buffer->bytes = info->size;
+  const auto* external = findIn<VkExternalMemoryBufferCreateInfo>(
+      info, VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_BUFFER_CREATE_INFO);
+  buffer->takesFiles = external != nullptr && (external->handleTypes & kFileHandle) != 0;
+  require(!buffer->takesFiles || info->flags == 0 || profile().sharesSparseBuffers,
+          "a sparse buffer is made for external memory");
   if ((info->flags & VK_BUFFER_CREATE_SPARSE_BINDING_BIT) != 0) {
     const Device& device = deviceOf(handle);
     device.requireEnabled("sparseBinding");
@@ -255,7 +307,10 @@ void getRequirementsAhead(VkDevice /*device*/, const VkDeviceBufferMemoryRequire
       requirementsOf(buffer.size, (buffer.flags & VK_BUFFER_CREATE_SPARSE_BINDING_BIT) != 0);
 }
 
-void requireBindable(const VkDeviceMemory_T& memory, uint64_t offset, uint64_t bytes) {
+void requireBindable(VkBuffer buffer, const VkDeviceMemory_T& memory, uint64_t offset,
+                     uint64_t bytes) {
+  require(buffer->takesFiles || memory.pages.ownFile() < 0,
+          "external memory is bound to a buffer that was not made for it");
   require(memory.type.takesBuffers, "a buffer is bound to a type that it cannot have");
   require(offset <= memory.bytes && bytes <= memory.bytes - offset,
           "a buffer is bound past the end of its memory");
@@ -264,7 +319,7 @@ void requireBindable(const VkDeviceMemory_T& memory, uint64_t offset, uint64_t b
 void bindBuffer(VkDevice /*device*/, VkBuffer buffer, VkDeviceMemory memory, VkDeviceSize offset) {
   require(buffer->address == 0, "a buffer that is sparse or bound is bound");
   require(offset % kBufferAlignment == 0, "a buffer is bound at an odd offset");
-  requireBindable(*memory, offset, roundUp(buffer->bytes, kBufferAlignment));
+  requireBindable(buffer, *memory, offset, roundUp(buffer->bytes, kBufferAlignment));
   buffer->address = memory->addresses.start() + offset;
 }
 
@@ -305,7 +360,7 @@ std::function<void()> prepareBinding(VkBuffer buffer, const VkSparseMemoryBind& 
   require(bind.size != 0 && bind.resourceOffset + bind.size <= buffer->sparse->bytes(),
           "a sparse binding is not within its buffer");
   if (bind.memory != nullptr) {
-    requireBindable(*bind.memory, bind.memoryOffset, bind.size);
+    requireBindable(buffer, *bind.memory, bind.memoryOffset, bind.size);
   }
   return [bind, address = buffer->address + bind.resourceOffset] {
     if (bind.memory != nullptr) {
@@ -322,6 +377,7 @@ EntryPoints memoryEntryPoints() {
   return {
       PRETEND_ENTRY(vkAllocateMemory, allocateMemory),
       PRETEND_ENTRY(vkFreeMemory, freeMemory),
+      PRETEND_ENTRY(vkGetMemoryFdKHR, exportMemory),
       PRETEND_ENTRY(vkMapMemory, mapMemory),
       PRETEND_ENTRY(vkMapMemory2KHR, mapMemory2),
       PRETEND_ENTRY(vkUnmapMemory, unmapMemory),

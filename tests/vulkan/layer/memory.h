@@ -6,6 +6,8 @@
 
 namespace pretend {
 
+constexpr auto kFileHandle = VK_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD_BIT;
+
 /// The heap less the desktop's share. An allocation past it fails.
 uint64_t budgetOf(uint32_t heap);
 uint64_t usageOf(uint32_t heap);

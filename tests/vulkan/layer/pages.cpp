@@ -39,6 +39,10 @@ std::byte* mapped(void* result) {
 Pages::Pages(uint64_t bytes) : file_(file()), start_(fileEnd.fetch_add(bytes)), bytes_(bytes) {}
 
 Pages::~Pages() {
+  if (ownsFile_) {
+    close(file_);
+    return;
+  }
   if (borrowed_ != nullptr) {
     giveBack();
   }

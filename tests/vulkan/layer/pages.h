@@ -9,9 +9,14 @@ namespace pretend {
 class Pages {
  public:
   explicit Pages(uint64_t bytes);
+  /// Those of a file of their own, which they close.
+  Pages(uint64_t bytes, int file) : file_(file), start_(0), bytes_(bytes), ownsFile_(true) {}
   Pages(const Pages&) = delete;
   Pages& operator=(const Pages&) = delete;
   ~Pages();
+
+  /// Negative unless it is their own.
+  int ownFile() const { return ownsFile_ ? file_ : -1; }
 
   /// At `place`, or anywhere if that is null.
   std::byte* map(void* place, uint64_t offset, uint64_t bytes) const;
@@ -23,9 +28,10 @@ class Pages {
  private:
   void giveBack() const;
 
-  int file_;  // that holds all pages
+  int file_;  // it holds all pages, but for those that have their own
   uint64_t start_;
   uint64_t bytes_;
+  bool ownsFile_ = false;
   std::byte* borrowed_ = nullptr;
 };
 

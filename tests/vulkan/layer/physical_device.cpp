@@ -158,6 +158,22 @@ void getFamilies2(VkPhysicalDevice physical, uint32_t* count, VkQueueFamilyPrope
   }
 }
 
+void getExternalBuffer(VkPhysicalDevice /*physical*/,
+                       const VkPhysicalDeviceExternalBufferInfo* info,
+                       VkExternalBufferProperties* out) {
+  out->externalMemoryProperties = {.compatibleHandleTypes = info->handleType};
+  if (info->handleType == kFileHandle && offers(VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME) &&
+      (info->flags == 0 || profile().sharesSparseBuffers)) {
+    out->externalMemoryProperties.externalMemoryFeatures =
+        VK_EXTERNAL_MEMORY_FEATURE_EXPORTABLE_BIT | VK_EXTERNAL_MEMORY_FEATURE_IMPORTABLE_BIT;
+  }
+  if (info->handleType == VK_EXTERNAL_MEMORY_HANDLE_TYPE_HOST_ALLOCATION_BIT_EXT &&
+      offers(VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME)) {
+    out->externalMemoryProperties.externalMemoryFeatures =
+        VK_EXTERNAL_MEMORY_FEATURE_IMPORTABLE_BIT;
+  }
+}
+
 }  // namespace
 
 void connectInstance(VkInstance instance, PFN_vkGetInstanceProcAddr find) {
@@ -183,6 +199,7 @@ uint32_t mostSharedBytes() { return std::min(profile().limits.sharedBytes, kLava
 EntryPoints physicalDeviceEntryPoints() {
   return {
       PRETEND_ENTRY(vkEnumerateDeviceExtensionProperties, getExtensions),
+      PRETEND_ENTRY(vkGetPhysicalDeviceExternalBufferProperties, getExternalBuffer),
       PRETEND_ENTRY(vkGetPhysicalDeviceFeatures, getFeatures),
       PRETEND_ENTRY(vkGetPhysicalDeviceFeatures2, getFeatures2),
       PRETEND_ENTRY(vkGetPhysicalDeviceProperties, getProperties),

@@ -61,7 +61,8 @@ struct Profile {
   std::vector<QueueFamily> families;
   Addresses addresses;
   bool importsOnlyAnonymous = false;
-  bool splitsFma = false;  // of floats
+  bool sharesSparseBuffers = false;  // they can have exported or imported memory
+  bool splitsFma = false;            // of floats
 };
 
 std::vector<Profile> allProfiles();

@@ -1,5 +1,6 @@
 // A "report" is a vp_gpuinfo file under profiles/LunarG in KhronosGroup/Vulkan-Profiles. Those do
 // not list heaps, VK_EXT_map_memory_placed or VK_KHR_shader_fma. Other paths are Mesa's, under src.
+// Which buffers take external memory is from each GetPhysicalDeviceExternalBufferProperties.
 // Every device is given 8 GiB, in a machine that lends it 8 more. Video queues are left out.
 #include "profile.h"
 
@@ -51,6 +52,7 @@ Profile radvOnGcn() {
           .families = {{kGeneral, 1, 64}, {kCompute, 4, 64}, {kSparse, 1, 0}},
           .addresses = {.memory = {4 * kGibibyte, 252 * kGibibyte}, .fragmentBytes = 2 * kMebibyte},
           .importsOnlyAnonymous = true,
+          .sharesSparseBuffers = true,
           .splitsFma = true};
 }
 
@@ -80,7 +82,8 @@ Profile radvOnRdna() {
                         .sparse = Zone{kStart | uint64_t{1} << 46, kZoneBytes},
                         .sparseFlag = VK_BUFFER_CREATE_SPARSE_RESIDENCY_BIT,
                         .fragmentBytes = 2 * kMebibyte},
-          .importsOnlyAnonymous = true};
+          .importsOnlyAnonymous = true,
+          .sharesSparseBuffers = true};
 }
 
 /// The report of an Arc A770 with Mesa 26.1.2. Memory: intel/vulkan/i915/anv_device.c. Addresses:
@@ -149,7 +152,8 @@ Profile honeykrisp() {
 
 /// The report of an RTX 5090 with driver 610.43. Memory: an RTX 3070's, in the README of Bram
 /// Stolk's MinimalVulkanCompute. For what neither says, the less helpful answer is assumed: no
-/// placed maps, no fma extension, and addresses that lie apart, among the host's low ones.
+/// placed maps, no fma extension, no external memory for sparse buffers, and addresses that lie
+/// apart, among the host's low ones.
 Profile nvidia() {
   return {
       .name = "nvidia",

@@ -57,7 +57,7 @@ void storeAttribute(void* output, CUpointer_attribute attribute, Address address
       return store<unsigned>(output, known * flagsFor(mapped ? accessAt(address, *allocation.device)
                                                              : Access::ReadWrite));
     case CU_POINTER_ATTRIBUTE_ALLOWED_HANDLE_TYPES:
-      return store<unsigned>(output, mapped && objectAt(address)->memory->descriptor() >= 0
+      return store<unsigned>(output, mapped && objectAt(address)->memory->isExportable()
                                          ? CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR
                                          : CU_MEM_HANDLE_TYPE_NONE);
     case CU_POINTER_ATTRIBUTE_SYNC_MEMOPS:  // as wide as what sets it

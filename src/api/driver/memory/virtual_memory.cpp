@@ -60,9 +60,8 @@ void driver::cuMemGetAllocationPropertiesFromHandle(CUmemAllocationProp* propert
                                                     CUmemGenericAllocationHandle handle) {
   const auto object = handles<MemoryObject>().get(pointerTo(handle), Status::InvalidValue);
   pointee(properties) = {CU_MEM_ALLOCATION_TYPE_PINNED,
-                         object->memory->descriptor() < 0
-                             ? CU_MEM_HANDLE_TYPE_NONE
-                             : CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR,
+                         object->memory->isExportable() ? CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR
+                                                        : CU_MEM_HANDLE_TYPE_NONE,
                          {CU_MEM_LOCATION_TYPE_DEVICE, object->device.ordinal()}};
 }
 

@@ -80,6 +80,7 @@ class Pages : public PhysicalMemory {
   }
 
   uint64_t bytes() const override { return bytes_; }
+  bool isExportable() const override { return static_cast<bool>(file_); }
   int descriptor() const override { return file_.descriptor(); }
 
   void mapAt(Address address, uint64_t bytes, uint64_t offset, int protection = PROT_NONE) const {
@@ -182,6 +183,26 @@ class SharedRange : public SharedAllocation {
   uint64_t bytes_;
 };
 
+class OpenRange : public OpenAllocation {
+ public:
+  OpenRange(int descriptor, uint64_t offset, uint64_t bytes)
+      : slack_(offset % sysconf(_SC_PAGESIZE)),
+        bytes_(slack_ + bytes),
+        start_(checkedMapping(mmap(nullptr, bytes_, kReadWrite, MAP_SHARED, descriptor,
+                                   static_cast<off_t>(offset - slack_)),
+                              "map device memory")) {}
+  OpenRange(const OpenRange&) = delete;
+  OpenRange& operator=(const OpenRange&) = delete;
+  ~OpenRange() override { munmap(pointer(start_), bytes_); }
+
+  Address address() const override { return start_ + slack_; }
+
+ private:
+  uint64_t slack_;
+  uint64_t bytes_;
+  Address start_;
+};
+
 class CpuVirtualMemory : public VirtualMemory {
  public:
   CpuVirtualMemory(Arena& arena, MemoryBudget& budget) : arena_(arena), budget_(budget) {}
@@ -242,6 +263,14 @@ class CpuVirtualMemory : public VirtualMemory {
   std::unique_ptr<SharedAllocation> share(Address address, uint64_t bytes) override {
     arena_.keepMappings();
     return std::make_unique<SharedRange>(shared_, address, bytes);
+  }
+
+  std::unique_ptr<OpenAllocation> open(const PhysicalMemory& allocations, uint64_t offset,
+                                       uint64_t bytes) override {
+    if (offset >= allocations.bytes() || bytes > allocations.bytes() - offset) {
+      fail(Status::InvalidValue, "the IPC handle is not of memory on the CPU");
+    }
+    return std::make_unique<OpenRange>(allocations.descriptor(), offset, bytes);
   }
 
  private:

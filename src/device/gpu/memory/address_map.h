@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <shared_mutex>
 #include <span>
@@ -22,7 +23,12 @@ class AddressMap {
   /// The part of that from the address on.
   Segment from(Address address) const;
 
+  /// From now on, other processes may write to some of the memory.
+  void noteSharing() { shared_ = true; }
+  bool isShared() const { return shared_; }
+
  private:
+  std::atomic<bool> shared_;
   mutable std::shared_mutex mutex_;
   std::map<Address, Segment> segments_;
 };

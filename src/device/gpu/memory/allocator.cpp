@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "device/gpu/memory/virtual_memory.h"
+#include "device/gpu/memory/pieces.h"
 #include "device/host/resources.h"
 
 namespace anywarp::gpu {
@@ -28,6 +28,12 @@ Heap heapFor(MemoryKind kind, uint64_t bytes) {
     return Heap::Movable;
   }
   return kind == MemoryKind::Device ? Heap::Device : Heap::Host;
+}
+
+std::unique_ptr<Chunk> joinBuffers(Hardware& hardware, uint64_t bytes) {
+  return std::make_unique<JoinedChunk>(
+      hardware,
+      Pieces(hardware, roundUp(bytes, AddressRange::kBindingBytes), /*wantsExport=*/true));
 }
 
 }  // namespace
@@ -138,6 +144,15 @@ Chunk* Allocator::movableChunk(Address address, uint64_t bytes) const {
   }
   const HeldChunk& held = std::prev(chunks_.upper_bound(address))->second;
   return held.heap == Heap::Movable && held.chunk->canRedirect() ? held.chunk.get() : nullptr;
+}
+
+Allocator::Backing Allocator::backingOf(Address address) const {
+  const std::scoped_lock lock(mutex_);
+  const auto& [start, held] = *std::prev(chunks_.upper_bound(address));
+  if (const auto* joined = dynamic_cast<const JoinedChunk*>(held.chunk.get())) {
+    return {start, joined->pieces().buffers()};
+  }
+  return {start, {held.chunk->segments().front().buffer}};
 }
 
 }  // namespace anywarp::gpu

@@ -36,6 +36,13 @@ class Allocator {
   /// The chunk of the allocation that the range covers, if it has its own, and that can be moved.
   Chunk* movableChunk(Address address, uint64_t bytes) const;
 
+  /// The chunk of an allocation of MemoryKind::Device. It lasts as long as that does.
+  struct Backing {
+    Address start = 0;
+    std::vector<const Buffer*> buffers;  // end to end
+  };
+  Backing backingOf(Address address) const;
+
  private:
   struct HeldChunk {
     Heap heap = Heap::Device;

@@ -5,75 +5,59 @@
 #include <map>
 #include <mutex>
 
+#include "device/gpu/memory/pieces.h"
+#include "device/gpu/memory/shared_allocations.h"
+
 namespace anywarp::gpu {
 namespace {
 
-[[noreturn]] void refuseSharing(const Hardware& hardware) {
-  fail(Status::NotSupported, "{} cannot share its memory with another process. Use --device cpu.",
-       hardware.specification().name);
-}
-
-/// As many buffers as its size takes.
-class Pieces : public PhysicalMemory {
+class GpuMemory : public PhysicalMemory {
  public:
-  Pieces(Hardware& hardware, uint64_t bytes, bool exportable)
-      : hardware_(hardware), bytes_(bytes), exportable_(exportable) {
-    for (uint64_t done = 0; done < bytes; done += pieceBytes()) {
-      buffers_.push_back(hardware.allocateOnDevice(std::min(bytes - done, pieceBytes())));
-    }
+  GpuMemory(Hardware& hardware, AddressMap& map, uint64_t bytes, bool exportable)
+      : hardware_(hardware),
+        map_(map),
+        pieces_(hardware, bytes, exportable),
+        exportable_(exportable) {}
+
+  GpuMemory(Hardware& hardware, AddressMap& map, File parcel)
+      : hardware_(hardware),
+        map_(map),
+        pieces_(hardware, Parcel::readFrom(parcel, hardware)),
+        exportable_(true),
+        parcel_(std::move(parcel)) {
+    map.noteSharing();
   }
 
-  uint64_t bytes() const override { return bytes_; }
+  uint64_t bytes() const override { return pieces_.bytes(); }
+  bool isExportable() const override { return exportable_; }
 
-  /// Programs ask for exportable memory just in case, so only the export fails.
+  /// Programs ask for exportable memory just in case, so only the export may fail.
   int descriptor() const override {
-    if (exportable_) {
-      refuseSharing(hardware_);
+    const std::scoped_lock lock(mutex_);
+    if (exportable_ && !parcel_) {
+      expectSharing(hardware_, "mapped memory",
+                    hardware_.specification().sharing.obstacleForBuffers);
+      map_.noteSharing();
+      parcel_ = Parcel::of(hardware_, pieces_.buffers(), 0).seal();
     }
-    return -1;
+    return parcel_.descriptor();
   }
 
-  std::vector<Segment> bindTo(AddressRange& range, Address address, uint64_t bytes,
-                              uint64_t offset) const {
-    std::vector<Segment> segments;
-    for (uint64_t done = 0; done < bytes;) {
-      const uint64_t within = (offset + done) % pieceBytes();
-      const uint64_t length = std::min(bytes - done, pieceBytes() - within);
-      std::ranges::copy(
-          range.bind(address + done, length, *buffers_[(offset + done) / pieceBytes()], within),
-          std::back_inserter(segments));
-      done += length;
-    }
-    return segments;
-  }
+  const Pieces& pieces() const { return pieces_; }
 
  private:
-  uint64_t pieceBytes() const { return hardware_.specification().largestBuffer; }
-
   const Hardware& hardware_;
-  uint64_t bytes_;
+  AddressMap& map_;
+  Pieces pieces_;
   bool exportable_;
-  std::vector<std::unique_ptr<Buffer>> buffers_;
-};
-
-class JoinedChunk : public Chunk {
- public:
-  JoinedChunk(Hardware& hardware, uint64_t bytes)
-      : memory_(hardware, bytes, /*exportable=*/false),
-        range_(hardware.reserve(bytes, AddressRange::kBindingBytes)),
-        segments_(memory_.bindTo(*range_, range_->start(), bytes, 0)) {}
-
-  std::vector<Segment> segments() const override { return segments_; }
-
- private:
-  Pieces memory_;
-  std::unique_ptr<AddressRange> range_;
-  std::vector<Segment> segments_;
+  mutable std::mutex mutex_;
+  mutable File parcel_;
 };
 
 class GpuVirtualMemory : public VirtualMemory {
  public:
-  GpuVirtualMemory(Hardware& hardware, AddressMap& map) : hardware_(hardware), map_(map) {}
+  GpuVirtualMemory(Hardware& hardware, AddressMap& map, const Allocator& allocator)
+      : hardware_(hardware), map_(map), shared_(hardware, map, allocator) {}
 
   uint64_t pageBytes() const override { return AddressRange::kBindingBytes; }
 
@@ -95,14 +79,14 @@ class GpuVirtualMemory : public VirtualMemory {
       fail(Status::OutOfMemory, "cannot create {} bytes of device memory: {} are free.", bytes,
            free);
     }
-    return std::make_shared<Pieces>(hardware_, bytes, exportable);
+    return std::make_shared<GpuMemory>(hardware_, map_, bytes, exportable);
   }
 
   void map(Address address, uint64_t bytes, const PhysicalMemory& memory,
            uint64_t offset) override {
     forEachRange(address, bytes, [&](AddressRange& range, Address start, uint64_t length) {
-      map_.add(static_cast<const Pieces&>(memory).bindTo(range, start, length,
-                                                         offset + (start - address)));
+      map_.add(static_cast<const GpuMemory&>(memory).pieces().bindTo(range, start, length,
+                                                                     offset + (start - address)));
     });
   }
 
@@ -113,10 +97,23 @@ class GpuVirtualMemory : public VirtualMemory {
 
   void protect(Address /*address*/, uint64_t /*bytes*/, Access /*access*/) override {}
 
-  std::shared_ptr<PhysicalMemory> import(File /*file*/) override { refuseSharing(hardware_); }
-  const PhysicalMemory& sharedAllocations() override { refuseSharing(hardware_); }
-  std::unique_ptr<SharedAllocation> share(Address /*address*/, uint64_t /*bytes*/) override {
-    refuseSharing(hardware_);
+  std::shared_ptr<PhysicalMemory> import(File file) override {
+    expectSharing(hardware_, "its memory", hardware_.specification().sharing.obstacleForChunks);
+    if (Directory::isOne(file)) {
+      return std::make_shared<Directory>(std::move(file));
+    }
+    return std::make_shared<GpuMemory>(hardware_, map_, std::move(file));
+  }
+
+  const PhysicalMemory& sharedAllocations() override { return shared_.directory(); }
+
+  std::unique_ptr<SharedAllocation> share(Address address, uint64_t bytes) override {
+    return shared_.share(address, bytes);
+  }
+
+  std::unique_ptr<OpenAllocation> open(const PhysicalMemory& allocations, uint64_t offset,
+                                       uint64_t bytes) override {
+    return shared_.open(allocations, offset, bytes);
   }
 
  private:
@@ -134,18 +131,16 @@ class GpuVirtualMemory : public VirtualMemory {
 
   Hardware& hardware_;
   AddressMap& map_;
+  SharedAllocations shared_;
   std::mutex mutex_;
   std::map<Address, std::unique_ptr<AddressRange>> rangesByEnd_;
 };
 
 }  // namespace
 
-std::unique_ptr<VirtualMemory> createVirtualMemory(Hardware& hardware, AddressMap& map) {
-  return std::make_unique<GpuVirtualMemory>(hardware, map);
-}
-
-std::unique_ptr<Chunk> joinBuffers(Hardware& hardware, uint64_t bytes) {
-  return std::make_unique<JoinedChunk>(hardware, roundUp(bytes, AddressRange::kBindingBytes));
+std::unique_ptr<VirtualMemory> createVirtualMemory(Hardware& hardware, AddressMap& map,
+                                                   const Allocator& allocator) {
+  return std::make_unique<GpuVirtualMemory>(hardware, map, allocator);
 }
 
 }  // namespace anywarp::gpu

@@ -2,16 +2,13 @@
 
 #include <memory>
 
-#include "device/gpu/hardware.h"
-#include "device/gpu/memory/address_map.h"
+#include "device/gpu/memory/allocator.h"
 #include "device/virtual_memory.h"
 
 namespace anywarp::gpu {
 
-/// It neither shares memory with other processes, nor enforces access rights.
-std::unique_ptr<VirtualMemory> createVirtualMemory(Hardware& hardware, AddressMap& map);
-
-/// A chunk of Heap::Device that is larger than a buffer can be.
-std::unique_ptr<Chunk> joinBuffers(Hardware& hardware, uint64_t bytes);
+/// It does not enforce access rights.
+std::unique_ptr<VirtualMemory> createVirtualMemory(Hardware& hardware, AddressMap& map,
+                                                   const Allocator& allocator);
 
 }  // namespace anywarp::gpu

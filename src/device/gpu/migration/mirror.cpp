@@ -8,6 +8,8 @@
 #include <cstring>
 #include <utility>
 
+#include "device/gpu/stream/transfers.h"
+
 namespace anywarp::gpu {
 namespace {
 
@@ -69,9 +71,13 @@ bool Mirror::serve(uint64_t address) {
       std::min(aligned + kMirrorPageBytes, segment.start + segment.bytes) - start;
   try {
     if (const auto known = pages_.find(start); known != pages_.end()) {
+      Page& page = known->second;
       const HostPages pages(start, bytes);
+      if (!page.written && channel_.map.isShared()) {
+        page.before.assign(page.copy + pages.slack, page.copy + pages.slack + bytes);
+      }
       checkMirroring(mprotect(pages.start, pages.bytes, PROT_READ | PROT_WRITE) == 0);
-      known->second.written = true;
+      page.written = true;
     } else {
       pages_[start] = fetch(start, bytes);
     }
@@ -107,7 +113,9 @@ void Mirror::putBack() {
       checkMirroring(mmap(pages.start, pages.bytes, PROT_NONE,
                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1,
                           0) != MAP_FAILED);
-      if (page.written) {
+      if (!page.before.empty()) {
+        copyChanges(page);
+      } else if (page.written) {
         copyNow(channel_,
                 {{start}, {reinterpret_cast<Address>(page.copy + pages.slack)}, {page.bytes}});
       }
@@ -116,6 +124,25 @@ void Mirror::putBack() {
     }
     munmap(page.copy, pages.bytes);
   }
+}
+
+/// The rest of the page may be stale by now.
+void Mirror::copyChanges(const Page& page) const {
+  const std::span<const std::byte> now(page.copy + HostPages(page.start, page.bytes).slack,
+                                       page.bytes);
+  DirectFeed feed(channel_);
+  for (uint64_t first = 0; first < page.bytes; ++first) {
+    uint64_t end = first;
+    while (end < page.bytes && now[end] != page.before[end]) {
+      ++end;
+    }
+    if (end != first) {
+      recordCopy(feed,
+                 {{page.start + first}, {reinterpret_cast<Address>(&now[first])}, {end - first}});
+      first = end;
+    }
+  }
+  feed.drain();
 }
 
 }  // namespace anywarp::gpu

@@ -4,6 +4,7 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <vector>
 
 #include "device/gpu/stream/feed.h"
 #include "device/gpu/stream/gate.h"
@@ -27,11 +28,13 @@ class Mirror final : private host::PageServer {
     uint64_t bytes = 0;
     std::byte* copy = nullptr;  // of the host's page that holds `start`
     bool written = false;
+    std::vector<std::byte> before;  // what it held then, if another process may write to it too
   };
 
   bool serve(uint64_t address) override;
   Page fetch(Address start, uint64_t bytes) const;
   void putBack();
+  void copyChanges(const Page& page) const;
 
   Channel channel_;
   std::mutex mutex_;

@@ -1,5 +1,6 @@
 #include "device/vulkan/memory/buffer.h"
 
+#include "device/vulkan/vulkan_settings.h"
 #include "support/error.h"
 
 namespace anywarp::vulkan {
@@ -8,6 +9,12 @@ namespace {
 constexpr auto kHostHandle = VK_EXTERNAL_MEMORY_HANDLE_TYPE_HOST_ALLOCATION_BIT_EXT;
 constexpr VkExternalMemoryBufferCreateInfo kOfHostMemory{
     VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_BUFFER_CREATE_INFO, nullptr, kHostHandle};
+constexpr auto kFileHandle = VK_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD_BIT;
+constexpr VkExternalMemoryBufferCreateInfo kOfSharedMemory{
+    VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_BUFFER_CREATE_INFO, nullptr, kFileHandle};
+constexpr VkBufferUsageFlags kUsage =
+    VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_TRANSFER_SRC_BIT |
+    VK_BUFFER_USAGE_TRANSFER_DST_BIT | VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
 constexpr VkBufferCreateFlags kSparse = VK_BUFFER_CREATE_SPARSE_BINDING_BIT |
                                         VK_BUFFER_CREATE_SPARSE_RESIDENCY_BIT |
                                         VK_BUFFER_CREATE_SPARSE_ALIASED_BIT;
@@ -40,6 +47,27 @@ uint64_t largestBufferOf(const PhysicalDevice& physical) {
   return bytes - bytes % gpu::AddressRange::kBindingBytes;
 }
 
+std::string obstacleToSharing(const PhysicalDevice& physical, bool sparse) {
+  if (vulkanSettings().withoutSharing) {
+    return "ANYWARP_VULKAN_WITHOUT names sharing";
+  }
+  if (!physical.exportsFiles) {
+    return "its driver lacks " VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME;
+  }
+  const VkPhysicalDeviceExternalBufferInfo buffer{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_BUFFER_INFO, nullptr, sparse ? kSparse : 0, kUsage,
+      kFileHandle};
+  VkExternalBufferProperties found{VK_STRUCTURE_TYPE_EXTERNAL_BUFFER_PROPERTIES};
+  loader().vkGetPhysicalDeviceExternalBufferProperties(physical.handle, &buffer, &found);
+  constexpr VkExternalMemoryFeatureFlags kBothWays =
+      VK_EXTERNAL_MEMORY_FEATURE_EXPORTABLE_BIT | VK_EXTERNAL_MEMORY_FEATURE_IMPORTABLE_BIT;
+  if ((found.externalMemoryProperties.externalMemoryFeatures &
+       (kBothWays | VK_EXTERNAL_MEMORY_FEATURE_DEDICATED_ONLY_BIT)) == kBothWays) {
+    return {};
+  }
+  return formatted("its driver has no external memory for {}buffers", sparse ? "sparse " : "");
+}
+
 Buffer::Buffer(const LogicalDevice& device, uint64_t bytes, VkBufferCreateFlags flags,
                const void* next)
     : device_(device), bytes_(bytes) {
@@ -49,8 +77,7 @@ Buffer::Buffer(const LogicalDevice& device, uint64_t bytes, VkBufferCreateFlags 
       .pNext = next,
       .flags = flags,
       .size = bytes,
-      .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_TRANSFER_SRC_BIT |
-               VK_BUFFER_USAGE_TRANSFER_DST_BIT | VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT,
+      .usage = kUsage,
       .sharingMode = families.size() > 1 ? VK_SHARING_MODE_CONCURRENT : VK_SHARING_MODE_EXCLUSIVE,
       .queueFamilyIndexCount = static_cast<uint32_t>(families.size()),
       .pQueueFamilyIndices = families.data()};
@@ -59,7 +86,8 @@ Buffer::Buffer(const LogicalDevice& device, uint64_t bytes, VkBufferCreateFlags 
 
 Buffer::Buffer(const LogicalDevice& device, uint64_t bytes, Placement placement)
     : Buffer(device, bytes, 0, nullptr) {
-  allocate(placement, nullptr);
+  allocate(requirements(), placement, nullptr);
+  bindOwnMemory();
   if (placement != Placement::Device) {
     check(loader().vkMapMemory(device.handle(), memory_, 0, VK_WHOLE_SIZE, 0,
                                reinterpret_cast<void**>(&mapped_)),
@@ -67,14 +95,39 @@ Buffer::Buffer(const LogicalDevice& device, uint64_t bytes, Placement placement)
   }
 }
 
+Buffer::Buffer(const LogicalDevice& device, Shared memory)
+    : Buffer(device, memory.bytes, 0, &kOfSharedMemory) {
+  if (!memory.file) {
+    const VkExportMemoryAllocateInfo exporting{VK_STRUCTURE_TYPE_EXPORT_MEMORY_ALLOCATE_INFO,
+                                               nullptr, kFileHandle};
+    allocate(requirements(), Placement::Device, &exporting);
+    bindOwnMemory();
+    return;
+  }
+  const VkImportMemoryFdInfoKHR importing{VK_STRUCTURE_TYPE_IMPORT_MEMORY_FD_INFO_KHR, nullptr,
+                                          kFileHandle, memory.file.descriptor()};
+  allocate(requirements(), Placement::Device, &importing);
+  memory.file.release();  // the driver has taken it
+  bindMemory();
+}
+
 Buffer::Buffer(const LogicalDevice& device, Lent memory)
     : Buffer(device, memory.size(), 0, &kOfHostMemory) {
-  allocate(Placement::Host, memory.data());
+  VkMemoryHostPointerPropertiesEXT host{VK_STRUCTURE_TYPE_MEMORY_HOST_POINTER_PROPERTIES_EXT};
+  check(loader().vkGetMemoryHostPointerPropertiesEXT(device.handle(), kHostHandle, memory.data(),
+                                                     &host),
+        "use the host's memory");
+  const VkImportMemoryHostPointerInfoEXT importing{
+      VK_STRUCTURE_TYPE_IMPORT_MEMORY_HOST_POINTER_INFO_EXT, nullptr, kHostHandle, memory.data()};
+  allocate({.size = bytes_, .memoryTypeBits = requirements().memoryTypeBits & host.memoryTypeBits},
+           Placement::Host, &importing);
+  bindOwnMemory();
 }
 
 Buffer::Buffer(const LogicalDevice& device, Placed addresses)
     : Buffer(device, addresses.size(), 0, nullptr) {
-  allocate(Placement::Host, nullptr);
+  allocate(requirements(), Placement::Host, nullptr);
+  bindOwnMemory();
   const VkMemoryMapPlacedInfoEXT place{VK_STRUCTURE_TYPE_MEMORY_MAP_PLACED_INFO_EXT, nullptr,
                                        addresses.data()};
   const VkMemoryMapInfoKHR info{.sType = VK_STRUCTURE_TYPE_MEMORY_MAP_INFO_KHR,
@@ -88,7 +141,9 @@ Buffer::Buffer(const LogicalDevice& device, Placed addresses)
 }
 
 Buffer::Buffer(const LogicalDevice& device, Sparse sparse)
-    : Buffer(device, sparse.bytes, kSparse, nullptr) {
+    : Buffer(device, sparse.bytes, kSparse,
+             obstacleToSharing(device.physical(), /*sparse=*/true).empty() ? &kOfSharedMemory
+                                                                           : nullptr) {
   findAddress();
 }
 
@@ -105,35 +160,49 @@ Buffer::~Buffer() {
   vk.vkDestroyBuffer(device_.handle(), buffer_, nullptr);
   if (memory_ != nullptr) {
     vk.vkFreeMemory(device_.handle(), memory_, nullptr);
-    device_.account(memoryType_, -static_cast<int64_t>(bytes_));
+    device_.account(memoryType_, -accountedBytes_);
   }
 }
 
-void Buffer::allocate(Placement placement, void* imported) {
-  const Loader& vk = loader();
-  VkMemoryRequirements needs{};
-  vk.vkGetBufferMemoryRequirements(device_.handle(), buffer_, &needs);
-  if (imported != nullptr) {
-    VkMemoryHostPointerPropertiesEXT host{VK_STRUCTURE_TYPE_MEMORY_HOST_POINTER_PROPERTIES_EXT};
-    check(vk.vkGetMemoryHostPointerPropertiesEXT(device_.handle(), kHostHandle, imported, &host),
-          "use the host's memory");
-    needs.memoryTypeBits &= host.memoryTypeBits;
-    needs.size = bytes_;
+File Buffer::exportFile() const {
+  if (driverMayBeGone()) {
+    fail(Status::InvalidHandle, "cannot export memory from a process that is ending.");
   }
-  const VkImportMemoryHostPointerInfoEXT import{
-      VK_STRUCTURE_TYPE_IMPORT_MEMORY_HOST_POINTER_INFO_EXT, nullptr, kHostHandle, imported};
-  const VkMemoryAllocateFlagsInfo flags{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO,
-                                        imported != nullptr ? &import : nullptr,
+  const VkMemoryGetFdInfoKHR info{VK_STRUCTURE_TYPE_MEMORY_GET_FD_INFO_KHR, nullptr, memory_,
+                                  kFileHandle};
+  int descriptor = -1;
+  check(loader().vkGetMemoryFdKHR(device_.handle(), &info, &descriptor), "export memory");
+  return File(descriptor);
+}
+
+VkMemoryRequirements Buffer::requirements() const {
+  VkMemoryRequirements needs{};
+  loader().vkGetBufferMemoryRequirements(device_.handle(), buffer_, &needs);
+  return needs;
+}
+
+void Buffer::allocate(const VkMemoryRequirements& needs, Placement placement,
+                      const void* external) {
+  const VkMemoryAllocateFlagsInfo flags{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO, external,
                                         VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
   memoryType_ = memoryTypeFor(device_.physical(), needs.memoryTypeBits, placement);
   const VkMemoryAllocateInfo allocation{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, &flags, needs.size,
                                         memoryType_};
   VkDeviceMemory memory = nullptr;
-  check(vk.vkAllocateMemory(device_.handle(), &allocation, nullptr, &memory), "allocate memory");
+  check(loader().vkAllocateMemory(device_.handle(), &allocation, nullptr, &memory),
+        "allocate memory");
   memory_ = memory;
-  device_.account(memoryType_, static_cast<int64_t>(bytes_));
-  check(vk.vkBindBufferMemory(device_.handle(), buffer_, memory_, 0), "bind memory");
+}
+
+void Buffer::bindMemory() {
+  check(loader().vkBindBufferMemory(device_.handle(), buffer_, memory_, 0), "bind memory");
   findAddress();
+}
+
+void Buffer::bindOwnMemory() {
+  accountedBytes_ = static_cast<int64_t>(bytes_);
+  device_.account(memoryType_, accountedBytes_);
+  bindMemory();
 }
 
 void Buffer::findAddress() {

@@ -17,6 +17,10 @@ enum class Placement {
 /// The most that a Buffer with memory can have, in whole granules.
 uint64_t largestBufferOf(const PhysicalDevice& physical);
 
+/// Why no buffer's memory can pass to another process, or none that is bound to a sparse buffer.
+/// Empty if it can.
+std::string obstacleToSharing(const PhysicalDevice& physical, bool sparse);
+
 class Buffer : public gpu::Buffer {
  public:
   /// The host's own memory, lent to the device.
@@ -28,7 +32,14 @@ class Buffer : public gpu::Buffer {
     uint64_t bytes;
   };
 
+  /// On the device, and for other processes too. With a file, it is the memory that one exported.
+  struct Shared {
+    uint64_t bytes;
+    File file;
+  };
+
   Buffer(const LogicalDevice& device, uint64_t bytes, Placement placement);
+  Buffer(const LogicalDevice& device, Shared memory);
   Buffer(const LogicalDevice& device, Lent memory);
   Buffer(const LogicalDevice& device, Placed addresses);
   Buffer(const LogicalDevice& device, Sparse sparse);
@@ -41,12 +52,18 @@ class Buffer : public gpu::Buffer {
   Address address() const override { return address_; }
   uint64_t size() const override { return bytes_; }
   std::byte* mapped() const override { return mapped_; }
+  File exportFile() const override;
 
  private:
   /// The others delegate to this, so that the destructor undoes a step that fails.
   Buffer(const LogicalDevice& device, uint64_t bytes, VkBufferCreateFlags flags, const void* next);
 
-  void allocate(Placement placement, void* imported);
+  VkMemoryRequirements requirements() const;
+  /// `external` is the structure that exports or imports the memory, or null.
+  void allocate(const VkMemoryRequirements& needs, Placement placement, const void* external);
+  void bindMemory();
+  /// Also counts it against what is free.
+  void bindOwnMemory();
   void findAddress();
 
   const LogicalDevice& device_;
@@ -57,6 +74,7 @@ class Buffer : public gpu::Buffer {
   Address address_ = 0;
   std::byte* mapped_ = nullptr;
   bool placed_ = false;
+  int64_t accountedBytes_ = 0;
 };
 
 }  // namespace anywarp::vulkan

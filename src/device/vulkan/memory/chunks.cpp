@@ -12,9 +12,11 @@ namespace {
 
 class DeviceChunk : public gpu::Chunk {
  public:
-  DeviceChunk(const MemorySystem& system, uint64_t bytes)
-      : buffer_(system.device, bytes, Placement::Device),
-        claim_(system.addresses.claimFor(buffer_.address(), bytes)) {}
+  /// The arguments are those of its buffer.
+  template <typename... Arguments>
+  explicit DeviceChunk(const MemorySystem& system, Arguments... arguments)
+      : buffer_(system.device, std::move(arguments)...),
+        claim_(system.addresses.claimFor(buffer_.address(), buffer_.size())) {}
 
   std::vector<gpu::Segment> segments() const override {
     return {{claim_->start(), buffer_.size(), &buffer_}};
@@ -131,10 +133,17 @@ class HostChunk : public gpu::Chunk {
 std::unique_ptr<gpu::Chunk> createChunk(const MemorySystem& system, gpu::Heap heap,
                                         uint64_t bytes) {
   if (heap == gpu::Heap::Device) {
-    return std::make_unique<DeviceChunk>(system, bytes);
+    // Any allocation may be shared later, and by then its memory cannot move.
+    return obstacleToSharing(system.device.physical(), /*sparse=*/false).empty()
+               ? std::make_unique<DeviceChunk>(system, Buffer::Shared{bytes})
+               : std::make_unique<DeviceChunk>(system, bytes, Placement::Device);
   }
   bytes = roundUp(bytes, SparseRun::kBlockBytes);
   return std::make_unique<HostChunk>(system, bytes, sharingFor(system, heap, bytes));
+}
+
+std::unique_ptr<gpu::Chunk> importChunk(const MemorySystem& system, File file, uint64_t bytes) {
+  return std::make_unique<DeviceChunk>(system, Buffer::Shared{bytes, std::move(file)});
 }
 
 }  // namespace anywarp::vulkan

@@ -8,5 +8,7 @@ namespace anywarp::vulkan {
 
 /// As Hardware::allocateChunk().
 std::unique_ptr<gpu::Chunk> createChunk(const MemorySystem& system, gpu::Heap heap, uint64_t bytes);
+/// As Hardware's.
+std::unique_ptr<gpu::Chunk> importChunk(const MemorySystem& system, File file, uint64_t bytes);
 
 }  // namespace anywarp::vulkan
