@@ -1,5 +1,7 @@
 #include "compiler/spirv/lower/structurize.h"
 
+#include <llvm/Transforms/Utils/SSAUpdater.h>
+
 #include <set>
 
 #include "compiler/gpu/sync/group_analysis.h"
@@ -18,6 +20,18 @@ constexpr const char* kPresentBundle = "present";
 /// The blocks, by index, that threads may be on their way to.
 using Targets = std::set<unsigned>;
 constexpr unsigned kReturned = UINT_MAX;
+
+/// mem2reg would walk the dominator tree below each store, and so take quadratic time. This walks
+/// back from each load to the stores, and every variable is cleared shortly before it is written.
+void promote(AllocaInst* variable) {
+  llvm::SmallVector<Instruction*> accesses;
+  for (llvm::User* user : variable->users()) {
+    accesses.push_back(llvm::cast<Instruction>(user));
+  }
+  llvm::SSAUpdater updater;
+  llvm::LoadAndStorePromoter(accesses, updater).run(accesses);
+  variable->eraseFromParent();
+}
 
 class Structurizer {
  public:
@@ -51,7 +65,7 @@ class Structurizer {
     llvm::for_each(old, [](BasicBlock* block) { block->dropAllReferences(); });
     llvm::for_each(old, [](BasicBlock* block) { block->eraseFromParent(); });
     restoreDominance();
-    promoteVariables(kernel_);
+    llvm::for_each(localVariables(kernel_), promote);
     return std::move(constructs_);
   }
 
@@ -80,7 +94,6 @@ class Structurizer {
   void enter(BasicBlock* block) {
     block->insertInto(&kernel_);
     ir_.SetInsertPoint(block);
-    loopStarts_[block] = loopStart_;
   }
 
   AllocaInst* newVariable(llvm::Type* type) {
@@ -89,11 +102,7 @@ class Structurizer {
 
   AllocaInst* flagOf(unsigned block) {
     AllocaInst*& flag = nodes_[block].flag;
-    if (flag == nullptr) {
-      flag = newVariable(ir_.getInt1Ty());
-      llvm::IRBuilder<>(entry_, std::next(flag->getIterator())).CreateStore(ir_.getFalse(), flag);
-    }
-    return flag;
+    return flag = flag != nullptr ? flag : newVariable(ir_.getInt1Ty());
   }
 
   Value* readFlag(unsigned block) { return ir_.CreateLoad(ir_.getInt1Ty(), flagOf(block)); }
@@ -175,7 +184,6 @@ class Structurizer {
   Targets repeatTree(unsigned index, const llvm::Loop& loop) {
     BasicBlock* header = newBlock();
     const Construct construct{newBlock(), newBlock()};
-    BasicBlock* outerStart = std::exchange(loopStart_, header);
     ir_.CreateBr(header);
     enter(header);
     constructs_[header] = construct;
@@ -205,12 +213,20 @@ class Structurizer {
     ir_.CreateBr(construct.continuing);
     enter(construct.continuing);
     ir_.CreateCondBr(again, header, construct.merge);
-    loopStart_ = outerStart;
     enter(construct.merge);
     return open;
   }
 
+  /// No thread is on its way to a block before that block's parent has run.
+  void clearVariablesOf(unsigned block) {
+    ir_.CreateStore(ir_.getFalse(), flagOf(block));
+    for (const llvm::PHINode& phi : order_.block(block)->phis()) {
+      ir_.CreateStore(llvm::UndefValue::get(phi.getType()), variableOf(phi));
+    }
+  }
+
   Targets body(unsigned index, Value* present) {
+    llvm::for_each(nodes_[index].children, [&](unsigned child) { clearVariablesOf(child); });
     Targets open = present != nullptr ? blockInConvoy(index, present) : block(index);
     for (const unsigned child : nodes_[index].children) {
       if (nodes_[child].placed) {
@@ -303,22 +319,22 @@ class Structurizer {
     for (Instruction* value :
          llvm::to_vector(llvm::make_pointer_range(llvm::instructions(kernel_)))) {
       AllocaInst* variable = nullptr;
+      BasicBlock* start = value->getParent();
       for (llvm::Use& use : llvm::make_early_inc_range(value->uses())) {
         auto* user = llvm::cast<Instruction>(use.getUser());
         if (!dominators.dominates(value->getParent(), user->getParent())) {
           variable = variable != nullptr ? variable : newVariable(value->getType());
           use.set(llvm::IRBuilder<>(user).CreateLoad(value->getType(), variable));
+          start = dominators.findNearestCommonDominator(start, user->getParent());
         }
       }
       if (variable == nullptr) {
         continue;
       }
       llvm::IRBuilder<>(value->getNextNode()).CreateStore(value, variable);
-      // In LCSSA form it is used in the iteration that made it.
-      if (BasicBlock* start = loopStarts_.lookup(value->getParent())) {
-        llvm::IRBuilder<>(&start->front())
-            .CreateStore(llvm::UndefValue::get(value->getType()), variable);
-      }
+      // In LCSSA form it is used in the iteration that made it, so nothing older is needed.
+      llvm::IRBuilder<>(start->getTerminator())
+          .CreateStore(llvm::UndefValue::get(value->getType()), variable);
     }
   }
 
@@ -330,8 +346,6 @@ class Structurizer {
   std::vector<Node> nodes_;
   Constructs constructs_;
   BasicBlock* entry_ = nullptr;
-  BasicBlock* loopStart_ = nullptr;
-  llvm::DenseMap<const BasicBlock*, BasicBlock*> loopStarts_;
   llvm::DenseMap<const llvm::PHINode*, AllocaInst*> phiVariables_;
   std::vector<std::pair<llvm::PHINode*, Value*>> phiValues_;
   std::vector<Written> written_;
