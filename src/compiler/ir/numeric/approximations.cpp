@@ -104,9 +104,11 @@ Expr approximateCosine(Expr x) {
   return (cosine.bits() ^ sign).asFloat();
 }
 
+Expr tanhNearZero(Expr x) { return x * polynomial(x * x, {2.0 / 15, -1.0 / 3, 1}); }
+
 Expr approximateTanh(Expr x) {
   const Expr size = magnitude(x);
-  const Expr series = x * polynomial(x * x, {2.0 / 15, -1.0 / 3, 1});
+  const Expr series = tanhNearZero(x);
   const Expr decay = approximateExp2(select(size > 10, 10, size) * (-2 * std::numbers::log2e));
   const Expr gap = 1 - decay;
   return select(size < 0.125, series, copySign(gap / (1 + decay), x));

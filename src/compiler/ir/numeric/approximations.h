@@ -11,5 +11,7 @@ Expr approximateLog2(Expr x);
 Expr approximateSine(Expr x);
 Expr approximateCosine(Expr x);
 Expr approximateTanh(Expr x);
+/// For a magnitude below 1/8.
+Expr tanhNearZero(Expr x);
 
 }  // namespace anywarp::compiler

@@ -1,5 +1,8 @@
 #include "compiler/spirv/lower/native_operations.h"
 
+#include <numbers>
+
+#include "compiler/ir/numeric/approximations.h"
 #include "compiler/ir/numeric/formats.h"
 #include "compiler/ir/pipeline.h"
 
@@ -18,6 +21,14 @@ Expr powerOfTwo(const Exprs& in) {
   const Expr tiny = in[0] < -126;
   const Expr power = extended(GLSLstd450Exp2, {select(tiny, in[0] * 0.5, in[0])});
   return select(tiny, power * power, power);
+}
+
+/// Vulkan's own may overflow, and near zero has no bound on its relative error.
+Expr hyperbolicTangent(const Exprs& in) {
+  const Expr size = magnitude(in[0]);
+  const Expr decay = extended(GLSLstd450Exp2, {size * (-2 * std::numbers::log2e)});
+  const Expr quotient = (1 - decay) * roughReciprocal(1 + decay);
+  return select(size < 0.125, tanhNearZero(in[0]), copySign(quotient, in[0]));
 }
 
 template <spv::Op kOp, bool kSwapped = false>
@@ -63,6 +74,7 @@ constexpr std::array kApproximations = std::to_array<NativeOperation>({
     {"ex2.approx.ftz.f32",
      [](const Exprs& in) { return select(in[0] < -126, 0, extended(GLSLstd450Exp2, in)); }},
     {"lg2.approx.f32", callExtended<GLSLstd450Log2>},
+    {"tanh.approx.f32", hyperbolicTangent},
     {"sqrt.approx.f32", callExtended<GLSLstd450Sqrt>},
     {"rsqrt.approx.f32", callExtended<GLSLstd450InverseSqrt>},
     {"rcp.approx.f32", [](const Exprs& in) { return roughReciprocal(in[0]); }},
