@@ -1,6 +1,7 @@
 """Whole programs on the Vulkan device that the environment provides."""
 
 import itertools
+import sys
 import unittest
 
 from harness import BUILD, PROGRAMS
@@ -23,6 +24,11 @@ class VulkanProgramsTest(VulkanTest):
         # Approximate functions may differ in their last bits, and a ray near an edge with them.
         different = sum(abs(a - b) > 2 for a, b in zip(*pictures, strict=True))
         self.assertLess(different, len(pictures[0]) / 100)
+
+    def test_a_library_launches_from_its_constructor(self):
+        script = "import ctypes, sys; print(ctypes.CDLL(sys.argv[1]).countedThreads())"
+        output, _ = self.on_device(sys.executable, "-c", script, PROGRAMS / "plugin.so")
+        self.assertEqual(output, "64000\n")
 
     def test_a_transform_that_copies_in_bulk(self):
         self.anywarp("run", PROGRAMS / "transform", **DEVICE)

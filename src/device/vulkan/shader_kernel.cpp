@@ -1,5 +1,8 @@
 #include "device/vulkan/shader_kernel.h"
 
+#include <dlfcn.h>
+#include <unwind.h>
+
 #include <algorithm>
 #include <atomic>
 #include <cstring>
@@ -32,6 +35,17 @@ bool hasAnyBit(std::span<const std::byte> record, std::span<const uint32_t> mask
     }
   }
   return false;
+}
+
+bool isWithinDlopen() {
+  bool found = false;
+  const auto look = [](_Unwind_Context* frame, void* result) {
+    *static_cast<bool*>(result) |=
+        _Unwind_GetRegionStart(frame) == reinterpret_cast<uintptr_t>(&dlopen);
+    return _URC_NO_REASON;
+  };
+  _Unwind_Backtrace(look, &found);
+  return found;
 }
 
 }  // namespace
@@ -136,6 +150,12 @@ VkPipeline ShaderKernel::pipelineFor(const Variant& variant, const Shader& shade
   }
   if (failure_) {
     throw Error(*failure_);
+  }
+  // Lavapipe compiles at the first dispatch, on a thread that then needs the dynamic loader's lock.
+  if (device_.traits().lavapipe && isWithinDlopen()) {
+    fail(Status::NotSupported,
+         "kernel {}: it cannot run on lavapipe, because a library launches it as it is loaded.",
+         name);
   }
   if (&shader == &program_.spilled) {
     logLine(device_.traits().hardware ? LogLevel::Warning : LogLevel::Info,
