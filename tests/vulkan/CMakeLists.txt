@@ -6,6 +6,7 @@ anywarp_test_executable(vulkan_test test_engines)
 # It finds the probe beside itself.
 set_target_properties(vulkan_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${ANYWARP_LIB_DIR}")
 
+add_subdirectory(lavapipe)
 add_subdirectory(layer)
 
 set(common
@@ -39,7 +40,8 @@ file(WRITE "${PROJECT_BINARY_DIR}/vulkan-layers/validation.json" "{
 
 # The pretended driver lies below it, so that it is the profile that calls are checked against.
 set(profiles radv-gcn radv-rdna anv nvk honeykrisp nvidia)
-set(pretended VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation:VK_LAYER_ANYWARP_pretend)
+set(pretended VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation:VK_LAYER_ANYWARP_pretend
+  "VK_DRIVER_FILES=${PROJECT_BINARY_DIR}/quick-lavapipe.json")
 if(ANYWARP_SANITIZERS MATCHES thread)
   set(profiles "")  # ThreadSanitizer leaves no room for a device's addresses
 else()
@@ -103,6 +105,8 @@ vulkan_suite(programs QUICK 16 LONG 4 8
   COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/programs_test.py")
 vulkan_suite(memory QUICK 8 anv nvk honeykrisp nvidia
   COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/memory_test.py")
+vulkan_suite(sharing QUICK 8 radv-rdna anv
+  COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/sharing_test.py")
 vulkan_suite(hardship QUICK radv-rdna LONG radv-gcn
   COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/hardship_test.py")
 vulkan_suite(long_grid LONG radv-rdna

@@ -273,6 +273,25 @@ TEST(Refusal, NamesWhatVulkanCannotDo) {
                 "malloc");
 }
 
+/// Each function calls the one before it twice, and the first has a branch.
+TestKernel kernelWithNestedCalls(int depth) {
+  std::string functions = R"(.func f0(.reg .b64 at) {
+    .reg .b32 r; .reg .pred p; ld.u32 r, [at]; setp.gt.u32 p, r, 99; @p bra end;
+    add.u32 r, r, 1; st.u32 [at], r; end: ret; })";
+  for (int level = 1; level <= depth; ++level) {
+    functions += formatted(".func f{0}(.reg .b64 at) {{ call f{1}, (at); call f{1}, (at); ret; }}",
+                           level, level - 1);
+  }
+  return kernelWith(formatted("st.u32 [%own], 0; call f{}, (%own);", depth), {}, {2}, functions);
+}
+
+TEST(Refusal, ComesBeforeCallsAreInlinedWithoutEnd) {
+  EXPECT_THAT(runOnVulkan(kernelWithNestedCalls(5)), Each(32));
+  for (const int depth : {14, 70}) {
+    expectFailure(kernelWithNestedCalls(depth), "the limit is 16000");
+  }
+}
+
 TEST(Refusal, NamesWhatTheDeviceLacks) {
   vulkan::Traits traits = deviceTraits();
   traits.clock = vulkan::Clock::None;

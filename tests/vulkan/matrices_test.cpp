@@ -208,6 +208,33 @@ TEST(MatrixExpansion, ServesADeviceWithoutCores) {
   EXPECT_EQ(differenceOf(runKernel(kernel, {}), runOnVulkan(kernel, traits)), "");
 }
 
+TEST(MatrixExpansion, ManyProductsAreLoopsOnLavapipeAlone) {
+  // Those that are never reached count too, and cost the driver no time.
+  std::string products = std::string(kPairOfProducts) + "setp.lt.u32 %p, %lane, 0; @!%p bra end;";
+  for (int count = 0; count < 64; ++count) {
+    products += kPairOfProducts;
+  }
+  const TestKernel kernel = matrixKernel(R"(
+    setp.eq.u32 %p, %warp, 1; @%p bra end;
+    mma.sync.aligned.m16n8k32.row.col.s32.s8.u8.s32.satfinite
+      {%s0, %s1, %s2, %s3}, {%a0, %a1, %a2, %a3}, {%b0, %b1}, {%b4, 0x7fffffff, %b6, 0};
+    mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32
+      {%s4, %s5, %s6, %s7}, {%a4, %a5, %a6, %a7}, {%b4, %b5}, {0.0, 0.0, 0.0, 0.0};
+    cvt.rzi.s32.f32 %s4, %s4; cvt.rzi.s32.f32 %s5, %s5;
+    cvt.rzi.s32.f32 %s6, %s6; cvt.rzi.s32.f32 %s7, %s7;)" +
+                                             products,
+                                         96);
+  vulkan::Traits traits = deviceTraits();
+  EXPECT_EQ(differenceOf(runKernel(kernel, {}), runOnVulkan(kernel, traits)), "");
+  traits.matrixUnits = {
+      {8, 8, 8, gpu::MatrixElement::F16, gpu::MatrixElement::F16, gpu::MatrixElement::F32}};
+  traits.subgroupSize = 8;
+  for (const bool lavapipe : {false, true}) {
+    traits.lavapipe = lavapipe;
+    EXPECT_NE(usesCores(kernel, traits), lavapipe);
+  }
+}
+
 /// With subgroups of 4 lavapipe offers matrices that are wrong, and the self-test must find that.
 TEST(MatrixExpansion, OrTheCoresGiveTheRightProduct) {
   const TestKernel kernel = matrixKernel(kOneProduct, 32);

@@ -34,9 +34,52 @@ class TileMultiplier {
         columns.push_back(factorsIn(bTiles_[tile * steps_ + step], product_.b));
       }
       for (uint32_t part = 0; part < 4; ++part) {
-        addOuterProduct(rows, columns, part);
+        addOuterProduct(rows, columns, quad_.lane.like(part), /*packed=*/false);
       }
     }
+    return sums_;
+  }
+
+  /// The same sums in the same order, from a loop with a round for each part of each step.
+  Exprs multiplyDenseInLoop() {
+    llvm::IRBuilderBase& ir = quad_.lane.builder();
+    llvm::BasicBlock* before = ir.GetInsertBlock();
+    auto* loop = llvm::BasicBlock::Create(ir.getContext(), "", before->getParent());
+    auto* after = llvm::BasicBlock::Create(ir.getContext(), "", before->getParent());
+    ir.CreateBr(loop);
+    ir.SetInsertPoint(loop);
+    const auto carry = [&](Expr first) {
+      llvm::PHINode* phi = ir.CreatePHI(first.type(), 2);
+      phi->addIncoming(first.get(), before);
+      return Expr(ir, phi);
+    };
+    llvm::transform(sums_, sums_.begin(), carry);
+    const Expr round = carry(quad_.lane.like(0));
+
+    const auto ofThisStep = [&](llvm::ArrayRef<Expr> tiles, uint32_t first, uint32_t stride) {
+      Expr tile = tiles[first];
+      for (uint32_t step = 1; step < steps_; ++step) {
+        tile = select((round >> 2) == step, tiles[first + step * stride], tile);
+      }
+      return Exprs{tile};
+    };
+    llvm::SmallVector<Exprs> rows;
+    llvm::SmallVector<Exprs> columns;
+    for (uint32_t tile = 0; tile < rowTiles_; ++tile) {
+      rows.push_back(ofThisStep(aTiles_, tile, rowTiles_));
+    }
+    for (uint32_t tile = 0; tile < product_.shape.columnTiles(); ++tile) {
+      columns.push_back(ofThisStep(bTiles_, tile * steps_, 1));
+    }
+    addOuterProduct(rows, columns, round & 3, /*packed=*/true);
+
+    Exprs next = sums_;
+    next.push_back(round + 1);
+    for (const auto [phi, value] : llvm::zip_equal(loop->phis(), next)) {
+      phi.addIncoming(value.get(), loop);
+    }
+    ir.CreateCondBr((next.back() != 4 * steps_).get(), loop, after);
+    ir.SetInsertPoint(after);
     return sums_;
   }
 
@@ -66,10 +109,10 @@ class TileMultiplier {
   }
 
  private:
-  Expr laneOfRow(uint32_t part) const { return (quad_.lane & ~3) | part; }
+  Expr laneOfRow(auto part) const { return (quad_.lane & ~3) | part; }
   /// `column` is 0 or 1, for the running lane's two columns of C.
-  Expr laneOfColumn(uint32_t column, uint32_t part) const {
-    return (quad_.part << 3) | (4 * column + part);
+  Expr laneOfColumn(uint32_t column, auto part) const {
+    return (quad_.part << 3) | (part + 4 * column);
   }
 
   /// Integers stay packed.
@@ -91,13 +134,19 @@ class TileMultiplier {
     return values;
   }
 
-  void addOuterProduct(llvm::ArrayRef<Exprs> rows, llvm::ArrayRef<Exprs> columns, uint32_t part) {
+  /// A row or a column is its factors, or if `packed` the one register that holds them.
+  void addOuterProduct(llvm::ArrayRef<Exprs> rows, llvm::ArrayRef<Exprs> columns, Expr part,
+                       bool packed) {
+    const auto factorsFrom = [&](const Exprs& values, Expr lane, Format format) {
+      return packed ? factorsIn(valueInLane(values.front(), lane), format) : fetch(values, lane);
+    };
     llvm::SmallVector<Exprs> ownRows;
     for (const Exprs& row : rows) {
-      ownRows.push_back(fetch(row, laneOfRow(part)));
+      ownRows.push_back(factorsFrom(row, laneOfRow(part), product_.a));
     }
     for (uint32_t column = 0; column < 2 * columns.size(); ++column) {
-      const Exprs ownColumn = fetch(columns[column / 2], laneOfColumn(column % 2, part));
+      const Exprs ownColumn =
+          factorsFrom(columns[column / 2], laneOfColumn(column % 2, part), product_.b);
       for (uint32_t tile = 0; tile < rowTiles_; ++tile) {
         accumulate(sums_[2 * (column / 2 * rowTiles_ + tile) + column % 2], ownRows[tile],
                    ownColumn);
@@ -166,7 +215,7 @@ class TileMultiplier {
   Exprs sums_;
 };
 
-Exprs multiplyTiles(const MatrixProduct& product, llvm::ArrayRef<Expr> in) {
+Exprs multiplyTiles(const MatrixProduct& product, llvm::ArrayRef<Expr> in, bool inLoop) {
   const auto take = [&](MatrixRole role) {
     const llvm::ArrayRef<Expr> registers = in.take_front(product.registerCount(role));
     in = in.drop_front(registers.size());
@@ -178,8 +227,12 @@ Exprs multiplyTiles(const MatrixProduct& product, llvm::ArrayRef<Expr> in) {
   // The products alone cannot overflow.
   TileMultiplier multiplier(
       product, a, b, product.saturates ? Exprs(initial.size(), initial[0].like(0)) : initial);
-  Exprs sums =
-      product.sparsitySelector ? multiplier.multiplySparse(in.front()) : multiplier.multiplyDense();
+  Exprs sums;
+  if (product.sparsitySelector) {
+    sums = multiplier.multiplySparse(in.front());
+  } else {
+    sums = inLoop ? multiplier.multiplyDenseInLoop() : multiplier.multiplyDense();
+  }
   for (size_t i = 0; product.saturates && i < sums.size(); ++i) {
     sums[i] = apply(llvm::Intrinsic::sadd_sat, sums[i], initial[i]);
   }
@@ -238,14 +291,14 @@ class QuadPairMultiplier {
   const MatrixProduct& product_;
 };
 
-void defineProduct(llvm::Function& function, const MatrixProduct& product) {
+void defineProduct(llvm::Function& function, const MatrixProduct& product, bool inLoop) {
   function.setName(kOperationPrefix + ("mma." + product.spelling()));
   makeThreadFunction(function);
   function.addFnAttr(llvm::Attribute::NoInline);  // it is large, and kernels call it many times
   llvm::IRBuilder<> builder(llvm::BasicBlock::Create(function.getContext(), "", &function));
   const Exprs in = parametersOf(builder, function);
   emitReturn(builder, product.layout == FragmentLayout::Tiles
-                          ? multiplyTiles(product, in)
+                          ? multiplyTiles(product, in, inLoop)
                           : QuadPairMultiplier(product).multiply(in));
 }
 
@@ -281,7 +334,15 @@ void expandMatrixProductsIf(llvm::Module& module,
                             llvm::function_ref<bool(const MatrixProduct&)> wanted) {
   for (llvm::Function& function : module) {
     if (const auto product = matrixProductOf(function); product && wanted(*product)) {
-      defineProduct(function, *product);
+      defineProduct(function, *product, /*inLoop=*/false);
+    }
+  }
+}
+
+void expandMatrixProductsInLoops(llvm::Module& module) {
+  for (llvm::Function& function : module) {
+    if (const auto product = matrixProductOf(function)) {
+      defineProduct(function, *product, /*inLoop=*/true);
     }
   }
 }

@@ -16,6 +16,9 @@ void expandMatrixProductsIf(llvm::Module& module,
                             llvm::function_ref<bool(const MatrixProduct&)> wanted);
 void expandRowLoads(llvm::Module& module);
 
+/// Another first half, with the same results from less code, as a dense product is a loop along k.
+void expandMatrixProductsInLoops(llvm::Module& module);
+
 extern const Form kExpandedMatrixProducts;
 
 }  // namespace anywarp::compiler

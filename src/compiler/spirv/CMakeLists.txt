@@ -17,6 +17,7 @@ anywarp_compiler_layer(spirv_backend
     lower/exact_arithmetic.cpp
     lower/indices.cpp
     lower/launch_words.cpp
+    lower/limit_size.cpp
     lower/narrow_barriers.cpp
     lower/native_operations.cpp
     lower/pack_halves.cpp

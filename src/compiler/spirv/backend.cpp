@@ -33,6 +33,7 @@
 #include "compiler/spirv/lower/cooperative_matrices.h"
 #include "compiler/spirv/lower/indices.h"
 #include "compiler/spirv/lower/launch_words.h"
+#include "compiler/spirv/lower/limit_size.h"
 #include "compiler/spirv/lower/narrow_barriers.h"
 #include "compiler/spirv/lower/native_operations.h"
 #include "compiler/spirv/lower/pack_halves.h"
@@ -86,7 +87,10 @@ class ShaderCompilation {
     const MatrixCores cores = matrixCoresOf(traits_, threads_);
     pipeline_.expect(kThreadIr);
     pipeline_.run("lower", [] {});
-    pipeline_.run("choose-matrix-products", [&] { chooseMatrixProducts(module, cores); });
+    pipeline_.run("choose-matrix-products", [&] {
+      keepsLoops_ = traits_.lavapipe && rollManyMatrixProducts(module);
+      chooseMatrixProducts(module, cores);
+    });
     const bool usesCores = llvm::any_of(module, isMatrixOperation);
     pipeline_.runOnEach("lower-clusters", lowerClusters);
     pipeline_.runOnEach("expand-bulk-copies", expandBulkCopies);
@@ -100,6 +104,7 @@ class ShaderCompilation {
     pipeline_.optimize("native-operations",
                        [&] { useNativeOperations(module, traits_, flushesFloats()); });
     pipeline_.run("loosen-fma", [&] { loosenFma(module, traits_); });
+    limitSize(kernel_);
     inlineEverything(pipeline_, kernel_);
     if (threads_ <= kWarpSize && traits_.subgroupSize < traits_.warpWidth) {
       pipeline_.run("keep-lanes-in-step", [&] { keepLanesInStep(kernel_); });
@@ -217,8 +222,9 @@ class ShaderCompilation {
     pipeline.expect(kShaderIr);
     pipeline.run("place-launch-words", [&] { placeLaunchWords(kernel, traits_, shader); });
     validate(module, "the back end's own passes");
-    const ShaderShape shape{workgroup_, static_cast<uint32_t>(shader.pushedWords.size()),
-                            shader.scratchBytes, memory_.localBytes, flushesFloats()};
+    const ShaderShape shape{workgroup_,          static_cast<uint32_t>(shader.pushedWords.size()),
+                            shader.scratchBytes, memory_.localBytes,
+                            flushesFloats(),     keepsLoops_};
     shader.spirv = Emitter(traits_, shape).emit(kernel, constructs);
     return shader;
   }
@@ -235,6 +241,7 @@ class ShaderCompilation {
   MemoryUse memory_;
   std::optional<FunnelPlan> funnel_;
   uint32_t scratchWords_ = kFirstFreeWord;
+  bool keepsLoops_ = false;
   vulkan::Program program_;
 };
 

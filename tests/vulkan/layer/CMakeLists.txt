@@ -23,6 +23,7 @@ target_link_options(pretend_layer PRIVATE
 anywarp_precompile(pretend_layer <vulkan/vk_platform.h> <algorithm> <chrono> <condition_variable>
   <functional> <map> <memory> <mutex> <set> <span> <vector>)
 file(GENERATE OUTPUT "${PROJECT_BINARY_DIR}/vulkan-layers/pretend.json" INPUT manifest.json.in)
+add_dependencies(pretend_layer quick_lavapipe)
 add_dependencies(tests pretend_layer)
 
 add_executable(pretend_layer_test layer_test.cpp test_gpu.cpp)

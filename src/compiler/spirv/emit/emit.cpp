@@ -164,8 +164,10 @@ void Emitter::emitBranch(const Instruction& end, const Constructs& constructs) {
   }
   if (const Construct construct = constructs.lookup(end.getParent());
       construct.continuing != nullptr) {
-    out_.statement(spv::OpLoopMerge, {labelOf(construct.merge), labelOf(construct.continuing),
-                                      spv::LoopControlMaskNone});
+    const Id control =
+        shape_.keepsLoops ? spv::LoopControlDontUnrollMask : spv::LoopControlMaskNone;
+    out_.statement(spv::OpLoopMerge,
+                   {labelOf(construct.merge), labelOf(construct.continuing), control});
   } else if (construct.merge != nullptr) {
     out_.statement(spv::OpSelectionMerge,
                    {labelOf(construct.merge), spv::SelectionControlMaskNone});

@@ -13,6 +13,7 @@ struct ShaderShape {
   uint32_t scratchBytes = 0;
   uint32_t localBytes = 0;
   bool flushesFloats = false;
+  bool keepsLoops = false;  // the driver is asked to unroll none
 };
 
 class Emitter {

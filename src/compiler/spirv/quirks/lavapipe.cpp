@@ -1,5 +1,7 @@
 #include "compiler/spirv/quirks/lavapipe.h"
 
+#include "compiler/passes/expand_matrix_products.h"
+
 namespace anywarp::compiler::spirv {
 namespace {
 
@@ -48,6 +50,19 @@ void hideJoinedHalves(llvm::Function& kernel) {
       }
     }
   }
+}
+
+bool rollManyMatrixProducts(llvm::Module& module) {
+  constexpr unsigned kMostUnrolledProducts = 128;
+  unsigned products = 0;
+  for (const llvm::Function& function : module) {
+    products += matrixProductOf(function) ? function.getNumUses() : 0;
+  }
+  if (products <= kMostUnrolledProducts) {
+    return false;
+  }
+  expandMatrixProductsInLoops(module);
+  return true;
 }
 
 std::optional<Expr> roundByFloor(llvm::Intrinsic::ID rounding, Expr x) {

@@ -13,6 +13,11 @@ void hideUniformAddresses(llvm::Function& kernel);
 /// and it takes a bitwise operation apart into halves if either operand is a constant.
 void hideJoinedHalves(llvm::Function& kernel);
 
+/// It makes thousands of instructions of one matrix product, by tiles or by shuffles, and then
+/// needs many minutes for an attention kernel. So in a kernel with over 128, each becomes a loop.
+/// Returns whether it did, and then the driver must be told not to unroll them.
+bool rollManyMatrixProducts(llvm::Module& module);
+
 /// Some of its roundings to an integer are wrong, for doubles and with subgroups of 16. Nothing if
 /// `rounding` is another intrinsic.
 std::optional<Expr> roundByFloor(llvm::Intrinsic::ID rounding, Expr x);
