@@ -1,6 +1,7 @@
 """JAX on its GPU back end, against its own CPU back end."""
 
 import os
+import re
 import subprocess
 import sys
 from collections.abc import Callable
@@ -167,6 +168,8 @@ def speed_of_eigh() -> str:
     a = normal(10000, 16, 16)
     here, there = (jax.device_put(a + a.mT, jax.devices(side)[0]) for side in ("gpu", "cpu"))
     close(jnp.linalg.eigh(here)[0], jnp.linalg.eigh(there)[0])
+    if re.search("llvmpipe|Pretended", here.device.device_kind):
+        return "right, and not timed on a software GPU"
     ours, theirs = race(
         lambda: jax.block_until_ready(jnp.linalg.eigh(here)),
         lambda: jax.block_until_ready(jnp.linalg.eigh(there)),

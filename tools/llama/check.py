@@ -39,6 +39,8 @@ def expect_offloaded(log: str) -> None:
     """llama.cpp goes on with its CPU back end if it finds no device."""
     if not re.search(r"offloaded (\d+)/\1 layers", log) or "CUDA0 model buffer" not in log:
         raise Failure(f"not all layers were offloaded:\n{log[-2000:]}")
+    if refusals := re.findall(r".*It runs on the CPU instead.*", log):
+        raise Failure("\n".join(refusals))
 
 
 def perplexity(log: str) -> float:
@@ -160,9 +162,9 @@ def main() -> int:
         for on in ("on", "off")
     ]
     checks.append(("speed", "Q8_0", partial(llama.race, 3)))
-    checks.append(
-        ("vulkan", "F16 on lavapipe", partial(llama.compare, "vulkan", "F16", "off", 512))
-    )
+    for format, on in ("F16", "off"), ("Q8_0", "on"):
+        title = f"{format} on lavapipe, flash attention {on}"
+        checks.append(("vulkan", title, partial(llama.compare, "vulkan", format, on, 512)))
     checks.append(("memory", f"{options.minutes} minutes", partial(llama.endure, options.minutes)))
     status = 0
     for part, title, check in checks:
