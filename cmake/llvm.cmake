@@ -1,14 +1,8 @@
-# LLVM and lld are linked statically, so that an installation holds only the parts that we use.
-find_package(LLVM 22.1 REQUIRED CONFIG)
-
-find_library(ANYWARP_zlib_LIBRARY libz.a REQUIRED)
-get_target_property(needs LLVMSupport INTERFACE_LINK_LIBRARIES)
-list(TRANSFORM needs REPLACE "ZLIB::ZLIB" "${ANYWARP_zlib_LIBRARY}")
-list(TRANSFORM needs REPLACE "zstd::libzstd_shared" static_zstd)
-set_target_properties(LLVMSupport PROPERTIES INTERFACE_LINK_LIBRARIES "${needs}")
+# The parts of LLVM and lld that the compiler uses.
+include("${CMAKE_CURRENT_LIST_DIR}/llvm_libraries.cmake")
 
 llvm_map_components_to_libnames(components
-  ${LLVM_NATIVE_ARCH}CodeGen ${LLVM_NATIVE_ARCH}AsmParser AsmParser Linker Passes Symbolize)
+  ${LLVM_NATIVE_ARCH}CodeGen ${LLVM_NATIVE_ARCH}AsmParser AMDGPUCodeGen AsmParser Linker Passes Symbolize)
 add_library(static_llvm INTERFACE)
 target_link_libraries(static_llvm INTERFACE ${components})
 
@@ -22,7 +16,11 @@ target_link_libraries(static_lld INTERFACE
 # It starts every target that LLVM has. The others get a call that does nothing the second time.
 list(REMOVE_ITEM LLVM_TARGETS_TO_BUILD ${LLVM_NATIVE_ARCH})
 foreach(target IN LISTS LLVM_TARGETS_TO_BUILD)
-  foreach(part Target TargetInfo TargetMC AsmPrinter AsmParser)
+  set(parts Target TargetInfo TargetMC AsmPrinter AsmParser)
+  if(target STREQUAL AMDGPU)
+    set(parts AsmParser)
+  endif()
+  foreach(part IN LISTS parts)
     target_link_options(static_lld INTERFACE
       "LINKER:--defsym=LLVMInitialize${target}${part}=LLVMInitialize${LLVM_NATIVE_ARCH}TargetInfo")
   endforeach()

@@ -15,11 +15,12 @@ BUILD = Path(sys.argv[1])
 GPU_DRIVERS = sys.argv[3:]  # the first is the host's
 
 # The compiler's back end for each driver.
-BACK_ENDS = {"cpu": "cpu", "vulkan": "spirv"}
+BACK_ENDS = {"cpu": "cpu", "amd": "amdgpu", "vulkan": "spirv"}
 
 
 def text_of(source):
-    return (ROOT / "src" / source).read_text()
+    """Without the names that Vulkan and Mesa make of a vendor's, which are not our driver's."""
+    return re.sub(r'\bVK_\w+|"AMD_"', "", (ROOT / "src" / source).read_text())
 
 
 def configure(links):

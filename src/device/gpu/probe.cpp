@@ -43,7 +43,7 @@ std::string probePath() { return installationFolder() + "/anywarp-probe"; }
 /// Changes when the probe's answers may: with the hardware, the drivers or their settings.
 std::string circumstancesOf(const GpuDriver& driver) {
   auto [prefixes, files] = driver.dependencies();
-  prefixes.emplace_back("LD_LIBRARY_PATH=");
+  prefixes.insert(prefixes.end(), {"LD_LIBRARY_PATH=", "LD_PRELOAD="});
   files.insert(files.end(), {probePath(), "/etc/ld.so.cache"});
   std::vector<std::string> facts;
   for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
@@ -62,8 +62,8 @@ std::string circumstancesOf(const GpuDriver& driver) {
   for (const std::string& node : driver.deviceNodes()) {
     struct stat status{};
     stat(node.c_str(), &status);
-    facts.push_back(
-        formatted("{} {} {}", node, status.st_mtim.tv_sec, access(node.c_str(), R_OK | W_OK)));
+    facts.push_back(formatted("{} {} {} {}", node, status.st_ino, status.st_mtim.tv_sec,
+                              access(node.c_str(), R_OK | W_OK)));
   }
   std::ranges::sort(facts);
   return encode(facts);

@@ -7,6 +7,7 @@
 
 #include "device/gpu/memory/pieces.h"
 #include "device/gpu/memory/shared_allocations.h"
+#include "support/process_wide.h"
 
 namespace anywarp::gpu {
 namespace {
@@ -52,6 +53,14 @@ class GpuMemory : public PhysicalMemory {
   bool exportable_;
   mutable std::mutex mutex_;
   mutable File parcel_;
+};
+
+/// One card may map its memory into a range that its peer has reserved.
+struct Reservations {
+  using ByEnd = std::map<Address, std::unique_ptr<AddressRange>>;
+
+  std::mutex mutex;
+  ByEnd byEnd;
 };
 
 class GpuVirtualMemory : public VirtualMemory {
@@ -132,8 +141,8 @@ class GpuVirtualMemory : public VirtualMemory {
   Hardware& hardware_;
   AddressMap& map_;
   SharedAllocations shared_;
-  std::mutex mutex_;
-  std::map<Address, std::unique_ptr<AddressRange>> rangesByEnd_;
+  std::mutex& mutex_ = processWide<Reservations>().mutex;
+  Reservations::ByEnd& rangesByEnd_ = processWide<Reservations>().byEnd;
 };
 
 }  // namespace
