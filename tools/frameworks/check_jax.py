@@ -1,7 +1,6 @@
 """JAX on its GPU back end, against its own CPU back end."""
 
 import os
-import re
 import subprocess
 import sys
 from collections.abc import Callable
@@ -11,7 +10,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-from checks import check, close, expect, main, race
+from checks import check, close, expect, is_software_gpu, main, race
 from jax import lax
 
 generator = np.random.default_rng(1)
@@ -168,7 +167,7 @@ def speed_of_eigh() -> str:
     a = normal(10000, 16, 16)
     here, there = (jax.device_put(a + a.mT, jax.devices(side)[0]) for side in ("gpu", "cpu"))
     close(jnp.linalg.eigh(here)[0], jnp.linalg.eigh(there)[0])
-    if re.search("llvmpipe|Pretended", here.device.device_kind):
+    if is_software_gpu(here.device.device_kind):
         return "right, and not timed on a software GPU"
     ours, theirs = race(
         lambda: jax.block_until_ready(jnp.linalg.eigh(here)),

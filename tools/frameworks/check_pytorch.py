@@ -9,7 +9,7 @@ import library_features  # noqa: F401
 import profiler  # noqa: F401
 import speech_and_text  # noqa: F401
 import torch
-from checks import check, close, expect, main
+from checks import check, close, expect, is_software_gpu, main
 from llama_model import llama
 from operator_exceptions import EXCEPTIONS, surprises
 from torch import nn
@@ -119,12 +119,14 @@ def attention() -> None:
         (SDPBackend.EFFICIENT_ATTENTION, torch.float16),
         (SDPBackend.EFFICIENT_ATTENTION, torch.float32),
     ]
+    # Lavapipe takes minutes to compile each kernel for the wider heads.
+    shape = (1, 2, 150, 32) if is_software_gpu(torch.cuda.get_device_name()) else (2, 3, 150, 64)
     for (backend, kind), causal in itertools.product(cases, (False, True)):
 
         def plain(*inputs: Any, causal: bool = causal) -> Any:
             return functional.scaled_dot_product_attention(*inputs, is_causal=causal)
 
-        inputs = torch.randn(3, 2, 3, 150, 64).to(kind)
+        inputs = torch.randn(3, *shape).to(kind)
         agree(sdpa_kernel(backend)(plain), *inputs, kind=kind, reference=plain)
 
 

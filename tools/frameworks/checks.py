@@ -1,6 +1,7 @@
 """Runs a client's checks, and prints a count. The script itself runs under anywarp."""
 
 import argparse
+import re
 import time
 import traceback
 from collections.abc import Callable
@@ -33,6 +34,11 @@ def close(actual: ArrayLike, expected: ArrayLike, tolerance: float = 1e-4) -> No
     wanted = np.asarray(expected)
     bound = tolerance * float(np.abs(wanted).max(initial=0))
     np.testing.assert_allclose(np.asarray(actual), wanted, rtol=0, atol=bound, equal_nan=False)
+
+
+def is_software_gpu(name: str) -> bool:
+    """Lavapipe, by itself or as a pretended card."""
+    return re.search("llvmpipe|Pretended", name) is not None
 
 
 def race(ours: Callable[[], object], theirs: Callable[[], object], rounds: int = 5) -> list[float]:
