@@ -36,6 +36,19 @@ TEST(Device, AButterflyStaysInItsWarp) {
   EXPECT_EQ(runOnVulkan(kernel, traits), countFrom(0, size_t{5} * traits.warpWidth));
 }
 
+TEST(Device, LoadsUnderOneGuardKeepTheirValuesAndTheirGuard) {
+  TestKernel kernel = kernelWith(R"(
+    .shared .align 4 .b32 tile[2];
+    setp.eq.u32 %p, %thread, 0; selp.u64 %d0, %in, 0, %p;
+    mov.u32 %r0, 10; @%p ld.global.u32 %r0, [%d0]; st.shared.u32 [tile], %r0;
+    mov.u32 %r1, 20; @%p ld.global.u32 %r1, [%d0+4]; st.shared.u32 [tile+4], %r1;
+    add.u32 %r0, %r0, %r1; st.global.u32 [%own], %r0;
+    @%p ld.global.u32 %r1, [%out]; add.u32 %r0, %r0, %r1; st.global.u32 [%own], %r0;)",
+                                 {}, {2});
+  kernel.input = {1, 2};
+  EXPECT_THAT(runOnVulkan(kernel), ElementsAre(6, 50));
+}
+
 /// Each makes an address in %d0 that is %number bytes past an aligned one.
 constexpr std::array kOffsetAddresses{
     "cvt.u64.u32 %d0, %number; add.u64 %d0, %d0, %own;",

@@ -18,6 +18,7 @@ anywarp_compiler_layer(spirv_backend
     lower/indices.cpp
     lower/launch_words.cpp
     lower/limit_size.cpp
+    lower/merge_guarded_loads.cpp
     lower/narrow_barriers.cpp
     lower/native_operations.cpp
     lower/pack_halves.cpp

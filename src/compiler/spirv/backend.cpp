@@ -34,6 +34,7 @@
 #include "compiler/spirv/lower/indices.h"
 #include "compiler/spirv/lower/launch_words.h"
 #include "compiler/spirv/lower/limit_size.h"
+#include "compiler/spirv/lower/merge_guarded_loads.h"
 #include "compiler/spirv/lower/narrow_barriers.h"
 #include "compiler/spirv/lower/native_operations.h"
 #include "compiler/spirv/lower/pack_halves.h"
@@ -110,7 +111,10 @@ class ShaderCompilation {
       pipeline_.run("keep-lanes-in-step", [&] { keepLanesInStep(kernel_); });
     }
     pipeline_.run("lay-out-block", [&] { workgroup_ = layOutBlock(kernel_, options_); });
-    pipeline_.optimize("simplify", [&] { simplify(module); });
+    pipeline_.optimize("simplify", [&] {
+      mergeGuardedLoads(kernel_);
+      simplify(module);
+    });
     if (usesCores) {
       pipeline_.run("pair-matrix-products", [&] { pairMatrixProducts(kernel_, cores); });
     }

@@ -7,6 +7,7 @@
 #include "compiler/spirv/lower/arithmetic.h"
 #include "compiler/spirv/lower/atomics.h"
 #include "compiler/spirv/lower/cooperative_matrices.h"
+#include "compiler/spirv/lower/merge_guarded_loads.h"
 #include "compiler/spirv/lower/narrow_barriers.h"
 #include "compiler/spirv/lower/pack_halves.h"
 #include "compiler/spirv/lower/shared_memory.h"
@@ -61,6 +62,7 @@ void structurizeAlone(const LoneRun& run) {
 
 constexpr std::array kLonePasses = std::to_array<LonePass>({
     {"choose-matrix-products", chooseProductsAlone},
+    {"merge-guarded-loads", onKernel<mergeGuardedLoads>},
     {"pair-matrix-products", pairProductsAlone},
     {"tile-matrix-products", tileProductsAlone},
     {"lower-atomics", lowerAtomicsAlone},
