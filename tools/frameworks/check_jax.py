@@ -10,7 +10,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-from checks import check, close, expect, main, race
+from checks import check, close, expect, is_software_gpu, main, race
 from jax import lax
 
 generator = np.random.default_rng(1)
@@ -167,6 +167,8 @@ def speed_of_eigh() -> str:
     a = normal(10000, 16, 16)
     here, there = (jax.device_put(a + a.mT, jax.devices(side)[0]) for side in ("gpu", "cpu"))
     close(jnp.linalg.eigh(here)[0], jnp.linalg.eigh(there)[0])
+    if is_software_gpu(here.device.device_kind):
+        return "right, and not timed on a software GPU"
     ours, theirs = race(
         lambda: jax.block_until_ready(jnp.linalg.eigh(here)),
         lambda: jax.block_until_ready(jnp.linalg.eigh(there)),

@@ -43,6 +43,7 @@ PROGRAMS = {
     "tests/device": "tools/kit/device",
     "tests/driver_test": "tests/api/driver_test",
     "tests/instructions_test": "tests/instructions/instructions_test",
+    "tests/ipc_peer": "tests/api/ipc_peer",
     "tests/textures": "tools/kit/textures",
 }
 
