@@ -41,7 +41,7 @@ class Pair:
 
 
 def spills_by_kernel(assembly: str) -> dict[str, int]:
-    """From the metadata, whose keys are in alphabetical order."""
+    """From the metadata, whose keys are in alphabetical order. Of one name, the last counts."""
     pattern = r"\.sgpr_spill_count: +(\d+)\s+\.symbol: +(\w+)\.kd.*?\.vgpr_spill_count: +(\d+)"
     return {
         name: int(scalars) + int(vectors)
@@ -65,7 +65,11 @@ class SimulatedCard:
         return Pair(self._count_ours(kernel, variables), self._count_theirs(kernel))
 
     def _count_ours(self, kernel: str, variables: dict[str, str]) -> Count:
-        settings = {"ANYWARP_DEVICE": "amd", "ANYWARP_DUMP": "assembly", "ANYWARP_CACHE_MIB": "0"}
+        settings = {
+            "ANYWARP_DEVICE": "amd",
+            "ANYWARP_DUMP": "assembly",
+            "ANYWARP_CACHE_DIR": str(self._folder / "cache"),  # for the verdict of the self-test
+        }
         counts, assembly = self._run("cuda", self._folder.parent, kernel, settings | variables)
         (self._folder / f"{kernel}.s").write_text(assembly)
         if "kernel" not in counts:

@@ -20,7 +20,7 @@ inline constexpr bool kSimulated = true;
 inline constexpr bool kSimulated = false;
 #endif
 
-/// A simulator gets fewer threads. Each does the same work, except in the products and nbody.
+/// A simulator gets fewer threads. Each does the same work, except in sgemm and nbody.
 template <typename T>
 constexpr T sized(T timed, T simulated) {
   return kSimulated ? simulated : timed;

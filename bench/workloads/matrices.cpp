@@ -61,9 +61,8 @@ void sgemmRegisters(Workload& work) {
 }
 
 void hgemmMma(Workload& work) {
-  constexpr int kSide = sized(512, 256);
-  product<_Float16>(work, kSide, true);
-  work.cover({kSide / 8 * 32, kSide / 16}, {128});
+  product<_Float16>(work, 512, true);
+  work.cover({512 / 8 * 32, 512 / 16}, {128});
 }
 
 void softmax(Workload& work) {

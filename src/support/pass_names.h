@@ -15,11 +15,12 @@ inline constexpr auto kOptimizations = std::to_array<std::string_view>({
     "flush-mode",         "interleave-locals", "interleave-warps",
     "keep-order",         "mask-words",        "matrix-cores",
     "merge-accesses",     "narrow-indices",    "native-operations",
-    "optimize",           "pair-halves",       "plain-accesses",
-    "prefetch",           "promote-locals",    "readers-first",
-    "recompute",          "share-slots",       "shorten-roundings",
-    "simplify",           "sink-to-rare",      "speculate-shapes",
-    "step-together",      "strides",           "windows",
+    "optimize",           "pair-floats",       "pair-halves",
+    "plain-accesses",     "prefetch",          "promote-locals",
+    "readers-first",      "recompute",         "share-slots",
+    "shorten-roundings",  "simplify",          "sink-to-rare",
+    "speculate-shapes",   "step-together",     "strides",
+    "unroll-loops",       "windows",
 });
 
 /// What the IR can be printed after. Some optimizations are passes, and others are part of one.
@@ -84,6 +85,7 @@ inline constexpr auto kPasses = std::to_array<std::string_view>({
     "take-tickets",
     "optimize",
     "pack-halves",
+    "pair-floats",
     "pair-halves",
     "pair-matrix-products",
     "place-accesses",
@@ -110,6 +112,7 @@ inline constexpr auto kPasses = std::to_array<std::string_view>({
     "take-turns",
     "thread-form",
     "tile-matrix-products",
+    "unroll-loops",
     "vectorize",
     "watch-locals",
     "zip-barriers",

@@ -41,6 +41,33 @@ std::vector<AssumptionCase> waveCases() {
          const uint32_t high = 2 * low;
          return (high * high + low) * 1000 + low * low + high;
        }},
+      {"SumsSideBySideOfWhichOneFeedsTheOther",
+       {"pair-floats"},
+       R"(and.b32 %r1, %thread, 7; cvt.rn.f32.u32 %f0, %r1; mov.f32 %f1, 1.0; mov.f32 %f2, 2.0;
+          mov.u32 %r1, 0;
+          again: fma.rn.f32 %f1, %f0, %f0, %f1; fma.rn.f32 %f2, %f0, %f1, %f2;
+          add.u32 %r1, %r1, 1; setp.lt.u32 %p0, %r1, %number; @%p0 bra again;
+          cvt.rzi.u32.f32 %r1, %f1; cvt.rzi.u32.f32 %r2, %f2; mad.lo.u32 %r0, %r2, 1000, %r1;)",
+       [](uint32_t thread, uint32_t) {
+         const uint32_t x = thread % 8;
+         const uint32_t second =
+             2 + x * (kCaseNumber + x * x * kCaseNumber * (kCaseNumber + 1) / 2);
+         return second * 1000 + 1 + kCaseNumber * x * x;
+       }},
+      {"LanesThatPartAndMeetInEachOfFiveRounds",
+       {"unroll-loops"},
+       R"(mov.u32 %r0, 0; mov.u32 %r1, 0;
+          again: shr.u32 %r2, %lane, %r1; and.b32 %r2, %r2, 1; setp.eq.u32 %p0, %r2, 0;
+          @%p0 bra meet; shl.b32 %r2, %word, %r1; xor.b32 %r0, %r0, %r2;
+          meet: shfl.sync.bfly.b32 %r2, %lane, %r1, 31, -1; mad.lo.u32 %r0, %r0, 3, %r2;
+          add.u32 %r1, %r1, 1; setp.lt.u32 %p0, %r1, 5; @%p0 bra again;)",
+       [](uint32_t thread, uint32_t global) {
+         uint32_t sum = 0;
+         for (uint32_t bit = 0; bit < 5; ++bit) {
+           sum = (sum ^ (thread >> bit & 1) * (inputWord(global) << bit)) * 3 + (thread % 32 ^ bit);
+         }
+         return sum;
+       }},
       {"ProductOfSubnormalHalvesInEveryOtherWarp",
        {"matrix-cores"},
        R"(mov.u32 %r0, 0; and.b32 %r1, %thread, 32; setp.eq.u32 %p0, %r1, 0; @%p0 bra end;

@@ -16,6 +16,7 @@ anywarp_compiler_layer(amdgpu_backend
     pair_halves.cpp
     shuffles.cpp
     synchronizations.cpp
+    unroll_loops.cpp
     waves.cpp
   USES anywarp_gpu_passes anywarp_link)
 anywarp_back_end(anywarp_amdgpu_backend)

@@ -10,6 +10,7 @@
 #include "compiler/amdgpu/pair_halves.h"
 #include "compiler/amdgpu/shuffles.h"
 #include "compiler/amdgpu/synchronizations.h"
+#include "compiler/amdgpu/unroll_loops.h"
 #include "compiler/gpu/coherence.h"
 #include "compiler/gpu/expand_bulk_copies.h"
 #include "compiler/gpu/inline_everything.h"
@@ -260,7 +261,9 @@ class CodeObjectCompilation {
       makeKernel(kernel_);
       machine_.describe(module_, waves_);
     });
+    pipeline_.optimizeEach("unroll-loops", unrollLoops);
     pipeline_.optimize("optimize", [&] { machine_.optimize(module_); });
+    pipeline_.optimize("pair-floats", [&] { machine_.pairFloats(module_); });
     pipeline_.runOnEach("settle-flushes", keepSelectsExact);
     validate(module_, "the back end's own passes");
   }

@@ -2,9 +2,11 @@
 
 #include "compiler/amdgpu/accesses.h"
 #include "compiler/amdgpu/calls.h"
+#include "compiler/amdgpu/machine.h"
 #include "compiler/amdgpu/pair_halves.h"
 #include "compiler/amdgpu/shuffles.h"
 #include "compiler/amdgpu/synchronizations.h"
+#include "compiler/amdgpu/unroll_loops.h"
 
 namespace anywarp::compiler::amdgpu {
 namespace {
@@ -22,6 +24,13 @@ void placeAccessesAlone(const LoneRun& run) {
   placeAccesses(run.kernel, {.use = flattenPointers(run.kernel)});
 }
 
+template <const Target* const& kTarget>
+void pairFloatsAlone(const LoneRun& run) {
+  const Machine machine(*kTarget);
+  machine.adopt(run.pipeline.module());
+  machine.pairFloats(run.pipeline.module());
+}
+
 constexpr std::array kLonePasses = std::to_array<LonePass>({
     {"align-vector-elements", onKernel<alignVectorElements>},
     {"check-calls", onKernel<checkCalls>},
@@ -32,7 +41,10 @@ constexpr std::array kLonePasses = std::to_array<LonePass>({
     {"mirror-atomics-gfx90a", onWaves<mirrorAtomics, kGfx90a>},
     {"scope-atomics", [](const LoneRun& run) { scopeAtomics(run.kernel, false); }},
     {"place-accesses", placeAccessesAlone},
+    {"pair-floats-gfx90a", pairFloatsAlone<kGfx90a>},
+    {"pair-floats-gfx1100", pairFloatsAlone<kGfx1100>},
     {"pair-halves", onKernel<pairHalves>},
+    {"unroll-loops", onKernel<unrollLoops>},
 });
 
 }  // namespace

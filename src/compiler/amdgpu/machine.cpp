@@ -4,6 +4,7 @@
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/DiagnosticPrinter.h>
 #include <llvm/IR/LegacyPassManager.h>
+#include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Support/TargetSelect.h>
 
@@ -120,6 +121,12 @@ void Machine::optimize(llvm::Module& module) const {
   runLlvmPasses(module, "instsimplify");
   for (llvm::Function* function : definedFunctions(module)) {
     removeEmptyEdges(*function);
+  }
+}
+
+void Machine::pairFloats(llvm::Module& module) const {
+  if (machine_->getMCSubtargetInfo()->checkFeatures("+packed-fp32-ops")) {
+    runLlvmPasses(module, "slp-vectorizer,early-cse", machine_.get());
   }
 }
 

@@ -18,6 +18,9 @@ class Machine {
   void describe(llvm::Module& module, const Waves& waves) const;
   /// Leaves each path as it is, as threads meet where paths do.
   void optimize(llvm::Module& module) const;
+  /// Where the target has packed floats, which run at twice the rate, joins operations that are
+  /// alike and do not depend on each other. It changes no result, and no branch.
+  void pairFloats(llvm::Module& module) const;
   /// Throws Refusal if the kernel needs more of something than the target has.
   std::string emitCodeObject(const Pipeline& pipeline) const;
 
