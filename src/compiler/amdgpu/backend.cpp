@@ -264,7 +264,9 @@ class CodeObjectCompilation {
     pipeline_.optimizeEach("unroll-loops", unrollLoops);
     pipeline_.optimize("optimize", [&] { machine_.optimize(module_); });
     pipeline_.optimize("pair-floats", [&] { machine_.pairFloats(module_); });
-    pipeline_.runOnEach("settle-flushes", keepSelectsExact);
+    // This target cannot compile the usual veil.
+    pipeline_.runOnEach("settle-flushes",
+                        [](auto& each) { keepSelectsExact(each, id::canonicalize); });
     validate(module_, "the back end's own passes");
   }
 

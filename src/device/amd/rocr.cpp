@@ -2,10 +2,10 @@
 
 #include <dlfcn.h>
 
+#include "device/amd/amd_settings.h"
 #include "support/error.h"
 #include "support/file.h"
 #include "support/log.h"
-#include "support/variables.h"
 
 namespace anywarp::amd {
 namespace {
@@ -20,7 +20,9 @@ std::string findFunctions(const std::string& path, Rocr& functions) {
   }
   const char* missing = nullptr;
   const auto find = [&]<typename Function>(Function& function, const char* name) {
-    function = reinterpret_cast<Function>(dlsym(library, name));
+    // For libdrm's, the loader has ROCr prefer any that the program has.
+    void* global = std::string_view(name).starts_with("hsa_") ? nullptr : dlsym(RTLD_DEFAULT, name);
+    function = reinterpret_cast<Function>(global != nullptr ? global : dlsym(library, name));
     missing = function == nullptr ? name : missing;
   };
 #define ANYWARP_FIND(name) find(functions.name, #name);
@@ -63,9 +65,7 @@ Rocr openRocr() {
 }  // namespace
 
 std::vector<std::string> rocrCandidates() {
-  std::string chosen;
-  readText("ANYWARP_ROCR", chosen);
-  if (!chosen.empty()) {
+  if (const std::string& chosen = amdSettings().rocr; !chosen.empty()) {
     return {chosen};
   }
   return {"libhsa-runtime64.so.1", "/opt/rocm/lib/libhsa-runtime64.so.1", packagedRocr()};
