@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include <fstream>
+#include <numeric>
 
 #include "gpu.h"
 #include "temporary_folder.h"
@@ -118,7 +119,30 @@ TEST_P(Rules, AccessesStayInTheirMappingAndItsRights) {
   EXPECT_THAT(run({"s_setpc_b64 s[2:3]"}), HasSubstr("is not executable"));
 }
 
+TEST_P(Rules, NeighboursMoveTogetherButNotTheLanesBetweenThem) {
+  constexpr uint32_t kActive = 0x7ffdfff3;
+  const std::string others = isRdna() ? "" : "s_mov_b32 exec_hi, 0\n";
+  Gpu gpu(target(),
+          assembled(target(),
+                    {"s_mov_b32 exec_lo, " + std::to_string(kActive) + "\n" + others +
+                     "v_mul_u32_u24 v0, 12, v0\n"
+                     "global_load_dwordx3 v[2:4], v0, s[2:3] offset:1\n" +
+                     waitFor("load", 0) + "global_store_dwordx3 v0, v[2:4], s[2:3] offset:1003"}));
+  const std::span bytes = gpu.allocate<uint8_t>(2000);
+  std::iota(bytes.begin(), bytes.end(), 0);
+  std::vector expected(bytes.begin(), bytes.end());
+  for (unsigned i = 0; i < 12 * 32; ++i) {
+    expected[1003 + i] = bytes[(kActive >> i / 12) % 2 == 1 ? 1 + i : 1003 + i];
+  }
+  ASSERT_EQ(gpu.run({.workgroup = {32, 1, 1}, .arguments = {bytes.data()}}), "");
+  EXPECT_THAT(bytes, testing::ElementsAreArray(expected));
+}
+
 TEST_P(Rules, AccessesStayInLds) {
+  const std::string lastLane = "v_lshlrev_b32 v0, 2, v0\nds_read_b32 v1, v0 offset:";
+  EXPECT_EQ(run({lastLane + "0", 32, 256}), "");
+  EXPECT_THAT(run({lastLane + "1", 32, 256}), HasSubstr("4 bytes at 253 are outside"));
+  EXPECT_THAT(run({lastLane + "0"}), HasSubstr("outside the 0 bytes"));
   EXPECT_EQ(run({"ds_write_b32 v20, v20 offset:60", 32, 64}), "");
   EXPECT_THAT(run({"ds_write_b32 v20, v20 offset:62", 32, 64}),
               HasSubstr("4 bytes at 62 are outside the 64 bytes of LDS"));

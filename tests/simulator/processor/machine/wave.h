@@ -1,6 +1,7 @@
 // All that an instruction can see or change.
 #pragma once
 
+#include <atomic>
 #include <cstring>
 #include <vector>
 
@@ -13,6 +14,21 @@
 #include "memory/private_memory.h"
 
 namespace simulator {
+
+/// The word of memory that a wave has last polled.
+class Watch {
+ public:
+  Watch() = default;
+  explicit Watch(std::byte* word) : word_(reinterpret_cast<uint32_t*>(word)), seen_(now()) {}
+
+  bool isUnchanged() const { return word_ != nullptr && now() == seen_; }
+
+ private:
+  uint32_t now() const { return std::atomic_ref(*word_).load(std::memory_order_relaxed); }
+
+  uint32_t* word_ = nullptr;
+  uint32_t seen_ = 0;
+};
 
 struct Wave {
   /// Why it has stopped running. The scheduler acts on it.
@@ -39,6 +55,7 @@ struct Wave {
   Cache* scalarCache = nullptr;
   HeldStores held;
   uint64_t lastPoll = 0;
+  Watch watch;  // if it stopped because it spins on a load
 
   unsigned lanes() const { return allocation.lanes; }
   uint64_t exec() const { return mask(kExec); }

@@ -11,19 +11,30 @@ namespace {
 
 // The host runs meanwhile, and must see an aligned word change at once and only once.
 template <class Word>
+void copyWord(std::byte* to, const std::byte* from) {
+  const std::atomic_ref source(*reinterpret_cast<Word*>(const_cast<std::byte*>(from)));
+  std::atomic_ref(*reinterpret_cast<Word*>(to))
+      .store(source.load(std::memory_order_acquire), std::memory_order_release);
+}
+
+template <class Word>
 void copyWholeWords(std::byte* to, const std::byte* from, uint64_t& bytes) {
   constexpr uint64_t kWhole = lowBits(sizeof(Word));
   for (unsigned i = 0; i < Cache::kLineBytes && (bytes >> i) != 0; i += sizeof(Word)) {
     if (((bytes >> i) & kWhole) == kWhole) {
-      const std::atomic_ref source(*reinterpret_cast<Word*>(const_cast<std::byte*>(from + i)));
-      std::atomic_ref(*reinterpret_cast<Word*>(to + i))
-          .store(source.load(std::memory_order_acquire), std::memory_order_release);
+      copyWord<Word>(to + i, from + i);
       bytes &= ~(kWhole << i);
     }
   }
 }
 
 void copyBytesOfLine(std::byte* to, const std::byte* from, uint64_t bytes) {
+  if (bytes == UINT64_MAX) {
+    for (unsigned i = 0; i < Cache::kLineBytes; i += sizeof(uint64_t)) {
+      copyWord<uint64_t>(to + i, from + i);
+    }
+    return;
+  }
   copyWholeWords<uint64_t>(to, from, bytes);
   copyWholeWords<uint32_t>(to, from, bytes);
   copyWholeWords<uint16_t>(to, from, bytes);

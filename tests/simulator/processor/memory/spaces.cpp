@@ -84,38 +84,101 @@ void accessDirectly(Wave& wave, const Access& access, uint64_t lanes, Traffic& t
          std::to_string(limit) + " bytes of LDS of the workgroup");
 }
 
+/// The short way, if all lanes are active and inside.
+bool accessSharedTogether(Wave& wave, const Access& access, const Addresses& offsets) {
+  const unsigned lanes = wave.lanes();
+  const uint64_t last = wave.shared.size() - access.transfer.bytes;
+  uint64_t room = last;  // its sign is set by any lane that is outside
+  for (unsigned lane = 0; lane < lanes; ++lane) {
+    room |= last - offsets[lane];
+  }
+  if (static_cast<int64_t>(room) < 0) {
+    return false;
+  }
+  std::byte* shared = wave.shared.data();
+  withSize(access.transfer.bytes, [&](auto size) {
+    Row<size> row;
+    if (access.action == Access::Action::Load) {
+#pragma clang loop vectorize(disable) unroll_count(8)
+      for (unsigned lane = 0; lane < lanes; ++lane) {
+        std::memcpy(row.of(lane), shared + offsets[lane], size);
+      }
+      row.write(access.transfer, &wave.v[access.result], lanes);
+      wave.counts->shared.read += size * lanes;
+    } else {
+      row.read(access.transfer, &wave.v[access.data], lanes);
+      for (unsigned lane = 0; lane < lanes; ++lane) {
+        std::memcpy(shared + offsets[lane], row.of(lane), size);
+      }
+      wave.counts->shared.written += size * lanes;
+    }
+  });
+  return true;
+}
+
+/// The lanes whose bytes start where those of the lane before them end.
+uint64_t followers(const Addresses& addresses, uint64_t lanes, unsigned count, unsigned bytes) {
+  uint64_t following = 0;
+  for (uint64_t lane = 1; lane < count; ++lane) {
+    following |= uint64_t{addresses[lane] - addresses[lane - 1] == bytes} << lane;
+  }
+  return following & lanes & (lanes << 1);
+}
+
+/// Calls move(address, the place in the row, bytes) for each piece of a line that the lanes reach.
+/// Neighbours move together.
+template <unsigned Bytes, class Move>
+void forEachPiece(const Wave& wave, const Addresses& addresses, uint64_t lanes, Row<Bytes>& row,
+                  Move move) {
+  const uint64_t following = followers(addresses, lanes, wave.lanes(), Bytes);
+  forEachLane(lanes & ~following, [&](unsigned lane) {
+    uint64_t address = addresses[lane];
+    std::byte* place = row.of(lane);
+    uint64_t left = Bytes * (1 + std::countr_one(following >> lane >> 1));
+    if (left == Bytes && address % kLine + Bytes <= kLine) {
+      return move(address, place, std::integral_constant<unsigned, Bytes>());
+    }
+    for (unsigned bytes = 0; left != 0; address += bytes, place += bytes, left -= bytes) {
+      bytes = std::min(left, kLine - address % kLine);
+      if (bytes == kLine) {
+        move(address, place, std::integral_constant<unsigned, kLine>());
+      } else {
+        move(address, place, bytes);
+      }
+    }
+  });
+}
+
 template <unsigned Bytes>
 void loadGlobal(Wave& wave, const Access& access, const Addresses& addresses, uint64_t lanes) {
   Cache& cache = *wave.vectorCache;
-  const Transfer transfer = access.transfer;
   const Reach reach = access.policy.reach;
-  Lanes* result = &wave.v[access.result];
   const Cache::Line* line = nullptr;
-  uint64_t start = 0;
   uint64_t remote = 0;
-  forEachLane(lanes, [&](unsigned lane) {
-    const uint64_t address = addresses[lane];
-    if (line == nullptr || address - start >= kLine) {
+  Row<Bytes> row;
+  forEachPiece(wave, addresses, lanes, row, [&](uint64_t address, std::byte* place, auto bytes) {
+    if (line == nullptr || address - line->address >= kLine) {
       line = &cache.lineToRead(address, reach);
-      start = line->address;
     }
-    remote += line->remote;
-    const uint64_t offset = address - start;
-    if (offset + Bytes <= kLine) {
-      toRegisters<Bytes>(transfer, &line->data[offset], result, lane);
-      return;
-    }
-    std::array<std::byte, Bytes> joined{};
-    std::memcpy(joined.data(), &line->data[offset], kLine - offset);
-    line = &cache.lineToRead(start += kLine, reach);
-    std::memcpy(joined.data() + (kLine - offset), line->data.data(), offset + Bytes - kLine);
-    toRegisters<Bytes>(transfer, joined.data(), result, lane);
+    std::memcpy(place, &line->data[address % kLine], bytes);
+    remote += line->remote ? bytes : 0;
   });
-  wave.counts->remote.read += Bytes * remote;
-  wave.counts->local.read += Bytes * (std::popcount(lanes) - remote);
+  Lanes* result = &wave.v[access.result];
+  if (lanes == wave.allLanes) {
+    row.write(access.transfer, result, wave.lanes());
+  } else {
+    forEachLane(lanes, [&](unsigned lane) {
+      toRegisters<Bytes>(access.transfer, row.of(lane), result, lane);
+    });
+  }
+  wave.counts->remote.read += remote;
+  wave.counts->local.read += Bytes * std::popcount(lanes) - remote;
   if (reach != Reach::Nearest) {
-    const int lane = std::countr_zero(lanes);
+    const int lane = std::bit_width(lanes) - 1;
     wave.poll(scramble(addresses[lane]) + (*result)[lane]);
+    if (wave.event == Wave::Event::Idle) {
+      wave.watch = Watch(line->home + (addresses[lane] % kLine & ~3U));
+    }
   }
 }
 
@@ -123,10 +186,11 @@ template <unsigned Bytes>
 void storeGlobal(Wave& wave, const Access& access, const Addresses& addresses, uint64_t lanes,
                  uint64_t ticket) {
   Cache& cache = *wave.vectorCache;
-  const Lanes* data = &wave.v[access.data];
   Cache::Line* line = nullptr;
   uint64_t remote = 0;
-  const auto place = [&](uint64_t address, unsigned bytes) {
+  Row<Bytes> row;
+  row.read(access.transfer, &wave.v[access.data], wave.lanes());
+  forEachPiece(wave, addresses, lanes, row, [&](uint64_t address, std::byte* place, auto bytes) {
     if (line == nullptr || address - line->address >= kLine) {
       line = &cache.lineToWrite(address);
       if (access.policy.writesThrough || line->caching != Caching::Coarse) {
@@ -134,23 +198,11 @@ void storeGlobal(Wave& wave, const Access& access, const Addresses& addresses, u
       }
     }
     line->dirty |= lowBits(bytes) << (address % kLine);
-    return &line->data[address % kLine];
-  };
-  forEachLane(lanes, [&](unsigned lane) {
-    const uint64_t address = addresses[lane];
-    if (address % kLine + Bytes <= kLine) {
-      fromRegisters<Bytes>(access.transfer, data, lane, place(address, Bytes));
-    } else {
-      std::array<std::byte, Bytes> bytes{};
-      fromRegisters<Bytes>(access.transfer, data, lane, bytes.data());
-      for (unsigned i = 0; i < Bytes; ++i) {
-        *place(address + i, 1) = bytes[i];
-      }
-    }
-    remote += line->remote;
+    std::memcpy(&line->data[address % kLine], place, bytes);
+    remote += line->remote ? bytes : 0;
   });
-  wave.counts->remote.written += Bytes * remote;
-  wave.counts->local.written += Bytes * (std::popcount(lanes) - remote);
+  wave.counts->remote.written += remote;
+  wave.counts->local.written += Bytes * std::popcount(lanes) - remote;
 }
 
 // The rules are those by which LLVM chooses between an instruction and a loop of swaps.
@@ -222,7 +274,10 @@ void accessShared(Wave& wave, const Access& access, const Addresses& offsets, ui
   };
   Traffic& traffic = wave.counts->shared;
   if (access.action != Access::Action::Atomic) {
-    return accessDirectly(wave, access, lanes, traffic, locate);
+    if (lanes != wave.allLanes || !accessSharedTogether(wave, access, offsets)) {
+      accessDirectly(wave, access, lanes, traffic, locate);
+    }
+    return;
   }
   const unsigned bytes = access.atomic->bytes;
   traffic.read += bytes * std::popcount(lanes);

@@ -75,4 +75,23 @@ void fromRegisters(Transfer transfer, const Lanes* from, unsigned lane, std::byt
   }
 }
 
+/// All lanes' bytes side by side. Between this and the registers, the host moves whole vectors.
+template <unsigned Bytes>
+struct Row {
+  alignas(64) std::array<std::byte, size_t{Bytes} * kMostLanes> bytes;
+
+  std::byte* of(unsigned lane) { return &bytes[size_t{Bytes} * lane]; }
+
+  void read(Transfer transfer, const Lanes* __restrict from, unsigned lanes) {
+    for (unsigned lane = 0; lane < lanes; ++lane) {
+      fromRegisters<Bytes>(transfer, from, lane, of(lane));
+    }
+  }
+  void write(Transfer transfer, Lanes* __restrict to, unsigned lanes) {
+    for (unsigned lane = 0; lane < lanes; ++lane) {
+      toRegisters<Bytes>(transfer, of(lane), to, lane);
+    }
+  }
+};
+
 }  // namespace simulator

@@ -110,6 +110,7 @@ void Kernel::start(Wave& wave, const Position& position) const {
   wave.event = Wave::Event::None;
   wave.waits.reset();
   wave.held.clear();
+  wave.watch = {};
   wave.mode = bitField(descriptor_.resources1, 12, 8);
   if (target_.generation != Generation::Gfx12) {
     wave.mode |= bitField(descriptor_.resources1, 21, 1) != 0 ? mode::kClampNan : 0;

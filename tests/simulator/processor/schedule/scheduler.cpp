@@ -12,6 +12,7 @@ namespace {
 constexpr uint32_t kLongSlice = 4000;
 constexpr uint32_t kShortSlice = 24;
 constexpr uint32_t kLongestSpin = 200;  // instructions in a loop that only waits
+constexpr uint32_t kTurnsOfSpinner = 32;
 constexpr size_t kIdleSlices = 1000;
 
 template <class Visit>
@@ -70,6 +71,9 @@ void Scheduler::forgetPages(uint64_t start, uint64_t bytes) {
   for (auto& [allocation, code] : code_) {
     code.forget(start, bytes);
   }
+  for (ResidentWave* wave : ready_) {
+    wave->watch = {};
+  }
   pages_.forget();
 }
 
@@ -84,6 +88,11 @@ void Scheduler::step() {
   const uint32_t choices = random_.oneIn(8) ? ready_.size() : std::min<size_t>(ready_.size(), 8);
   std::swap(ready_[ready_.size() - 1 - random_.below(choices)], ready_.back());
   ResidentWave& wave = *ready_.back();
+  // One that spins mostly gives up its turn, until what it polls has changed.
+  if (wave.watch.isUnchanged() && !random_.oneIn(kTurnsOfSpinner)) {
+    std::swap(ready_.back(), ready_[random_.below(ready_.size())]);
+    return;
+  }
   ready_.pop_back();
   runWave(wave);
 }
@@ -187,9 +196,11 @@ void Scheduler::runWave(ResidentWave& wave) {
   Workgroup& workgroup = *wave.workgroup;
   Launch& launch = *workgroup.launch;
   try {
+    wave.watch = {};
     const uint32_t ran = wave.run(1 + random_.below(random_.oneIn(4) ? kShortSlice : kLongSlice));
     if (ran > kLongestSpin || wave.event == Wave::Event::End) {
       idleSlices_ = 0;
+      wave.watch = {};
     } else if (wave.event == Wave::Event::Idle) {
       ++idleSlices_;
     }

@@ -13,6 +13,7 @@ uint32_t interpret(ResidentWave& wave, Code& code) {
   Instruction* instruction = &code.at(wave.pc);
   for (uint32_t count = 1;; ++count) {
     const uint64_t next = instruction->address + instruction->bytes;
+    __builtin_prefetch(instruction->successors[0]);
     try {
       wave.waits.check(instruction->touched);
       ++wave.counts->executed[instruction->opcode];
@@ -28,11 +29,13 @@ uint32_t interpret(ResidentWave& wave, Code& code) {
     if (--wave.slice <= 0) {
       return count;
     }
-    Instruction*& successor = instruction->successors[wave.pc != next];
-    if (successor == nullptr || successor->address != wave.pc) {
-      successor = &code.at(wave.pc);
+    auto& [following, jumpedTo] = instruction->successors;
+    if (wave.pc == next) [[likely]] {
+      instruction = following != nullptr ? following : following = &code.at(next);
+    } else {
+      const bool isKnown = jumpedTo != nullptr && jumpedTo->address == wave.pc;
+      instruction = isKnown ? jumpedTo : jumpedTo = &code.at(wave.pc);
     }
-    instruction = successor;
   }
 }
 

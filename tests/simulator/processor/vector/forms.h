@@ -166,12 +166,15 @@ class Forms : public Table<Form> {
   struct Kernel<Function, Result, std::index_sequence<I...>, Sources...> {
     template <bool kFlagged>
     static void run(const Batch& given) {
-      const Batch batch = given;  // which no store to a register can change
+      // No store to a register can change these. They are copied one by one, as they were written.
+      const std::array sources{given.sources[I]...};
+      const Batch batch{{},         given.result, given.flags, given.lanes, given.parameter,
+                        given.mode, given.target};
       __builtin_assume(batch.lanes % 32 == 0 && batch.lanes != 0);
       // A result may replace a source, but only in its own lane.
 #pragma clang loop vectorize(assume_safety) interleave(disable) unroll(disable)
       for (unsigned lane = 0; lane < batch.lanes; ++lane) {
-        const auto result = Function{}(Sources::load(batch, batch.sources[I], lane)...);
+        const auto result = Function{}(Sources::load(batch, sources[I], lane)...);
         if constexpr (kFlagged) {
           Result::store(batch.result, lane, result.value);
           (*batch.flags)[lane] = result.flag;

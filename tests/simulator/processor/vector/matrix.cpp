@@ -10,6 +10,8 @@
 namespace simulator {
 namespace {
 
+constexpr size_t kMostResults = 2048;
+
 enum class Element : uint8_t { F16, BF16, F32, XF32, F64, FP8, BF8, I4, I8, I32 };
 
 struct ElementType {
@@ -40,14 +42,13 @@ const ElementType* skipElementType(std::string_view& name) {
 
 /// Where an element lies, from an operand's first register.
 struct Place {
-  uint8_t word;
-  uint8_t lane;
-  uint8_t shift;
+  uint16_t index;  // of its word, among all lanes of all registers
+  uint16_t shift;
 
   /// The nth of a lane's elements.
   static Place of(unsigned lane, unsigned n, unsigned bits) {
-    return {static_cast<uint8_t>(n * bits / 32), static_cast<uint8_t>(lane),
-            static_cast<uint8_t>(n * bits % 32)};
+    return {static_cast<uint16_t>(n * bits / 32 * kMostLanes + lane),
+            static_cast<uint16_t>(n * bits % 32)};
   }
 };
 
@@ -65,17 +66,25 @@ struct Matrix {
 template <class T>
 void readMatrix(const Wave& wave, const Matrix& matrix, bool flushes, T* values) {
   const auto readAll = [&](auto convert) {
-    const Lanes* registers = matrix.first ? &wave.v[*matrix.first] : nullptr;
-    const uint64_t constant = matrix.constant(wave);
-    const bool wide = matrix.type.bits == 64;
-    T* value = values;
-    for (const Place place : matrix.places) {
-      uint64_t bits = constant;
-      if (registers != nullptr) {
-        bits = registers[place.word][place.lane] >> place.shift;
-        bits |= wide ? uint64_t{registers[place.word + 1][place.lane]} << 32 : 0;
+    const size_t count = matrix.places.size();
+    if (!matrix.first) {
+      std::fill_n(values, count, static_cast<T>(convert(matrix.constant(wave))));
+      return;
+    }
+    // In two steps, of which the host can do the second on vectors.
+    const uint32_t* registers = wave.v[*matrix.first].data();
+    const Place* places = matrix.places.data();
+    std::array<uint32_t, kMostResults> words;
+#pragma clang loop vectorize(disable) unroll_count(4)
+    for (size_t i = 0; i < count; ++i) {
+      words[i] = registers[places[i].index] >> places[i].shift;
+    }
+    if (matrix.type.bits == 64) {
+      for (size_t i = 0; i < count; ++i) {
+        values[i] = convert(words[i] | uint64_t{registers[places[i].index + kMostLanes]} << 32);
       }
-      *value++ = static_cast<T>(convert(bits));
+    } else {
+      std::transform(&words[0], &words[count], values, convert);
     }
   };
   const ElementType type = matrix.type;
@@ -153,8 +162,8 @@ struct Product {
   template <class T>
   void multiply(Wave& wave) const {
     std::array<T, 512> left;
-    std::array<T, 512> right;
-    std::array<T, 2048> sums;
+    alignas(32 * sizeof(T)) std::array<T, 512> right;
+    alignas(32 * sizeof(T)) std::array<T, kMostResults> sums;
     const bool flushesInputs = flushes || (a.type.element == Element::F32 &&
                                            bitField(wave.mode, mode::kSubnormal, 1) == 0);
     readMatrix(wave, a, flushesInputs, left.data());
@@ -170,37 +179,46 @@ struct Product {
       default:
         accumulate<32>(left.data(), right.data(), sums.data());
     }
-    write(&wave.v[*d.first], sums.data());
+    write(wave.v[*d.first].data(), sums.data());
   }
 
   template <unsigned Size, class T>
   void accumulate(const T* left, const T* right, T* __restrict sums) const {
-    for (unsigned row = 0; row < blocks * Size; ++row) {
+    using Row = T __attribute__((ext_vector_type(Size)));
+    constexpr unsigned kTogether = 4;  // rows, whose chains of sums overlap
+    for (unsigned first = 0; first < blocks * Size; first += kTogether) {
+      const Row* others = reinterpret_cast<const Row*>(right) + first / Size * depth;
+      Row* rows = reinterpret_cast<Row*>(sums) + first;
       for (unsigned k = 0; k < depth; ++k) {
-        const T factor = left[row * depth + k];
-        const T* others = &right[(row / Size * depth + k) * Size];
-        for (unsigned j = 0; j < Size; ++j) {
-          sums[row * Size + j] = std::fma(factor, others[j], sums[row * Size + j]);
+#pragma unroll
+        for (unsigned i = 0; i < kTogether; ++i) {
+          rows[i] =
+              __builtin_elementwise_fma(Row(left[(first + i) * depth + k]), others[k], rows[i]);
         }
       }
     }
   }
 
   template <class T>
-  void write(Lanes* registers, const T* sums) const {
+  void write(uint32_t* __restrict registers, const T* sums) const {
     const Element element = d.type.element;
+    if (element == Element::F32 && !flushes) {
+      for (const Place place : d.places) {
+        registers[place.index] = std::bit_cast<uint32_t>(static_cast<float>(*sums++));
+      }
+      return;
+    }
     for (const Place place : d.places) {
       const T sum = *sums++;
-      uint32_t& word = registers[place.word][place.lane];
+      uint32_t& word = registers[place.index];
       if (element == Element::F32) {
-        const auto bits = std::bit_cast<uint32_t>(static_cast<float>(sum));
-        word = flushes ? Binary32::flush(bits) : bits;
+        word = Binary32::flush(std::bit_cast<uint32_t>(static_cast<float>(sum)));
       } else if (element == Element::I32) {
         word = saturates ? saturate<int32_t, double>(sum) : static_cast<int64_t>(sum);
       } else if (element == Element::F64) {
         const auto bits = std::bit_cast<uint64_t>(static_cast<double>(sum));
         word = bits;
-        registers[place.word + 1][place.lane] = bits >> 32;
+        registers[place.index + kMostLanes] = bits >> 32;
       } else {
         const uint32_t bits = element == Element::F16 ? toHalf(sum) : toBfloat(sum);
         word = (word & ~(0xffffU << place.shift)) | bits << place.shift;

@@ -9,6 +9,7 @@ using Wide = std::array<Lanes, 2>;
 
 constexpr uint32_t kUsualModeBits = 0xff | mode::kIndexRegisters;
 constexpr uint32_t kUsualMode = 0xf0;  // to the nearest, and with subnormals
+constexpr uint16_t kUnusualTraits = kFlushes | kIndexedSource | kIndexedResult;
 
 template <class Body>
 void forLanes(unsigned lanes, Body body) {
@@ -19,18 +20,36 @@ void forLanes(unsigned lanes, Body body) {
   }
 }
 
-uint32_t bitOfLane(uint64_t mask, unsigned lane) {
-  return (static_cast<uint32_t>(lane < 32 ? mask : mask >> 32) >> (lane % 32)) & 1;
+/// Eight lanes.
+using Octet = int32_t __attribute__((ext_vector_type(8), may_alias));
+
+Octet* octetsOf(Lanes& lanes) { return reinterpret_cast<Octet*>(lanes.data()); }
+
+/// Calls body(the octet's number, all ones in each of its lanes that the mask has).
+template <class Body>
+void forOctets(uint64_t mask, unsigned lanes, Body body) {
+  // Were they computed, a merge would become a masked store, which is slow on some hosts.
+  alignas(Octet) static constexpr auto kMasks = [] {
+    std::array<int32_t, 256 * 8> masks{};
+    for (unsigned i = 0; i < masks.size(); ++i) {
+      masks[i] = -static_cast<int32_t>(bitField(i / 8, i % 8, 1));
+    }
+    return masks;
+  }();
+  for (unsigned i = 0; i < lanes / 8; ++i, mask >>= 8) {
+    body(i, reinterpret_cast<const Octet*>(kMasks.data())[mask % 256]);
+  }
 }
 
 uint64_t gatherFlags(const Lanes& flags, unsigned lanes) {
   uint64_t mask = 0;
   for (unsigned first = 0; first < lanes; first += 32) {
-    uint32_t word = 0;
-    for (unsigned lane = 0; lane < 32; ++lane) {
-      word |= flags[first + lane] << lane;
-    }
-    mask |= uint64_t{word} << first;
+    using Words = int32_t __attribute__((ext_vector_type(32)));
+    using Bits = bool __attribute__((ext_vector_type(32)));
+    Words words;
+    std::memcpy(&words, &flags[first], sizeof words);
+    const Bits bits = __builtin_convertvector((words << 31) < 0, Bits);
+    mask |= uint64_t{__builtin_bit_cast(uint32_t, bits)} << first;
   }
   return mask;
 }
@@ -97,27 +116,27 @@ uint32_t modified(uint32_t word, const Source& source) {
   return (value & ~source.clear) ^ source.flip;
 }
 
-/// Fills `values`. The modifiers of a value of 64 bits concern its upper word.
-void fetch(const Wave& wave, const Source& given, const Lanes* vector, Wide& values) {
-  const Source source = given;
-  const unsigned lanes = wave.lanes();
-  const bool wide = bitsOf(source.type) == 64;
+/// These two fill `values`. The modifiers of a value of 64 bits concern its upper word.
+[[gnu::always_inline]] inline void fetchScalar(const Wave& wave, const Source& source,
+                                               Wide& values) {
+  const uint64_t value = source.scalar(wave);
   if (source.type == Type::Flag) {
-    const uint64_t mask = source.scalar(wave);
-    forLanes(lanes, [&](unsigned lane) { values[0][lane] = bitOfLane(mask, lane); });
-  } else if (!source.isVector) {
-    const uint64_t value = source.scalar(wave);
-    const uint32_t top = modified(wide ? value >> 32 : value, source);
-    forLanes(lanes, [&](unsigned lane) { values[wide][lane] = top; });
-    if (wide) {
-      forLanes(lanes, [&](unsigned lane) { values[0][lane] = value; });
-    }
+    forOctets(value, wave.lanes(), [&](unsigned i, Octet set) { octetsOf(values[0])[i] = -set; });
+  } else if (bitsOf(source.type) == 64) {
+    values[0].fill(value);
+    values[1].fill(modified(value >> 32, source));
   } else {
-    forLanes(lanes,
-             [&](unsigned lane) { values[wide][lane] = modified(vector[wide][lane], source); });
-    if (wide) {
-      values[0] = vector[0];
-    }
+    values[0].fill(modified(value, source));
+  }
+}
+
+void fetchVector(unsigned lanes, const Source& given, const Lanes* vector, Wide& values) {
+  const Source source = given;
+  const bool wide = bitsOf(source.type) == 64;
+  forLanes(lanes,
+           [&](unsigned lane) { values[wide][lane] = modified(vector[wide][lane], source); });
+  if (wide) {
+    values[0] = vector[0];
   }
 }
 
@@ -130,8 +149,8 @@ class Evaluation {
   /// If it is alone, it may compute straight into the registers.
   void compute(bool isAlone) {
     const Form& form = operation_.form;
-    const bool usual = (wave_.mode & kUsualModeBits) == kUsualMode &&
-                       (form.traits & (kFlushes | kIndexedSource | kIndexedResult)) == 0;
+    const bool usual =
+        (wave_.mode & kUsualModeBits) == kUsualMode && (form.traits & kUnusualTraits) == 0;
     Batch batch;
     for (unsigned i = 0; i < operation_.sourceCount; ++i) {
       const Source& source = operation_.sources[i];
@@ -201,7 +220,11 @@ class Evaluation {
       }
     }
     Wide& values = sources_[position];
-    fetch(wave_, source, vector, values);
+    if (source.isVector) {
+      fetchVector(lanes, source, vector, values);
+    } else {
+      fetchScalar(wave_, source, values);
+    }
     if (!usual && flushes(operation_.form, wave_.mode, source.type, false)) {
       flushAll(source.type, values.data(), lanes);
     }
@@ -268,17 +291,20 @@ class Evaluation {
     }
   }
 
-  void merge(const Lanes& values, Lanes& target) const {
+  void merge(Lanes& values, Lanes& target) const {
     const Field field = operation_.result.field;
-    const uint32_t own = lowBits(field.bits) << field.shift;
-    const uint32_t kept = operation_.result.keepsRest ? ~own : 0;
-    const uint32_t taken = field.signExtends ? UINT32_MAX << field.shift : own;
-    const uint64_t written = written_;
-    forLanes(wave_.lanes(), [&](unsigned lane) {
-      const auto top = static_cast<int32_t>(values[lane] << (32 - field.bits));
-      const uint32_t placed = (top >> (32 - field.bits)) << field.shift;
-      const uint32_t changed = -bitOfLane(written, lane) & ~kept;
-      target[lane] = (target[lane] & ~changed) | (placed & taken & changed);
+    const Octet* from = octetsOf(values);
+    Octet* to = octetsOf(target);
+    if (field.bits == 32) {
+      return forOctets(written_, wave_.lanes(),
+                       [&](unsigned i, Octet active) { to[i] ^= (to[i] ^ from[i]) & active; });
+    }
+    const auto own = static_cast<int32_t>(lowBits(field.bits) << field.shift);
+    const int32_t replaced = operation_.result.keepsRest ? own : -1;
+    const int32_t taken = field.signExtends ? -1 << field.shift : own;
+    forOctets(written_, wave_.lanes(), [&](unsigned i, Octet active) {
+      const Octet placed = from[i] << (32 - field.bits) >> (32 - field.bits) << field.shift;
+      to[i] ^= (to[i] ^ (placed & taken)) & active & replaced;
     });
   }
 
@@ -292,14 +318,69 @@ class Evaluation {
   Lanes flags_;
 };
 
+[[gnu::noinline]] void evaluate(Wave& wave, const Operation& operation) {
+  Evaluation evaluation(wave, operation);
+  evaluation.compute(true);
+  evaluation.write();
+}
+
+/// The short way for most that runs: whole registers and constants in, a whole register out, with
+/// all lanes active and the usual mode.
+class PlainOperation {
+ public:
+  static bool suits(const Operation& operation) {
+    const auto isPlain = [](const Source& source) {
+      return source.asItIs || (!source.isVector && !source.widens);
+    };
+    return operation.result.file == Destination::File::Vector &&
+           operation.result.field.bits == 32 && !operation.clamps && operation.scale == 1 &&
+           !operation.permutation && (operation.form.traits & kUnusualTraits) == 0 &&
+           std::all_of(&operation.sources[0], &operation.sources[operation.sourceCount], isPlain);
+  }
+
+  explicit PlainOperation(const Operation& operation) : operation_(operation) {}
+
+  void operator()(Wave& wave) const {
+    if (wave.exec() != wave.allLanes || (wave.mode & kUsualModeBits) != kUsualMode) {
+      return evaluate(wave, operation_);
+    }
+    const Form& form = operation_.form;
+    std::array<Wide, kMostSources> scalars;
+    Lanes flags;
+    Batch batch;
+    for (unsigned i = 0; i < operation_.sourceCount; ++i) {
+      const Source& source = operation_.sources[i];
+      if (source.isVector) {
+        batch.sources[i] = &wave.v[source.index];
+      } else {
+        fetchScalar(wave, source, scalars[i]);
+        batch.sources[i] = scalars[i].data();
+      }
+    }
+    batch.result = &wave.v[operation_.result.index];
+    batch.flags = &flags;
+    batch.lanes = wave.lanes();
+    batch.parameter = form.parameter;
+    batch.mode = wave.mode;
+    batch.target = wave.target;
+    form.kernel(batch);
+    wave.counts->otherFloatOperations += operation_.floatOperations * batch.lanes;
+    if (form.givesFlag) {
+      wave.setMask(operation_.flagRegister, gatherFlags(flags, batch.lanes));
+    }
+  }
+
+ private:
+  Operation operation_;
+};
+
 }  // namespace
 
 Decoded vectorInstruction(const Operation& operation) {
-  return instruction([operation](Wave& wave) {
-    Evaluation evaluation(wave, operation);
-    evaluation.compute(true);
-    evaluation.write();
-  });
+  if (PlainOperation::suits(operation)) {
+    return instruction(PlainOperation(operation));
+  }
+  return instruction([operation](Wave& wave) { evaluate(wave, operation); });
 }
 
 Decoded vectorInstruction(const Operation& first, const Operation& second) {
