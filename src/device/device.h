@@ -18,6 +18,17 @@
 
 namespace anywarp {
 
+/// The factors that a device multiplies by matrix instructions, sooner than by plain ones.
+struct MatrixCores {
+  bool halves = false;
+  bool bfloats = false;
+  bool bytes = false;
+  bool floats = false;
+  bool tf32 = false;  // sooner than floats
+  bool doubles = false;
+  uint32_t sumBytes = 0;  // of the sums that a warp has registers for
+};
+
 /// What a device can do. Code above the devices asks this, and never which device it has.
 struct Capabilities {
   uint64_t memoryBytes = 0;
@@ -28,6 +39,7 @@ struct Capabilities {
   uint32_t fastSharedBytes = 0;    // what programs are told that there is; a block may have more
   uint32_t maxResidentBlocks = 0;  // on each multiprocessor, for a cooperative launch
   uint32_t maxClusterBlocks = 1;
+  MatrixCores matrices;
   /// Kernel::residentBlocks() may be fewer, as for a kernel with many registers.
   bool codeLimitsResidency = false;
   bool launchesCooperatively = false;

@@ -41,15 +41,12 @@ concept Operation = std::copy_constructible<T> && requires(const T operation, Ho
   operation.computeOnHost(host);
 };
 
-/// `suitsKernels` queues nothing. `launchKernels` may count on its yes, and may dispatch others.
-///
-/// One whose host code lacks some forms has `Verdict suitsHost()` as well. Its kernels take all.
+/// `launchKernels` may dispatch others. If its kernels lack some forms, an operation has
+/// `Verdict suitsKernels(const Capabilities&)` as well, which queues nothing. If its host code does
+/// instead, it has `Verdict suitsHost()`.
 template <typename T>
 concept OperationWithKernels =
-    Operation<T> && requires(const T operation, const Capabilities& device, Stream stream) {
-      { operation.suitsKernels(device) } -> std::same_as<Verdict>;
-      operation.launchKernels(stream);
-    };
+    Operation<T> && requires(const T operation, Stream stream) { operation.launchKernels(stream); };
 
 using HostCode = std::function<void(Host&)>;
 
@@ -63,6 +60,14 @@ Place placeAfter(const Verdict& verdict, Place wanted, const char* name);
 /// Defined in host/host.cpp.
 void queueOnHost(const Stream& stream, const char* name, double cost, HostCode code);
 
+template <OperationWithKernels T>
+Verdict verdictOnKernels(const Capabilities& device, const T& operation) {
+  if constexpr (requires { &T::suitsKernels; }) {
+    return operation.suitsKernels(device);
+  }
+  return Verdict::yes();
+}
+
 /// The host's libraries are the faster where they can work in the device's memory. Elsewhere the
 /// operands would have to be copied there and back.
 template <OperationWithKernels T>
@@ -70,7 +75,7 @@ Place choosePlace(const Stream& stream, const T& operation) {
   const Capabilities& device = stream.capabilities();
   if (!device.reachesHostMemory) {
     return placeAfter(stream.isAwaited() ? Verdict::no("its operands may be in the host's memory")
-                                         : operation.suitsKernels(device),
+                                         : verdictOnKernels(device, operation),
                       Place::Kernels, operation.name());
   }
   if constexpr (requires { operation.suitsHost(); }) {
@@ -99,7 +104,6 @@ void dispatchToHost(const Stream& stream, const char* name, double cost, HostCod
 
 template <Operation T>
 void dispatch(const Stream& stream, const T& operation) {
-  static_assert(!requires { &T::launchKernels; }, "an operation with kernels needs suitsKernels");
   dispatchToHost(dispatching::streamForHost(stream, operation), operation.name(), operation.cost(),
                  dispatching::hostCodeOf(operation));
 }

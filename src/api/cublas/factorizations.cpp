@@ -30,8 +30,8 @@ Vector infoArray(Integers info, int64_t count) {
 
 void getrf(Type type, Handle& handle, int64_t n, const void* a, int64_t lda, Integers pivots,
            Integers info, int64_t count) {
-  factorLu(handle.stream, listed(square(type, a, n, lda)), pivots.vector(n * count), count,
-           infoArray(info, count));
+  dispatch(handle.stream, LuFactorization{listed(square(type, a, n, lda)), pivots.vector(n * count),
+                                          count, infoArray(info, count)});
 }
 SERVE_SDCZ(cublasSgetrfBatched, cublasDgetrfBatched, cublasCgetrfBatched, cublasZgetrfBatched,
            getrf);
@@ -43,24 +43,30 @@ void getrs(Type type, Handle& handle, Transpose op, int n, int nrhs, const void*
                         {lda >= std::max(n, 1), 5},
                         {ldb >= std::max(n, 1), 8},
                         {count >= 0, 10}});
-  solveWithLu(handle.stream, op, listed(square(type, a, n, lda)), pivots.vector(n * count),
-              listed(matrix(type, b, n, nrhs, ldb)), count, {});
+  dispatch(handle.stream, LuSolution{op,
+                                     listed(square(type, a, n, lda)),
+                                     pivots.vector(n * count),
+                                     listed(matrix(type, b, n, nrhs, ldb)),
+                                     count,
+                                     {}});
 }
 SERVE_SDCZ(cublasSgetrsBatched, cublasDgetrsBatched, cublasCgetrsBatched, cublasZgetrsBatched,
            getrs);
 
 void getri(Type type, Handle& handle, int64_t n, const void* a, int64_t lda, Integers pivots,
            const void* c, int64_t ldc, Integers info, int64_t count) {
-  invertWithLu(handle.stream, listed(square(type, a, n, lda)), pivots.vector(n * count),
-               listed(square(type, c, n, ldc)), count, infoArray(info, count));
+  dispatch(handle.stream,
+           LuInversion{listed(square(type, a, n, lda)), pivots.vector(n * count),
+                       listed(square(type, c, n, ldc)), count, infoArray(info, count)});
 }
 SERVE_SDCZ(cublasSgetriBatched, cublasDgetriBatched, cublasCgetriBatched, cublasZgetriBatched,
            getri);
 
 void matinv(Type type, Handle& handle, int64_t n, const void* a, int64_t lda, const void* c,
             int64_t ldc, Integers info, int64_t count) {
-  invert(handle.stream, listed(square(type, a, n, lda)), listed(square(type, c, n, ldc)), count,
-         infoArray(info, count));
+  dispatch(handle.stream,
+           Inversion{listed(square(type, a, n, lda)), listed(square(type, c, n, ldc)), count,
+                     infoArray(info, count)});
 }
 SERVE_SDCZ(cublasSmatinvBatched, cublasDmatinvBatched, cublasCmatinvBatched, cublasZmatinvBatched,
            matinv);
@@ -68,8 +74,10 @@ SERVE_SDCZ(cublasSmatinvBatched, cublasDmatinvBatched, cublasCmatinvBatched, cub
 void geqrf(Type type, Handle& handle, int m, int n, const void* a, int lda, const void* tau,
            int* info, int64_t count) {
   checkArguments(info, {{m >= 0, 1}, {n >= 0, 2}, {lda >= std::max(m, 1), 4}, {count >= 0, 7}});
-  factorQr(handle.stream, listed(matrix(type, a, m, n, lda)),
-           listed(matrix(type, tau, std::min(m, n), 1, lda)), count, {});
+  dispatch(handle.stream, QrFactorization{listed(matrix(type, a, m, n, lda)),
+                                          listed(matrix(type, tau, std::min(m, n), 1, lda)),
+                                          count,
+                                          {}});
 }
 SERVE_SDCZ(cublasSgeqrfBatched, cublasDgeqrfBatched, cublasCgeqrfBatched, cublasZgeqrfBatched,
            geqrf);
@@ -83,8 +91,9 @@ void gels(Type type, Handle& handle, Transpose op, int m, int n, int nrhs, const
                         {ldc >= std::max(m, 1), 8},
                         {count >= 0, 11}});
   expect(op == Transpose::No && m >= n, Status::NotSupported);
-  solveLeastSquares(handle.stream, listed(matrix(type, a, m, n, lda)),
-                    listed(matrix(type, c, m, nrhs, ldc)), count, results.vector(count));
+  dispatch(handle.stream,
+           LeastSquares{listed(matrix(type, a, m, n, lda)), listed(matrix(type, c, m, nrhs, ldc)),
+                        count, results.vector(count)});
 }
 SERVE_SDCZ(cublasSgelsBatched, cublasDgelsBatched, cublasCgelsBatched, cublasZgelsBatched, gels);
 

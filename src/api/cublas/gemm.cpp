@@ -27,7 +27,8 @@ struct GivenProduct {
   bool listed = false;
 };
 
-void submit(const Handle& handle, Type scale, const GivenProduct& given) {
+void submit(const Handle& handle, Type scale, const GivenProduct& given,
+            cublasComputeType_t compute = CUBLAS_COMPUTE_32F) {
   expectSizes({given.count});
   const auto checked = [&](Transpose op, const GivenMatrix& it, int64_t rows, int64_t columns) {
     Operand result = operand(op, it.type, it.data, rows, columns, it.leading);
@@ -36,13 +37,22 @@ void submit(const Handle& handle, Type scale, const GivenProduct& given) {
     return result;
   };
   const Operand c = checked(Transpose::No, given.c, given.m, given.n);
-  math::gemm(handle.stream, {checked(given.opA, given.a, given.m, given.k),
-                             checked(given.opB, given.b, given.k, given.n), c, c, given.count,
-                             handle.scalar(scale, given.alpha), handle.scalar(scale, given.beta)});
+  Gemm product{checked(given.opA, given.a, given.m, given.k),
+               checked(given.opB, given.b, given.k, given.n),
+               c,
+               c,
+               given.count,
+               handle.scalar(scale, given.alpha),
+               handle.scalar(scale, given.beta)};
+  constexpr unsigned kModeBits = 7;
+  product.allowsTf32 = compute == CUBLAS_COMPUTE_32F_FAST_TF32 ||
+                       (compute != CUBLAS_COMPUTE_32F_PEDANTIC &&
+                        (handle.mathMode & kModeBits) == CUBLAS_TF32_TENSOR_OP_MATH);
+  math::gemm(handle.stream, product);
 }
 
 void submitMixed(const Handle& handle, cublasComputeType_t compute, const GivenProduct& given) {
-  submit(handle, scaleTypeOf(compute, given.a.type, given.b.type, given.c.type), given);
+  submit(handle, scaleTypeOf(compute, given.a.type, given.b.type, given.c.type), given, compute);
 }
 
 /// The arrays of a grouped product, which have an element for each group.

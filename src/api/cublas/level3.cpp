@@ -30,9 +30,10 @@ RankUpdate rankUpdate(Terms terms, Symmetry symmetry, Handle& handle, Triangle t
 void symm(Type type, Symmetry symmetry, Handle& handle, Side side, Triangle triangle, int64_t m,
           int64_t n, const void* alpha, const void* a, int64_t lda, const void* b, int64_t ldb,
           const void* beta, void* c, int64_t ldc) {
-  math::symm(handle.stream, symmetry, side, triangle, handle.scalar(type, alpha),
-             square(type, a, side == Side::Left ? m : n, lda), matrix(type, b, m, n, ldb),
-             handle.scalar(type, beta), matrix(type, c, m, n, ldc));
+  dispatch(handle.stream, SymmetricProduct{symmetry, side, triangle, handle.scalar(type, alpha),
+                                           square(type, a, side == Side::Left ? m : n, lda),
+                                           matrix(type, b, m, n, ldb), handle.scalar(type, beta),
+                                           matrix(type, c, m, n, ldc)});
 }
 SERVE_SDCZ(cublasSsymm_v2, cublasDsymm_v2, cublasCsymm_v2, cublasZsymm_v2, symm,
            Symmetry::Symmetric);
@@ -46,9 +47,9 @@ SERVE_CZ(cublasChemm_v2_64, cublasZhemm_v2_64, symm, Symmetry::Hermitian);
 void syrk(Type type, Symmetry symmetry, Handle& handle, Triangle triangle, Transpose op, int64_t n,
           int64_t k, const void* alpha, const void* a, int64_t lda, const void* beta, void* c,
           int64_t ldc) {
-  updateRank(handle.stream,
-             rankUpdate(Terms::AA, symmetry, handle, triangle, alpha,
-                        operand(op, type, a, n, k, lda), beta, square(type, c, n, ldc)));
+  dispatch(handle.stream,
+           rankUpdate(Terms::AA, symmetry, handle, triangle, alpha, operand(op, type, a, n, k, lda),
+                      beta, square(type, c, n, ldc)));
 }
 SERVE_SDCZ(cublasSsyrk_v2, cublasDsyrk_v2, cublasCsyrk_v2, cublasZsyrk_v2, syrk,
            Symmetry::Symmetric);
@@ -63,9 +64,9 @@ void syrkEx(Symmetry symmetry, Handle& handle, Triangle triangle, Transpose op, 
             int64_t k, const void* alpha, const void* a, Type aType, int64_t lda, const void* beta,
             void* c, Type cType, int64_t ldc) {
   expect(scaleTypeOf(CUBLAS_COMPUTE_32F, aType, aType, cType) == Type::C32, Status::NotSupported);
-  updateRank(handle.stream,
-             rankUpdate(Terms::AA, symmetry, handle, triangle, alpha,
-                        operand(op, aType, a, n, k, lda), beta, square(cType, c, n, ldc)));
+  dispatch(handle.stream,
+           rankUpdate(Terms::AA, symmetry, handle, triangle, alpha,
+                      operand(op, aType, a, n, k, lda), beta, square(cType, c, n, ldc)));
 }
 SERVE(cublasCsyrkEx, syrkEx, Symmetry::Symmetric);
 SERVE(cublasCsyrk3mEx, syrkEx, Symmetry::Symmetric);
@@ -83,7 +84,7 @@ void syr2k(Type type, bool bothTerms, Symmetry symmetry, Handle& handle, Triangl
       rankUpdate(bothTerms ? Terms::ABAndBA : Terms::AB, symmetry, handle, triangle, alpha,
                  operand(op, type, a, n, k, lda), beta, square(type, c, n, ldc));
   update.b = operand(op, type, b, n, k, ldb).matrices.first;
-  updateRank(handle.stream, update);
+  dispatch(handle.stream, update);
 }
 SERVE_SDCZ(cublasSsyr2k_v2, cublasDsyr2k_v2, cublasCsyr2k_v2, cublasZsyr2k_v2, syr2k, true,
            Symmetry::Symmetric);
@@ -107,8 +108,11 @@ SERVE_CZ(cublasCherkx_64, cublasZherkx_64, syr2k, false, Symmetry::Hermitian);
 void trsm(Type type, Handle& handle, Side side, Triangle triangle, Transpose op, Diagonal diagonal,
           int64_t m, int64_t n, const void* alpha, const void* a, int64_t lda, void* b,
           int64_t ldb) {
-  math::trsm(handle.stream, {side, triangle, op, diagonal}, handle.scalar(type, alpha),
-             {square(type, a, side == Side::Left ? m : n, lda)}, {matrix(type, b, m, n, ldb)}, 1);
+  dispatch(handle.stream, TriangularSolution{{side, triangle, op, diagonal},
+                                             handle.scalar(type, alpha),
+                                             {square(type, a, side == Side::Left ? m : n, lda)},
+                                             {matrix(type, b, m, n, ldb)},
+                                             1});
 }
 SERVE_SDCZ(cublasStrsm_v2, cublasDtrsm_v2, cublasCtrsm_v2, cublasZtrsm_v2, trsm);
 SERVE_SDCZ(cublasXtStrsm, cublasXtDtrsm, cublasXtCtrsm, cublasXtZtrsm, trsm);
@@ -118,9 +122,12 @@ void trsmBatched(Type type, Handle& handle, Side side, Triangle triangle, Transp
                  Diagonal diagonal, int64_t m, int64_t n, const void* alpha, const void* a,
                  int64_t lda, const void* b, int64_t ldb, int64_t count) {
   expectSizes({count});
-  math::trsm(handle.stream, {side, triangle, op, diagonal}, handle.scalar(type, alpha),
-             listed(square(type, a, side == Side::Left ? m : n, lda)),
-             listed(matrix(type, b, m, n, ldb)), count);
+  dispatch(handle.stream,
+           TriangularSolution{{side, triangle, op, diagonal},
+                              handle.scalar(type, alpha),
+                              listed(square(type, a, side == Side::Left ? m : n, lda)),
+                              listed(matrix(type, b, m, n, ldb)),
+                              count});
 }
 SERVE_SDCZ(cublasStrsmBatched, cublasDtrsmBatched, cublasCtrsmBatched, cublasZtrsmBatched,
            trsmBatched);
@@ -130,9 +137,11 @@ SERVE_SDCZ(cublasStrsmBatched_64, cublasDtrsmBatched_64, cublasCtrsmBatched_64,
 void trmm(Type type, Handle& handle, Side side, Triangle triangle, Transpose op, Diagonal diagonal,
           int64_t m, int64_t n, const void* alpha, const void* a, int64_t lda, const void* b,
           int64_t ldb, void* c, int64_t ldc) {
-  math::trmm(handle.stream, {side, triangle, op, diagonal}, handle.scalar(type, alpha),
-             square(type, a, side == Side::Left ? m : n, lda), matrix(type, b, m, n, ldb),
-             matrix(type, c, m, n, ldc));
+  dispatch(handle.stream, TriangularProduct{{side, triangle, op, diagonal},
+                                            handle.scalar(type, alpha),
+                                            square(type, a, side == Side::Left ? m : n, lda),
+                                            matrix(type, b, m, n, ldb),
+                                            matrix(type, c, m, n, ldc)});
 }
 SERVE_SDCZ(cublasStrmm_v2, cublasDtrmm_v2, cublasCtrmm_v2, cublasZtrmm_v2, trmm);
 SERVE_SDCZ(cublasXtStrmm, cublasXtDtrmm, cublasXtCtrmm, cublasXtZtrmm, trmm);
@@ -147,17 +156,21 @@ void geam(Type type, Handle& handle, Transpose opA, Transpose opB, int64_t m, in
   if (clashes(a, opA, lda) || clashes(b, opB, ldb)) {
     fail(Status::InvalidValue, "C is one of the inputs, in another layout");
   }
-  addMatrices(handle.stream, handle.scalar(type, alpha), operand(opA, type, a, m, n, lda),
-              handle.scalar(type, beta), operand(opB, type, b, m, n, ldb),
-              {{matrix(type, c, m, n, ldc)}}, 1);
+  dispatch(handle.stream, MatrixSum{handle.scalar(type, alpha),
+                                    operand(opA, type, a, m, n, lda),
+                                    handle.scalar(type, beta),
+                                    operand(opB, type, b, m, n, ldb),
+                                    {{matrix(type, c, m, n, ldc)}},
+                                    1});
 }
 SERVE_SDCZ(cublasSgeam, cublasDgeam, cublasCgeam, cublasZgeam, geam);
 SERVE_SDCZ(cublasSgeam_64, cublasDgeam_64, cublasCgeam_64, cublasZgeam_64, geam);
 
 void dgmm(Type type, Handle& handle, Side side, int64_t m, int64_t n, const void* a, int64_t lda,
           const void* x, int64_t incx, void* c, int64_t ldc) {
-  scaleByDiagonal(handle.stream, side, matrix(type, a, m, n, lda),
-                  vector(type, x, side == Side::Left ? m : n, incx), matrix(type, c, m, n, ldc));
+  dispatch(handle.stream, DiagonalProduct{side, matrix(type, a, m, n, lda),
+                                          vector(type, x, side == Side::Left ? m : n, incx),
+                                          matrix(type, c, m, n, ldc)});
 }
 SERVE_SDCZ(cublasSdgmm, cublasDdgmm, cublasCdgmm, cublasZdgmm, dgmm);
 SERVE_SDCZ(cublasSdgmm_64, cublasDdgmm_64, cublasCdgmm_64, cublasZdgmm_64, dgmm);

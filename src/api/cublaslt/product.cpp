@@ -202,6 +202,7 @@ Gemm describeProduct(const Descriptor& product, const ProductLayouts& layouts) {
   if (isComplex(usual) && epilogueFormOf(product).value != CUBLASLT_EPILOGUE_DEFAULT) {
     fail(Status::NotSupported, "a complex product has no epilogue");
   }
+  gemm.allowsTf32 = product.get(CUBLASLT_MATMUL_DESC_COMPUTE_TYPE) == CUBLAS_COMPUTE_32F_FAST_TF32;
   gemm.scaling = scalingOf(product, gemm);
   checkEpilogueTypes(product, gemm);
   return gemm;
@@ -246,7 +247,8 @@ void transform(Handle& /*handle*/, Descriptor options, const void* alpha, const 
   };
   const auto first = termOf(alpha, a, aLayout, CUBLASLT_MATRIX_TRANSFORM_DESC_TRANSA);
   const auto second = termOf(beta, b, bLayout, CUBLASLT_MATRIX_TRANSFORM_DESC_TRANSB);
-  addMatrices(Stream(stream), first.first, first.second, second.first, second.second, sum, count);
+  dispatch(Stream(stream),
+           MatrixSum{first.first, first.second, second.first, second.second, sum, count});
 }
 SERVE(cublasLtMatrixTransform, transform);
 

@@ -6,7 +6,8 @@ namespace anywarp::math::cusolver {
 
 void potrf(Type type, Handle& handle, Triangle triangle, Given n, void* a, Given lda,
            Unused /*work*/, Unused /*lwork*/, Info info) {
-  factorCholesky(handle.stream, triangle, {square(type, a, n, lda)}, 1, info.vector(1));
+  dispatch(handle.stream,
+           CholeskyFactorization{triangle, {square(type, a, n, lda)}, 1, info.vector(1)});
 }
 SERVE_SDCZ(cusolverDnSpotrf, cusolverDnDpotrf, cusolverDnCpotrf, cusolverDnZpotrf, potrf);
 
@@ -20,16 +21,18 @@ SERVE(cusolverDnXpotrf, potrfTyped);
 
 void potrfBatched(Type type, Handle& handle, Triangle triangle, Given n, const void* a, Given lda,
                   Info info, Given count) {
-  factorCholesky(handle.stream, triangle, listed(square(type, a, n, lda)), count.within(0),
-                 info.vector(count));
+  dispatch(handle.stream, CholeskyFactorization{triangle, listed(square(type, a, n, lda)),
+                                                count.within(0), info.vector(count)});
 }
 SERVE_SDCZ(cusolverDnSpotrfBatched, cusolverDnDpotrfBatched, cusolverDnCpotrfBatched,
            cusolverDnZpotrfBatched, potrfBatched);
 
 void potrs(Type type, Handle& handle, Triangle triangle, Given n, Given nrhs, const void* a,
            Given lda, void* b, Given ldb, Info info) {
-  solveWithCholesky(handle.stream, triangle, {square(type, a, n, lda)},
-                    {matrix(type, b, n, nrhs, ldb)}, 1, info.vector(1));
+  dispatch(
+      handle.stream,
+      CholeskySolution{
+          triangle, {square(type, a, n, lda)}, {matrix(type, b, n, nrhs, ldb)}, 1, info.vector(1)});
 }
 SERVE_SDCZ(cusolverDnSpotrs, cusolverDnDpotrs, cusolverDnCpotrs, cusolverDnZpotrs, potrs);
 
@@ -42,33 +45,37 @@ SERVE(cusolverDnXpotrs, potrsTyped);
 
 void potrsBatched(Type type, Handle& handle, Triangle triangle, Given n, Given nrhs, const void* a,
                   Given lda, const void* b, Given ldb, Info info, Given count) {
-  solveWithCholesky(handle.stream, triangle, listed(square(type, a, n, lda)),
-                    listed(matrix(type, b, n, nrhs, ldb)), count.within(0), info.vector(1));
+  dispatch(handle.stream, CholeskySolution{triangle, listed(square(type, a, n, lda)),
+                                           listed(matrix(type, b, n, nrhs, ldb)), count.within(0),
+                                           info.vector(1)});
 }
 SERVE_SDCZ(cusolverDnSpotrsBatched, cusolverDnDpotrsBatched, cusolverDnCpotrsBatched,
            cusolverDnZpotrsBatched, potrsBatched);
 
-void onTriangle(Type type, decltype(squareTriangle) operation, Handle& handle, Triangle triangle,
-                Given n, void* a, Given lda, Unused /*work*/, Unused /*lwork*/, Info info) {
-  operation(handle.stream, triangle, square(type, a, n, lda), info.vector(1));
+void onTriangle(Type type, TriangleFunction::Kind kind, Handle& handle, Triangle triangle, Given n,
+                void* a, Given lda, Unused /*work*/, Unused /*lwork*/, Info info) {
+  dispatch(handle.stream, TriangleFunction{kind, triangle, Diagonal::Stored,
+                                           square(type, a, n, lda), info.vector(1)});
 }
 SERVE_SDCZ(cusolverDnSpotri, cusolverDnDpotri, cusolverDnCpotri, cusolverDnZpotri, onTriangle,
-           invertWithCholesky);
+           TriangleFunction::Kind::SquareOfInverse);
 SERVE_SDCZ(cusolverDnSlauum, cusolverDnDlauum, cusolverDnClauum, cusolverDnZlauum, onTriangle,
-           squareTriangle);
+           TriangleFunction::Kind::Square);
 
 void trtri(Handle& handle, Triangle triangle, Diagonal diagonal, Given n, Type type, void* a,
            Given lda, Unused /*deviceBuffer*/, Unused /*deviceBytes*/, Unused /*hostBuffer*/,
            Unused /*hostBytes*/, Info info) {
   expectTypes(type, true);
-  invertTriangle(handle.stream, triangle, diagonal, square(type, a, n, lda), info.vector(1));
+  dispatch(handle.stream, TriangleFunction{TriangleFunction::Kind::Inverse, triangle, diagonal,
+                                           square(type, a, n, lda), info.vector(1)});
 }
 SERVE(cusolverDnXtrtri, unlessNull(trtri, CUSOLVER_STATUS_INVALID_VALUE));
 
 void getrf(Type type, Handle& handle, Given m, Given n, void* a, Given lda, Unused /*work*/,
            Integers pivots, Info info) {
   const Matrix factors = matrix(type, a, m, n, lda);
-  factorLu(handle.stream, {factors}, pivots.vector(factors.shorterSide()), 1, info.vector(1));
+  dispatch(handle.stream,
+           LuFactorization{{factors}, pivots.vector(factors.shorterSide()), 1, info.vector(1)});
 }
 SERVE_SDCZ(cusolverDnSgetrf, cusolverDnDgetrf, cusolverDnCgetrf, cusolverDnZgetrf, getrf);
 
@@ -82,8 +89,12 @@ SERVE(cusolverDnXgetrf, getrfTyped);
 
 void getrs(Type type, Handle& handle, Transpose op, Given n, Given nrhs, const void* a, Given lda,
            Integers pivots, void* b, Given ldb, Info info) {
-  solveWithLu(handle.stream, op, {square(type, a, n, lda)}, pivots.vector(n),
-              {matrix(type, b, n, nrhs, ldb)}, 1, info.vector(1));
+  dispatch(handle.stream, LuSolution{op,
+                                     {square(type, a, n, lda)},
+                                     pivots.vector(n),
+                                     {matrix(type, b, n, nrhs, ldb)},
+                                     1,
+                                     info.vector(1)});
 }
 SERVE_SDCZ(cusolverDnSgetrs, cusolverDnDgetrs, cusolverDnCgetrs, cusolverDnZgetrs, getrs);
 
@@ -99,9 +110,10 @@ void laswp(Type type, Handle& handle, Given n, void* a, Given lda, Given first, 
            const int* pivots, Given step) {
   const int64_t count = last.within(0, lda) - first.within(1) + 1;
   if (step != 0 && count > 0) {
-    exchangeRows(handle.stream, matrix(type, a, last, n, lda), first,
-                 vector(Type::I32, pivots + first.value - 1, count, std::abs(step.value)),
-                 step < 0);
+    dispatch(handle.stream,
+             RowExchange{matrix(type, a, last, n, lda), first,
+                         vector(Type::I32, pivots + first.value - 1, count, std::abs(step.value)),
+                         step < 0});
   }
 }
 SERVE_SDCZ(cusolverDnSlaswp, cusolverDnDlaswp, cusolverDnClaswp, cusolverDnZlaswp, laswp);
@@ -131,8 +143,10 @@ SERVE(cusolverDnXsytrs, unlessNull(sytrs, CUSOLVER_STATUS_INVALID_VALUE));
 void geqrf(Type type, Handle& handle, Given m, Given n, void* a, Given lda, void* tau,
            Unused /*work*/, Unused /*lwork*/, Info info) {
   const Matrix factors = matrix(type, a, m, n, lda);
-  factorQr(handle.stream, {factors}, {math::matrix(type, tau, factors.shorterSide(), 1, lda)}, 1,
-           info.vector(1));
+  dispatch(
+      handle.stream,
+      QrFactorization{
+          {factors}, {math::matrix(type, tau, factors.shorterSide(), 1, lda)}, 1, info.vector(1)});
 }
 SERVE_SDCZ(cusolverDnSgeqrf, cusolverDnDgeqrf, cusolverDnCgeqrf, cusolverDnZgeqrf, geqrf);
 
@@ -149,8 +163,9 @@ void gesv(Type type, Handle& handle, Given n, Given nrhs, const void* a, Given l
           const void* b, Given ldb, void* x, Given ldx, Unused /*work*/, Unused /*workBytes*/,
           int* refinements, Info info) {
   pointee(refinements) = 0;
-  solve(handle.stream, square(type, a, n, lda), pivots.vector(n), matrix(type, b, n, nrhs, ldb),
-        matrix(type, x, n, nrhs, ldx), info.vector(1));
+  dispatch(handle.stream,
+           Solution{square(type, a, n, lda), pivots.vector(n), matrix(type, b, n, nrhs, ldb),
+                    matrix(type, x, n, nrhs, ldx), info.vector(1)});
 }
 SERVE_SDCZ(cusolverDnSSgesv, cusolverDnDDgesv, cusolverDnCCgesv, cusolverDnZZgesv, gesv);
 SERVE_SDCZ(cusolverDnSHgesv, cusolverDnDSgesv, cusolverDnCEgesv, cusolverDnZCgesv, gesv);
@@ -164,8 +179,9 @@ void gels(Type type, Handle& handle, Given m, Given n, Given nrhs, const void* a
           int* refinements, Info info) {
   n.within(0, m.within(0));
   pointee(refinements) = 0;
-  solveLeastSquares(handle.stream, matrix(type, a, m, n, lda), matrix(type, b, m, nrhs, ldb),
-                    matrix(type, x, n, nrhs, ldx), info.vector(1));
+  dispatch(handle.stream,
+           LeastSquaresOfCopies{matrix(type, a, m, n, lda), matrix(type, b, m, nrhs, ldb),
+                                matrix(type, x, n, nrhs, ldx), info.vector(1)});
 }
 SERVE_SDCZ(cusolverDnSSgels, cusolverDnDDgels, cusolverDnCCgels, cusolverDnZZgels, gels);
 SERVE_SDCZ(cusolverDnSHgels, cusolverDnDSgels, cusolverDnCEgels, cusolverDnZCgels, gels);

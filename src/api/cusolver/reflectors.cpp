@@ -24,8 +24,9 @@ Reflectors ofTridiagonal(Type type, Triangle triangle, Given n, const void* a, G
 void orgqr(Type type, Handle& handle, Given m, Given n, Given k, void* a, Given lda,
            const void* tau, Unused /*work*/, Unused /*lwork*/, Info info) {
   k.within(0, n.within(0, m.within(0)));
-  formProduct(handle.stream, {From::Qr, matrix(type, a, m, n, lda), vector(type, tau, k)}, k,
-              info.vector(1));
+  dispatch(handle.stream,
+           FormedProduct{
+               {From::Qr, matrix(type, a, m, n, lda), vector(type, tau, k)}, k, info.vector(1)});
 }
 SERVE_SDCZ(cusolverDnSorgqr, cusolverDnDorgqr, cusolverDnCungqr, cusolverDnZungqr, orgqr);
 
@@ -34,8 +35,12 @@ void ormqr(Type type, Handle& handle, Side side, Transpose op, Given m, Given n,
            Unused /*lwork*/, Info info) {
   const Given order = side == Side::Left ? m : n;
   k.within(0, order.within(0));
-  applyProduct(handle.stream, {From::Qr, matrix(type, a, order, k, lda), vector(type, tau, k)},
-               side, adjointOrNot(type, op), matrix(type, c, m, n, ldc), info.vector(1));
+  dispatch(handle.stream,
+           AppliedProduct{{From::Qr, matrix(type, a, order, k, lda), vector(type, tau, k)},
+                          side,
+                          adjointOrNot(type, op),
+                          matrix(type, c, m, n, ldc),
+                          info.vector(1)});
 }
 SERVE_SDCZ(cusolverDnSormqr, cusolverDnDormqr, cusolverDnCunmqr, cusolverDnZunmqr, ormqr);
 
@@ -48,16 +53,18 @@ SERVE_SDCZ(cusolverDnSsytrd, cusolverDnDsytrd, cusolverDnChetrd, cusolverDnZhetr
 
 void orgtr(Type type, Handle& handle, Triangle triangle, Given n, void* a, Given lda,
            const void* tau, Unused /*work*/, Unused /*lwork*/, Info info) {
-  formProduct(handle.stream, ofTridiagonal(type, triangle, n, a, lda, tau), n, info.vector(1));
+  dispatch(handle.stream,
+           FormedProduct{ofTridiagonal(type, triangle, n, a, lda, tau), n, info.vector(1)});
 }
 SERVE_SDCZ(cusolverDnSorgtr, cusolverDnDorgtr, cusolverDnCungtr, cusolverDnZungtr, orgtr);
 
 void ormtr(Type type, Handle& handle, Side side, Triangle triangle, Transpose op, Given m, Given n,
            const void* a, Given lda, const void* tau, void* c, Given ldc, Unused /*work*/,
            Unused /*lwork*/, Info info) {
-  applyProduct(handle.stream,
-               ofTridiagonal(type, triangle, side == Side::Left ? m : n, a, lda, tau), side,
-               adjointOrNot(type, op), matrix(type, c, m, n, ldc), info.vector(1));
+  dispatch(
+      handle.stream,
+      AppliedProduct{ofTridiagonal(type, triangle, side == Side::Left ? m : n, a, lda, tau), side,
+                     adjointOrNot(type, op), matrix(type, c, m, n, ldc), info.vector(1)});
 }
 SERVE_SDCZ(cusolverDnSormtr, cusolverDnDormtr, cusolverDnCunmtr, cusolverDnZunmtr, ormtr);
 
@@ -77,10 +84,10 @@ void orgbr(Type type, Handle& handle, Side side, Given m, Given n, Given k, void
   const int64_t order = (left ? m : n).within(0);
   const int64_t count = std::min(order, k.within(0));
   (left ? n : m).within(count, order);
-  formProduct(handle.stream,
-              {left ? From::BidiagonalLeft : From::BidiagonalRight, matrix(type, a, m, n, lda),
-               vector(type, tau, count)},
-              k, info.vector(1));
+  dispatch(handle.stream, FormedProduct{{left ? From::BidiagonalLeft : From::BidiagonalRight,
+                                         matrix(type, a, m, n, lda), vector(type, tau, count)},
+                                        k,
+                                        info.vector(1)});
 }
 SERVE_SDCZ(cusolverDnSorgbr, cusolverDnDorgbr, cusolverDnCungbr, cusolverDnZungbr, orgbr);
 

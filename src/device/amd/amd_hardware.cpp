@@ -24,6 +24,19 @@ constexpr uint32_t kFastSharedBytes = 60 << 10;
 /// For code, and the threads' local memory.
 constexpr uint64_t kReservedBytes = 192 * kMebibyte;
 
+MatrixCores matrixCoresOf(const Agent& agent) {
+  const MatrixFamily family = findTarget(agent.targetName)->matrices;
+  const bool any = family != MatrixFamily::None;
+  const bool instinct = family == MatrixFamily::Cdna2 || family == MatrixFamily::Cdna3;
+  return {.halves = any,
+          .bfloats = any,
+          .bytes = any,
+          .floats = instinct,
+          .tf32 = family == MatrixFamily::Cdna3,
+          .doubles = instinct,
+          .sumBytes = instinct ? 32U << 10 : 16U << 10};
+}
+
 gpu::Specification specificationOf(const Agent& agent) {
   return {.api = "ROCr",
           .name = agent.product,
@@ -34,6 +47,7 @@ gpu::Specification specificationOf(const Agent& agent) {
                            .maxSharedBytesPerBlock = kMostSharedBytes,
                            .fastSharedBytes = kFastSharedBytes,
                            .maxResidentBlocks = mostWorkgroupsOf(agent),
+                           .matrices = matrixCoresOf(agent),
                            .codeLimitsResidency = true,
                            .launchesCooperatively = true,
                            .runsSideBySide = true},

@@ -21,6 +21,19 @@ constexpr uint32_t kMostSharedBytes = 227 << 10;
 constexpr uint32_t kUsualMultiprocessors = 32;
 constexpr uint32_t kResidentBlocks = 16;
 
+MatrixCores matrixCoresOf(const Traits& traits) {
+  using enum gpu::MatrixElement;
+  const auto has = [&](gpu::MatrixElement factor, gpu::MatrixElement sum) {
+    return std::ranges::any_of(traits.matrixUnits, [&](const gpu::MatrixUnit& unit) {
+      return unit.a == factor && unit.b == factor && unit.sum == sum;
+    });
+  };
+  // Vulkan does not tell how many registers there are, and a software driver has few.
+  return {.halves = has(F16, F32),
+          .bytes = has(S8, S32),
+          .sumBytes = traits.hardware && !traits.lavapipe ? 8U << 10 : 4U << 10};
+}
+
 Capabilities capabilitiesOf(const PhysicalDevice& physical) {
   const uint32_t units =
       physical.facts.traits.hardware ? physical.computeUnits : std::thread::hardware_concurrency();
@@ -34,6 +47,7 @@ Capabilities capabilitiesOf(const PhysicalDevice& physical) {
       .maxSharedBytesPerBlock = kMostSharedBytes,
       .fastSharedBytes = std::max(physical.facts.sharedBytes - staging, kLeastSharedBytes),
       .maxResidentBlocks = kResidentBlocks,
+      .matrices = matrixCoresOf(physical.facts.traits),
   };
 }
 

@@ -1,17 +1,38 @@
 #pragma once
 
-#include "math/stream.h"
+#include "math/dispatch.h"
 #include "math/view.h"
 
 namespace anywarp::math {
 
 /// C = alpha A + beta B, for a batch, computed in alpha's type or a wider one. An operand whose
 /// factor is zero is not read. C may be one of the others if it is seen the same way.
-void addMatrices(const Stream& stream, const Scalar& alpha, const Operand& a, const Scalar& beta,
-                 const Operand& b, const Operand& c, int64_t count);
+struct MatrixSum {
+  Scalar alpha;
+  Operand a;
+  Scalar beta;
+  Operand b;
+  Operand c;
+  int64_t count;
+
+  const char* name() const { return "geam"; }
+  double cost() const { return 1.0 * count * c.matrices.first.size(); }
+  void computeOnHost(Host& host) const;
+  Verdict suitsKernels(const Capabilities& device) const;
+  void launchKernels(const Stream& stream) const;
+};
 
 /// C = diag(x) A, or A diag(x).
-void scaleByDiagonal(const Stream& stream, Side side, const Matrix& a, const Vector& x,
-                     const Matrix& c);
+struct DiagonalProduct {
+  Side side;
+  Matrix a;
+  Vector x;
+  Matrix c;
+
+  const char* name() const { return "dgmm"; }
+  double cost() const { return c.size(); }
+  void computeOnHost(Host& host) const;
+  void launchKernels(const Stream& stream) const;
+};
 
 }  // namespace anywarp::math

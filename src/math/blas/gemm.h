@@ -38,6 +38,7 @@ struct Gemm {
   Matrices rowBetas;
   Epilogue epilogue;
   std::optional<Scaling> scaling;  // if and only if A and B are 8-bit floats
+  bool allowsTf32 = false;
 
   const char* name() const { return "gemm"; }
   double cost() const { return 1.0 * count * d.matrices.first.size() * (a.columns() + 1); }

@@ -39,7 +39,6 @@ struct Gemv {
   const char* name() const { return "gemv"; }
   double cost() const { return 1.0 * count * a.first.size(); }
   void computeOnHost(Host& host) const;
-  Verdict suitsKernels(const Capabilities& /*device*/) const { return Verdict::yes(); }
   void launchKernels(const Stream& stream) const;
 };
 
@@ -56,7 +55,6 @@ struct Gbmv {
   const char* name() const { return "gbmv"; }
   double cost() const { return band.size(); }
   void computeOnHost(Host& host) const;
-  Verdict suitsKernels(const Capabilities& /*device*/) const { return Verdict::yes(); }
   void launchKernels(const Stream& stream) const;
 };
 
@@ -72,7 +70,6 @@ struct Symv {
   const char* name() const { return "symv"; }
   double cost() const { return a.storage.size(); }
   void computeOnHost(Host& host) const;
-  Verdict suitsKernels(const Capabilities& /*device*/) const { return Verdict::yes(); }
   void launchKernels(const Stream& stream) const;
 };
 
@@ -89,7 +86,6 @@ struct AppliedTriangle {
   const char* name() const { return solves() ? "trsv" : "trmv"; }
   double cost() const { return solves() ? 0 : a.storage.size(); }
   void computeOnHost(Host& host) const;
-  Verdict suitsKernels(const Capabilities& /*device*/) const { return Verdict::yes(); }
   void launchKernels(const Stream& stream) const;
 };
 
@@ -104,7 +100,6 @@ struct Ger {
   const char* name() const { return "ger"; }
   double cost() const { return a.size(); }
   void computeOnHost(Host& host) const;
-  Verdict suitsKernels(const Capabilities& /*device*/) const { return Verdict::yes(); }
   void launchKernels(const Stream& stream) const;
 };
 
@@ -119,7 +114,6 @@ struct Syr {
   const char* name() const { return y ? "syr2" : "syr"; }
   double cost() const { return a.storage.size(); }
   void computeOnHost(Host& host) const;
-  Verdict suitsKernels(const Capabilities& /*device*/) const { return Verdict::yes(); }
   void launchKernels(const Stream& stream) const;
 };
 

@@ -6,9 +6,22 @@
 
 namespace anywarp::math {
 
-void symm(const Stream& stream, Symmetry symmetry, Side side, Triangle triangle,
-          const Scalar& alpha, const Matrix& a, const Matrix& b, const Scalar& beta,
-          const Matrix& c);
+/// C = alpha A B + beta C, or with B A, for an A of which one triangle is stored.
+struct SymmetricProduct {
+  Symmetry symmetry;
+  Side side;
+  Triangle triangle;
+  Scalar alpha;
+  Matrix a;
+  Matrix b;
+  Scalar beta;
+  Matrix c;
+
+  const char* name() const { return "symm"; }
+  double cost() const { return 1.0 * c.size() * a.rows; }
+  void computeOnHost(Host& host) const;
+  void launchKernels(const Stream& stream) const;
+};
 
 /// One triangle of C = alpha op(A) op(B)' + beta C.
 struct RankUpdate {
@@ -27,9 +40,8 @@ struct RankUpdate {
   const char* name() const { return "syrk"; }
   double cost() const { return 1.0 * a.size() * c.rows; }
   void computeOnHost(Host& host) const;
+  void launchKernels(const Stream& stream) const;
 };
-
-inline void updateRank(const Stream& stream, const RankUpdate& update) { dispatch(stream, update); }
 
 struct TriangularFactor {
   Side side;
@@ -38,10 +50,31 @@ struct TriangularFactor {
   Diagonal diagonal;
 };
 
-void trsm(const Stream& stream, const TriangularFactor& factor, const Scalar& alpha,
-          const Matrices& a, const Matrices& b, int64_t count);
+struct TriangularSolution {
+  TriangularFactor factor;
+  Scalar alpha;
+  Matrices a;
+  Matrices b;
+  int64_t count;
+
+  const char* name() const { return "trsm"; }
+  double cost() const { return 1.0 * count * b.first.size() * a.first.rows; }
+  void computeOnHost(Host& host) const;
+  void launchKernels(const Stream& stream) const;
+};
+
 /// C may be B.
-void trmm(const Stream& stream, const TriangularFactor& factor, const Scalar& alpha,
-          const Matrix& a, const Matrix& b, const Matrix& c);
+struct TriangularProduct {
+  TriangularFactor factor;
+  Scalar alpha;
+  Matrix a;
+  Matrix b;
+  Matrix c;
+
+  const char* name() const { return "trmm"; }
+  double cost() const { return 1.0 * c.size() * a.rows; }
+  void computeOnHost(Host& host) const;
+  void launchKernels(const Stream& stream) const;
+};
 
 }  // namespace anywarp::math

@@ -29,7 +29,6 @@ struct Convolution {
   /// Through oneDNN.
   Verdict suitsHost() const;
   void computeOnHost(Host& host) const;
-  Verdict suitsKernels(const Capabilities& /*device*/) const { return Verdict::yes(); }
   void launchKernels(const Stream& stream) const;
 };
 

@@ -10,11 +10,21 @@
   }
 
 /// The names end in the letters of BLAS.
+#define ANYWARP_REAL_KERNELS(name, Parameters, threads)                \
+  ANYWARP_KERNEL(anywarp_##name##_s, Parameters, threads, name<float>) \
+  ANYWARP_KERNEL(anywarp_##name##_d, Parameters, threads, name<double>)
 #define ANYWARP_KERNELS(name, Parameters, threads)                              \
-  ANYWARP_KERNEL(anywarp_##name##_s, Parameters, threads, name<float>)          \
-  ANYWARP_KERNEL(anywarp_##name##_d, Parameters, threads, name<double>)         \
+  ANYWARP_REAL_KERNELS(name, Parameters, threads)                               \
   ANYWARP_KERNEL(anywarp_##name##_c, Parameters, threads, name<Complex<float>>) \
   ANYWARP_KERNEL(anywarp_##name##_z, Parameters, threads, name<Complex<double>>)
+
+/// What KernelEntry::choose() has put in. It is a constant to our compiler, but not to nvcc.
+#define ANYWARP_CHOSEN(Type, name)                  \
+  [] {                                              \
+    uint32_t chosen;                                \
+    asm("mov.u32 %0, <" #name ">;" : "=r"(chosen)); \
+    return static_cast<Type>(chosen);               \
+  }()
 
 namespace anywarp::math {
 
@@ -35,6 +45,35 @@ template <typename T>
 ANYWARP_LANES T conjugateWhen(bool wanted, T value) {
   return wanted ? conjugate(value) : value;
 }
+
+template <typename R>
+ANYWARP_LANES R nan() {
+  return std::numeric_limits<R>::quiet_NaN();
+}
+
+/// A complex one is Smith's, in which no square overflows.
+template <typename T>
+ANYWARP_LANES T quotient(T dividend, T divisor) {
+  if constexpr (kIsComplex<T>) {
+    const bool isFlat = fabs(divisor.real) >= fabs(divisor.imaginary);
+    const auto major = isFlat ? divisor.real : divisor.imaginary;
+    const auto minor = isFlat ? divisor.imaginary : divisor.real;
+    const auto ratio = minor / major;
+    const T turned = dividend * (isFlat ? T{1, -ratio} : T{ratio, -1});
+    const auto size = major + minor * ratio;
+    return {turned.real / size, turned.imaginary / size};
+  } else {
+    return dividend / divisor;
+  }
+}
+
+/// For shared memory, which cannot be initialized as a Complex is.
+template <typename T, int kSize>
+struct Uninitialized {
+  ANYWARP_LANES T& operator[](int index) { return reinterpret_cast<T*>(parts)[index]; }
+
+  RealOf<T> parts[kSize * sizeof(T) / sizeof(RealOf<T>)];
+};
 
 template <typename Stored>
 ANYWARP_LANES Stored& storedAt(uint64_t data, int64_t index) {
@@ -100,6 +139,25 @@ ANYWARP_LANES int64_t indexOf(const Elements& elements, int64_t row, int64_t col
   return elements.start + row * elements.rowStep + column * elements.columnStep;
 }
 
+/// A member of a batch whose elements are known to be T, and not conjugated.
+template <typename T>
+class Typed {
+ public:
+  ANYWARP_LANES Typed(const Elements& batch, int64_t member)
+      : first_(&storedAt<T>(memberOf(batch, member).data, memberOf(batch, member).start)),
+        rowStep_(batch.rowStep),
+        columnStep_(batch.columnStep) {}
+
+  ANYWARP_LANES T& operator()(int64_t row, int64_t column) const {
+    return first_[row * rowStep_ + column * columnStep_];
+  }
+
+ private:
+  T* first_;
+  int64_t rowStep_;
+  int64_t columnStep_;
+};
+
 template <typename T>
 ANYWARP_LANES T load(const Elements& from, int64_t row, int64_t column = 0) {
   const int64_t index = indexOf(from, row, column);
@@ -124,7 +182,7 @@ ANYWARP_LANES void store(const Elements& to, int64_t row, int64_t column, T valu
   const bool paired = kIsComplex<T> && part != to.type;
   storeReal(part, to.data, paired ? 2 * index : index, partsOf(value).real);
   if (paired) {
-    storeReal(part, to.data, 2 * index + 1, partsOf(value).imaginary);
+    storeReal(part, to.data, 2 * index + 1, partsOf(conjugateWhen(to.conjugated, value)).imaginary);
   }
 }
 
@@ -143,6 +201,23 @@ ANYWARP_LANES void accumulate(const Elements& y, int64_t row, T alpha, T sum, T 
 
 ANYWARP_LANES int64_t threadInGrid() { return int64_t{blockIdx.x} * blockDim.x + threadIdx.x; }
 ANYWARP_LANES int64_t threadsInGrid() { return int64_t{gridDim.x} * blockDim.x; }
+
+/// Calls `visit(member, row, column)` for the block's share of a batch: see Batch::blocks().
+template <typename Visit>
+ANYWARP_LANES void forEachElement(const Shape& shape, const Visit& visit) {
+  const unsigned down = (shape.rows + Shape::kBlockRows - 1) / Shape::kBlockRows;
+  const int64_t row =
+      int64_t{blockIdx.x % down} * Shape::kBlockRows + threadIdx.x % Shape::kBlockRows;
+  const int64_t left = int64_t{blockIdx.x / down} * Shape::kBlockColumns;
+  const int64_t right = row < shape.rows ? min(left + Shape::kBlockColumns, shape.columns) : 0;
+  for (int64_t member = blockIdx.y; member < shape.count; member += gridDim.y) {
+#pragma unroll 1
+    for (int64_t column = left + threadIdx.x / Shape::kBlockRows; column < right;
+         column += kBlockThreads / Shape::kBlockRows) {
+      visit(member, row, column);
+    }
+  }
+}
 
 /// Merges the values of `ways` threads that lie `step` apart, for the one whose `way` is 0. The
 /// whole block must call it.

@@ -1,12 +1,50 @@
 #include "math/kernels/launch.h"
 
+#include <map>
+#include <mutex>
+
+#include "support/process_wide.h"
+
 namespace anywarp::math {
+namespace {
+
+std::string replaced(std::string_view text, std::string_view mark, std::string_view with) {
+  std::string result;
+  for (size_t at = 0; (at = text.find(mark)) != std::string_view::npos;
+       text.remove_prefix(at + mark.size())) {
+    result.append(text.substr(0, at)).append(with);
+  }
+  return result.append(text);
+}
+
+}  // namespace
 
 KernelEntry::KernelEntry(const char* ptx, std::string_view stem, Type arithmetic)
     : ptx(ptx),
       name(formatted(
           "anywarp_{}_{}", stem,
           std::string_view("sdczi").substr(std::min(static_cast<int>(arithmetic), 4), 1))) {}
+
+void KernelEntry::choose(std::initializer_list<Choice> choices) {
+  struct Specializations {
+    std::mutex mutex;
+    std::map<std::pair<const char*, std::string>, std::string> code;
+  };
+  std::string key;
+  for (const Choice& choice : choices) {
+    key += choice.text + ' ';
+  }
+  auto& known = processWide<Specializations>();
+  const std::scoped_lock lock(known.mutex);
+  std::string& code = known.code[{ptx, key}];
+  if (code.empty()) {
+    code = ptx;
+    for (const Choice& choice : choices) {
+      code = replaced(code, formatted("<{}>", choice.name), choice.text);
+    }
+  }
+  ptx = code.c_str();
+}
 
 void launch(const Stream& stream, const KernelEntry& kernel, const Blocks& blocks,
             std::span<const std::byte> parameters) {
@@ -36,9 +74,11 @@ Elements elementsOf(const Operand& operand) {
       listed,     conjugates(operand.op)};
 }
 
-Factor factorOf(const Scalar& scalar, Type arithmetic) {
-  Factor factor{{.data = scalar.address, .type = scalar.known.type()}};
-  std::memcpy(factor.known, scalar.known.to(arithmetic).data(), sizeOf(arithmetic));
+Factor factorOf(const Scalar& scalar, Type arithmetic, bool conjugated) {
+  Factor factor{{.data = scalar.address, .type = scalar.known.type(), .conjugated = conjugated}};
+  const Number known = conjugated ? Number::of(arithmetic, std::conj(scalar.known.value()))
+                                  : scalar.known.to(arithmetic);
+  std::memcpy(factor.known, known.data(), sizeOf(arithmetic));
   return factor;
 }
 

@@ -16,6 +16,19 @@ struct KernelEntry {
   /// arithmetic is in a precision of BLAS, or in integers.
   KernelEntry(const char* ptx, std::string_view stem, Type arithmetic);
 
+  /// The text that stands for <name> in the code.
+  struct Choice {
+    Choice(std::string_view name, const char* text) : name(name), text(text) {}
+    Choice(std::string_view name, auto number)
+        : name(name), text(std::to_string(static_cast<int>(number))) {}
+
+    std::string_view name;
+    std::string text;
+  };
+
+  /// Specializes the code, so that one kernel of nvcc's serves many forms at no cost to any.
+  void choose(std::initializer_list<Choice> choices);
+
   const char* ptx;
   std::string name;
 };
@@ -39,6 +52,6 @@ void launch(const Stream& stream, const KernelEntry& kernel, const Blocks& block
 
 Elements elementsOf(const Vector& vector);
 Elements elementsOf(const Operand& operand);
-Factor factorOf(const Scalar& scalar, Type arithmetic);
+Factor factorOf(const Scalar& scalar, Type arithmetic, bool conjugated = false);
 
 }  // namespace anywarp::math

@@ -22,6 +22,16 @@ struct Elements {
   bool conjugated = false;
 };
 
+/// Of a batch. A block of an element-wise kernel takes so many rows and columns.
+struct Shape {
+  static constexpr int kBlockRows = 64;
+  static constexpr int kBlockColumns = 16;
+
+  int64_t rows = 0;
+  int64_t columns = 0;
+  int64_t count = 0;
+};
+
 /// It is read from `place`, unless that is absent.
 struct Factor {
   Elements place;

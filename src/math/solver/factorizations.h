@@ -4,36 +4,132 @@
 // of all members are one vector, of 32 or 64 bits; without an address, rows are not exchanged.
 #pragma once
 
-#include "math/stream.h"
+#include "math/dispatch.h"
+#include "math/solver/cost.h"
 
 namespace anywarp::math {
 
-void factorLu(const Stream& stream, const Matrices& a, const Vector& pivots, int64_t count,
-              const Vector& info);
-void solveWithLu(const Stream& stream, Transpose op, const Matrices& a, const Vector& pivots,
-                 const Matrices& b, int64_t count, const Vector& info);
-void invertWithLu(const Stream& stream, const Matrices& a, const Vector& pivots,
-                  const Matrices& inverse, int64_t count, const Vector& info);
-void invert(const Stream& stream, const Matrices& a, const Matrices& inverse, int64_t count,
-            const Vector& info);
-/// X = A \ B.
-void solve(const Stream& stream, const Matrix& a, const Vector& pivots, const Matrix& b,
-           const Matrix& x, const Vector& info);
-/// LAPACK's laswp, with rows counted from 1. `pivots` has one for each of them.
-void exchangeRows(const Stream& stream, const Matrix& a, int64_t firstRow, const Vector& pivots,
-                  bool backwards);
+struct LuFactorization {
+  Matrices a;
+  Vector pivots;
+  int64_t count;
+  Vector info;
 
-void factorCholesky(const Stream& stream, Triangle triangle, const Matrices& a, int64_t count,
-                    const Vector& info);
+  const char* name() const { return "getrf"; }
+  double cost() const { return costInLapack(a.first, count); }
+  void computeOnHost(Host& host) const;
+  void launchKernels(const Stream& stream) const;
+};
+
+struct LuSolution {
+  Transpose op;
+  Matrices a;
+  Vector pivots;
+  Matrices b;
+  int64_t count;
+  Vector info;
+
+  const char* name() const { return "getrs"; }
+  double cost() const { return costInLapack(b.first, count); }
+  void computeOnHost(Host& host) const;
+  void launchKernels(const Stream& stream) const;
+};
+
+struct LuInversion {
+  Matrices a;
+  Vector pivots;
+  Matrices inverse;
+  int64_t count;
+  Vector info;
+
+  const char* name() const { return "getri"; }
+  double cost() const { return costInLapack(a.first, count); }
+  void computeOnHost(Host& host) const;
+  void launchKernels(const Stream& stream) const;
+};
+
+struct Inversion {
+  Matrices a;
+  Matrices inverse;
+  int64_t count;
+  Vector info;
+
+  const char* name() const { return "matinv"; }
+  double cost() const { return costInLapack(a.first, count); }
+  void computeOnHost(Host& host) const;
+  void launchKernels(const Stream& stream) const;
+};
+
+/// X = A \ B.
+struct Solution {
+  Matrix a;
+  Vector pivots;
+  Matrix b;
+  Matrix x;
+  Vector info;
+
+  const char* name() const { return "gesv"; }
+  double cost() const { return costInLapack(a, 1); }
+  void computeOnHost(Host& host) const;
+  void launchKernels(const Stream& stream) const;
+};
+
+/// LAPACK's laswp, with rows counted from 1. `pivots` has one for each of them.
+struct RowExchange {
+  Matrix a;
+  int64_t firstRow;
+  Vector pivots;
+  bool backwards;
+
+  const char* name() const { return "laswp"; }
+  double cost() const { return 0; }
+  void computeOnHost(Host& host) const;
+  void launchKernels(const Stream& stream) const;
+};
+
+struct CholeskyFactorization {
+  Triangle triangle;
+  Matrices a;
+  int64_t count;
+  Vector info;
+
+  const char* name() const { return "potrf"; }
+  double cost() const { return costInLapack(a.first, count); }
+  void computeOnHost(Host& host) const;
+  void launchKernels(const Stream& stream) const;
+};
+
 /// It has one `info` for the whole batch.
-void solveWithCholesky(const Stream& stream, Triangle triangle, const Matrices& a,
-                       const Matrices& b, int64_t count, const Vector& info);
-void invertWithCholesky(const Stream& stream, Triangle triangle, const Matrix& a,
-                        const Vector& info);
-void invertTriangle(const Stream& stream, Triangle triangle, Diagonal diagonal, const Matrix& a,
-                    const Vector& info);
-/// LAPACK's lauum.
-void squareTriangle(const Stream& stream, Triangle triangle, const Matrix& a, const Vector& info);
+struct CholeskySolution {
+  Triangle triangle;
+  Matrices a;
+  Matrices b;
+  int64_t count;
+  Vector info;
+
+  const char* name() const { return "potrs"; }
+  double cost() const { return costInLapack(b.first, count); }
+  void computeOnHost(Host& host) const;
+  void launchKernels(const Stream& stream) const;
+};
+
+/// In place. The square is L'L or U U', and that of the inverse undoes Cholesky's factors.
+struct TriangleFunction {
+  enum class Kind { Inverse, Square, SquareOfInverse };
+
+  Kind kind;
+  Triangle triangle;
+  Diagonal diagonal;
+  Matrix a;
+  Vector info;
+
+  const char* name() const {
+    return std::array{"trtri", "lauum", "potri"}.at(static_cast<size_t>(kind));
+  }
+  double cost() const { return costInLapack(a, 1); }
+  void computeOnHost(Host& host) const;
+  void launchKernels(const Stream& stream) const;
+};
 
 void factorLdl(const Stream& stream, Triangle triangle, const Matrix& a, const Vector& pivots,
                const Vector& info);
@@ -42,13 +138,42 @@ void solveWithLdl(const Stream& stream, Triangle triangle, const Matrix& a, cons
 void invertWithLdl(const Stream& stream, Triangle triangle, const Matrix& a, const Vector& pivots,
                    const Vector& info);
 
-void factorQr(const Stream& stream, const Matrices& a, const Matrices& tau, int64_t count,
-              const Vector& info);
+struct QrFactorization {
+  Matrices a;
+  Matrices tau;
+  int64_t count;
+  Vector info;
+
+  const char* name() const { return "geqrf"; }
+  double cost() const { return costInLapack(a.first, count); }
+  void computeOnHost(Host& host) const;
+  void launchKernels(const Stream& stream) const;
+};
+
 /// For matrices with no more columns than rows. The solutions replace the first rows of B.
-void solveLeastSquares(const Stream& stream, const Matrices& a, const Matrices& b, int64_t count,
-                       const Vector& info);
+struct LeastSquares {
+  Matrices a;
+  Matrices b;
+  int64_t count;
+  Vector info;
+
+  const char* name() const { return "gels"; }
+  double cost() const { return costInLapack(a.first, count); }
+  void computeOnHost(Host& host) const;
+  void launchKernels(const Stream& stream) const;
+};
+
 /// The same, leaving A and B as they are.
-void solveLeastSquares(const Stream& stream, const Matrix& a, const Matrix& b, const Matrix& x,
-                       const Vector& info);
+struct LeastSquaresOfCopies {
+  Matrix a;
+  Matrix b;
+  Matrix x;
+  Vector info;
+
+  const char* name() const { return "gels"; }
+  double cost() const { return costInLapack(a, 1); }
+  void computeOnHost(Host& host) const;
+  void launchKernels(const Stream& stream) const;
+};
 
 }  // namespace anywarp::math

@@ -1,7 +1,8 @@
 // LAPACK's reductions by Householder's reflectors, and the orthogonal matrices that they stand for.
 #pragma once
 
-#include "math/stream.h"
+#include "math/dispatch.h"
+#include "math/solver/cost.h"
 
 namespace anywarp::math {
 
@@ -13,6 +14,8 @@ struct Reflectors {
   Matrix vectors;
   Vector tau;
   Triangle triangle = Triangle::Lower;  // of a tridiagonal reduction
+
+  Verdict suitsKernels() const;
 };
 
 void tridiagonalize(const Stream& stream, const Reflectors& a, const Vector& diagonal,
@@ -22,11 +25,33 @@ void bidiagonalize(const Stream& stream, const Matrix& a, const Vector& diagonal
                    const Vector& info);
 
 /// In place. `reduced` is LAPACK's K: the other side of the matrix that was reduced.
-void formProduct(const Stream& stream, const Reflectors& reflectors, int64_t reduced,
-                 const Vector& info);
+struct FormedProduct {
+  Reflectors reflectors;
+  int64_t reduced;
+  Vector info;
+
+  const char* name() const { return "orgqr"; }
+  double cost() const { return costInLapack(reflectors.vectors, 1); }
+  void computeOnHost(Host& host) const;
+  Verdict suitsKernels(const Capabilities& /*device*/) const { return reflectors.suitsKernels(); }
+  void launchKernels(const Stream& stream) const;
+};
+
 /// For those of a QR factorization or a tridiagonal reduction.
-void applyProduct(const Stream& stream, const Reflectors& reflectors, Side side, Transpose op,
-                  const Matrix& c, const Vector& info);
+struct AppliedProduct {
+  Reflectors reflectors;
+  Side side;
+  Transpose op;
+  Matrix c;
+  Vector info;
+
+  const char* name() const { return "ormqr"; }
+  double cost() const { return costInLapack(reflectors.vectors, 1); }
+  void computeOnHost(Host& host) const;
+  Verdict suitsKernels(const Capabilities& /*device*/) const { return reflectors.suitsKernels(); }
+  void launchKernels(const Stream& stream) const;
+};
+
 /// LAPACK's larft, for reflectors in columns.
 void formBlockFactor(const Stream& stream, const Reflectors& reflectors, bool backwards,
                      const Matrix& t);

@@ -15,8 +15,8 @@ Verdict isBatchOfSmall(const Matrix& shape, const Vector& info) {
   if (shape.size() == 0) {
     return Verdict::no("its matrices are empty");
   }
-  if (std::max(shape.rows, shape.columns) > lanewise::kLongestSide) {
-    return Verdict::no("its matrices are too large for one thread each");
+  if (std::max(shape.rows, shape.columns) > lanewise::kLongestSideOnHost) {
+    return Verdict::no("its matrices are too large for one lane each");
   }
   return Verdict::yes();
 }

@@ -24,7 +24,6 @@ struct HermitianProblem {
   const char* name() const { return "eigh"; }
   double cost() const;
   void computeOnHost(Host& host) const;
-  Verdict suitsKernels(const Capabilities& device) const;
   void launchKernels(const Stream& stream) const;
 };
 

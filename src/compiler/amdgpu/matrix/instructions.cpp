@@ -31,6 +31,7 @@ llvm::ArrayRef<MatrixInstructions::Row> MatrixInstructions::Row::all() {
       {Cdna2, F16, F16, 16, id::amdgcn_mfma_f32_16x16x16f16, std::nullopt, kFlushingHalves},
       {Cdna2, Bf16, Bf16, 16, id::amdgcn_mfma_f32_16x16x16bf16_1k},
       {Cdna2, Tf32, Tf32, 8, id::amdgcn_mfma_f32_16x16x4f32, kAsFloats},
+      {Cdna2, F32, F32, 8, id::amdgcn_mfma_f32_16x16x4f32, kAsFloats},
       {Cdna2, F64, F64, 4, id::amdgcn_mfma_f64_16x16x4f64},
       {Cdna2, S8, S8, 16, id::amdgcn_mfma_i32_16x16x16i8},
       {Cdna2, E4m3, E4m3, 16, id::amdgcn_mfma_f32_16x16x16f16, kAsHalves},
@@ -38,6 +39,7 @@ llvm::ArrayRef<MatrixInstructions::Row> MatrixInstructions::Row::all() {
       {Cdna3, F16, F16, 16, id::amdgcn_mfma_f32_16x16x16f16},
       {Cdna3, Bf16, Bf16, 16, id::amdgcn_mfma_f32_16x16x16bf16_1k},
       {Cdna3, Tf32, Tf32, 8, id::amdgcn_mfma_f32_16x16x8_xf32, std::pair(Format::F32, 8U)},
+      {Cdna3, F32, F32, 8, id::amdgcn_mfma_f32_16x16x4f32, kAsFloats},
       {Cdna3, F64, F64, 4, id::amdgcn_mfma_f64_16x16x4f64},
       {Cdna3, S8, S8, 32, id::amdgcn_mfma_i32_16x16x32_i8},
       // Its own formats of 8 bits have other ranges than CUDA's.

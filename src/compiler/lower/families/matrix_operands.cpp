@@ -5,9 +5,10 @@
 namespace anywarp::compiler::lowering {
 namespace {
 
-constexpr std::array kFactorTypes = {Type::F16,  Type::Bf16, Type::Tf32, Type::F64,
-                                     Type::E4m3, Type::E5m2, Type::U8,   Type::S8,
-                                     Type::U4,   Type::S4,   Type::B1};
+/// F32 is our own addition, with the layout of Tf32, for the math libraries.
+constexpr std::array kFactorTypes = {Type::F32, Type::F16,  Type::Bf16, Type::Tf32,
+                                     Type::F64, Type::E4m3, Type::E5m2, Type::U8,
+                                     Type::S8,  Type::U4,   Type::S4,   Type::B1};
 constexpr std::array kSumTypes = {Type::F16, Type::F32, Type::F64, Type::S32};
 
 }  // namespace

@@ -40,44 +40,38 @@ void addStrip(Type type, const std::array<Term, 2>& terms, const View& c, int64_
 
 }  // namespace
 
-void addMatrices(const Stream& stream, const Scalar& alpha, const Operand& a, const Scalar& beta,
-                 const Operand& b, const Operand& c, int64_t count) {
-  dispatchToHost(stream, "geam", 1.0 * count * c.matrices.first.size(), [=](Host& all) {
-    const Type type = arithmeticOf(alpha.known.type());
-    all.forEachMember(count, [&](Host& host, int64_t index) {
-      const auto termOf = [&](const Scalar& scalar, const Operand& operand) {
-        Term term{host.read(scalar).to(type)};
-        if (!term.factor.isZero()) {
-          term.view = {host.read(host.member(operand.matrices, index)), operand.op};
-        }
-        return term;
-      };
-      const std::array terms{termOf(alpha, a), termOf(beta, b)};
-      const View sum{host.write(host.member(c.matrices, index)), c.op};
-      if (terms[0].factor.isZero() && terms[1].factor.isZero()) {
-        fill(sum.stored, 0);
-        return;
+void MatrixSum::computeOnHost(Host& all) const {
+  const Type type = arithmeticOf(alpha.known.type());
+  all.forEachMember(count, [&](Host& host, int64_t index) {
+    const auto termOf = [&](const Scalar& scalar, const Operand& operand) {
+      Term term{host.read(scalar).to(type)};
+      if (!term.factor.isZero()) {
+        term.view = {host.read(host.member(operand.matrices, index)), operand.op};
       }
-      host.forEach(piecesOf(sum.columns(), kSumTile), [&](Host& /*task*/, int64_t strip) {
-        withBlasType(type, [&]<typename T>(T) { addStrip<T>(type, terms, sum, strip * kSumTile); });
-      });
+      return term;
+    };
+    const std::array terms{termOf(alpha, a), termOf(beta, b)};
+    const View sum{host.write(host.member(c.matrices, index)), c.op};
+    if (terms[0].factor.isZero() && terms[1].factor.isZero()) {
+      fill(sum.stored, 0);
+      return;
+    }
+    host.forEach(piecesOf(sum.columns(), kSumTile), [&](Host& /*task*/, int64_t strip) {
+      withBlasType(type, [&]<typename T>(T) { addStrip<T>(type, terms, sum, strip * kSumTile); });
     });
   });
 }
 
-void scaleByDiagonal(const Stream& stream, Side side, const Matrix& a, const Vector& x,
-                     const Matrix& c) {
-  dispatchToHost(stream, "dgmm", c.size(), [=](Host& host) {
-    const HostMatrix input = host.read(a);
-    const HostVector factors = host.read(x);
-    const HostMatrix output = host.write(c);
-    host.forEachMember(c.columns, [&](Host& /*task*/, int64_t column) {
-      withBlasType(c.type, [&]<typename T>(T) {
-        for (int64_t row = 0; row < c.rows; ++row) {
-          output.at<T>(row, column) =
-              input.at<T>(row, column) * factors.at<T>(side == Side::Left ? row : column);
-        }
-      });
+void DiagonalProduct::computeOnHost(Host& host) const {
+  const HostMatrix input = host.read(a);
+  const HostVector factors = host.read(x);
+  const HostMatrix output = host.write(c);
+  host.forEachMember(c.columns, [&](Host& /*task*/, int64_t column) {
+    withBlasType(c.type, [&]<typename T>(T) {
+      for (int64_t row = 0; row < c.rows; ++row) {
+        output.at<T>(row, column) =
+            input.at<T>(row, column) * factors.at<T>(side == Side::Left ? row : column);
+      }
     });
   });
 }

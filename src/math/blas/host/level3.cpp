@@ -62,39 +62,29 @@ void runTriangular(Host& host, const Routine& routine, const TriangularFactor& f
 
 }  // namespace
 
-void symm(const Stream& stream, Symmetry symmetry, Side side, Triangle triangle,
-          const Scalar& alpha, const Matrix& a, const Matrix& b, const Scalar& beta,
-          const Matrix& c) {
-  dispatchToHost(stream, "symm", 1.0 * c.size() * a.rows, [=](Host& host) {
-    callBlas(host, symmetry == Symmetry::Symmetric ? kSymm : kHemm, c.type,
-             {side, triangle, c.rows, c.columns, host.read(alpha), host.read(a), host.read(b),
-              host.read(beta), host.write(c)});
-  });
+void SymmetricProduct::computeOnHost(Host& host) const {
+  callBlas(host, symmetry == Symmetry::Symmetric ? kSymm : kHemm, c.type,
+           {side, triangle, c.rows, c.columns, host.read(alpha), host.read(a), host.read(b),
+            host.read(beta), host.write(c)});
 }
 
 void RankUpdate::computeOnHost(Host& host) const { runRankUpdate(host, *this); }
 
-void trsm(const Stream& stream, const TriangularFactor& factor, const Scalar& alpha,
-          const Matrices& a, const Matrices& b, int64_t count) {
-  dispatchToHost(stream, "trsm", 1.0 * count * b.first.size() * a.first.rows, [=](Host& all) {
-    const Number scaling = all.read(alpha);
-    all.forEachMember(b.first.size() == 0 ? 0 : count, [&](Host& host, int64_t index) {
-      runTriangular(host, kTrsm, factor, scaling, host.member(a, index),
-                    host.write(host.member(b, index)));
-    });
+void TriangularSolution::computeOnHost(Host& all) const {
+  const Number scaling = all.read(alpha);
+  all.forEachMember(b.first.size() == 0 ? 0 : count, [&](Host& host, int64_t index) {
+    runTriangular(host, kTrsm, factor, scaling, host.member(a, index),
+                  host.write(host.member(b, index)));
   });
 }
 
-void trmm(const Stream& stream, const TriangularFactor& factor, const Scalar& alpha,
-          const Matrix& a, const Matrix& b, const Matrix& c) {
-  dispatchToHost(stream, "trmm", 1.0 * c.size() * a.rows, [=](Host& host) {
-    const Number scaling = host.read(alpha);
-    const HostMatrix result = host.write(c);
-    if (!scaling.isZero()) {
-      convert(host.read(b), result);
-    }
-    runTriangular(host, kTrmm, factor, scaling, a, result);
-  });
+void TriangularProduct::computeOnHost(Host& host) const {
+  const Number scaling = host.read(alpha);
+  const HostMatrix result = host.write(c);
+  if (!scaling.isZero()) {
+    convert(host.read(b), result);
+  }
+  runTriangular(host, kTrmm, factor, scaling, a, result);
 }
 
 }  // namespace anywarp::math

@@ -21,14 +21,67 @@ struct Band {
   bool unitDiagonal = false;
 };
 
+enum class ProductPart : uint8_t { Whole, Lower, Upper };
+
+/// Several products for each member of a batch. Steps are in elements.
+struct ProductPieces {
+  int64_t count = 1;
+  int64_t aStep = 0;
+  int64_t bStep = 0;
+  int64_t dStep = 0;
+  int64_t depthStep = 0;  // if they are parts of one long sum
+};
+
+/// `b` is transposed.
 struct ProductParameters {
   static constexpr int kTileRows = 128;
   static constexpr int kTileColumns = 64;
 
   Elements a, b, c, d, rowAlphas, rowBetas, bias, auxiliary;
   Factor alpha, beta;
-  int64_t rows, columns, depth, count;
+  int64_t rows, columns, depth, wholeDepth, count;
+  ProductPieces pieces;
   EpilogueActivation activation;
+  ProductPart part;
+  bool realDiagonal;
+};
+
+struct CoreProduct {
+  static constexpr int kThreads = 128;
+  static constexpr int kChunkBytes = 16;
+};
+
+/// Where a recursion by halves ends.
+inline constexpr int kLeafOrder = 32;
+
+struct SubstituteParameters {
+  Elements a, b;
+  Shape shape;
+  bool unitDiagonal;
+};
+
+/// A mirror takes the element from across the diagonal.
+enum class Fill : uint8_t { Keep, Zero, One, Copy, RealPart, Mirror, MirrorConjugate };
+
+struct Arrangement {
+  Fill below, diagonal, above;
+
+  /// This is for a stored lower triangle, and the result for whichever is stored.
+  constexpr Arrangement forStored(bool lower) const {
+    return lower ? *this : Arrangement{above, diagonal, below};
+  }
+};
+
+struct ArrangeParameters {
+  Elements from, to;
+  Shape shape;
+  Arrangement parts;
+};
+
+struct AddParameters {
+  Elements a, b, c;
+  Shape shape;
+  Factor alpha, beta;
 };
 
 /// y = alpha A x + beta y. An absent x is all ones.

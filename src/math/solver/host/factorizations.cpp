@@ -92,19 +92,10 @@ int solveOverdetermined(Host& host, const HostMatrix& a, const HostMatrix& b) {
   return 0;
 }
 
-void dispatchTriangle(const Stream& stream, const char* name, const Routine& routine,
-                      Triangle triangle, const Matrices& a, int64_t count, const Vector& info) {
-  dispatchBatch(stream, name, a.first, count, info, [=](Host& host, int64_t index) {
-    const HostMatrix matrix = host.write(host.member(a, index));
-    return callLapack(host, routine, matrix.type, {triangle, matrix.rows, matrix});
-  });
-}
-
 }  // namespace
 
-void factorLu(const Stream& stream, const Matrices& a, const Vector& pivots, int64_t count,
-              const Vector& info) {
-  dispatchBatch(stream, "getrf", a.first, count, info, [=](Host& host, int64_t index) {
+void LuFactorization::computeOnHost(Host& all) const {
+  computeMembers(all, count, info, [&](Host& host, int64_t index) {
     const HostMatrix matrix = host.write(host.member(a, index));
     if (pivots.data == 0) {
       return factorWithoutPivots(host, matrix);
@@ -116,9 +107,8 @@ void factorLu(const Stream& stream, const Matrices& a, const Vector& pivots, int
   });
 }
 
-void solveWithLu(const Stream& stream, Transpose op, const Matrices& a, const Vector& pivots,
-                 const Matrices& b, int64_t count, const Vector& info) {
-  dispatchBatch(stream, "getrs", b.first, count, info, [=](Host& host, int64_t index) {
+void LuSolution::computeOnHost(Host& all) const {
+  computeMembers(all, count, info, [&](Host& host, int64_t index) {
     const int64_t order = a.first.rows;
     return callLapack(
         host, kGetrs, a.first.type,
@@ -127,9 +117,8 @@ void solveWithLu(const Stream& stream, Transpose op, const Matrices& a, const Ve
   });
 }
 
-void invertWithLu(const Stream& stream, const Matrices& a, const Vector& pivots,
-                  const Matrices& inverse, int64_t count, const Vector& info) {
-  dispatchBatch(stream, "getri", a.first, count, info, [=](Host& host, int64_t index) {
+void LuInversion::computeOnHost(Host& all) const {
+  computeMembers(all, count, info, [&](Host& host, int64_t index) {
     const HostMatrix matrix = host.write(host.member(inverse, index));
     convert(host.read(host.member(a, index)), matrix);
     return callLapack(host, kGetri, matrix.type,
@@ -138,9 +127,8 @@ void invertWithLu(const Stream& stream, const Matrices& a, const Vector& pivots,
   });
 }
 
-void invert(const Stream& stream, const Matrices& a, const Matrices& inverse, int64_t count,
-            const Vector& info) {
-  dispatchBatch(stream, "matinv", a.first, count, info, [=](Host& host, int64_t index) {
+void Inversion::computeOnHost(Host& all) const {
+  computeMembers(all, count, info, [&](Host& host, int64_t index) {
     const HostMatrix matrix = host.write(host.member(inverse, index));
     const HostVector pivots = host.temporary(Type::I32, matrix.rows);
     convert(host.read(host.member(a, index)), matrix);
@@ -151,9 +139,8 @@ void invert(const Stream& stream, const Matrices& a, const Matrices& inverse, in
   });
 }
 
-void solve(const Stream& stream, const Matrix& a, const Vector& pivots, const Matrix& b,
-           const Matrix& x, const Vector& info) {
-  dispatchMatrix(stream, "gesv", a, info, [=](Host& host) {
+void Solution::computeOnHost(Host& all) const {
+  computeMembers(all, 1, info, [&](Host& host, int64_t /*index*/) {
     const HostMatrix factors = copyOf(host, host.read(a));
     const HostVector chosen = host.write(pivots);
     const HostMatrix solution = host.write(x);
@@ -165,35 +152,31 @@ void solve(const Stream& stream, const Matrix& a, const Vector& pivots, const Ma
   });
 }
 
-void exchangeRows(const Stream& stream, const Matrix& a, int64_t firstRow, const Vector& pivots,
-                  bool backwards) {
-  dispatchToHost(stream, "laswp", 0, [=](Host& host) {
-    const HostVector partners = host.read(pivots);
-    Matrix touched = a;
-    touched.rows = firstRow + pivots.size - 1;
-    for (int64_t index = 0; index < pivots.size; ++index) {
-      const int partner = partners.at<int>(index);
-      if (partner < 1 || partner > a.leading) {
-        fail(Status::IllegalAddress, "the pivot {} lies outside the matrix", partner);
-      }
-      touched.rows = std::max<int64_t>(touched.rows, partner);
+void RowExchange::computeOnHost(Host& host) const {
+  const HostVector partners = host.read(pivots);
+  Matrix touched = a;
+  touched.rows = firstRow + pivots.size - 1;
+  for (int64_t index = 0; index < pivots.size; ++index) {
+    const int partner = partners.at<int>(index);
+    if (partner < 1 || partner > a.leading) {
+      fail(Status::IllegalAddress, "the pivot {} lies outside the matrix", partner);
     }
-    const HostMatrix matrix = host.write(touched);
-    const HostVector saved = host.temporary(a.type, a.columns);
-    for (int64_t step = 0; step < pivots.size; ++step) {
-      const int64_t index = backwards ? pivots.size - 1 - step : step;
-      const HostVector row = matrix.row(firstRow - 1 + index);
-      const HostVector partner = matrix.row(partners.at<int>(index) - 1);
-      convert(row, saved);
-      convert(partner, row);
-      convert(saved, partner);
-    }
-  });
+    touched.rows = std::max<int64_t>(touched.rows, partner);
+  }
+  const HostMatrix matrix = host.write(touched);
+  const HostVector saved = host.temporary(a.type, a.columns);
+  for (int64_t step = 0; step < pivots.size; ++step) {
+    const int64_t index = backwards ? pivots.size - 1 - step : step;
+    const HostVector row = matrix.row(firstRow - 1 + index);
+    const HostVector partner = matrix.row(partners.at<int>(index) - 1);
+    convert(row, saved);
+    convert(partner, row);
+    convert(saved, partner);
+  }
 }
 
-void factorCholesky(const Stream& stream, Triangle triangle, const Matrices& a, int64_t count,
-                    const Vector& info) {
-  dispatchBatch(stream, "potrf", a.first, count, info, [=](Host& host, int64_t index) {
+void CholeskyFactorization::computeOnHost(Host& all) const {
+  computeMembers(all, count, info, [&](Host& host, int64_t index) {
     const HostMatrix matrix = host.write(host.member(a, index));
     const int code = callLapack(host, kPotrf, matrix.type, {triangle, matrix.rows, matrix});
     // OpenBLAS, unlike LAPACK, takes a NaN for a positive number.
@@ -206,29 +189,21 @@ void factorCholesky(const Stream& stream, Triangle triangle, const Matrices& a, 
   });
 }
 
-void solveWithCholesky(const Stream& stream, Triangle triangle, const Matrices& a,
-                       const Matrices& b, int64_t count, const Vector& info) {
-  dispatchBatch(stream, "potrs", b.first, count, info, [=](Host& host, int64_t index) {
+void CholeskySolution::computeOnHost(Host& all) const {
+  computeMembers(all, count, info, [&](Host& host, int64_t index) {
     return callLapack(host, kPotrs, a.first.type,
                       {triangle, a.first.rows, b.first.columns, host.read(host.member(a, index)),
                        host.write(host.member(b, index))});
   });
 }
 
-void invertWithCholesky(const Stream& stream, Triangle triangle, const Matrix& a,
-                        const Vector& info) {
-  dispatchTriangle(stream, "potri", kPotri, triangle, {a}, 1, info);
-}
-
-void invertTriangle(const Stream& stream, Triangle triangle, Diagonal diagonal, const Matrix& a,
-                    const Vector& info) {
-  dispatchMatrix(stream, "trtri", a, info, [=](Host& host) {
-    return callLapack(host, kTrtri, a.type, {triangle, diagonal, a.rows, host.write(a)});
+void TriangleFunction::computeOnHost(Host& all) const {
+  computeMembers(all, 1, info, [&](Host& host, int64_t /*index*/) {
+    const std::array routines{kTrtri, kLauum, kPotri};
+    return callLapack(
+        host, routines.at(static_cast<size_t>(kind)), a.type,
+        {triangle, Argument::onlyIf(kind == Kind::Inverse, diagonal), a.rows, host.write(a)});
   });
-}
-
-void squareTriangle(const Stream& stream, Triangle triangle, const Matrix& a, const Vector& info) {
-  dispatchTriangle(stream, "lauum", kLauum, triangle, {a}, 1, info);
 }
 
 void factorLdl(const Stream& stream, Triangle triangle, const Matrix& a, const Vector& pivots,
@@ -259,9 +234,8 @@ void invertWithLdl(const Stream& stream, Triangle triangle, const Matrix& a, con
   });
 }
 
-void factorQr(const Stream& stream, const Matrices& a, const Matrices& tau, int64_t count,
-              const Vector& info) {
-  dispatchBatch(stream, "geqrf", a.first, count, info, [=](Host& host, int64_t index) {
+void QrFactorization::computeOnHost(Host& all) const {
+  computeMembers(all, count, info, [&](Host& host, int64_t index) {
     const HostMatrix matrix = host.write(host.member(a, index));
     return callLapack(host, kGeqrf, matrix.type,
                       {matrix.rows, matrix.columns, matrix,
@@ -269,17 +243,15 @@ void factorQr(const Stream& stream, const Matrices& a, const Matrices& tau, int6
   });
 }
 
-void solveLeastSquares(const Stream& stream, const Matrices& a, const Matrices& b, int64_t count,
-                       const Vector& info) {
-  dispatchBatch(stream, "gels", a.first, count, info, [=](Host& host, int64_t index) {
+void LeastSquares::computeOnHost(Host& all) const {
+  computeMembers(all, count, info, [&](Host& host, int64_t index) {
     return solveOverdetermined(host, host.write(host.member(a, index)),
                                host.write(host.member(b, index)));
   });
 }
 
-void solveLeastSquares(const Stream& stream, const Matrix& a, const Matrix& b, const Matrix& x,
-                       const Vector& info) {
-  dispatchMatrix(stream, "gels", a, info, [=](Host& host) {
+void LeastSquaresOfCopies::computeOnHost(Host& all) const {
+  computeMembers(all, 1, info, [&](Host& host, int64_t /*index*/) {
     const HostMatrix sides = copyOf(host, host.read(b));
     const int code = solveOverdetermined(host, copyOf(host, host.read(a)), sides);
     convert(sides.block(0, 0, x.rows, x.columns), host.write(x));

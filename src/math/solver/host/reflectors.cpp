@@ -40,9 +40,8 @@ void bidiagonalize(const Stream& stream, const Matrix& a, const Vector& diagonal
   });
 }
 
-void formProduct(const Stream& stream, const Reflectors& reflectors, int64_t reduced,
-                 const Vector& info) {
-  dispatchMatrix(stream, "orgqr", reflectors.vectors, info, [=](Host& host) {
+void FormedProduct::computeOnHost(Host& all) const {
+  computeMembers(all, 1, info, [&](Host& host, int64_t /*index*/) {
     const HostMatrix q = host.write(reflectors.vectors);
     const std::byte* tau = host.read(reflectors.tau).data;
     if (reflectors.from == From::Tridiagonal) {
@@ -57,9 +56,8 @@ void formProduct(const Stream& stream, const Reflectors& reflectors, int64_t red
   });
 }
 
-void applyProduct(const Stream& stream, const Reflectors& reflectors, Side side, Transpose op,
-                  const Matrix& c, const Vector& info) {
-  dispatchMatrix(stream, "ormqr", reflectors.vectors, info, [=](Host& host) {
+void AppliedProduct::computeOnHost(Host& all) const {
+  computeMembers(all, 1, info, [&](Host& host, int64_t /*index*/) {
     const bool qr = reflectors.from == From::Qr;
     return callLapack(host, qr ? kUnmqr : kUnmtr, c.type,
                       {side, Argument::onlyIf(!qr, reflectors.triangle), op, c.rows, c.columns,

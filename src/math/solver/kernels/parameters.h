@@ -1,17 +1,140 @@
 #pragma once
 
-#include "math/kernels/parameters.h"
+#include "math/blas/kernels/parameters.h"
 
 namespace anywarp::math {
 
 /// For svd, the matrix is tall.
 struct SmallProblemParameters {
   static constexpr int kThreads = 32;
+  /// The longest side that a block takes, which has a thread for each row.
+  static constexpr int kLongestSideInBlock = 128;
 
   Elements a, values, u, v, info;
   int64_t count;
   int rows, columns, uColumns;
   int failureCode;
+  /// For a block: how many values and columns of V are wanted, and room for the matrix, U and V.
+  int valueCount, vColumns;
+  Elements room;
+};
+
+/// What a block of a panel tells the others after a step.
+template <typename T, typename R>
+struct PanelNote {
+  T row[kLeafOrder];   // NOLINT(modernize-avoid-c-arrays): of sums, or the pivot's
+  T head[kLeafOrder];  // NOLINT(modernize-avoid-c-arrays): the row of the diagonal
+  R largest;
+  int place;
+};
+
+/// A factorization of at most kLeafOrder columns, in steps. Blocks share out the rows. If there are
+/// several, each step is a launch.
+struct PanelParameters {
+  Elements a, results, info;  // the results are pivots, or the reflectors' factors
+  uint64_t notes;             // two for each block and member, for even and odd columns
+  int64_t count;
+  int rows, columns, rowsOfBlock;
+  int firstStep, endStep;
+  int origin;  // the index of its first row and column in the whole matrix
+};
+
+struct ExchangeParameters {
+  Elements a, pivots;
+  Shape shape;
+  int64_t first, end;
+  bool backwards;
+};
+
+struct BlockFactorParameters {
+  Elements products, tau, t;
+  int64_t count;
+  int order;
+};
+
+/// See scaling.h.
+struct ScalingParameters {
+  Elements from, to, exponents, values, info;
+  Shape shape;
+  int failureCode;
+  bool scales;
+};
+
+/// The band's width, and so the length of the reflectors that chase its bulges.
+inline constexpr int kBandWidth = kLeafOrder;
+
+struct ChaseParameters {
+  /// Of the storage: the band, a bulge below it and one above.
+  static constexpr int kDiagonals = 3 * kBandWidth;
+
+  Elements matrix, band, left, right, progress;
+  int64_t count;
+  int order;
+  bool hermitian;
+};
+
+/// A diamond is the product of the reflectors that kBandWidth sweeps have at one step.
+struct DiamondParameters {
+  static constexpr int kSide = 2 * kBandWidth;
+
+  Elements reflectors, diamonds;  // transposed, side by side
+  int64_t count;
+  int order;
+  int firstGroup, firstPlace;  // each next diamond is one group and two places on
+};
+
+/// What divide and conquer keeps for each row. Its lists are of a segment, from the first row on.
+template <typename R>
+struct MergeSlot {
+  /// A value of the segment, its weight in the coupling, and the row of its vector.
+  struct Pole {
+    R value;
+    R weight;
+    int row;
+  };
+  /// A root lies `offset` from its nearest pole.
+  struct Root {
+    R offset;
+    int pole;
+  };
+  /// A rotation that moves all the weight of one vector into another.
+  struct Turn {
+    R cosine;
+    R sine;
+    int kept;
+    int dropped;
+  };
+
+  R value;
+  Pole sorted;
+  Pole pole;  // those that are kept come first, and then the deflated ones
+  Root root;
+  R exactWeight;
+  Turn turn;
+  int poles;  // in a segment's first slot: how many are kept
+  int turns;
+  int place;  // at the end, in the order of the results
+};
+
+struct MergeParameters {
+  static constexpr int kThreads = 64;
+
+  Elements diagonal, beside;
+  Elements v, u;                    // each row has the columns of its own segment
+  Elements mixtureOfV, mixtureOfU;  // the same, for the merged segments, in terms of those
+  Elements values;
+  uint64_t slots;
+  int64_t count;
+  int order;
+  int half;  // the size of the segments that are merged in pairs
+  bool singular;
+};
+
+struct SortParameters {
+  Elements from, to;
+  uint64_t slots;
+  Shape shape;
+  int64_t wanted;
 };
 
 }  // namespace anywarp::math

@@ -1,73 +1,112 @@
-// Batches of small matrices, with one in each thread.
 #include "math/solver/spectral.h"
 
-#include "math/kernels/launch.h"
+#include "math/blas/kernels/elementwise.h"
+#include "math/solver/kernels/decomposition.h"
 #include "math/solver/kernels/parameters.h"
+#include "math/solver/lanewise/limits.h"
 
 namespace anywarp::math {
 namespace {
 
-// NOLINTNEXTLINE(modernize-avoid-c-arrays)
-constexpr char kSpectralPtx[]{
-#embed "solver/spectral.ptx" suffix(, 0)
+// NOLINTBEGIN(modernize-avoid-c-arrays)
+constexpr char kInThreadsPtx[]{
+#embed "solver/in_threads.ptx" suffix(, 0)
 };
+constexpr char kInBlocksPtx[]{
+#embed "solver/in_blocks.ptx" suffix(, 0)
+};
+// NOLINTEND(modernize-avoid-c-arrays)
 
-Verdict suitsThreads(const auto& problem) {
-  const Verdict verdict = problem.suitsLanes();
-  // The host is then faster, staging included.
-  if (verdict && problem.info.size < SmallProblemParameters::kThreads) {
-    return Verdict::no("its batch would not fill a warp");
-  }
-  return verdict;
+SmallProblemParameters smallProblemOf(const DecompositionBatch& problem) {
+  const auto ifWanted = [](const Batch& vectors) {
+    return vectors.isEmpty() ? Elements{} : vectors.elements;
+  };
+  return {.a = problem.a.elements,
+          .values = problem.values.elements,
+          .u = ifWanted(problem.u),
+          .v = ifWanted(problem.v),
+          .info = problem.info.elements,
+          .count = problem.a.count,
+          .rows = static_cast<int>(problem.a.rows),
+          .columns = static_cast<int>(problem.a.columns),
+          .uColumns = static_cast<int>(problem.u.columns),
+          .failureCode = problem.failureCode,
+          .valueCount = static_cast<int>(problem.values.rows),
+          .vColumns = static_cast<int>(problem.v.columns)};
 }
 
-void launchBatch(const Stream& stream, const char* name, const SmallProblemParameters& parameters) {
-  constexpr int kThreads = SmallProblemParameters::kThreads;
-  launch(stream, {kSpectralPtx, name, parameters.a.type},
-         {piecesOf(parameters.count, kThreads), 1, kThreads}, parameters);
+void decompose(const Stream& stream, const DecompositionBatch& problem) {
+  if (problem.a.isEmpty()) {
+    clearBatch(stream, problem.info);
+  } else if (problem.suitsThreads()) {
+    problem.solveInThreads(stream);
+  } else if (problem.suitsBlocks()) {
+    problem.solveInBlocks(stream);
+  } else {
+    problem.solveByProducts(stream);
+  }
 }
 
 }  // namespace
 
-Verdict HermitianProblem::suitsKernels(const Capabilities& /*device*/) const {
-  return suitsThreads(*this);
+bool DecompositionBatch::suitsThreads() const {
+  const bool wantsAll = u.columns >= a.columns && (hermitian || v.columns == a.columns);
+  return a.rows <= lanewise::kLongestSideInThread && a.count >= SmallProblemParameters::kThreads &&
+         info.elements.data != 0 && values.rows == a.columns &&
+         (wantsAll || (u.isEmpty() && v.isEmpty()));
+}
+
+void DecompositionBatch::solveInThreads(const Stream& stream) const {
+  constexpr int kThreads = SmallProblemParameters::kThreads;
+  SmallProblemParameters given = smallProblemOf(*this);
+  given.uColumns = std::max(given.uColumns, given.columns);
+  launch(stream, {kInThreadsPtx, hermitian ? "eigh" : "svd", a.type()},
+         {piecesOf(a.count, kThreads), 1, kThreads}, given);
+}
+
+// One thread of a block makes all its rotations. For a few larger matrices, the card would wait.
+bool DecompositionBatch::suitsBlocks() const {
+  constexpr int64_t kLongestSideOfFew = 64;
+  constexpr int64_t kFew = 1;
+  return a.rows <= SmallProblemParameters::kLongestSideInBlock &&
+         (a.columns <= kLongestSideOfFew || a.count > kFew);
+}
+
+void DecompositionBatch::solveInBlocks(const Stream& stream) const {
+  const int64_t vectors = v.isEmpty() ? (u.isEmpty() ? 0 : a.rows) : a.rows + a.columns;
+  const TemporaryBatch room(stream, a, a.rows, a.columns + vectors);
+  SmallProblemParameters given = smallProblemOf(*this);
+  given.room = room.elements;
+  launch(stream, {kInBlocksPtx, hermitian ? "eighInBlock" : "svdInBlock", a.type()},
+         {a.count, 1, SmallProblemParameters::kLongestSideInBlock}, given);
 }
 
 void HermitianProblem::launchKernels(const Stream& stream) const {
-  const Matrices batch{a, a.leading * a.columns};
-  const auto order = static_cast<int>(a.rows);
-  Elements batchOfValues = elementsOf(values);
-  batchOfValues.stride = order;
-  const Transpose op = triangle == Triangle::Upper ? Transpose::Adjoint : Transpose::No;
-  launchBatch(stream, "eigh",
-              {elementsOf(Operand{batch, op}),
-               batchOfValues,
-               vectors ? elementsOf(Operand{batch}) : Elements{},
-               {},
-               elementsOf(info),
-               info.size,
-               order,
-               order,
-               order,
-               failureCode});
+  const Batch matrices = Batch::of(Matrices{a, a.leading * a.columns}, info.size);
+  decompose(stream, {.a = triangle == Triangle::Upper ? matrices.adjoint() : matrices,
+                     .hermitian = true,
+                     .values = Batch::of(values, info.size),
+                     .u = matrices.left(vectors ? a.columns : 0),
+                     .info = Batch::of(info, info.size),
+                     .failureCode = failureCode});
 }
 
 Verdict SingularProblem::suitsKernels(const Capabilities& /*device*/) const {
-  return suitsThreads(*this);
+  return residuals.onHost ? Verdict::no("it returns residuals there") : Verdict::yes();
 }
 
 void SingularProblem::launchKernels(const Stream& stream) const {
-  const Matrix& shape = a.first;
-  // A wide matrix is decomposed as its adjoint, which exchanges U and V.
-  const bool wide = shape.rows < shape.columns;
-  const Matrices& tall = wide ? v.matrices : u;
-  const Matrices& square = wide ? u : v.matrices;
-  const auto order = static_cast<int>(shape.shorterSide());
-  launchBatch(stream, "svd",
-              {elementsOf(Operand{a, wide ? Transpose::Adjoint : Transpose::No}),
-               elementsOf(Operand{values}), elementsOf(Operand{tall}), elementsOf(Operand{square}),
-               elementsOf(info), info.size, static_cast<int>(shape.size() / order), order,
-               std::max(order, static_cast<int>(tall.first.columns)), failureCode});
+  DecompositionBatch problem{.a = Batch::of(a, info.size),
+                             .values = Batch::of(values, info.size),
+                             .u = Batch::of(u, info.size),
+                             .v = Batch::of(v, info.size),
+                             .info = Batch::of(info, info.size),
+                             .failureCode = failureCode};
+  if (problem.a.rows < problem.a.columns) {
+    problem.a = problem.a.adjoint();
+    std::swap(problem.u, problem.v);
+  }
+  decompose(stream, problem);
 }
 
 }  // namespace anywarp::math

@@ -37,20 +37,40 @@ class Scaling {
         poison += a(row, column) * R{};
       }
     }
-    // The whole factor may not be a number of this type.
-    power_ = poison + powerOfTwoBelow(smaller(largest, everyLane<R>(1 / Levels<R>::kLeastNormal)));
-    const R inverse = 1 / power_;
+    setPower(largest, poison);
     for (int column = 0; column < a.columns; ++column) {
       for (int row = column * skipped; row < a.rows; ++row) {
-        a(row, column) = a(row, column) * inverse * Levels<R>::kTop;
+        a(row, column) = apply(a(row, column));
       }
     }
   }
 
+  /// For a matrix that the caller scales, from the largest magnitude of each of its parts.
+  ANYWARP_LANES Scaling(const R* magnitudes, int count) {
+    R largest = everyLane<R>(Levels<R>::kLeastNormal);
+    R poison{};
+    for (int index = 0; index < count; ++index) {
+      largest = larger(magnitudes[index], largest);
+      poison += magnitudes[index] * R{};
+    }
+    setPower(largest, poison);
+  }
+
+  // The whole factor may not be a number of this type.
+  template <typename E>
+  ANYWARP_LANES E apply(E element) const {
+    return element * inverse_ * everyLane<R>(Levels<R>::kTop);
+  }
   ANYWARP_LANES R undo(R value) const { return value * (1 / Levels<R>::kTop) * power_; }
 
  private:
+  ANYWARP_LANES void setPower(R largest, R poison) {
+    power_ = poison + powerOfTwoBelow(smaller(largest, everyLane<R>(1 / Levels<R>::kLeastNormal)));
+    inverse_ = 1 / power_;
+  }
+
   R power_;
+  R inverse_;
 };
 
 }  // namespace anywarp::math::lanewise

@@ -60,10 +60,12 @@ ANYWARP_LANES void rotateColumns(Grid<R> z, const Rotation<R>* rotations, int be
 /// Each lane's last unreduced block, in a matrix with the diagonal `d` and `e` beside it.
 template <typename R>
 struct LastBlock {
+  static constexpr int kAbsent = 1 << 20;
+
   /// Clears the elements of `e` that are within `roundings` of nothing. Those from `size` on are
   /// clear already.
   ANYWARP_LANES LastBlock(const R* d, R* e, int size, int roundings)
-      : first(everyLane<R>(kLongestSide)) {
+      : first(everyLane<R>(kAbsent)) {
     const R tolerance = everyLane<R>(roundings * Levels<R>::kEpsilon);
     R previous{};
     for (int index = 0; index < size; ++index) {
@@ -83,7 +85,7 @@ struct LastBlock {
     begin = static_cast<int>(leastLane(first));
   }
 
-  ANYWARP_LANES auto present() const { return first < everyLane<R>(kLongestSide); }
+  ANYWARP_LANES auto present() const { return first < everyLane<R>(kAbsent); }
 
   R first;  // an index
   // The magnitudes on its diagonal.

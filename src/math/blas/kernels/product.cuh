@@ -1,0 +1,129 @@
+// What the kernels of products share: which tile a block has, and what becomes of a sum.
+#pragma once
+
+#include "math/blas/kernels/parameters.h"
+#include "math/kernels/elements.cuh"
+
+namespace anywarp::math {
+
+/// Blocks go down the tiles of D, then across, and then on to the next piece.
+template <int kRows, int kColumns>
+struct ProductTile {
+  ANYWARP_LANES ProductTile(const ProductParameters& given, int rowsOfElement = 1) {
+    const unsigned down = (given.rows * rowsOfElement + kRows - 1) / kRows;
+    const unsigned across = (given.columns + kColumns - 1) / kColumns;
+    top = int64_t{blockIdx.x % down} * (kRows / rowsOfElement);
+    left = int64_t{blockIdx.x / down % across} * kColumns;
+    piece = blockIdx.x / down / across;
+    depth = min(given.depth, given.wholeDepth - piece * given.pieces.depthStep);
+    const int64_t bottom = top + kRows / rowsOfElement;
+    isWanted = given.part == ProductPart::Lower   ? left < bottom
+               : given.part == ProductPart::Upper ? top < left + kColumns
+                                                  : true;
+  }
+
+  ANYWARP_LANES Elements of(const Elements& batch, int64_t step, int64_t member) const {
+    Elements own = memberOf(batch, member);
+    own.start += piece * step;
+    return own;
+  }
+
+  int64_t top;
+  int64_t left;
+  int64_t piece;
+  int64_t depth;
+  bool isWanted;
+};
+
+/// Of one member and piece.
+template <typename T>
+class ProductEpilogue {
+ public:
+  ANYWARP_LANES ProductEpilogue(const ProductParameters& given, int64_t member, int64_t piece)
+      : given_(given),
+        member_(member),
+        alpha_(valueOf<T>(given.alpha)),
+        beta_(valueOf<T>(given.beta)),
+        c_(isZero(beta_) ? given.c : memberOf(given.c, member)),
+        d_(memberOf(given.d, member)) {
+    c_.start += piece * given.pieces.dStep;
+    d_.start += piece * given.pieces.dStep;
+  }
+
+  /// Stores an element of D, if there is one there. Returns its bit of ReLU's mask.
+  ANYWARP_LANES bool finish(int64_t row, int64_t column, T sum) const {
+    if (row >= given_.rows || column >= given_.columns ||
+        (given_.part == ProductPart::Lower && row < column) ||
+        (given_.part == ProductPart::Upper && row > column)) {
+      return false;
+    }
+    const auto cleaned = [&](T value) {
+      return given_.realDiagonal && row == column ? T{partsOf(value).real} : value;
+    };
+    T value = byRow(alpha_ * sum, given_.rowAlphas, row);
+    if (!isZero(beta_)) {
+      value = value + byRow(beta_ * cleaned(load<T>(c_, row, column)), given_.rowBetas, row);
+    }
+    if (given_.bias.data != 0) {
+      value = value + load<T>(memberOf(given_.bias, member_), row);
+    }
+    const bool isPositive = partsOf(value).real > 0;
+    if constexpr (std::is_floating_point_v<T>) {
+      if (given_.activation != EpilogueActivation::None) {
+        value = activate(row, column, value);
+      }
+    }
+    store(d_, row, column, cleaned(value));
+    return isPositive;
+  }
+
+  ANYWARP_LANES bool hasMask() const {
+    return given_.activation == EpilogueActivation::Relu && given_.auxiliary.data != 0;
+  }
+
+  /// Of the eight rows from `top`.
+  ANYWARP_LANES void storeMask(int64_t top, int64_t column, uint32_t bits) const {
+    if (top < given_.rows && column < given_.columns) {
+      const Elements mask = memberOf(given_.auxiliary, member_);
+      storedAt<uint8_t>(mask.data, indexOf(mask, top / 8, column)) = bits;
+    }
+  }
+
+ private:
+  ANYWARP_LANES T byRow(T value, const Elements& factors, int64_t row) const {
+    return factors.data != 0 ? value * load<T>(memberOf(factors, member_), row) : value;
+  }
+
+  /// GELU's gate is the logistic function of this cubic.
+  ANYWARP_LANES T activate(int64_t row, int64_t column, T value) const {
+    constexpr T kSlope = 1.5957691216057308;
+    constexpr T kCubic = 0.044715;
+    const auto gateOf = [](T x) { return 1 / (1 + exp(-kSlope * x * (1 + kCubic * x * x))); };
+    if (given_.activation == EpilogueActivation::Relu) {
+      return value < 0 ? 0 : value;
+    }
+    const Elements auxiliary = memberOf(given_.auxiliary, member_);
+    if (given_.activation == EpilogueActivation::ReluGradient) {
+      const int bits = storedAt<uint8_t>(auxiliary.data, indexOf(auxiliary, row / 8, column));
+      return (bits >> row % 8 & 1) != 0 ? value : 0;
+    }
+    if (given_.activation == EpilogueActivation::Gelu) {
+      if (auxiliary.data != 0) {
+        store(auxiliary, row, column, value);
+      }
+      return value * gateOf(value);
+    }
+    const T x = load<T>(auxiliary, row, column);
+    const T gate = gateOf(x);
+    return value * (gate + x * gate * (1 - gate) * kSlope * (1 + 3 * kCubic * x * x));
+  }
+
+  const ProductParameters& given_;
+  int64_t member_;
+  T alpha_;
+  T beta_;
+  Elements c_;
+  Elements d_;
+};
+
+}  // namespace anywarp::math

@@ -1,0 +1,169 @@
+"""Sizes at which a GPU's kernels take another way: whole tiles, split sums, and several panels."""
+
+import itertools
+import unittest
+
+import numpy as np
+from harness import (
+    OPERATIONS,
+    PRECISIONS,
+    Device,
+    Library,
+    MathTest,
+    adjoint,
+    blank,
+    from_bfloat,
+    generator,
+    padded,
+    random,
+    real_of,
+    to_bfloat,
+    wide,
+)
+from spectral_test import (
+    LOWER,
+    TYPED_WORK,
+    VECTORS,
+    WORK,
+    Spectral,
+    eigh_batch,
+    handle,
+    hard_matrices,
+    solver,
+    svd_batch,
+)
+
+blas = Library("cublas", "cublas_v2.h")
+on = blas.output("Create")
+
+# The factors' type and its name, and then those of the result and of the arithmetic.
+PRODUCTS = (
+    (np.float16, "R_16F", np.float32, "32F"),
+    (np.uint16, "R_16BF", np.float32, "32F"),
+    (np.int8, "R_8I", np.int32, "32I"),
+    (np.float32, "R_32F", np.float32, "32F"),
+    (np.float64, "R_64F", np.float64, "64F"),
+)
+
+
+def small_integers(*shape):
+    """Any order of summation gives the same product of these."""
+    return generator.integers(-3, 4, shape).astype(np.float64)
+
+
+def aligned(values, dtype):
+    """With columns that start at multiples of 16 bytes."""
+    stored = to_bfloat(values) if dtype is np.uint16 else values.astype(dtype)
+    assert dtype is not np.uint16 or (from_bfloat(stored) == values).all()
+    return Device(stored, padding=-values.shape[-2] % 16)
+
+
+class Products(MathTest):
+    def multiply(self, types, ops, m, n, k):
+        factor, name, result, compute = types
+        a, b, c = small_integers(m, k), small_integers(k, n), small_integers(m, n)
+        da, db = (aligned(OPERATIONS[op](it), factor) for op, it in zip(ops, (a, b), strict=True))
+        dc = padded(c.astype(result))
+        operands = (da, name, da.ld, db, name, db.ld, result(-1), dc, dc.type, dc.ld)
+        blas.GemmEx(on, *ops, m, n, k, result(2), *operands, f"COMPUTE_{compute}", -1)
+        self.equal(dc, 2 * a @ b - c)
+
+    def test_each_way_for_factors_to_lie(self):
+        for types, ops in itertools.product(
+            PRODUCTS, itertools.product(("OP_N", "OP_T"), repeat=2)
+        ):
+            with self.subTest(types=types, ops=ops):
+                self.multiply(types, ops, 70, 45, 150)
+
+    def test_each_size_of_tile(self):
+        for types, (m, n) in itertools.product(PRODUCTS, ((260, 60), (125, 390), (520, 250))):
+            with self.subTest(types=types, m=m, n=n):
+                self.multiply(types, ("OP_N", "OP_N"), m, n, 72)
+
+    def test_a_long_sum_for_a_small_result(self):
+        for types in PRODUCTS:
+            with self.subTest(types=types):
+                self.multiply(types, ("OP_T", "OP_N"), 5, 3, 3001)
+
+    def test_tf32_only_where_it_is_asked_for(self):
+        a, ones = aligned(np.full((64, 64), 1 + 2.0**-15), np.float32), np.ones((64, 64))
+        for compute, answers in (("32F", [64 + 2.0**-9]), ("32F_FAST_TF32", [64, 64 + 2.0**-9])):
+            b, c = aligned(ones, np.float32), blank(np.float32, 64, 64)
+            operands = (a, a.type, a.ld, b, b.type, b.ld, np.float32(0), c, c.type, c.ld)
+            start = (on, "OP_N", "OP_N", 64, 64, 64, np.float32(1))
+            blas.GemmEx(*start, *operands, f"COMPUTE_{compute}", -1)
+            self.assertIn(np.unique(c.get()).item(), answers)
+
+
+class TallPanels(MathTest):
+    def test_qr_of_columns_that_are_huge_or_tiny(self):
+        for p, t in PRECISIONS.items():
+            limits = np.finfo(t)
+            scales = np.array([1, float(limits.max) / 2**9, float(limits.tiny) * 2**30, 0, 1])
+            a = (random(t, 2500, 5) * scales).astype(t)
+            da, tau, info = padded(a), blank(t, 5), blank(np.int32, 1)
+            solver[f"Dn{p}geqrf"](handle, 2500, 5, da, da.ld, tau, *WORK, info)
+            r = np.triu(wide(da.get())[:5])
+            name = f"Dn{p}{'or' if p in 'SD' else 'un'}gqr"
+            solver[name](handle, 2500, 5, 5, da, da.ld, tau, *WORK, info)
+            q = wide(da.get())
+            self.close((adjoint(q) @ q).astype(t), np.eye(5), 50)
+            for column in range(5):
+                self.close(a[:, column], q @ r[:, column], 200)
+
+    def test_lu_finds_pivots_in_any_block(self):
+        for p, t in PRECISIONS.items():
+            a = random(t, 2500, 6)
+            a[2400, 0], a[1, 1], a[700, 2] = 9, 9, 9
+            da, pivots, info = padded(a), blank(np.int32, 6), blank(np.int32, 1)
+            solver[f"Dn{p}getrf"](handle, 2500, 6, da, da.ld, None, pivots, info)
+            self.equal(pivots.get()[:3], [2401, 2, 701])
+            for row, pivot in enumerate(pivots.get() - 1):
+                a[[row, pivot]] = a[[pivot, row]]
+            factors = wide(da.get())
+            self.close(a, (np.tril(factors, -1) + np.eye(2500, 6)) @ np.triu(factors[:6]))
+
+
+class TwoStages(Spectral):
+    def test_batches_of_eigenvalues(self):
+        for (p, t), n in zip(PRECISIONS.items(), (161, 129, 130, 131), strict=True):
+            a = hard_matrices(t, n, n, hermitian=True)[[0, 3, 11, 18]]
+            a[1, 5, 2] = np.nan
+            w, z, info = eigh_batch(p, a)
+            self.equal(info, [0, n + 1, 0, 0])
+            self.assertTrue(np.isnan(w[1]).all() and np.isnan(z[1]).all())
+            fine = info == 0
+            self.check(a[fine], z[fine], w[fine], z[fine], np.linalg.eigvalsh)
+            w, _, _ = eigh_batch(p, a[fine], "EIG_MODE_NOVECTOR", "FILL_MODE_UPPER")
+            self.check(a[fine], None, w, None, np.linalg.eigvalsh)
+
+    def test_batches_of_singular_values(self):
+        shapes = ((130, 130), (140, 129), (20, 150), (129, 133))
+        for (p, t), (m, n) in zip(PRECISIONS.items(), shapes, strict=True):
+            a = hard_matrices(t, m, n)[[0, 3, 14]]
+            a[1, 5, 2] = np.inf
+            u, s, v, info = svd_batch(p, a)
+            self.assertEqual(list(info > 0), [False, True, False])
+            self.assertTrue(all(np.isnan(it[1]).all() for it in (u, s, v)))
+            self.check(a[::2], u[::2], s[::2], v[::2], np.linalg.svdvals)
+
+    def test_hard_singular_values(self):
+        for p, t in PRECISIONS.items():
+            for index, a in enumerate(hard_matrices(t, 67, 67)[:22]):
+                with self.subTest(p=p, index=index):
+                    u, s, v, info = svd_batch(p, a[None])
+                    self.equal(info, 0)
+                    self.check(a[None], u, s, v, np.linalg.svdvals)
+
+    def test_a_graph_holds_all_of_it(self):
+        own, stream = solver.output("DnCreate"), self.new_stream()
+        solver.DnSetStream(own, stream)
+        a = hard_matrices(np.float32, 96, 96, hermitian=True)[0]
+        da, w, info = padded(a), blank(real_of(np.float32), 96), blank(np.int32, 1)
+        operands = (96, da.type, da, da.ld, w.type, w, da.type, *TYPED_WORK, info)
+        self.captured(stream, lambda: solver.DnXsyevd(own, None, VECTORS, LOWER, *operands))()
+        self.check(a, da.get(), w.get(), da.get(), np.linalg.eigvalsh)
+
+
+if __name__ == "__main__":
+    unittest.main()
