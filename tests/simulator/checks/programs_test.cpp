@@ -30,7 +30,8 @@ class Programs : public OnEachTarget {
   }
 
   /// Whether each of 32 workgroups saw what the one before it wrote.
-  bool relays(const std::string& kernel, uint32_t items) {
+  static bool relays(const std::string& kernel, uint32_t items, uint64_t seed = 1) {
+    Gpu gpu(target(), code(), seed);
     const std::span data = gpu.allocate<uint32_t>(items);
     EXPECT_EQ(gpu.run({kernel,
                        {32, 1, 1},
@@ -143,9 +144,11 @@ TEST_P(Programs, SeeWhatWasReleasedAndAcquired) {
 }
 
 TEST_P(Programs, MissWhatWasNot) {
-  EXPECT_FALSE(relays("relayWithoutAcquire", 128));
-  EXPECT_FALSE(relays("relayInTooSmallAScope", 128));
-  EXPECT_FALSE(relays("publishWithoutRelease", 1));
+  for (uint64_t seed = 0; seed < 10; ++seed) {
+    EXPECT_FALSE(relays("relayWithoutAcquire", 128, seed));
+    EXPECT_FALSE(relays("relayInTooSmallAScope", 128, seed));
+    EXPECT_FALSE(relays("publishWithoutRelease", 1, seed));
+  }
 }
 
 TEST_P(Programs, WaitForAnotherQueueAndForTheHost) {

@@ -12,7 +12,6 @@ namespace {
 constexpr uint32_t kLongSlice = 4000;
 constexpr uint32_t kShortSlice = 24;
 constexpr uint32_t kLongestSpin = 200;  // instructions in a loop that only waits
-constexpr uint32_t kTurnsOfSpinner = 32;
 constexpr size_t kIdleSlices = 1000;
 
 template <class Visit>
@@ -22,6 +21,13 @@ void forEachCache(const std::vector<std::unique_ptr<Unit>>& units, Visit visit) 
       std::ranges::for_each(unit->caches(), visit);
     }
   }
+}
+
+/// One that spins mostly does, until what it polls has changed. So does one whose stores are on
+/// their way, for others to miss them.
+bool givesUpTurn(const Wave& wave, Random& random) {
+  return (wave.watch.isUnchanged() && !random.oneIn(32)) ||
+         (!wave.held.empty() && !random.oneIn(8));
 }
 
 }  // namespace
@@ -88,8 +94,7 @@ void Scheduler::step() {
   const uint32_t choices = random_.oneIn(8) ? ready_.size() : std::min<size_t>(ready_.size(), 8);
   std::swap(ready_[ready_.size() - 1 - random_.below(choices)], ready_.back());
   ResidentWave& wave = *ready_.back();
-  // One that spins mostly gives up its turn, until what it polls has changed.
-  if (wave.watch.isUnchanged() && !random_.oneIn(kTurnsOfSpinner)) {
+  if (givesUpTurn(wave, random_)) {
     std::swap(ready_.back(), ready_[random_.below(ready_.size())]);
     return;
   }
