@@ -36,6 +36,19 @@ TEST(Device, AButterflyStaysInItsWarp) {
   EXPECT_EQ(runOnVulkan(kernel, traits), countFrom(0, size_t{5} * traits.warpWidth));
 }
 
+TEST(Device, LoadsUnderOneGuardKeepTheirValuesAndTheirGuard) {
+  TestKernel kernel = kernelWith(R"(
+    .shared .align 4 .b32 tile[2];
+    setp.eq.u32 %p, %thread, 0; selp.u64 %d0, %in, 0, %p;
+    mov.u32 %r0, 10; @%p ld.global.u32 %r0, [%d0]; st.shared.u32 [tile], %r0;
+    mov.u32 %r1, 20; @%p ld.global.u32 %r1, [%d0+4]; st.shared.u32 [tile+4], %r1;
+    add.u32 %r0, %r0, %r1; st.global.u32 [%own], %r0;
+    @%p ld.global.u32 %r1, [%out]; add.u32 %r0, %r0, %r1; st.global.u32 [%own], %r0;)",
+                                 {}, {2});
+  kernel.input = {1, 2};
+  EXPECT_THAT(runOnVulkan(kernel), ElementsAre(6, 50));
+}
+
 /// Each makes an address in %d0 that is %number bytes past an aligned one.
 constexpr std::array kOffsetAddresses{
     "cvt.u64.u32 %d0, %number; add.u64 %d0, %d0, %own;",
@@ -107,6 +120,25 @@ TEST(Refusal, NamesWhatVulkanCannotDo) {
                 "malloc");
 }
 
+/// Each function calls the one before it twice, and the first has a branch.
+TestKernel kernelWithNestedCalls(int depth) {
+  std::string functions = R"(.func f0(.reg .b64 at) {
+    .reg .b32 r; .reg .pred p; ld.u32 r, [at]; setp.gt.u32 p, r, 99; @p bra end;
+    add.u32 r, r, 1; st.u32 [at], r; end: ret; })";
+  for (int level = 1; level <= depth; ++level) {
+    functions += formatted(".func f{0}(.reg .b64 at) {{ call f{1}, (at); call f{1}, (at); ret; }}",
+                           level, level - 1);
+  }
+  return kernelWith(formatted("st.u32 [%own], 0; call f{}, (%own);", depth), {}, {2}, functions);
+}
+
+TEST(Refusal, ComesBeforeCallsAreInlinedWithoutEnd) {
+  EXPECT_THAT(runOnVulkan(kernelWithNestedCalls(5)), Each(32));
+  for (const int depth : {14, 70}) {
+    expectFailure(kernelWithNestedCalls(depth), "the limit is 16000");
+  }
+}
+
 TEST(Refusal, NamesWhatTheDeviceLacks) {
   vulkan::Traits traits = deviceTraits();
   traits.clock = vulkan::Clock::None;
@@ -131,11 +163,10 @@ TEST(Fault, ADeadlockBetweenPathsDoesNotHang) {
                 "another path");
 }
 
-TEST(Fault, ALockThatOnlyShowsWhileRunningDoesNotHang) {
+TEST(Fault, ALockThatIsNeverReleasedDoesNotHang) {
   expectFailure(kernelWith(R"(
     lock: atom.inc.u32 %r0, [%out], -1; activemask.b32 %r1; bar.warp.sync %r1;
-    setp.ne.u32 %p, %r0, 0; @%p bra lock;
-    membar.gl; atom.exch.b32 %r0, [%out], 0;)",
+    setp.ne.u32 %p, %r0, 0; @%p bra lock;)",
                            {}, {2}),
                 "gave up waiting");
 }
