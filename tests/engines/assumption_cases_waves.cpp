@@ -54,6 +54,19 @@ std::vector<AssumptionCase> waveCases() {
              2 + x * (kCaseNumber + x * x * kCaseNumber * (kCaseNumber + 1) / 2);
          return second * 1000 + 1 + kCaseNumber * x * x;
        }},
+      {"RowAndIndexThatOverflowApartButNotTogether",
+       {"hoist-bases"},
+       R"(mov.u32 %r0, 0; mov.u32 %r1, 0; mad.lo.u32 %r2, %number, 0x3000000, %thread;
+          again: mul.lo.u32 %r3, %r1, %r1; xor.b32 %r3, %r3, 0xc4000000; add.u32 %r3, %r3, %r2; shl.b32 %r3, %r3, 3;
+          add.u32 %r3, %r3, %word; xor.b32 %r0, %r0, %r3;
+          add.u32 %r1, %r1, 1; setp.lt.u32 %p0, %r1, %number; @%p0 bra again;)",
+       [](uint32_t thread, uint32_t global) {
+         uint32_t bits = 0;
+         for (uint32_t i = 0; i < kCaseNumber; ++i) {
+           bits ^= inputWord(global) + 8 * (i * i + thread);
+         }
+         return bits;
+       }},
       {"LanesThatPartAndMeetInEachOfFiveRounds",
        {"unroll-loops"},
        R"(mov.u32 %r0, 0; mov.u32 %r1, 0;

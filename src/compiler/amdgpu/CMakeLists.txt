@@ -4,6 +4,7 @@ anywarp_compiler_layer(amdgpu_backend
     backend.cpp
     calls.cpp
     code_generation.cpp
+    hoist_bases.cpp
     launch_words.cpp
     lone_passes.cpp
     machine.cpp

@@ -2,6 +2,7 @@
 
 #include "compiler/amdgpu/accesses.h"
 #include "compiler/amdgpu/calls.h"
+#include "compiler/amdgpu/hoist_bases.h"
 #include "compiler/amdgpu/launch_words.h"
 #include "compiler/amdgpu/lone_passes.h"
 #include "compiler/amdgpu/machine.h"
@@ -263,6 +264,7 @@ class CodeObjectCompilation {
     });
     pipeline_.optimizeEach("unroll-loops", unrollLoops);
     pipeline_.optimize("optimize", [&] { machine_.optimize(module_); });
+    pipeline_.optimizeEach("hoist-bases", hoistBases);
     pipeline_.optimize("pair-floats", [&] { machine_.pairFloats(module_); });
     // This target cannot compile the usual veil.
     pipeline_.runOnEach("settle-flushes",

@@ -2,6 +2,7 @@
 
 #include "compiler/amdgpu/accesses.h"
 #include "compiler/amdgpu/calls.h"
+#include "compiler/amdgpu/hoist_bases.h"
 #include "compiler/amdgpu/machine.h"
 #include "compiler/amdgpu/pair_halves.h"
 #include "compiler/amdgpu/shuffles.h"
@@ -41,6 +42,7 @@ constexpr std::array kLonePasses = std::to_array<LonePass>({
     {"mirror-atomics-gfx90a", onWaves<mirrorAtomics, kGfx90a>},
     {"scope-atomics", [](const LoneRun& run) { scopeAtomics(run.kernel, false); }},
     {"place-accesses", placeAccessesAlone},
+    {"hoist-bases", onKernel<hoistBases>},
     {"pair-floats-gfx90a", pairFloatsAlone<kGfx90a>},
     {"pair-floats-gfx1100", pairFloatsAlone<kGfx1100>},
     {"pair-halves", onKernel<pairHalves>},

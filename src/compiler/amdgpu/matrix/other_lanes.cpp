@@ -123,6 +123,22 @@ bool OtherLanes::isInLoop(const Value* value) const {
          analysis_.order().loops().getLoopFor(instruction->getParent()) != nullptr;
 }
 
+bool OtherLanes::followsFromLane(Value* value) const {
+  constexpr unsigned kMostOperations = 12;
+  llvm::SmallVector<Value*> left{value};
+  for (unsigned operations = 0; !left.empty();) {
+    Value* each = left.pop_back_val();
+    if (analysis_.shape(each).isUniform() || intrinsicOf(*each) == Intrinsic::Lane) {
+      continue;
+    }
+    if (!isWordArithmetic(each) || ++operations > kMostOperations) {
+      return false;
+    }
+    llvm::append_range(left, llvm::cast<Instruction>(each)->operand_values());
+  }
+  return true;
+}
+
 std::optional<int64_t> OtherLanes::distance(Value* value, const LaneMap& from,
                                             const LaneMap& to) const {
   return from == to ? 0 : DistanceProof(analysis_, from, to).of(value);
@@ -133,8 +149,13 @@ Expr OtherLanes::pick(llvm::IRBuilderBase& ir, const Values& values, const Wish&
   if (llvm::all_equal(values) && analysis_.shape(values[0]).isUniform()) {
     return {ir, values[0]};
   }
+  if (llvm::all_equal(values) && intrinsicOf(*values[0]) == Intrinsic::Lane) {
+    return wish.sources.emit(ir);
+  }
   if (depth < kDeepestArithmetic &&
-      llvm::any_of(values, [&](Value* each) { return isInLoop(each); })) {
+      (llvm::any_of(
+           values, [&](Value* each) { return isInLoop(each); }) ||
+       llvm::all_of(values, [&](Value* each) { return followsFromLane(each); }))) {
     if (const std::optional<Expr> repeated = repeatArithmetic(ir, values, wish, depth + 1)) {
       return *repeated;
     }
@@ -190,7 +211,10 @@ Value* OtherLanes::repeatPhis(const Values& values, const Wish& wish, unsigned d
     auto* phi = llvm::IRBuilder<>(first).CreatePHI(first->getType(), first->getNumIncomingValues());
     entry->second = phi;
     for (llvm::BasicBlock* block : first->blocks()) {
-      llvm::IRBuilder<> ir(block->getTerminator());
+      // An edge that is not empty costs a loop a flag and a second branch.
+      llvm::BasicBlock* before = block->size() == 1 ? block->getSinglePredecessor() : nullptr;
+      const bool staysEmpty = before != nullptr && runsWholeWarps(before);
+      llvm::IRBuilder<> ir((staysEmpty ? before : block)->getTerminator());
       const auto incoming = [&](Value* value) {
         return llvm::cast<llvm::PHINode>(value)->getIncomingValueForBlock(block);
       };

@@ -6,7 +6,8 @@
 namespace anywarp::compiler::amdgpu {
 
 /// What addresses are in other lanes. In a loop it repeats their arithmetic, so that lanes exchange
-/// only what is computed before the loop.
+/// only what is computed before the loop. Nor do they exchange what a few operations make of the
+/// lane's number.
 class OtherLanes {
  public:
   using Values = llvm::SmallVector<llvm::Value*, 4>;
@@ -36,6 +37,7 @@ class OtherLanes {
 
  private:
   bool isInLoop(const llvm::Value* value) const;
+  bool followsFromLane(llvm::Value* value) const;
   std::optional<Expr> repeatArithmetic(llvm::IRBuilderBase& ir, const Values& values,
                                        const Wish& wish, unsigned depth);
   llvm::Value* repeatPhis(const Values& values, const Wish& wish, unsigned depth);
