@@ -265,7 +265,10 @@ class CodeObjectCompilation {
     pipeline_.optimizeEach("unroll-loops", unrollLoops);
     pipeline_.optimize("optimize", [&] { machine_.optimize(module_); });
     pipeline_.optimizeEach("hoist-bases", hoistBases);
-    pipeline_.optimize("pair-floats", [&] { machine_.pairFloats(module_); });
+    // Pairs of the sums of different tiles would keep all tiles in registers at once.
+    if (!cores_) {
+      pipeline_.optimize("pair-floats", [&] { machine_.pairFloats(module_); });
+    }
     // This target cannot compile the usual veil.
     pipeline_.runOnEach("settle-flushes",
                         [](auto& each) { keepSelectsExact(each, id::canonicalize); });
