@@ -67,6 +67,18 @@ std::vector<AssumptionCase> waveCases() {
          }
          return bits;
        }},
+      {"LocalWordsAndPairsAtEachLanesOwnIndex",
+       {"index-frames"},
+       R"(.local .align 8 .b32 six[6]; mov.u64 %d0, six;
+          st.local.v2.u32 [%d0], {1, 2}; st.local.v2.u32 [%d0+8], {3, 4}; st.local.v2.u32 [%d0+16], {5, 6};
+          and.b32 %r1, %thread, 3; mad.wide.u32 %d1, %r1, 4, %d0; st.local.u32 [%d1+8], %word;
+          rem.u32 %r1, %thread, 3; mad.wide.u32 %d1, %r1, 8, %d0; ld.local.v2.u32 {%r1, %r2}, [%d1];
+          mad.lo.u32 %r0, %r1, 7, %r2;)",
+       [](uint32_t thread, uint32_t global) {
+         std::array<uint32_t, 6> six{1, 2, 3, 4, 5, 6};
+         six.at(2 + thread % 4) = inputWord(global);
+         return 7 * six.at(thread % 3 * 2) + six.at(thread % 3 * 2 + 1);
+       }},
       {"LanesThatPartAndMeetInEachOfFiveRounds",
        {"unroll-loops"},
        R"(mov.u32 %r0, 0; mov.u32 %r1, 0;

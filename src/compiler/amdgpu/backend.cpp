@@ -3,6 +3,7 @@
 #include "compiler/amdgpu/accesses.h"
 #include "compiler/amdgpu/calls.h"
 #include "compiler/amdgpu/hoist_bases.h"
+#include "compiler/amdgpu/index_frames.h"
 #include "compiler/amdgpu/launch_words.h"
 #include "compiler/amdgpu/lone_passes.h"
 #include "compiler/amdgpu/machine.h"
@@ -265,6 +266,7 @@ class CodeObjectCompilation {
     pipeline_.optimizeEach("unroll-loops", unrollLoops);
     pipeline_.optimize("optimize", [&] { machine_.optimize(module_); });
     pipeline_.optimizeEach("hoist-bases", hoistBases);
+    pipeline_.optimizeEach("index-frames", indexFrames);
     // Pairs of the sums of different tiles would keep all tiles in registers at once.
     if (!cores_) {
       pipeline_.optimize("pair-floats", [&] { machine_.pairFloats(module_); });

@@ -3,6 +3,7 @@
 #include "compiler/amdgpu/accesses.h"
 #include "compiler/amdgpu/calls.h"
 #include "compiler/amdgpu/hoist_bases.h"
+#include "compiler/amdgpu/index_frames.h"
 #include "compiler/amdgpu/machine.h"
 #include "compiler/amdgpu/pair_halves.h"
 #include "compiler/amdgpu/shuffles.h"
@@ -43,6 +44,7 @@ constexpr std::array kLonePasses = std::to_array<LonePass>({
     {"scope-atomics", [](const LoneRun& run) { scopeAtomics(run.kernel, false); }},
     {"place-accesses", placeAccessesAlone},
     {"hoist-bases", onKernel<hoistBases>},
+    {"index-frames", onKernel<indexFrames>},
     {"pair-floats-gfx90a", pairFloatsAlone<kGfx90a>},
     {"pair-floats-gfx1100", pairFloatsAlone<kGfx1100>},
     {"pair-halves", onKernel<pairHalves>},
