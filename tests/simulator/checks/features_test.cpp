@@ -46,7 +46,9 @@ class Features : public OnEachTarget {
         std::fesetround(rounding);
         const auto expected = onHost(&in[3 * i]);
         std::fesetround(FE_TONEAREST);
-        ASSERT_EQ(std::memcmp(&out[i], &expected, sizeof expected), 0) << kernel << " " << mode;
+        using Bytes = std::array<uint8_t, sizeof expected>;
+        ASSERT_EQ(*reinterpret_cast<const Bytes*>(&out[i]), std::bit_cast<Bytes>(expected))
+            << kernel << " " << mode;
       }
     }
   }

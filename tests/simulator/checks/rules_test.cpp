@@ -43,9 +43,13 @@ class Rules : public OnEachTarget {
   static std::string barrier() {
     return isGfx12() ? "s_barrier_signal -1\ns_barrier_wait -1\n" : "s_barrier\n";
   }
-  static std::string returns() {
-    return isGfx12() ? " th:TH_ATOMIC_RETURN\n" : (target() == "gfx942" ? " sc0\n" : " glc\n");
+  static std::string cacheBits(const char* onGfx12, const char* onGfx942, const char* onOthers) {
+    if (isGfx12()) {
+      return onGfx12;
+    }
+    return target() == "gfx942" ? onGfx942 : onOthers;
   }
+  static std::string returns() { return cacheBits(" th:TH_ATOMIC_RETURN\n", " sc0\n", " glc\n"); }
 
   std::vector<uint32_t> words;
   Failure::Kind kind = Failure::Kind::Misuse;
@@ -167,7 +171,7 @@ TEST_P(Rules, WhatIsFreshHoldsGarbage) {
 
 TEST_P(Rules, TheBusCarriesFewAtomics) {
   const Mapping pinned{.caching = Caching::Fine, .remote = true, .writable = true};
-  const std::string system = isGfx12() ? " scope:SCOPE_SYS" : (target() == "gfx942" ? " sc1" : "");
+  const std::string system = cacheBits(" scope:SCOPE_SYS", " sc1", "");
   const std::string sum = target() == "gfx1030" ? "global_atomic_fmax" : "global_atomic_add_f32";
   EXPECT_EQ(run({"global_atomic_add v20, v20, s[2:3]" + system}, pinned), "");
   EXPECT_THAT(run({"global_atomic_xor v20, v20, s[2:3]" + system}, pinned), HasSubstr("the bus"));

@@ -120,8 +120,8 @@ struct BufferAccess : VectorAccess {
 
 /// A descriptor that adds the lane's number interleaves the lanes' words, as scratch memory does.
 void runInterleaved(Wave& wave, const BufferAccess& access, uint64_t base) {
-  const auto distance = static_cast<int64_t>(base - wave.scratch.address());
-  if (access.index || distance < 0 || distance > UINT32_MAX || distance % (4 * wave.lanes()) != 0) {
+  const uint64_t distance = base - wave.scratch.address();
+  if (access.index || distance > UINT32_MAX || distance % (4 * wave.lanes()) != 0) {
     misuse("the buffer at " + hex(base) + " is outside the wave's scratch");
   }
   Addresses offsets;

@@ -53,7 +53,7 @@ Decoded endProgram(Statement& /*statement*/) {
 }
 
 Decoded callTrapHandler(Statement& statement) {
-  constexpr unsigned kDebugTrap = 3;  // the handler returns from it, unless a debugger is attached
+  constexpr int kDebugTrap = 3;  // the handler returns from it, unless a debugger is attached
   return instruction([number = statement.takeImmediate() & 0xff](Wave&) {
     if (number != kDebugTrap) {
       trap("trap " + std::to_string(number));

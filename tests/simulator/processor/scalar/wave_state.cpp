@@ -115,7 +115,7 @@ Decoded loadClock(Statement& statement) {
 }
 
 Decoded sendForResult(Statement& statement) {
-  constexpr unsigned kGetRealTime = 0x83;
+  constexpr int kGetRealTime = 0x83;
   if ((statement.takeImmediate() & 0xff) != kGetRealTime) {
     unknown("this message is not simulated");
   }

@@ -30,7 +30,7 @@ uint32_t interpret(ResidentWave& wave, Code& code) {
       return count;
     }
     auto& [following, jumpedTo] = instruction->successors;
-    if (wave.pc == next) [[likely]] {
+    if (wave.pc == next) {
       instruction = following != nullptr ? following : following = &code.at(next);
     } else {
       const bool isKnown = jumpedTo != nullptr && jumpedTo->address == wave.pc;

@@ -11,7 +11,11 @@ std::optional<Field> takeSdwaField(Statement& statement, std::string_view modifi
   if (!text) {
     return std::nullopt;
   }
-  const uint8_t bits = skipPrefix(*text, "BYTE_") ? 8 : (skipPrefix(*text, "WORD_") ? 16 : 32);
+  if (*text == "DWORD") {
+    return Field();
+  }
+  const uint8_t bits = text->starts_with("BYTE_") ? 8 : 16;
+  text->remove_prefix(text->find('_') + 1);
   return Field{static_cast<uint8_t>(bits * skipNumber(*text).value_or(0)), bits};
 }
 

@@ -63,30 +63,33 @@ struct Matrix {
   std::array<bool, 2> negated{};  // the low halves of registers, and the high ones
 };
 
+template <class T, class Convert>
+void readElements(const Wave& wave, const Matrix& matrix, T* values, Convert convert) {
+  const size_t count = matrix.places.size();
+  if (!matrix.first) {
+    std::fill_n(values, count, static_cast<T>(convert(matrix.constant(wave))));
+    return;
+  }
+  // In two steps, of which the host can do the second on vectors.
+  const uint32_t* registers = wave.v[*matrix.first].data();
+  const Place* places = matrix.places.data();
+  std::array<uint32_t, kMostResults> words;
+#pragma clang loop vectorize(disable) unroll_count(4)
+  for (size_t i = 0; i < count; ++i) {
+    words[i] = registers[places[i].index] >> places[i].shift;
+  }
+  if (matrix.type.bits == 64) {
+    for (size_t i = 0; i < count; ++i) {
+      values[i] = convert(words[i] | uint64_t{registers[places[i].index + kMostLanes]} << 32);
+    }
+  } else {
+    std::transform(words.begin(), words.begin() + count, values, convert);
+  }
+}
+
 template <class T>
 void readMatrix(const Wave& wave, const Matrix& matrix, bool flushes, T* values) {
-  const auto readAll = [&](auto convert) {
-    const size_t count = matrix.places.size();
-    if (!matrix.first) {
-      std::fill_n(values, count, static_cast<T>(convert(matrix.constant(wave))));
-      return;
-    }
-    // In two steps, of which the host can do the second on vectors.
-    const uint32_t* registers = wave.v[*matrix.first].data();
-    const Place* places = matrix.places.data();
-    std::array<uint32_t, kMostResults> words;
-#pragma clang loop vectorize(disable) unroll_count(4)
-    for (size_t i = 0; i < count; ++i) {
-      words[i] = registers[places[i].index] >> places[i].shift;
-    }
-    if (matrix.type.bits == 64) {
-      for (size_t i = 0; i < count; ++i) {
-        values[i] = convert(words[i] | uint64_t{registers[places[i].index + kMostLanes]} << 32);
-      }
-    } else {
-      std::transform(&words[0], &words[count], values, convert);
-    }
-  };
+  const auto readAll = [&](auto convert) { readElements(wave, matrix, values, convert); };
   const ElementType type = matrix.type;
   switch (type.element) {
     case Element::F16:
@@ -152,7 +155,7 @@ struct Product {
   static void requireDuplicated(const Wave& wave, const Matrix& matrix) {
     for (unsigned word = 0; word < matrix.type.bits / 2; ++word) {
       const Lanes& lanes = wave.v[*matrix.first + word];
-      if (!std::equal(&lanes[0], &lanes[16], &lanes[16])) {
+      if (!std::equal(lanes.data(), &lanes[16], &lanes[16])) {
         misuse("lanes 16 to 31 of v" + std::to_string(*matrix.first + word) +
                " do not repeat lanes 0 to 15, as WMMA needs");
       }

@@ -108,6 +108,13 @@ void scaleAs(Lanes* values, unsigned lanes, float scale) {
            [&](unsigned lane) { T::store(values, lane, T::load({}, values, lane) * scale); });
 }
 
+void scaleAll(Type type, Lanes* values, unsigned lanes, float scale) {
+  if (type == Type::F32) {
+    return scaleAs<as::F32>(values, lanes, scale);
+  }
+  (type == Type::F64 ? scaleAs<as::F64> : scaleAs<as::F16>)(values, lanes, scale);
+}
+
 uint32_t modified(uint32_t word, const Source& source) {
   const Field field = source.field;
   const uint32_t top = word << (32 - field.shift - field.bits);
@@ -251,10 +258,7 @@ class Evaluation {
     const bool scales =
         operation_.scale != 1 && (modern || (flushesResult && (wave_.mode & mode::kIeee) == 0));
     if (scales) {
-      const auto scale = form.result == Type::F32   ? scaleAs<as::F32>
-                         : form.result == Type::F64 ? scaleAs<as::F64>
-                                                    : scaleAs<as::F16>;
-      scale(batch.result, batch.lanes, operation_.scale);
+      scaleAll(form.result, batch.result, batch.lanes, operation_.scale);
     }
     if (rounding != 0) {
       std::fesetround(FE_TONEAREST);
@@ -335,7 +339,7 @@ class PlainOperation {
     return operation.result.file == Destination::File::Vector &&
            operation.result.field.bits == 32 && !operation.clamps && operation.scale == 1 &&
            !operation.permutation && (operation.form.traits & kUnusualTraits) == 0 &&
-           std::all_of(&operation.sources[0], &operation.sources[operation.sourceCount], isPlain);
+           std::ranges::all_of(std::span(operation.sources).first(operation.sourceCount), isPlain);
   }
 
   explicit PlainOperation(const Operation& operation) : operation_(operation) {}

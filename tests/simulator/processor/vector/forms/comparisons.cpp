@@ -43,7 +43,7 @@ void addFloatComparisons(Forms& forms, std::string_view type) {
   using Format = Float::Bits::Format;
   addComparisons<Float>(forms, type);
   // The classes: two of NaN, then from negative infinity up to positive infinity.
-  const auto isOfClass = [](typename Format::Bits x, uint32_t classes) {
+  const auto isOfClass = [](Format::Bits x, uint32_t classes) {
     const auto magnitude = Format::magnitude(x);
     const unsigned size =
         (magnitude != 0) + (magnitude >= Format::kLeastNormal) + (magnitude == Format::kInfinity);

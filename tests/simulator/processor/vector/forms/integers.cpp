@@ -124,7 +124,7 @@ void addIntegerForms(Forms& forms) {
                [](int64_t a, int64_t b, int64_t borrow) { return b - a - borrow; });
 
   forms.row<U32, U32, U32>("v_mul_lo_u32", std::multiplies());
-  forms.row<U16, U16, U16>("v_mul_lo_u16", std::multiplies<U>());
+  forms.row<U16, U16, U16>("v_mul_lo_u16", [](U a, U b) { return a * b; });
   forms.like("v_mul_lo_u16", "v_pk_mul_lo_u16", kPacked);
   forms.row<U32, U32, U32, U32>("v_add3_u32", [](U a, U b, U c) { return a + b + c; });
   forms.row<U32, U32, U32, U32>("v_xad_u32", [](U a, U b, U c) { return (a ^ b) + c; });
