@@ -4,6 +4,8 @@ anywarp_compiler_layer(amdgpu_backend
     backend.cpp
     calls.cpp
     code_generation.cpp
+    hoist_bases.cpp
+    index_frames.cpp
     launch_words.cpp
     lone_passes.cpp
     machine.cpp
