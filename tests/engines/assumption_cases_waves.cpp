@@ -102,6 +102,18 @@ std::vector<AssumptionCase> waveCases() {
             {%f0, %f1, %f2, %f3}, {%r2, %r2, %r2, %r2}, {%r1, %r1}, {%f0, %f0, %f0, %f0};
           mov.b32 %r0, %f3; end:)",
        productOfSubnormalHalves},
+      {"HalvesOfWordsAtAnOffsetWhoseTopBitIsSet",
+       {"sink-offsets", "join-halves"},
+       R"(mad.lo.u32 %r1, %thread, 4, 0x80000000; cvt.u64.u32 %d0, %r1; sub.u64 %d1, %in, 0x80000000;
+          mov.u32 %r3, %number; mov.u32 %r0, 0;
+          again: add.u64 %d2, %d1, %d0; ld.global.u32 %r2, [%d2]; add.u64 %d1, %d1, 4;
+          prmt.b32 %r4, %word, %r2, 0x5410; prmt.b32 %r5, %word, %r2, 0x7632;
+          mad.lo.u32 %r0, %r4, 3, %r5; sub.u32 %r3, %r3, 1; setp.ne.u32 %p0, %r3, 0; @%p0 bra again;)",
+       [](uint32_t thread, uint32_t global) {
+         const uint32_t own = inputWord(global);
+         const uint32_t last = inputWord(thread + kCaseNumber - 1);
+         return ((own & 0xffff) | last << 16) * 3 + (own >> 16 | (last & 0xffff0000));
+       }},
       {"BranchOnAFloatThatAllLanesShare",
        {"flush-mode"},
        R"(cvt.rn.f32.u32 %f0, %number; setp.gt.ftz.f32 %p0, %f0, 3.0; @%p0 bra end;

@@ -17,6 +17,7 @@ anywarp_compiler_layer(amdgpu_backend
     matrix/other_lanes.cpp
     native_operations.cpp
     pair_halves.cpp
+    selection_hints.cpp
     shuffles.cpp
     synchronizations.cpp
     unroll_loops.cpp

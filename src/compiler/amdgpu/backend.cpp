@@ -10,6 +10,7 @@
 #include "compiler/amdgpu/matrix/lane_exchange.h"
 #include "compiler/amdgpu/native_operations.h"
 #include "compiler/amdgpu/pair_halves.h"
+#include "compiler/amdgpu/selection_hints.h"
 #include "compiler/amdgpu/shuffles.h"
 #include "compiler/amdgpu/synchronizations.h"
 #include "compiler/amdgpu/unroll_loops.h"
@@ -271,6 +272,9 @@ class CodeObjectCompilation {
     if (!cores_) {
       pipeline_.optimize("pair-floats", [&] { machine_.pairFloats(module_); });
     }
+    pipeline_.optimize("merge-accesses", [&] { machine_.mergeAccesses(module_); });
+    pipeline_.optimizeEach("sink-offsets", sinkOffsets);
+    pipeline_.optimizeEach("join-halves", joinHalves);
     // This target cannot compile the usual veil.
     pipeline_.runOnEach("settle-flushes",
                         [](auto& each) { keepSelectsExact(each, id::canonicalize); });

@@ -6,6 +6,7 @@
 #include "compiler/amdgpu/index_frames.h"
 #include "compiler/amdgpu/machine.h"
 #include "compiler/amdgpu/pair_halves.h"
+#include "compiler/amdgpu/selection_hints.h"
 #include "compiler/amdgpu/shuffles.h"
 #include "compiler/amdgpu/synchronizations.h"
 #include "compiler/amdgpu/unroll_loops.h"
@@ -44,6 +45,8 @@ constexpr std::array kLonePasses = std::to_array<LonePass>({
     {"scope-atomics", [](const LoneRun& run) { scopeAtomics(run.kernel, false); }},
     {"place-accesses", placeAccessesAlone},
     {"hoist-bases", onKernel<hoistBases>},
+    {"sink-offsets", onKernel<sinkOffsets>},
+    {"join-halves", onKernel<joinHalves>},
     {"index-frames", onKernel<indexFrames>},
     {"pair-floats-gfx90a", pairFloatsAlone<kGfx90a>},
     {"pair-floats-gfx1100", pairFloatsAlone<kGfx1100>},

@@ -130,6 +130,10 @@ void Machine::pairFloats(llvm::Module& module) const {
   }
 }
 
+void Machine::mergeAccesses(llvm::Module& module) const {
+  runLlvmPasses(module, "load-store-vectorizer", machine_.get());
+}
+
 std::string Machine::generate(llvm::Module& module, llvm::CodeGenFileType type) const {
   auto catcher = std::make_unique<ErrorCatcher>();
   const std::string& error = catcher->first;

@@ -21,6 +21,8 @@ class Machine {
   /// Where the target has packed floats, which run at twice the rate, joins operations that are
   /// alike and do not depend on each other. It changes no result, and no branch.
   void pairFloats(llvm::Module& module) const;
+  /// The target tries too, but by then cannot see that addresses in the LDS are neighbours.
+  void mergeAccesses(llvm::Module& module) const;
   /// Throws Refusal if the kernel needs more of something than the target has.
   std::string emitCodeObject(const Pipeline& pipeline) const;
 

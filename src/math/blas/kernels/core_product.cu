@@ -271,11 +271,24 @@ class Block {
     const int64_t top = tile_.top + warpRow() / kWords;
     const int64_t left = tile_.left + warpColumn() + strip * kSide;
     const int width = top < given_.rows ? min(given_.columns - left, int64_t{kSide}) : 0;
+    const auto sumsOf = [](int column) {
+      return reinterpret_cast<const Sum*>(stage() + column * WarpSums::kPitch);
+    };
+    if constexpr (std::is_floating_point_v<Sum>) {
+      if (epilogue.isPlain(top, top + kHeight, left, left + width)) {
+#pragma unroll 1
+        for (int column = 0; column < width; ++column) {
+          epilogue.template finishPlainly<kHeight / kWarpSize, kWarpSize>(top + lane, left + column,
+                                                                          sumsOf(column) + lane);
+        }
+        return;
+      }
+    }
 #pragma unroll 1
     for (int first = 0; first < width * kHeight; first += kWarpSize) {
       const unsigned row = (first + lane) % kHeight;
       const unsigned column = (first + lane) / kHeight;
-      const Sum sum = reinterpret_cast<const Sum*>(stage() + column * WarpSums::kPitch)[row];
+      const Sum sum = sumsOf(column)[row];
       const bool isPositive = epilogue.finish(top + row, left + column, static_cast<T>(sum));
       if (epilogue.hasMask()) {
         const uint32_t bits = __ballot_sync(~0U, isPositive);

@@ -77,6 +77,42 @@ class ProductEpilogue {
     return isPositive;
   }
 
+  /// Whether finishPlainly() will do for these rows, in the columns from `left` to `right`.
+  ANYWARP_LANES bool isPlain(int64_t top, int64_t bottom, int64_t left, int64_t right) const {
+    const bool isInPart = given_.part == ProductPart::Lower   ? top >= right
+                          : given_.part == ProductPart::Upper ? bottom <= left
+                                                              : true;
+    return isInPart && bottom <= given_.rows && c_.rowStep == 1 && d_.rowStep == 1 &&
+           !d_.conjugated && given_.activation == EpilogueActivation::None &&
+           (given_.rowAlphas.data | given_.rowBetas.data) == 0;
+  }
+
+  /// For kCount elements of a column that lie kStep apart, as their sums do.
+  template <int kCount, int kStep, typename Sum>
+  ANYWARP_LANES void finishPlainly(int64_t row, int64_t column, const Sum* sums) const {
+    const auto from = [&](Elements matrix) {
+      matrix.rowStep = 1;
+      matrix.start = indexOf(matrix, row, column);
+      return matrix;
+    };
+    T values[kCount];
+    const auto forEach = [&](const auto& visit) {
+#pragma unroll
+      for (int own = 0; own < kCount; ++own) {
+        visit(values[own], own * kStep);
+      }
+    };
+    forEach([&](T& value, int at) { value = alpha_ * static_cast<T>(sums[at]); });
+    if (!isZero(beta_)) {
+      forEach([&](T& value, int at) { value = value + beta_ * load<T>(from(c_), at); });
+    }
+    if (given_.bias.data != 0) {
+      const Elements bias = memberOf(given_.bias, member_);
+      forEach([&](T& value, int at) { value = value + load<T>(bias, row + at); });
+    }
+    forEach([&](T& value, int at) { store(from(d_), at, 0, value); });
+  }
+
   ANYWARP_LANES bool hasMask() const {
     return given_.activation == EpilogueActivation::Relu && given_.auxiliary.data != 0;
   }
