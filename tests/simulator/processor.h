@@ -113,6 +113,8 @@ class Processor {
   virtual void release(FenceScope scope) = 0;
   /// What a PM4 packet that invalidates the instruction caches does.
   virtual void forgetCode() = 0;
+  /// Runs the action while no wave does.
+  virtual void pause(const std::function<void()>& action) = 0;
   /// Call it once find() no longer gives these pages, and before their data goes.
   virtual void forgetPages(uint64_t start, uint64_t bytes) = 0;
 };

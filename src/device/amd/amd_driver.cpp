@@ -57,7 +57,7 @@ Adapter describe(const Agent& agent, uint32_t number) {
         formatted(", one of {} cards that --devices {} takes together", cards, cards);
   }
   if (!hasVirtualMemory()) {
-    adapter.shortcomings.push_back({"has no virtual memory, which takes Linux 6.8 or later"});
+    adapter.shortcomings.push_back({"has no virtual memory or IPC, which take Linux 6.8 or later"});
   }
   return adapter;
 }

@@ -42,7 +42,8 @@ gpu::Specification specificationOf(const Agent& agent) {
           .hasTimestamps = true,
           .hasWatchdog = false,
           .hasVirtualMemory = hasVirtualMemory(),
-          .leastCopyEngineRow = 256 << 10};
+          .leastCopyEngineRow = 256 << 10,
+          .sharing = {agent.targetName, hasVirtualMemory() ? "" : "that takes Linux 6.8 or later"}};
 }
 
 class AmdHardware final : public gpu::Hardware {
@@ -85,6 +86,18 @@ class AmdHardware final : public gpu::Hardware {
   std::unique_ptr<gpu::CommandList> createCommandList(gpu::Engine engine) override {
     return engine == gpu::Engine::Copy ? createCopyList(lastCopies_)
                                        : createComputeList(card_, queues_, *transferKernel_);
+  }
+
+  std::unique_ptr<gpu::Buffer> allocateExportable(uint64_t bytes) override {
+    return allocateUnbound(card_, bytes);
+  }
+
+  std::unique_ptr<gpu::Buffer> importBuffer(File file, uint64_t bytes) override {
+    return importUnbound(card_, file, bytes);
+  }
+
+  std::unique_ptr<gpu::Chunk> importChunk(File file, uint64_t bytes) override {
+    return amd::importChunk(card_, file, bytes);
   }
 
   CompileTarget target(const LaunchClass& launches) const override {

@@ -28,6 +28,7 @@ inline constexpr const char* kKernelNode = "/dev/kfd";
   X(hsa_amd_memory_pool_free)                  \
   X(hsa_amd_memory_pool_get_info)              \
   X(hsa_amd_memory_unlock)                     \
+  X(hsa_amd_portable_export_dmabuf)            \
   X(hsa_amd_profiling_set_profiler_enabled)    \
   X(hsa_amd_register_system_event_handler)     \
   X(hsa_amd_signal_create)                     \

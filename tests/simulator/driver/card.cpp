@@ -54,6 +54,14 @@ Processor& Card::units() {
   return *units_;
 }
 
+void Card::pause(const std::function<void()>& action) {
+  if (started_) {
+    units_->pause(action);
+  } else {
+    action();
+  }
+}
+
 void Card::map(uint64_t address, uint64_t bytes, const std::shared_ptr<Allocation>& memory,
                uint64_t offset, bool writable, bool executable) {
   const Allocation::Traits& traits = memory->traits();

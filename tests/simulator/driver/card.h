@@ -36,6 +36,7 @@ class Card final : public PageTables {
 
   /// They start at the first call.
   Processor& units();
+  void pause(const std::function<void()>& action);
 
   /// After a page fault, KFD never runs that process's queues on the card again.
   std::atomic<bool> evicted = false;

@@ -174,9 +174,18 @@ void Process::dropAddresses(uint64_t address, uint64_t bytes) {
   }
 }
 
+void Process::pauseCards(size_t first, const std::function<void()>& action) {
+  if (first == cards_.size()) {
+    action();
+  } else {
+    cards_[first].pause([&] { pauseCards(first + 1, action); });
+  }
+}
+
 void Process::exportMemory(ExportDmaBuf& request) {
   const std::scoped_lock lock(mutex_);
-  request.file = Allocation::exportFile(find(request.handle).memory);
+  const auto pausedQueues = scheduler_.pause();
+  pauseCards(0, [&] { request.file = Allocation::exportFile(find(request.handle).memory); });
 }
 
 void Process::importMemory(kfd_ioctl_import_dmabuf_args& request) {

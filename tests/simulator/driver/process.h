@@ -54,6 +54,8 @@ class Process {
 
   explicit Process(const std::string& folder);
 
+  /// Runs the action while the cards from that number on stand still.
+  void pauseCards(size_t first, const std::function<void()>& action);
   Handle& find(uint64_t handle);
   uint64_t add(std::shared_ptr<Allocation> memory, uint64_t address);
 

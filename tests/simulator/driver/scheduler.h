@@ -18,6 +18,8 @@ class Scheduler {
   void add(uint32_t id, std::unique_ptr<Queue> queue);
   void remove(uint32_t id);
   bool has(uint32_t id);
+  /// No queue is stepped while the lock lasts.
+  [[nodiscard]] std::unique_lock<std::mutex> pause() { return std::unique_lock(queuesMutex_); }
   /// A sign that a doorbell has been rung, or soon will be.
   void wake();
 

@@ -41,6 +41,7 @@ class ComputeUnits final : public Processor {
   void forgetCode() override {
     interrupt([&] { scheduler_.forgetCode(); });
   }
+  void pause(const std::function<void()>& action) override { interrupt(action); }
   void forgetPages(uint64_t start, uint64_t bytes) override {
     interrupt([&] { scheduler_.forgetPages(start, bytes); });
   }

@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <cstring>
 #include <map>
+#include <optional>
 
 #include "device/amd/memory/buffer.h"
 #include "device/amd/memory/dma_buffer.h"
@@ -38,17 +39,25 @@ class MemoryHandle {
 /// It lasts while it is bound.
 struct Backing {
   Backing(const Card& card, uint64_t bytes)
-      : card(card.agent), handle(card.agent, bytes), memory(card.peers, handle.exportFile()) {}
+      : home(&card.agent),
+        handle(std::in_place, card.agent, bytes),
+        memory(card.peers, handle->exportFile()) {}
+  Backing(const Card& card, const File& imported) : memory(card.peers, imported) {}
 
-  const Agent& card;
-  MemoryHandle handle;
+  const Agent* home = nullptr;  // another process's memory may lie on any card
+  std::optional<MemoryHandle> handle;
   DmaBuffer memory;
 };
 
 class UnboundMemory final : public Buffer {
  public:
-  UnboundMemory(const Card& card, uint64_t bytes)
-      : Buffer(0, bytes, card.agent.handle), backing(std::make_shared<Backing>(card, bytes)) {}
+  UnboundMemory(const Card& card, uint64_t bytes, std::shared_ptr<const Backing> backing)
+      : Buffer(0, bytes, card.agent.handle), backing(std::move(backing)) {}
+
+  File exportFile() const override {
+    require(backing->handle.has_value(), "imported memory is passed on in the parcel it came in");
+    return backing->handle->exportFile();
+  }
 
   std::shared_ptr<const Backing> backing;
 };
@@ -62,7 +71,7 @@ class Binding final : public Buffer {
         backing_(memory.backing),
         offset_(offset) {
     backing_->memory.map(address, bytes, offset);
-    placement_.add(address, bytes, &backing_->card);
+    placement_.add(address, bytes, backing_->home);
   }
   Binding(const Binding&) = delete;
   Binding& operator=(const Binding&) = delete;
@@ -119,10 +128,31 @@ class ReservedRange final : public gpu::AddressRange {
   std::map<Address, std::unique_ptr<Binding>> bindings_;
 };
 
+class ImportedChunk final : public gpu::Chunk {
+ public:
+  ImportedChunk(const Card& card, const File& file, uint64_t bytes)
+      : range_(card.peers.placement, bytes, gpu::AddressRange::kBindingBytes),
+        segments_(range_.bind(range_.start(), bytes, *importUnbound(card, file, bytes), 0)) {}
+
+  std::vector<gpu::Segment> segments() const override { return segments_; }
+
+ private:
+  ReservedRange range_;
+  std::vector<gpu::Segment> segments_;
+};
+
 }  // namespace
 
 std::unique_ptr<gpu::Buffer> allocateUnbound(const Card& card, uint64_t bytes) {
-  return std::make_unique<UnboundMemory>(card, bytes);
+  return std::make_unique<UnboundMemory>(card, bytes, std::make_shared<Backing>(card, bytes));
+}
+
+std::unique_ptr<gpu::Buffer> importUnbound(const Card& card, const File& file, uint64_t bytes) {
+  return std::make_unique<UnboundMemory>(card, bytes, std::make_shared<Backing>(card, file));
+}
+
+std::unique_ptr<gpu::Chunk> importChunk(const Card& card, const File& file, uint64_t bytes) {
+  return std::make_unique<ImportedChunk>(card, file, bytes);
 }
 
 std::unique_ptr<gpu::AddressRange> reserveRange(Peers& peers, uint64_t bytes, uint64_t alignment) {

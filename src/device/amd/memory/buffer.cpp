@@ -17,6 +17,16 @@ class PoolBuffer final : public Buffer {
   PoolBuffer(const PoolBuffer&) = delete;
   PoolBuffer& operator=(const PoolBuffer&) = delete;
   ~PoolBuffer() override { rocr().hsa_amd_memory_pool_free(mapped()); }
+
+  File exportFile() const override {
+    int descriptor = -1;
+    uint64_t offset = 0;
+    check(rocr().hsa_amd_portable_export_dmabuf(mapped(), size(), &descriptor, &offset),
+          "export device memory");
+    File file(descriptor);
+    require(offset == 0, "device memory has pages of its own");
+    return file;
+  }
 };
 
 class BorrowedBuffer final : public Buffer {

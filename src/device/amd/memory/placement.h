@@ -12,7 +12,7 @@ namespace anywarp::amd {
 /// Where the program's memory lies, as few atomic operations work across a bus. Thread-safe.
 class Placement {
  public:
-  /// `card` is null for the host's memory.
+  /// `card` is null for memory that is no card's for certain.
   void add(Address start, uint64_t bytes, const Agent* card, bool isMovable = false);
   void remove(Address start);
 
