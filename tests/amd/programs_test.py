@@ -24,9 +24,13 @@ class AmdProgramsTest(SimulatedTest):
                 self.assertIn("kernel reverse(int*): amd engine", log)
 
     def test_programs_that_check_themselves(self):
-        for name in "locks", "progress", "textures", "thrust":
+        for name in "locks", "textures", "thrust":
             with self.subTest(name):
                 self.on_card(PROGRAMS / name)
+
+    def test_waiting_kernels_make_progress_where_their_150_blocks_fit(self):
+        self.machine += ["--units", "16"]
+        self.on_card(PROGRAMS / "progress")
 
     def test_a_transform_that_copies_in_bulk(self):
         self.anywarp("run", PROGRAMS / "transform")
