@@ -69,7 +69,8 @@ VisibleDevice::VisibleDevice(Device& device, int ordinal, int physicalIndex)
 VirtualMemory& VisibleDevice::virtualMemory() const {
   VirtualMemory* memory = device_.virtualMemory();
   if (memory == nullptr) {
-    fail(Status::NotSupported, "{} cannot map memory. Use --device cpu.", name());
+    fail(Status::NotSupported, "{} cannot map memory. See `anywarp devices`, or use --device cpu.",
+         name());
   }
   return *memory;
 }

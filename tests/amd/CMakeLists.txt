@@ -19,7 +19,8 @@ set(common
   "ANYWARP_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache"
   "BUILD_FOLDER=${PROJECT_BINARY_DIR}"
   "PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/programs"
-  "ROCR_FOLDER=${ANYWARP_ROCM_ROOT}/lib")
+  "ROCR_FOLDER=${ANYWARP_ROCM_ROOT}/lib"
+  "VULKAN_LOADER=${ANYWARP_VULKAN_ROOT}/lib/libvulkan.so.1")
 set(main_targets gfx906 gfx90a gfx942 gfx1100)
 
 # amd_suite(NAME [QUICK targets...] [LONG targets...] [SCRIPT file | COMMAND ...]). `-C long` adds
@@ -77,11 +78,14 @@ amd_suite(stress LONG ${main_targets} COMMAND $<TARGET_FILE:stress_test>)
 if(ANYWARP_HAS_COLLECTIVES)
   amd_suite(nccl QUICK gfx90a LONG ${main_targets}
     COMMAND $<TARGET_FILE:nccl_test> "--gtest_filter=Collectives.*")
+  amd_suite(nccl_ranks LONG ${main_targets}
+    COMMAND "${CMAKE_COMMAND}" -E env ANYWARP_NCCL_TIMEOUT=10
+    $<TARGET_FILE:nccl_test> "--gtest_filter=-Collectives.*")
 endif()
 if(ANYWARP_HAS_MATH)
   foreach(name blas matmul sparse convolution attention dispatch spectral solver fft random layers
           recurrent graph fftw scaled_matmul)
-    amd_suite(math_${name} LONG gfx90a gfx1100
+    amd_suite(math_${name} LONG ${main_targets}
       COMMAND ${math_test_command} "${PROJECT_SOURCE_DIR}/tests/math/${name}_test.py")
   endforeach()
 endif()

@@ -1,6 +1,7 @@
 """What `devices`, `doctor` and `auto` make of a machine with AMD's cards."""
 
 import os
+import sys
 import unittest
 
 from amd_harness import TARGET, SimulatedTest
@@ -8,6 +9,19 @@ from harness import BUILD, PROGRAMS, TOUR, ProgramTest
 
 MACHINES_ROCR = os.environ["ROCR_FOLDER"]
 OLD_ROCR = BUILD / "tests/amd/old"
+RADEON_ON_VULKAN = {
+    "ANYWARP_VULKAN_LOADER": os.environ["VULKAN_LOADER"],
+    "VK_DRIVER_FILES": str(BUILD / "quick-lavapipe.json"),
+    "VK_INSTANCE_LAYERS": "VK_LAYER_ANYWARP_pretend",
+    "VK_LAYER_PATH": str(BUILD / "vulkan-layers"),
+    "VK_PRETEND_PROFILE": "radv-rdna",
+}
+PRINT_MULTIPROCESSORS = """
+import ctypes
+cuda, count = ctypes.CDLL("libcuda.so.1"), ctypes.c_int()
+assert cuda.cuInit(0) == cuda.cuDeviceGetAttribute(ctypes.byref(count), 16, 0) == 0
+print(count.value)
+"""
 
 
 class ChoiceTest(SimulatedTest):
@@ -60,7 +74,7 @@ class ChoiceTest(SimulatedTest):
     def test_a_runtime_that_is_missing_or_too_old(self):
         self.expect_obstacle("cannot be loaded: /missing", ANYWARP_ROCR="/missing")
         old = str(OLD_ROCR / "libhsa-runtime64.so.1")
-        self.expect_obstacle("is too old, as it lacks hsa_.*ROCm 6.2", ANYWARP_ROCR=old)
+        self.expect_obstacle("is too old, as it lacks hsa_.*ROCm 6.3", ANYWARP_ROCR=old)
 
     def test_the_machines_runtime_comes_first_unless_it_is_too_old(self):
         output, _ = self.anywarp("devices", LD_LIBRARY_PATH=MACHINES_ROCR)
@@ -81,6 +95,18 @@ class ChoiceTest(SimulatedTest):
     def test_auto_passes_over_a_card_that_is_slower_than_the_cpu(self):
         output, _ = self.anywarp("devices", ANYWARP_DEVICE="auto")
         self.assertRegex(output, "Passed over: AMD .*times as fast as the CPU, and --device amd:0")
+
+    def test_auto_tries_it_before_vulkan(self):
+        self.machine = ["gfx1100"]
+        output, _ = self.anywarp("devices", ANYWARP_DEVICE="auto", **RADEON_ON_VULKAN)
+        self.assertRegex(output, r"(?s)Passed over: AMD [^\n]*--device amd:0.*vulkan:0: ")
+        self.assertNotRegex(output, "--device vulkan:0.*--device amd:0")
+
+    def test_programs_are_told_of_the_units_that_can_hold_a_cooperative_grid(self):
+        for target, units, told in ("gfx90a", 110, 96), ("gfx942", 38, 38), ("gfx1100", 96, 48):
+            self.machine = ["--units", str(units), target]
+            output, _ = self.on_card(sys.executable, "-c", PRINT_MULTIPROCESSORS)
+            self.assertEqual(int(output), told)
 
     def test_the_doctor_tries_the_card(self):
         self.assertIn("ok       amd:0: kernels", self.anywarp("doctor")[0])

@@ -1,5 +1,6 @@
 """What is particular to AMD's device."""
 
+import json
 import re
 import unittest
 
@@ -14,8 +15,19 @@ class DeviceTest(SimulatedTest):
     def test_copies_and_fills_at_every_alignment(self):
         self.on_card(DEVICE, "transfers")
 
+    def bytes_that_kernels_move_across_the_bus(self, case, **variables):
+        counts = self.home / "counts"
+        self.machine += ["--counts", counts]
+        self.on_card(DEVICE, case, **variables)
+        moved = [json.loads(line)["bytes"] for line in counts.read_text().splitlines()]
+        return sum(each["remote"]["read"] + each["remote"]["written"] for each in moved)
+
     def test_large_copies_keep_their_order_across_engines(self):
-        self.on_card(DEVICE, "large-copies")
+        self.assertLess(self.bytes_that_kernels_move_across_the_bus("large-copies"), 1 << 20)
+
+    def test_without_those_engines_rocr_copies_with_its_own_kernels(self):
+        moved = self.bytes_that_kernels_move_across_the_bus("large-copies", HSA_ENABLE_SDMA="0")
+        self.assertGreaterEqual(moved, 48 << 20)
 
     def test_kernels_of_different_streams_can_wait_for_each_other(self):
         self.on_card(DEVICE, "side-by-side")

@@ -2,12 +2,15 @@
 
 import itertools
 import re
+import sys
 import unittest
+from pathlib import Path
 
 from amd_harness import SimulatedTest
 from harness import PROGRAMS
 
 CARD = PROGRAMS / "card"
+SHARER = Path(__file__).parents[1] / "vulkan/sharer.py"
 
 
 class AmdProgramsTest(SimulatedTest):
@@ -29,7 +32,7 @@ class AmdProgramsTest(SimulatedTest):
                 self.on_card(PROGRAMS / name)
 
     def test_waiting_kernels_make_progress_where_their_150_blocks_fit(self):
-        self.machine += ["--units", "16"]
+        self.machine += ["--units", "24"]
         self.on_card(PROGRAMS / "progress")
 
     def test_a_transform_that_copies_in_bulk(self):
@@ -39,6 +42,16 @@ class AmdProgramsTest(SimulatedTest):
         for case in "prefetched", "streams", "huge":
             with self.subTest(case):
                 self.on_card(CARD, case)
+
+    def test_exported_memory_outlives_its_process(self):
+        self.assertEqual(self.on_card(sys.executable, "-B", SHARER, "orphan")[0], "ok\n")
+
+    def test_a_linux_that_cannot_share_memory_is_named(self):
+        self.machine += ["--interface", "14"]
+        output, log = self.on_card(sys.executable, "-B", SHARER, "small")
+        self.assertEqual(output, "CUDA_ERROR_NOT_SUPPORTED\n")
+        self.assertIn("See `anywarp devices`", log)
+        self.assertIn("IPC, which take Linux 6.8", self.anywarp("devices")[0])
 
     def test_a_failed_assertion_sticks(self):
         errors, log = self.errors_of("assertion")

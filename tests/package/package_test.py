@@ -42,6 +42,9 @@ class PackageTest(ProgramTest):
         command = prefix / "bin/anywarp"
         self.tour(command=command)
         self.assertIn("ok       cpu: NCCL", self.anywarp("doctor", command=command)[0])
+        on_card = ("gfx1100", command, "devices", "--device", "amd")
+        output, _ = self.anywarp(*on_card, command=BUILD / "simulator/simulate")
+        self.assertIn("(amd; gfx1100; ROCr", output)
         self.assertIn("GPU 0: ", run(prefix / "lib/anywarp/bin/nvidia-smi", "-L"))
         notices = (prefix / "share/anywarp/THIRD-PARTY-NOTICES.txt").read_text()
         self.assertIn("LLVM", notices)

@@ -17,4 +17,4 @@ endforeach()
 
 add_custom_target(kit DEPENDS ${kit_programs})
 add_dependencies(kit check-card bench portable_contestant cudart13_test driver_test instructions_test
-  vulkan_test)
+  amd_test vulkan_test)

@@ -37,7 +37,8 @@ PRODUCT = [
 PROGRAMS = {
     "check-card": "tools/kit/check-card",
     "bench/contestant": "bench/portable_contestant",
-    "lib/anywarp/vulkan_test": "lib/anywarp/vulkan_test",  # it finds the probe beside itself
+    "lib/anywarp/amd_test": "lib/anywarp/amd_test",  # these two find the probe beside themselves
+    "lib/anywarp/vulkan_test": "lib/anywarp/vulkan_test",
     "tests/card": "tools/kit/card",
     "tests/cudart13_test": "tests/api/cudart13_test",
     "tests/device": "tools/kit/device",
@@ -65,6 +66,7 @@ SUITES = [
     ("instructions", "tests/instructions_test", "any"),
     ("driver", "tests/driver_test", "any"),
     ("runtime", "tests/cudart13_test", "anywarp"),
+    ("kernels", "lib/anywarp/amd_test", "amd"),
     ("kernels", "lib/anywarp/vulkan_test", "vulkan"),
 ]
 CARD_CASES = ["addresses", "mapped", "prefetched", "streams", "mixed", "huge", "long-grid 4"]
@@ -79,6 +81,7 @@ AMD_CASES = [
     "heap",
     "host-memory",
     "peers",
+    "halves",
 ]
 
 

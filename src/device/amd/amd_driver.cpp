@@ -114,8 +114,8 @@ class AmdDriver : public gpu::GpuDriver {
     }
     if (agents().empty()) {
       fail(Status::NoDevice,
-           "ROCr ({}) finds no GPU. It may be older than the card, or ROCR_VISIBLE_DEVICES or a "
-           "container may hide that.",
+           "ROCr ({}) finds no GPU. Check that this user may open /dev/dri/renderD*, which a "
+           "container needs too, and ROCR_VISIBLE_DEVICES. Or it may be older than the card.",
            rocr().origin);
     }
     std::vector<Adapter> adapters;

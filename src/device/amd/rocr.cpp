@@ -49,7 +49,7 @@ Rocr openRocr() {
   }
   if (!obstacle.empty()) {
     fail(Status::NoDevice,
-         "AMD's runtime cannot be loaded: {}. It takes the ROCr of ROCm 6.2 or later, which "
+         "AMD's runtime cannot be loaded: {}. It takes the ROCr of ROCm 6.3 or later, which "
          "anywarp's packages carry.",
          obstacle);
   }

@@ -12,7 +12,8 @@ namespace anywarp::amd {
 
 inline constexpr const char* kKernelNode = "/dev/kfd";
 
-/// The first are of the libdrm that ROCr uses.
+/// The first are of the libdrm that ROCr uses. The one for logging came with ROCm 6.3, and only
+/// keeps out a runtime that is older than ours, and may not know the card.
 #define ANYWARP_ROCR_FUNCTIONS(X)              \
   X(amdgpu_bo_free)                            \
   X(amdgpu_bo_import)                          \
@@ -22,6 +23,7 @@ inline constexpr const char* kKernelNode = "/dev/kfd";
   X(hsa_amd_agent_iterate_memory_pools)        \
   X(hsa_amd_agent_memory_pool_get_info)        \
   X(hsa_amd_agents_allow_access)               \
+  X(hsa_amd_enable_logging)                    \
   X(hsa_amd_memory_async_copy)                 \
   X(hsa_amd_memory_lock_to_pool)               \
   X(hsa_amd_memory_pool_allocate)              \

@@ -35,6 +35,12 @@ uint32_t wavesOnSimd(const Agent& agent, const Descriptor& kernel) {
 }  // namespace
 
 uint32_t multiprocessorsOf(const Agent& agent) {
+  // Not all of a gfx90a's can reliably hold a cooperative grid, which programs size by this number.
+  // It is what ROCr counts for that with HSA_COOP_CU_COUNT=1.
+  constexpr uint32_t kEngines = 8;
+  if (agent.target->matrices == MatrixFamily::Cdna2 && agent.computeUnits >= 2 * kEngines) {
+    return (agent.computeUnits / kEngines - 1) * kEngines;
+  }
   return agent.computeUnits / unitsOfMultiprocessor(agent);
 }
 
