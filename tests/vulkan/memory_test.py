@@ -53,6 +53,10 @@ class MemoryTest(VulkanTest):
             self.assertRegex(log, rf"(warp|thread) +\S.*::{name}\(")
         self.assertRegex(log, r"vulkan +\S.*::sumList\(")
 
+    def test_kernels_on_the_cpu_wait_for_each_other(self):
+        _, log = self.card("together")
+        self.assertRegex(log, r"recurseInTurns\(.* runs on the CPU")
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -307,6 +307,17 @@ __global__ void recurse(unsigned* const* words, size_t stride) {
   word = fibonacci(word);
 }
 
+/// Two of these take turns at one counter.
+__global__ void recurseInTurns(volatile unsigned* counter, unsigned side) {
+  for (unsigned turn = side; turn < 6; turn += 2) {
+    while (counter[0] != turn) {
+    }
+    counter[1] = counter[1] + fibonacci(counter[0]);
+    __threadfence();
+    counter[0] = turn + 1;
+  }
+}
+
 __global__ void buildList(unsigned length) {
   for (unsigned value = 1; value <= length; ++value) {
     list = new Node{value, list};
@@ -348,6 +359,19 @@ void mixed(size_t /*unused*/) {
   EXPECT(own == std::vector(kThreads, 3U));
 }
 
+/// Kernels that no shader can be, and that wait for each other.
+void together(size_t /*unused*/) {
+  auto* counter = onDevice<unsigned>(kThreads);
+  SUCCEED(cudaMemset(counter, 0, kThreads * sizeof *counter));
+  for (const unsigned side : {0, 1}) {
+    cudaStream_t stream = nullptr;
+    SUCCEED(cudaStreamCreate(&stream));
+    recurseInTurns<<<1, 1, 0, stream>>>(counter, side);
+  }
+  addTo<<<1, kThreads>>>(counter, 100);
+  EXPECT(fetched(counter, 3) == (std::vector{106U, 112U, 100U}));
+}
+
 }  // namespace
 
 int main(int count, char** arguments) {
@@ -356,7 +380,8 @@ int main(int count, char** arguments) {
       {"huge-pinned", hugePinned}, {"mapped", mapped},
       {"budget", budget},          {"prefetched", prefetched},
       {"long-grid", longGrid},     {"long-block", longBlock},
-      {"streams", streams},        {"mixed", mixed}};
+      {"streams", streams},        {"mixed", mixed},
+      {"together", together}};
   EXPECT(count > 1 && cases.contains(arguments[1]));
   cases.at(arguments[1])(count > 2 ? std::stoul(arguments[2]) : 0);
 }

@@ -37,26 +37,49 @@ void checkMirroring(bool succeeded) {
 
 }  // namespace
 
-void Mirror::during(const Gate::Closure& /*closure*/, const std::function<void()>& action) {
-  host::expectPageFaults(*this);
-  std::unique_lock lock(mutex_);
-  open_ = true;
-  lock.unlock();
+void Mirror::during(const std::function<Gate::Closure()>& closeGate,
+                    const std::function<void()>& action) {
+  join(closeGate);
   std::exception_ptr thrown;
   try {
     action();
   } catch (...) {
     thrown = std::current_exception();
   }
-  lock.lock();
-  open_ = false;
-  putBack();
-  if (const std::optional<Error> failure = std::exchange(failure_, std::nullopt)) {
+  if (const std::optional<Error> failure = leave()) {
     throw Error(*failure);
   }
   if (thrown) {
     std::rethrow_exception(thrown);
   }
+}
+
+void Mirror::join(const std::function<Gate::Closure()>& closeGate) {
+  const std::scoped_lock turn(usersMutex_);
+  if (users_ == 0) {
+    host::expectPageFaults(*this);
+    closure_ = closeGate();
+    const std::scoped_lock lock(mutex_);
+    open_ = true;
+    failure_.reset();
+  }
+  ++users_;
+}
+
+std::optional<Error> Mirror::leave() {
+  std::unique_lock turn(usersMutex_);
+  if (--users_ == 0) {
+    const std::scoped_lock lock(mutex_);
+    open_ = false;
+    putBack();
+    closure_.reset();
+    ++closings_;
+    closed_.notify_all();
+  } else if (channel_.map.isShared()) {  // the gate does not keep other processes from stale pages
+    closed_.wait(turn, [this, before = closings_] { return closings_ != before; });
+  }
+  const std::scoped_lock lock(mutex_);
+  return failure_;
 }
 
 bool Mirror::serve(uint64_t address) {

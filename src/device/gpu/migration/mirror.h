@@ -1,5 +1,6 @@
 #pragma once
 
+#include <condition_variable>
 #include <functional>
 #include <map>
 #include <mutex>
@@ -18,8 +19,9 @@ class Mirror final : private host::PageServer {
  public:
   explicit Mirror(const Channel& channel) : channel_(channel) {}
 
-  /// Any thread may touch the memory while `action` runs.
-  void during(const Gate::Closure& closure, const std::function<void()>& action);
+  /// Any thread may touch the memory while `action` runs. Actions may overlap, so that one can wait
+  /// for another: the first closes the gate, and the last puts the pages back and opens it.
+  void during(const std::function<Gate::Closure()>& closeGate, const std::function<void()>& action);
 
  private:
   /// Mapped both at the program's addresses, and at `copy`.
@@ -31,12 +33,21 @@ class Mirror final : private host::PageServer {
     std::vector<std::byte> before;  // what it held then, if another process may write to it too
   };
 
+  void join(const std::function<Gate::Closure()>& closeGate);
+  std::optional<Error> leave();
   bool serve(uint64_t address) override;
   Page fetch(Address start, uint64_t bytes) const;
   void putBack();
   void copyChanges(const Page& page) const;
 
   Channel channel_;
+
+  std::mutex usersMutex_;  // taken before the other
+  uint32_t users_ = 0;
+  uint64_t closings_ = 0;
+  std::condition_variable closed_;
+  Gate::Closure closure_{nullptr, nullptr};
+
   std::mutex mutex_;
   bool open_ = false;
   std::map<Address, Page> pages_;

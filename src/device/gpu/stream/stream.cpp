@@ -190,9 +190,12 @@ class Stream final : public Queue,
     if (fault()) {
       return;
     }
-    const Gate::Closure closure = services_.gate.close();
-    services_.managed.bringHome(closure);
-    services_.mirror.during(closure, [&] {
+    const auto closeGate = [this] {
+      Gate::Closure closure = services_.gate.close();
+      services_.managed.bringHome(closure);
+      return closure;
+    };
+    services_.mirror.during(closeGate, [&] {
       const std::shared_ptr<QueueGroup> group = services_.fallback->createQueueGroup();
       const std::shared_ptr<Queue> queue = group->createQueue();
       queue->wait(queue->submit(std::move(launch)));
