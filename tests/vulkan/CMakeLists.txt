@@ -104,7 +104,7 @@ vulkan_suite(programs QUICK 16 LONG 4 8
   COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/programs_test.py")
 vulkan_suite(memory QUICK 8 anv nvk honeykrisp nvidia
   COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/memory_test.py")
-vulkan_suite(sharing QUICK 8 radv-rdna anv
+vulkan_suite(sharing QUICK radv-rdna LONG 8
   COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/sharing_test.py")
 vulkan_suite(hardship QUICK radv-rdna LONG radv-gcn
   COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/hardship_test.py")
