@@ -135,7 +135,8 @@ TestKernel kernelWithNestedCalls(int depth) {
 TEST(Refusal, ComesBeforeCallsAreInlinedWithoutEnd) {
   EXPECT_THAT(runOnVulkan(kernelWithNestedCalls(5)), Each(32));
   for (const int depth : {14, 70}) {
-    expectFailure(kernelWithNestedCalls(depth), "the limit is 16000");
+    expectFailure(kernelWithNestedCalls(depth),
+                  deviceTraits().lavapipe ? "the limit is 6000" : "the limit is 16000");
   }
 }
 

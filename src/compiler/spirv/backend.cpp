@@ -105,7 +105,7 @@ class ShaderCompilation {
     pipeline_.optimize("native-operations",
                        [&] { useNativeOperations(module, traits_, flushesFloats()); });
     pipeline_.run("loosen-fma", [&] { loosenFma(module, traits_); });
-    limitSize(kernel_);
+    limitSize(kernel_, traits_);
     inlineEverything(pipeline_, kernel_);
     if (threads_ <= kWarpSize && traits_.subgroupSize < traits_.warpWidth) {
       pipeline_.run("keep-lanes-in-step", [&] { keepLanesInStep(kernel_); });

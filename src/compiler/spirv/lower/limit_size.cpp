@@ -5,6 +5,10 @@
 namespace anywarp::compiler::spirv {
 namespace {
 
+constexpr uint64_t kMostBlocks = 16'000;
+/// Its time grows with the square of their number.
+constexpr uint64_t kMostBlocksOnLavapipe = 6'000;
+
 using BlockCounts = llvm::DenseMap<const llvm::Function*, uint64_t>;
 
 /// A recursive call counts as none, and is refused later.
@@ -26,11 +30,12 @@ uint64_t countInlinedBlocks(const llvm::Function& function, BlockCounts& counts)
 
 }  // namespace
 
-void limitSize(const llvm::Function& kernel) {
+void limitSize(const llvm::Function& kernel, const Traits& traits) {
+  const uint64_t most = traits.lavapipe ? kMostBlocksOnLavapipe : kMostBlocks;
   BlockCounts counts;
-  if (const uint64_t blocks = countInlinedBlocks(kernel, counts); blocks > kMostBlocks) {
+  if (const uint64_t blocks = countInlinedBlocks(kernel, counts); blocks > most) {
     throw Refusal(formatted("it has {} basic blocks with its calls inlined, and the limit is {}",
-                            blocks, kMostBlocks));
+                            blocks, most));
   }
 }
 

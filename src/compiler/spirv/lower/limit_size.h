@@ -1,14 +1,11 @@
 #pragma once
 
-#include "compiler/ir/thread_ir.h"
+#include "compiler/spirv/shader_ir.h"
 
 namespace anywarp::compiler::spirv {
 
-/// Drivers inline every call, and need minutes for more. Attention kernels have about 2,000.
-constexpr uint64_t kMostBlocks = 16'000;
-
-/// Refuses a kernel that would have more than kMostBlocks once all its calls are inlined. It takes
-/// time in proportion to the code as it stands.
-void limitSize(const llvm::Function& kernel);
+/// Refuses a kernel that would have so many basic blocks, once all its calls are inlined, that the
+/// driver would need minutes for it. It takes time in proportion to the code as it stands.
+void limitSize(const llvm::Function& kernel, const Traits& traits);
 
 }  // namespace anywarp::compiler::spirv
