@@ -49,6 +49,16 @@ TEST_F(MatrixCores, RowsAreReadTransposedOrInAnyOrder) {
   }
 }
 
+TEST_F(MatrixCores, SwizzledRowsReachTheirPlacesInAnyOrderOfRegisters) {
+  expectSameAsCpu(matrixKernel(std::string(R"(
+    xor.b32 %r1, %lane, 21; mad.lo.u32 %r1, %r1, 16, %rows;
+    ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%a3, %a0, %a2, %a1}, [%r1];
+    ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%b1, %b2, %b3, %b0}, [%r1+512];
+    bar.warp.sync -1; st.shared.u32 [%r1], %a7;)") +
+                                   kPairOfProducts,
+                               64));
+}
+
 TEST_F(MatrixCores, RowsAreReadFromSharedMemoryThatHasSpilled) {
   TestKernel kernel = matrixKernel(
       std::string(kEvenRows) +

@@ -5,6 +5,9 @@
 ; RUN: %run tile-matrix-products "%t/rows.ll" | FileCheck "%t/rows.ll" \
 ; RUN:   --implicit-check-not=@anywarp.shuffle
 ; RUN: %run tile-matrix-products "%t/swizzled.ll" | FileCheck "%t/swizzled.ll"
+; RUN: %run tile-matrix-products "%t/copied.ll" | FileCheck "%t/copied.ll" \
+; RUN:   --implicit-check-not=@anywarp.shuffle
+; RUN: %run tile-matrix-products "%t/doubled.ll" | FileCheck "%t/doubled.ll"
 ; SPIR-V's instructions 4457, 4458 and 4459 load, store and multiply tiles.
 
 ;--- loop.ll
@@ -73,6 +76,41 @@ define void @kernel() {
   %a1 = extractvalue { i32, i32 } %a, 1
   call { i32, i32, i32, i32 } @anywarp.matrix.m16n8k16.s32.s8.s8.s32(
       i32 %a0, i32 %a1, i32 1, i32 0, i32 0, i32 0, i32 0)
+  ret void
+}
+
+;--- copied.ll
+; If all lanes have a row of the factor, each copies its own.
+; CHECK-COUNT-4: load i32, ptr addrspace(3)
+; CHECK-COUNT-4: store i32 {{.+}}, ptr addrspace(9)
+; CHECK: @"spirv.4457{{.+}}(ptr addrspace(9)
+define void @kernel() {
+  %lane = call i32 @anywarp.lane()
+  %other = xor i32 %lane, 2
+  %row = mul i32 %other, 48
+  %a = call { i32, i32, i32, i32 } @anywarp.matrix.load.x4(i32 %row)
+  %a0 = extractvalue { i32, i32, i32, i32 } %a, 0
+  %a1 = extractvalue { i32, i32, i32, i32 } %a, 1
+  %a2 = extractvalue { i32, i32, i32, i32 } %a, 2
+  %a3 = extractvalue { i32, i32, i32, i32 } %a, 3
+  call { i32, i32, i32, i32 } @anywarp.matrix.m16n8k32.s32.s8.s8.s32(
+      i32 %a0, i32 %a1, i32 %a2, i32 %a3, i32 1, i32 0, i32 0, i32 0, i32 0, i32 0)
+  ret void
+}
+
+;--- doubled.ll
+; A row cannot go to two places.
+; CHECK: @anywarp.shuffle
+define void @kernel() {
+  %lane = call i32 @anywarp.lane()
+  %other = xor i32 %lane, 2
+  %row = mul i32 %other, 48
+  %a = call { i32, i32, i32, i32 } @anywarp.matrix.load.x4(i32 %row)
+  %a0 = extractvalue { i32, i32, i32, i32 } %a, 0
+  %a2 = extractvalue { i32, i32, i32, i32 } %a, 2
+  %a3 = extractvalue { i32, i32, i32, i32 } %a, 3
+  call { i32, i32, i32, i32 } @anywarp.matrix.m16n8k32.s32.s8.s8.s32(
+      i32 %a0, i32 %a0, i32 %a2, i32 %a3, i32 1, i32 0, i32 0, i32 0, i32 0, i32 0)
   ret void
 }
 

@@ -6,8 +6,6 @@
 namespace anywarp::compiler {
 namespace {
 
-constexpr uint32_t kRowsOfRegister = 8;
-
 /// The call that all registers come from, and for each the lane that has its first row's address.
 std::pair<llvm::CallInst*, llvm::SmallVector<uint32_t>> originOf(const Registers& registers) {
   llvm::Value* origin = nullptr;
@@ -33,8 +31,7 @@ bool isArithmeticOnWords(const llvm::Value* value) {
 
 }  // namespace
 
-std::optional<LoadedRows> findRows(const Fragment& fragment, const Registers& registers,
-                                   const LaneAnalysis& analysis) {
+std::optional<FactorOfRows> asFactorOfRows(const Fragment& fragment, const Registers& registers) {
   const TileGrid& grid = fragment.grid;
   const uint32_t bytes = bytesOf(grid.tile.element);
   const auto [call, lanes] = originOf(registers);
@@ -43,27 +40,40 @@ std::optional<LoadedRows> findRows(const Fragment& fragment, const Registers& re
       grid.paddedColumns != grid.columns) {
     return std::nullopt;
   }
-  const Shape& shape = analysis.shape(call->getOperand(0));
-  const int64_t start = shape.offsets[lanes[0]];
-  const int64_t stride = shape.offsets[lanes[0] + 1] - start;
-  if (shape.groupLanes != kWarpSize || shape.wrap || stride <= 0 ||
-      stride % RowLoad::kRowBytes != 0) {
-    return std::nullopt;
-  }
-  const bool byRows = (fragment.role == MatrixRole::A) != load->transposes;
+  FactorOfRows factor{call, (fragment.role == MatrixRole::A) != load->transposes};
   llvm::IRBuilder<> constants(call->getContext());
   for (const auto [index, lane] : llvm::enumerate(lanes)) {
     const auto [row, column] = fragment.product.placeOf(fragment.role, integer(constants, 32, 0),
                                                         index * sizeof(uint32_t) / bytes);
-    const auto line = static_cast<int64_t>((byRows ? row : column).constant().value());
-    const auto along = static_cast<int64_t>((byRows ? column : row).constant().value());
+    const auto line = static_cast<uint32_t>((factor.byRows ? row : column).constant().value());
+    const auto along = static_cast<uint32_t>((factor.byRows ? column : row).constant().value());
+    factor.parts.push_back({lane, line, along * bytes});
+  }
+  return factor;
+}
+
+std::optional<LoadedRows> findRows(const Fragment& fragment, const Registers& registers,
+                                   const LaneAnalysis& analysis) {
+  const std::optional<FactorOfRows> factor = asFactorOfRows(fragment, registers);
+  if (!factor) {
+    return std::nullopt;
+  }
+  const Shape& shape = analysis.shape(factor->load->getOperand(0));
+  const uint32_t firstLane = factor->parts.front().firstLane;
+  const int64_t start = shape.offsets[firstLane];
+  const int64_t stride = shape.offsets[firstLane + 1] - start;
+  if (shape.groupLanes != kWarpSize || shape.wrap || stride <= 0 ||
+      stride % RowLoad::kRowBytes != 0) {
+    return std::nullopt;
+  }
+  for (const auto [lane, line, bytesAlong] : factor->parts) {
     for (uint32_t next = 0; next < kRowsOfRegister; ++next) {
-      if (shape.offsets[lane + next] != start + (line + next) * stride + along * bytes) {
+      if (shape.offsets[lane + next] != start + (line + next) * stride + bytesAlong) {
         return std::nullopt;
       }
     }
   }
-  return LoadedRows{call, lanes[0], static_cast<uint32_t>(stride), byRows};
+  return LoadedRows{factor->load, firstLane, static_cast<uint32_t>(stride), factor->byRows};
 }
 
 Expr inLane(Expr address, uint32_t lane, const LaneAnalysis& analysis, unsigned depth) {

@@ -5,6 +5,24 @@
 
 namespace anywarp::compiler {
 
+constexpr uint32_t kRowsOfRegister = 8;
+
+/// A factor whose registers all come from one load of rows, and that fills its tiles.
+struct FactorOfRows {
+  /// The eight rows of one register.
+  struct Part {
+    uint32_t firstLane;  // has the address of the first
+    uint32_t line;       // of the matrix, that the first lies in
+    uint32_t bytesAlong;
+  };
+
+  llvm::CallInst* load;  // a RowLoad
+  bool byRows;           // its lines are rows, not columns
+  llvm::SmallVector<Part> parts;
+};
+
+std::optional<FactorOfRows> asFactorOfRows(const Fragment& fragment, const Registers& registers);
+
 /// A factor as it lies in shared memory, when its registers are loaded.
 struct LoadedRows {
   llvm::CallInst* load;  // a RowLoad

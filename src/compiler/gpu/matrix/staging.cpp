@@ -1,6 +1,8 @@
 #include "compiler/gpu/matrix/staging.h"
 
-#include "compiler/gpu/matrix/find_rows.h"
+#include <llvm/ADT/SmallSet.h>
+
+#include "compiler/ir/matrix/lanes.h"
 #include "compiler/ir/matrix/row_load.h"
 
 namespace anywarp::compiler {
@@ -41,6 +43,35 @@ bool isPaddedAlongK(const Fragment& fragment) {
          (fragment.role == MatrixRole::B && grid.paddedRows != grid.rows);
 }
 
+/// checkAlignment() knows only loads and stores, and drops this one once it has seen it.
+void expectAlignedRow(Expr address) {
+  llvm::IRBuilderBase& ir = address.builder();
+  ir.CreateAlignedLoad(ir.getIntNTy(8 * RowLoad::kRowBytes), pointerTo(address, kSharedSpace),
+                       llvm::Align(RowLoad::kRowBytes));
+}
+
+/// Whether each lane's row has one place in it.
+bool hasRowOfEachLane(const FactorOfRows& factor) {
+  llvm::SmallSet<uint32_t, 4> lanes;
+  for (const FactorOfRows::Part& part : factor.parts) {
+    lanes.insert(part.firstLane);
+  }
+  return lanes.size() == factor.parts.size() && lanes.size() * kRowsOfRegister == kWarpSize;
+}
+
+Expr firstWordOfOwnRow(const FactorOfRows& factor, const MatrixInMemory& area) {
+  // In rows, where each part starts. A part has as many lanes as its entry has bits.
+  uint32_t starts = 0;
+  for (const auto [firstLane, line, bytesAlong] : factor.parts) {
+    starts |= (line * area.stride + bytesAlong) / RowLoad::kRowBytes << firstLane;
+  }
+  const Expr lane = emit(area.address.builder(), Intrinsic::Lane);
+  const Expr within = lane & (kRowsOfRegister - 1);
+  const Expr start = (lane.like(starts) >> (lane - within)) & 0xff;
+  const Expr row = start + within * (area.stride / RowLoad::kRowBytes);
+  return divideExactly(area.address, 2) + row * (RowLoad::kRowBytes / kWordBytes);
+}
+
 }  // namespace
 
 Tiles Staging::toTiles(llvm::IRBuilderBase& ir, const Fragment& fragment,
@@ -51,7 +82,8 @@ Tiles Staging::toTiles(llvm::IRBuilderBase& ir, const Fragment& fragment,
       })) {
     return Tiles(size_t{grid.down()} * grid.across(), target_.zeros(ir, grid.tile).get());
   }
-  const MatrixInMemory area = areaFor(ir, fragment);
+  // A register's elements lie side by side.
+  const MatrixInMemory area = areaFor(ir, grid, /*byRows=*/fragment.role != MatrixRole::B);
   synchronize(ir);
   if (isPaddedAlongK(fragment)) {
     const Expr start = divideExactly(area.address, 2);
@@ -71,22 +103,47 @@ Tiles Staging::toTiles(llvm::IRBuilderBase& ir, const Fragment& fragment,
 Tiles Staging::tilesOfFactor(llvm::IRBuilderBase& ir, const Fragment& fragment,
                              const Registers& registers) {
   const std::optional<LoadedRows> rows = findRows(fragment, registers, analysis_);
-  if (!rows || rows->load->getParent() != ir.GetInsertBlock()) {
-    return toTiles(ir, fragment, registers);
+  if (rows && rows->load->getParent() == ir.GetInsertBlock()) {
+    return readInPlace(fragment.grid, *rows);
   }
-  llvm::IRBuilder<> atLoad(rows->load);
+  const std::optional<FactorOfRows> factor = asFactorOfRows(fragment, registers);
+  return factor && hasRowOfEachLane(*factor) ? copyRows(ir, fragment, *factor)
+                                             : toTiles(ir, fragment, registers);
+}
+
+Tiles Staging::readInPlace(const TileGrid& grid, const LoadedRows& rows) {
+  llvm::IRBuilder<> atLoad(rows.load);
   synchronize(atLoad);
-  const Expr address = inLane({atLoad, rows->load->getOperand(0)}, rows->firstLane, analysis_);
-  // checkAlignment() knows only loads and stores, and drops this one once it has seen it.
-  atLoad.CreateAlignedLoad(ir.getIntNTy(8 * RowLoad::kRowBytes), pointerTo(address, kSharedSpace),
-                           llvm::Align(RowLoad::kRowBytes));
-  const Tiles tiles = loadTiles(fragment.grid, {address, kSharedSpace, rows->stride, rows->byRows});
+  const Expr address = inLane({atLoad, rows.load->getOperand(0)}, rows.firstLane, analysis_);
+  expectAlignedRow(address);
+  const Tiles tiles = loadTiles(grid, {address, kSharedSpace, rows.stride, rows.byRows});
   synchronize(atLoad);
   return tiles;
 }
 
+Tiles Staging::copyRows(llvm::IRBuilderBase& ir, const Fragment& fragment,
+                        const FactorOfRows& factor) {
+  llvm::IRBuilder<> atLoad(factor.load);
+  const Expr address(atLoad, factor.load->getOperand(0));
+  Registers row;
+  emitWarpWideAccess(atLoad, [&] {
+    expectAlignedRow(address);
+    for (uint32_t offset = 0; offset < RowLoad::kRowBytes; offset += kWordBytes) {
+      row.push_back(load(address + offset, kSharedSpace).get());
+    }
+  });
+  const MatrixInMemory area = areaFor(ir, fragment.grid, factor.byRows);
+  const Expr first = firstWordOfOwnRow(factor, area);
+  synchronize(ir);
+  for (const auto [index, word] : llvm::enumerate(row)) {
+    store(first + index, kScratchArray, {ir, word});
+  }
+  synchronize(ir);
+  return loadTiles(fragment.grid, area);
+}
+
 Exprs Staging::toRegisters(llvm::IRBuilderBase& ir, const Fragment& fragment, const Tiles& tiles) {
-  const MatrixInMemory area = areaFor(ir, fragment);
+  const MatrixInMemory area = areaFor(ir, fragment.grid, /*byRows=*/true);
   synchronize(ir);
   for (const auto [index, tile] : llvm::enumerate(tiles)) {
     target_.store(fragment.grid.tile, placeOfTile(fragment.grid, area, index), {ir, tile});
@@ -121,10 +178,7 @@ void Staging::finish(llvm::Function& kernel) {
   }
 }
 
-/// A register's elements lie side by side in it.
-MatrixInMemory Staging::areaFor(llvm::IRBuilderBase& ir, const Fragment& fragment) const {
-  const TileGrid& grid = fragment.grid;
-  const bool byRows = fragment.role != MatrixRole::B;
+MatrixInMemory Staging::areaFor(llvm::IRBuilderBase& ir, const TileGrid& grid, bool byRows) const {
   return {.address = emit(ir, Intrinsic::Warp) * warpBytes_ + firstWord_ * kWordBytes,
           .space = kScratchArray,
           .stride = (byRows ? grid.paddedColumns : grid.paddedRows) * bytesOf(grid.tile.element),

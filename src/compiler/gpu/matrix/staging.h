@@ -1,6 +1,7 @@
 // Between a lane's registers and the device's tiles, through the warp's own part of kScratchArray.
 #pragma once
 
+#include "compiler/gpu/matrix/find_rows.h"
 #include "compiler/gpu/matrix/tile_exchange.h"
 #include "compiler/passes/lane_analysis.h"
 
@@ -28,10 +29,13 @@ class Staging final : public TileExchange {
   void finish(llvm::Function& kernel) override;
 
  private:
+  Tiles readInPlace(const TileGrid& grid, const LoadedRows& rows);
+  /// Rows in any order, as when they are swizzled: each lane copies its own, with no shuffle.
+  Tiles copyRows(llvm::IRBuilderBase& ir, const Fragment& fragment, const FactorOfRows& factor);
   Tiles loadTiles(const TileGrid& grid, const MatrixInMemory& matrix) const;
   /// Orders the accesses of a warp whose lanes are all there.
   void synchronize(llvm::IRBuilderBase& ir);
-  MatrixInMemory areaFor(llvm::IRBuilderBase& ir, const Fragment& fragment) const;
+  MatrixInMemory areaFor(llvm::IRBuilderBase& ir, const TileGrid& grid, bool byRows) const;
 
   const TileInstructions& target_;
   const LaneAnalysis& analysis_;
