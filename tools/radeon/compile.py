@@ -17,14 +17,21 @@ HERE = Path(__file__).resolve().parent
 FAMILIES = {"polaris10": "fma", "vega20": "fma", "navi21": "", "navi31": ""}
 MOST_INSTRUCTIONS = 1.25
 WITH_MATRIX_CORES = {"navi31"}
-# Kernels of llama.cpp, by a part of their names, with their blocks.
-MATRIX_KERNELS = {
-    "flash_attn_ext_f16ILi64ELi64ELi64ELi1ELb0E": "32,4,1",
-    "flash_attn_ext_f16ILi128ELi128ELi16ELi4ELb0E": "32,4,1",
-    "flash_attn_ext_f16ILi256ELi256ELi8ELi2ELb0E": "32,2,1",
-    "flash_attn_ext_f16ILi256ELi256ELi8ELi8ELb0E": "32,4,1",
-    "9mul_mat_qIL9ggml_type2ELi64ELb0E": "32,8,1",
-}
+LLAMA = "corpus-llama/lib/libggml-cuda.so"
+PYTORCH = "corpus-pytorch/lib/libtorch_cuda.so"
+CAUSAL_ATTENTION = (
+    "16flash_fwd_kernelI23Flash_fwd_kernel_traitsILi64ELi128ELi128ELi4ELb0ELb0EN7cutlass6half_tE"
+    "19Flash_kernel_traitsILi64ELi128ELi128ELi4ES3_EELb0ELb1ELb0ELb0ELb0ELb1ELb0ELb0E"
+)
+# Each has its library, a part of its name, and its block.
+MATRIX_KERNELS = [
+    (LLAMA, "flash_attn_ext_f16ILi64ELi64ELi64ELi1ELb0E", "32,4,1"),
+    (LLAMA, "flash_attn_ext_f16ILi128ELi128ELi16ELi4ELb0E", "32,4,1"),
+    (LLAMA, "flash_attn_ext_f16ILi256ELi256ELi8ELi2ELb0E", "32,2,1"),
+    (LLAMA, "flash_attn_ext_f16ILi256ELi256ELi8ELi8ELb0E", "32,4,1"),
+    (LLAMA, "9mul_mat_qIL9ggml_type2ELi64ELb0E", "32,8,1"),
+    (PYTORCH, CAUSAL_ATTENTION, "128,1,1"),
+]
 MOST_MATRIX_INSTRUCTIONS = 20_000
 
 
@@ -158,10 +165,10 @@ def check_coherence(radeon: Radeon, folder: Path) -> bool:
     return not wrong
 
 
-def check_matrix_cores(radeon: Radeon, library: Path) -> bool:
+def check_matrix_cores(radeon: Radeon, environments: Path) -> bool:
     passed = True
-    for name, block in MATRIX_KERNELS.items():
-        code = radeon.code(f"--only={name}", f"--block={block}", library)
+    for library, name, block in MATRIX_KERNELS:
+        code = radeon.code(f"--only={name}", f"--block={block}", environments / library)
         products = code.count("v_wmma_")
         print(f"{name}: {code.instructions} instructions, {products} WMMA, {code.spills} spills")
         passed &= products > 0 and code.instructions < MOST_MATRIX_INSTRUCTIONS
@@ -177,7 +184,7 @@ def main() -> int:
     parser.add_argument("--environments", type=Path, required=True, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     driver = arguments.driver or find_driver()
-    llama = arguments.environments / "corpus-llama/lib/libggml-cuda.so"
+    llama = arguments.environments / LLAMA
     blocks = benchmark_blocks(arguments.build / "bench")
     shaders = build_shaders(arguments.build, arguments.environments)
     passed = True
@@ -187,7 +194,7 @@ def main() -> int:
         passed &= check_benchmark(radeon, arguments.build / "bench", blocks, shaders)
         passed &= check_coherence(radeon, arguments.build / "bench")
         if family in WITH_MATRIX_CORES:
-            passed &= check_matrix_cores(radeon, llama)
+            passed &= check_matrix_cores(radeon, arguments.environments)
         if arguments.sample > 0:
             result = radeon.compile("--only-sample", f"--sample={arguments.sample}", llama)
             print(result.stdout.partition("Parsed")[0] or result.stderr, flush=True)
