@@ -7,6 +7,7 @@
 ; RUN:   --implicit-check-not=switch
 ; RUN: %run funnel "%t/retry.ll" | FileCheck "%t/retry.ll" --implicit-check-not=switch
 ; RUN: %run funnel "%t/versions.ll" | FileCheck "%t/versions.ll"
+; RUN: %run funnel "%t/look-back.ll" | FileCheck "%t/look-back.ll" --implicit-check-not=switch
 
 ;--- named.ll
 ; Only barriers for the whole block are left. Whole warps come to them, so a shuffle stays.
@@ -78,6 +79,28 @@ retry:
   br i1 %done, label %end, label %retry
 end:
   store i32 0, ptr addrspace(1) null
+  ret void
+}
+
+;--- look-back.ll
+; A lane that is done writes only what no other lane of its warp waits for.
+; CHECK: load atomic
+define void @kernel() {
+entry:
+  %lane = call i32 @anywarp.lane()
+  %wide = zext i32 %lane to i64
+  %column = shl i64 %wide, 2
+  %earlier = inttoptr i64 %column to ptr addrspace(1)
+  br label %spin
+spin:
+  %flag = load atomic i32, ptr addrspace(1) %earlier monotonic, align 4
+  %waits = icmp eq i32 %flag, 0
+  br i1 %waits, label %spin, label %end
+end:
+  %next = add i64 %column, 1024
+  %own = inttoptr i64 %next to ptr addrspace(1)
+  store atomic i32 1, ptr addrspace(1) %own monotonic, align 4
+  store i32 1, ptr addrspace(3) null
   ret void
 }
 
