@@ -1,9 +1,16 @@
 #include "compiler/amdgpu/code_generation.h"
 
 #include <llvm/Analysis/TargetTransformInfo.h>
+#include <llvm/CodeGen/LiveIntervals.h>
+#include <llvm/CodeGen/MachineDominators.h>
+#include <llvm/CodeGen/MachineFunctionPass.h>
+#include <llvm/CodeGen/MachineLoopInfo.h>
+#include <llvm/CodeGen/TargetInstrInfo.h>
+#include <llvm/CodeGen/TargetSubtargetInfo.h>
 #include <llvm/Pass.h>
 
 #include "compiler/ir/llvm.h"
+#include "support/error.h"
 
 namespace anywarp::compiler::amdgpu {
 namespace {
@@ -42,14 +49,72 @@ class PinIncomingValues final : public llvm::FunctionPass {
   static inline char identity = 0;
 };
 
+/// Has each vector register that holds spilled scalar ones start its life outside all loops.
+class HoistSpillRegisters final : public llvm::MachineFunctionPass {
+ public:
+  HoistSpillRegisters() : MachineFunctionPass(identity) {}
+
+  void getAnalysisUsage(llvm::AnalysisUsage& usage) const override {
+    usage.addRequired<llvm::MachineDominatorTreeWrapperPass>();
+    usage.addRequired<llvm::MachineLoopInfoWrapperPass>();
+    usage.setPreservesAll();
+    MachineFunctionPass::getAnalysisUsage(usage);
+  }
+
+  bool runOnMachineFunction(llvm::MachineFunction& function) override {
+    const auto& dominators = getAnalysis<llvm::MachineDominatorTreeWrapperPass>().getDomTree();
+    for (const llvm::MachineLoop* loop : getAnalysis<llvm::MachineLoopInfoWrapperPass>().getLI()) {
+      llvm::MachineBasicBlock& before =
+          *dominators.getNode(loop->getHeader())->getIDom()->getBlock();
+      for (llvm::MachineBasicBlock* block : loop->blocks()) {
+        for (llvm::MachineInstr& each : llvm::make_early_inc_range(*block)) {
+          if (each.isImplicitDef() && holdsSpills(each.getOperand(0).getReg(), function)) {
+            moveToEnd(each, before);
+          }
+        }
+      }
+    }
+    return true;
+  }
+
+ private:
+  static bool holdsSpills(llvm::Register vector, const llvm::MachineFunction& function) {
+    const llvm::TargetInstrInfo& opcodes = *function.getSubtarget().getInstrInfo();
+    return vector.isVirtual() &&
+           llvm::any_of(function.getRegInfo().def_instructions(vector),
+                        [&](const llvm::MachineInstr& each) {
+                          return opcodes.getName(each.getOpcode()) == "SI_SPILL_S32_TO_VGPR";
+                        });
+  }
+
+  void moveToEnd(llvm::MachineInstr& definition, llvm::MachineBasicBlock& block) const {
+    auto* analysis = getAnalysisIfAvailable<llvm::LiveIntervalsWrapperPass>();
+    require(analysis != nullptr, "registers are being allocated");
+    llvm::LiveIntervals& intervals = analysis->getLIS();
+    const llvm::Register vector = definition.getOperand(0).getReg();
+    intervals.RemoveMachineInstrFromMaps(definition);
+    block.splice(block.getFirstTerminator(), definition.getParent(), definition);
+    intervals.InsertMachineInstrInMaps(definition);
+    intervals.removeInterval(vector);
+    intervals.createAndComputeVirtRegInterval(vector);
+  }
+
+  static inline char identity = 0;
+};
+
 }  // namespace
 
 void CodeGeneration::add(llvm::Pass* pass) {
-  if (pass->getPassName() == "Structurize control flow") {
+  const std::string name = pass->getPassName().str();  // adding a pass may delete it
+  if (name == "Structurize control flow") {
     PassManager::add(std::make_unique<PinIncomingValues>().release());
     guardsStructurizer_ = true;
   }
   PassManager::add(pass);
+  if (name == "SI lower SGPR spill instructions") {
+    PassManager::add(std::make_unique<HoistSpillRegisters>().release());
+    guardsSpills_ = true;
+  }
 }
 
 }  // namespace anywarp::compiler::amdgpu

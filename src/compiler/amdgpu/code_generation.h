@@ -4,18 +4,22 @@
 
 namespace anywarp::compiler::amdgpu {
 
-/// Takes LLVM's passes for code generation, and puts one of ours before its structurizer.
+/// Takes LLVM's passes for code generation, and puts two of ours among them.
 ///
 /// LLVM 22.1's structurizer hoists a free instruction that feeds a phi out of its arm of a branch,
 /// and may then give its value to lanes of a third arm (llvm-project pull request 183792). Earlier
 /// passes of LLVM's make such code too, so only one at that place can hide it all.
+///
+/// It also spills scalar registers to the lanes of a vector one, whose life it may start inside a
+/// loop. What one round has spilled is then lost to the next (pull request 186348).
 class CodeGeneration final : public llvm::legacy::PassManager {
  public:
   void add(llvm::Pass* pass) override;
-  bool guardsStructurizer() const { return guardsStructurizer_; }
+  bool hasBothGuards() const { return guardsStructurizer_ && guardsSpills_; }
 
  private:
   bool guardsStructurizer_ = false;
+  bool guardsSpills_ = false;
 };
 
 }  // namespace anywarp::compiler::amdgpu

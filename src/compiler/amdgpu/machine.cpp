@@ -138,7 +138,7 @@ std::string Machine::generate(llvm::Module& module, llvm::CodeGenFileType type) 
   llvm::raw_svector_ostream stream(bytes);
   CodeGeneration passes;
   require(!machine_->addPassesToEmitFile(passes, stream, nullptr, type), "the target emits files");
-  require(passes.guardsStructurizer(), "the target has a structurizer");
+  require(passes.hasBothGuards(), "the target has the passes that we guard");
   passes.run(module);
   if (!error.empty()) {
     throw Refusal(formatted("LLVM says: {}", llvm::StringRef(error).trim().str()));
