@@ -54,6 +54,31 @@ std::vector<AssumptionCase> waveCases() {
              2 + x * (kCaseNumber + x * x * kCaseNumber * (kCaseNumber + 1) / 2);
          return second * 1000 + 1 + kCaseNumber * x * x;
        }},
+      {"RowAndIndexThatOverflowApartButNotTogether",
+       {"hoist-bases"},
+       R"(mov.u32 %r0, 0; mov.u32 %r1, 0; mad.lo.u32 %r2, %number, 0x3000000, %thread;
+          again: mul.lo.u32 %r3, %r1, %r1; xor.b32 %r3, %r3, 0xc4000000; add.u32 %r3, %r3, %r2; shl.b32 %r3, %r3, 3;
+          add.u32 %r3, %r3, %word; xor.b32 %r0, %r0, %r3;
+          add.u32 %r1, %r1, 1; setp.lt.u32 %p0, %r1, %number; @%p0 bra again;)",
+       [](uint32_t thread, uint32_t global) {
+         uint32_t bits = 0;
+         for (uint32_t i = 0; i < kCaseNumber; ++i) {
+           bits ^= inputWord(global) + 8 * (i * i + thread);
+         }
+         return bits;
+       }},
+      {"LocalWordsAndPairsAtEachLanesOwnIndex",
+       {"index-frames"},
+       R"(.local .align 8 .b32 six[6]; mov.u64 %d0, six;
+          st.local.v2.u32 [%d0], {1, 2}; st.local.v2.u32 [%d0+8], {3, 4}; st.local.v2.u32 [%d0+16], {5, 6};
+          and.b32 %r1, %thread, 3; mad.wide.u32 %d1, %r1, 4, %d0; st.local.u32 [%d1+8], %word;
+          rem.u32 %r1, %thread, 3; mad.wide.u32 %d1, %r1, 8, %d0; ld.local.v2.u32 {%r1, %r2}, [%d1];
+          mad.lo.u32 %r0, %r1, 7, %r2;)",
+       [](uint32_t thread, uint32_t global) {
+         std::array<uint32_t, 6> six{1, 2, 3, 4, 5, 6};
+         six.at(2 + thread % 4) = inputWord(global);
+         return 7 * six.at(thread % 3 * 2) + six.at(thread % 3 * 2 + 1);
+       }},
       {"LanesThatPartAndMeetInEachOfFiveRounds",
        {"unroll-loops"},
        R"(mov.u32 %r0, 0; mov.u32 %r1, 0;
@@ -77,6 +102,18 @@ std::vector<AssumptionCase> waveCases() {
             {%f0, %f1, %f2, %f3}, {%r2, %r2, %r2, %r2}, {%r1, %r1}, {%f0, %f0, %f0, %f0};
           mov.b32 %r0, %f3; end:)",
        productOfSubnormalHalves},
+      {"HalvesOfWordsAtAnOffsetWhoseTopBitIsSet",
+       {"sink-offsets", "join-halves"},
+       R"(mad.lo.u32 %r1, %thread, 4, 0x80000000; cvt.u64.u32 %d0, %r1; sub.u64 %d1, %in, 0x80000000;
+          mov.u32 %r3, %number; mov.u32 %r0, 0;
+          again: add.u64 %d2, %d1, %d0; ld.global.u32 %r2, [%d2]; add.u64 %d1, %d1, 4;
+          prmt.b32 %r4, %word, %r2, 0x5410; prmt.b32 %r5, %word, %r2, 0x7632;
+          mad.lo.u32 %r0, %r4, 3, %r5; sub.u32 %r3, %r3, 1; setp.ne.u32 %p0, %r3, 0; @%p0 bra again;)",
+       [](uint32_t thread, uint32_t global) {
+         const uint32_t own = inputWord(global);
+         const uint32_t last = inputWord(thread + kCaseNumber - 1);
+         return ((own & 0xffff) | last << 16) * 3 + (own >> 16 | (last & 0xffff0000));
+       }},
       {"BranchOnAFloatThatAllLanesShare",
        {"flush-mode"},
        R"(cvt.rn.f32.u32 %f0, %number; setp.gt.ftz.f32 %p0, %f0, 3.0; @%p0 bra end;

@@ -4,6 +4,8 @@ anywarp_compiler_layer(amdgpu_backend
     backend.cpp
     calls.cpp
     code_generation.cpp
+    hoist_bases.cpp
+    index_frames.cpp
     launch_words.cpp
     lone_passes.cpp
     machine.cpp
@@ -15,6 +17,7 @@ anywarp_compiler_layer(amdgpu_backend
     matrix/other_lanes.cpp
     native_operations.cpp
     pair_halves.cpp
+    selection_hints.cpp
     shuffles.cpp
     synchronizations.cpp
     unroll_loops.cpp

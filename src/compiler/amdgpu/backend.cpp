@@ -2,12 +2,15 @@
 
 #include "compiler/amdgpu/accesses.h"
 #include "compiler/amdgpu/calls.h"
+#include "compiler/amdgpu/hoist_bases.h"
+#include "compiler/amdgpu/index_frames.h"
 #include "compiler/amdgpu/launch_words.h"
 #include "compiler/amdgpu/lone_passes.h"
 #include "compiler/amdgpu/machine.h"
 #include "compiler/amdgpu/matrix/lane_exchange.h"
 #include "compiler/amdgpu/native_operations.h"
 #include "compiler/amdgpu/pair_halves.h"
+#include "compiler/amdgpu/selection_hints.h"
 #include "compiler/amdgpu/shuffles.h"
 #include "compiler/amdgpu/synchronizations.h"
 #include "compiler/amdgpu/unroll_loops.h"
@@ -263,7 +266,15 @@ class CodeObjectCompilation {
     });
     pipeline_.optimizeEach("unroll-loops", unrollLoops);
     pipeline_.optimize("optimize", [&] { machine_.optimize(module_); });
-    pipeline_.optimize("pair-floats", [&] { machine_.pairFloats(module_); });
+    pipeline_.optimizeEach("hoist-bases", hoistBases);
+    pipeline_.optimizeEach("index-frames", indexFrames);
+    // Pairs of the sums of different tiles would keep all tiles in registers at once.
+    if (!cores_) {
+      pipeline_.optimize("pair-floats", [&] { machine_.pairFloats(module_); });
+    }
+    pipeline_.optimize("merge-accesses", [&] { machine_.mergeAccesses(module_); });
+    pipeline_.optimizeEach("sink-offsets", sinkOffsets);
+    pipeline_.optimizeEach("join-halves", joinHalves);
     // This target cannot compile the usual veil.
     pipeline_.runOnEach("settle-flushes",
                         [](auto& each) { keepSelectsExact(each, id::canonicalize); });

@@ -2,8 +2,11 @@
 
 #include "compiler/amdgpu/accesses.h"
 #include "compiler/amdgpu/calls.h"
+#include "compiler/amdgpu/hoist_bases.h"
+#include "compiler/amdgpu/index_frames.h"
 #include "compiler/amdgpu/machine.h"
 #include "compiler/amdgpu/pair_halves.h"
+#include "compiler/amdgpu/selection_hints.h"
 #include "compiler/amdgpu/shuffles.h"
 #include "compiler/amdgpu/synchronizations.h"
 #include "compiler/amdgpu/unroll_loops.h"
@@ -41,6 +44,10 @@ constexpr std::array kLonePasses = std::to_array<LonePass>({
     {"mirror-atomics-gfx90a", onWaves<mirrorAtomics, kGfx90a>},
     {"scope-atomics", [](const LoneRun& run) { scopeAtomics(run.kernel, false); }},
     {"place-accesses", placeAccessesAlone},
+    {"hoist-bases", onKernel<hoistBases>},
+    {"sink-offsets", onKernel<sinkOffsets>},
+    {"join-halves", onKernel<joinHalves>},
+    {"index-frames", onKernel<indexFrames>},
     {"pair-floats-gfx90a", pairFloatsAlone<kGfx90a>},
     {"pair-floats-gfx1100", pairFloatsAlone<kGfx1100>},
     {"pair-halves", onKernel<pairHalves>},
