@@ -3,7 +3,8 @@ anywarp_nvcc(device SOURCES device.cu DEPENDS ../programs/cuda/check.cuh OPTIONS
 add_library(old_rocr MODULE old_rocr.c)
 set_target_properties(old_rocr PROPERTIES OUTPUT_NAME hsa-runtime64 SUFFIX .so.1
   LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/old")
-add_executable(amd_test assumptions_test.cpp random_kernels_test.cpp test_device.cpp)
+add_executable(amd_test assumptions_test.cpp random_kernels_test.cpp spills_test.cpp
+  test_device.cpp)
 anywarp_test_executable(amd_test assumption_cases gpu_tests test_engines)
 # It finds the probe beside itself.
 set_target_properties(amd_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${ANYWARP_LIB_DIR}")

@@ -62,6 +62,9 @@ class HoistSpillRegisters final : public llvm::MachineFunctionPass {
   }
 
   bool runOnMachineFunction(llvm::MachineFunction& function) override {
+    if (countSpillRegisters(function) > CodeGeneration::kMostSpillRegisters) {
+      function.getFunction().getContext().emitError("too many scalar registers are spilled");
+    }
     const auto& dominators = getAnalysis<llvm::MachineDominatorTreeWrapperPass>().getDomTree();
     for (const llvm::MachineLoop* loop : getAnalysis<llvm::MachineLoopInfoWrapperPass>().getLI()) {
       llvm::MachineBasicBlock& before =
@@ -85,6 +88,12 @@ class HoistSpillRegisters final : public llvm::MachineFunctionPass {
                         [&](const llvm::MachineInstr& each) {
                           return opcodes.getName(each.getOpcode()) == "SI_SPILL_S32_TO_VGPR";
                         });
+  }
+
+  static size_t countSpillRegisters(const llvm::MachineFunction& function) {
+    return llvm::count_if(llvm::seq(function.getRegInfo().getNumVirtRegs()), [&](unsigned index) {
+      return holdsSpills(llvm::Register::index2VirtReg(index), function);
+    });
   }
 
   void moveToEnd(llvm::MachineInstr& definition, llvm::MachineBasicBlock& block) const {

@@ -11,9 +11,13 @@ namespace anywarp::compiler::amdgpu {
 /// passes of LLVM's make such code too, so only one at that place can hide it all.
 ///
 /// It also spills scalar registers to the lanes of a vector one, whose life it may start inside a
-/// loop. What one round has spilled is then lost to the next (pull request 186348).
+/// loop. What one round has spilled is then lost to the next (pull request 186348). So is a lane
+/// at times when that register is spilled in its turn, and so each must have a register of its own.
 class CodeGeneration final : public llvm::legacy::PassManager {
  public:
+  /// LLVM must be told to set so many aside. A function that needs more is an error.
+  static constexpr unsigned kMostSpillRegisters = 96;
+
   void add(llvm::Pass* pass) override;
   bool hasBothGuards() const { return guardsStructurizer_ && guardsSpills_; }
 

@@ -157,6 +157,7 @@ std::string Machine::emitCodeObject(const Pipeline& pipeline) const {
   setLlvmOption("amdgpu-codegenprepare-mul24", false);
   // Other instructions cannot reach the accumulator registers, and sums would be copied to and fro.
   setLlvmOption("amdgpu-mfma-vgpr-form", true);
+  setLlvmOption("amdgpu-num-vgprs-for-wwm-alloc", CodeGeneration::kMostSpillRegisters);
   if (pipeline.dumpsAssembly()) {
     llvm::errs() << generate(*llvm::CloneModule(pipeline.module()),
                              llvm::CodeGenFileType::AssemblyFile);

@@ -51,11 +51,11 @@ void setLlvmOptions() {
   llvm::cl::ParseCommandLineOptions(kOptions.size(), kOptions.data());
 }
 
-void setLlvmOption(llvm::StringRef name, bool value) {
+void setLlvmOption(llvm::StringRef name, unsigned value) {
   llvm::cl::Option* option = llvm::cl::getRegisteredOptions().lookup(name);
   require(option != nullptr, "LLVM has the options that we set");
   option->reset();
-  option->addOccurrence(0, name, value ? "true" : "false");
+  option->addOccurrence(0, name, std::to_string(value));
 }
 
 void runLlvmPasses(llvm::Module& module, llvm::StringRef passes, llvm::TargetMachine* machine) {

@@ -11,8 +11,8 @@ namespace anywarp::compiler {
 /// Call it before each compilation.
 void setLlvmOptions();
 
-/// For the parts of LLVM that only a global option reaches.
-void setLlvmOption(llvm::StringRef name, bool value);
+/// For the parts of LLVM that only a global option reaches. A switch is 0 or 1.
+void setLlvmOption(llvm::StringRef name, unsigned value);
 
 /// Runs LLVM's function passes, spelled as for `opt -passes=`, on every function.
 /// Without a `machine` they assume nothing about the target.
