@@ -142,7 +142,7 @@ std::string Machine::generate(llvm::Module& module, llvm::CodeGenFileType type) 
   llvm::raw_svector_ostream stream(bytes);
   CodeGeneration passes;
   require(!machine_->addPassesToEmitFile(passes, stream, nullptr, type), "the target emits files");
-  require(passes.guardsStructurizer(), "the target has a structurizer");
+  require(passes.hasBothGuards(), "the target has the passes that we guard");
   passes.run(module);
   if (!error.empty()) {
     throw Refusal(formatted("LLVM says: {}", llvm::StringRef(error).trim().str()));
@@ -157,6 +157,7 @@ std::string Machine::emitCodeObject(const Pipeline& pipeline) const {
   setLlvmOption("amdgpu-codegenprepare-mul24", false);
   // Other instructions cannot reach the accumulator registers, and sums would be copied to and fro.
   setLlvmOption("amdgpu-mfma-vgpr-form", true);
+  setLlvmOption("amdgpu-num-vgprs-for-wwm-alloc", CodeGeneration::kMostSpillRegisters);
   if (pipeline.dumpsAssembly()) {
     llvm::errs() << generate(*llvm::CloneModule(pipeline.module()),
                              llvm::CodeGenFileType::AssemblyFile);
