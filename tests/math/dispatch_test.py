@@ -81,12 +81,21 @@ class Dispatch(MathTest):
         reason = "with a step of zero, each result depends on the last"
         self.falls_back(reason, blas.Saxpy, on, 4, ONE, x, 1, y, 0)
 
-    def test_operations_without_kernels(self):
-        on, reason = handle_of(blas), "it has no kernels"
+    def test_level_3(self):
+        on = handle_of(blas)
         a, c = ((it, it.ld) for it in (padded(ones(4, 4)), padded(ones(4, 4))))
-        self.falls_back(reason, blas.Ssyrk, on, LOWER, "OP_N", 4, 4, ONE, *a, ONE, *c)
+        self.takes_kernels(blas.Ssyrk, on, LOWER, "OP_N", 4, 4, ONE, *a, ONE, *c)
         triangle = ("SIDE_LEFT", LOWER, "OP_N", "DIAG_UNIT")
-        self.falls_back(reason, blas.Strsm, on, *triangle, 4, 4, ONE, *a, *c)
+        self.takes_kernels(blas.Strsm, on, *triangle, 4, 4, ONE, *a, *c)
+
+    def test_factorizations(self):
+        on, info, pivots = handle_of(solver, "Dn"), blank(np.int32, 1), blank(np.int32, 4)
+        a = padded(ones(4, 4))
+        self.takes_kernels(solver.DnSpotrf, on, LOWER, 4, a, a.ld, *WORK, info)
+        self.takes_kernels(solver.DnSgetrf, on, 4, 4, a, a.ld, None, pivots, info)
+        self.takes_kernels(solver.DnSgeqrf, on, 4, 4, a, a.ld, padded(ones(4)), *WORK, info)
+        ldl = (solver.DnSsytrf, on, LOWER, 4, a, a.ld, pivots, *WORK, info)
+        self.falls_back("it has no kernels", *ldl)
 
     def test_operands_in_the_hosts_memory(self):
         on, a, c = blas.output("XtCreate"), ones(4, 4), ones(4, 4)
@@ -104,9 +113,8 @@ class Dispatch(MathTest):
             results = (blank(np.float32, count * n), *WORK, blank(np.int32, count))
             return (solver.DnSsyevjBatched, on, VECTORS, LOWER, n, a, a.ld, *results, None, count)
 
-        self.takes_kernels(*eigh(32, 32))
-        self.falls_back("its batch would not fill a warp", *eigh(31, 32))
-        self.falls_back("its matrices are too large for one thread each", *eigh(32, 33))
+        for count, n in ((32, 32), (31, 32), (2, 128), (1, 129)):
+            self.takes_kernels(*eigh(count, n))
 
     def test_sparse_products(self):
         on, x, y = handle_of(sparse), Dense(ones(4)), Dense(ones(4))

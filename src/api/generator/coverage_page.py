@@ -31,11 +31,13 @@ On a GPU, these are kernels. All others run on the host's cores, with their oper
 
 | Library | Kernels |
 |---|---|
-| cuBLAS | GEMM in all its forms, level 2, and level 1 but for making rotations. |
+| cuBLAS | Levels 1 to 3, `geam`, `dgmm` and the batched solvers. Not the making of rotations. |
 | cuBLASLt | `cublasLtMatmul`, with its epilogues, but for 8-bit floats. |
-| cuDNN | Convolution, forward and backward. |
-| cuSOLVER | eigh and svd of at least 32 matrices with sides up to 32. |
-| cuSPARSE | `cusparseSpMV` in CSR, CSC and COO. |
+| cuDNN | Convolution, batch norm, pooling and softmax, with their gradients. |
+| cuFFT | All transforms. |
+| cuSOLVER | Cholesky, LU and QR, with their solves, inverses and products. |
+| | eigh and svd, but for generalized problems, ranges of values, and `gesvda`'s residuals. |
+| cuSPARSE | `cusparseSpMV` and `cusparseSpMM` in CSR, CSC and COO. |
 """
 
 _HEADINGS = {

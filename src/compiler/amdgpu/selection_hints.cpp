@@ -28,11 +28,12 @@ void joinHalves(llvm::Function& function) {
                                m_OneUse(m_Shl(m_Value(high), m_SpecificInt(16))));
     const auto uppers = m_c_Or(m_OneUse(m_LShr(m_Value(low), m_SpecificInt(16))),
                                m_OneUse(m_And(m_Value(high), m_SpecificInt(0xFFFF0000))));
-    const uint32_t selector = !word.getType()->isIntegerTy(32) ? 0
-                              : match(&word, lowers)           ? 0x05040100
-                              : match(&word, uppers)           ? 0x07060302
-                                                               : 0;
-    if (selector != 0) {
+    if (!word.getType()->isIntegerTy(32)) {
+      continue;
+    }
+    const bool takesLowers = match(&word, lowers);
+    if (takesLowers || match(&word, uppers)) {
+      const uint32_t selector = takesLowers ? 0x05040100 : 0x07060302;
       llvm::IRBuilder<> ir(&word);
       word.replaceAllUsesWith(
           native(id::amdgcn_perm, {{ir, high}, {ir, low}, integer(ir, 32, selector)}).get());

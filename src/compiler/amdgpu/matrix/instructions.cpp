@@ -136,9 +136,8 @@ Expr callWmma(id::ID intrinsic, const gpu::MatrixUnit& unit, Expr b, Expr a, Exp
                   {flag(unit.b == MatrixElement::S8), b, flag(unit.a == MatrixElement::S8), a, sums,
                    flag(false)});
   }
-  llvm::Type* element = intrinsic == id::amdgcn_wmma_f32_16x16x16_f16 ? ir.getHalfTy()
-                        : unit.a == MatrixElement::Bf16               ? ir.getInt16Ty()
-                                                                      : ir.getInt32Ty();
+  llvm::Type* bits = ir.getIntNTy(unit.a == MatrixElement::Bf16 ? 16 : 32);
+  llvm::Type* element = intrinsic == id::amdgcn_wmma_f32_16x16x16_f16 ? ir.getHalfTy() : bits;
   return native(ir, intrinsic, sums.type(),
                 {bitsAsVectorOf(b, element), bitsAsVectorOf(a, element), sums});
 }

@@ -54,7 +54,8 @@ class Relayout {
     }
     for (const auto [position, bit] : llvm::enumerate(from.ofRegister)) {
       if (const auto toLane = positionOf(bit, to.ofLane)) {
-        Handover& handover = handovers_.emplace_back(Handover{unsigned(position), *toLane});
+        Handover& handover =
+            handovers_.emplace_back(Handover{static_cast<unsigned>(position), *toLane});
         if (!partners.empty()) {
           handover.fromLane = partners.pop_back_val();
           handover.toRegister = positionOf(from.ofLane[*handover.fromLane], to.ofRegister);

@@ -2,8 +2,7 @@
 // memory each line's elements lie side by side, so that all types look alike: as bytes.
 #pragma once
 
-#include "math/blas/kernels/parameters.h"
-#include "math/kernels/elements.cuh"
+#include "math/blas/kernels/product.cuh"
 
 namespace anywarp::math {
 
@@ -169,11 +168,14 @@ ANYWARP_LANES void forEachPlace(unsigned lines, unsigned depth, bool downwards,
 
 /// Fills a panel an element at a time, from any matrix of `lines` by `depth`, and with zeros.
 template <int kLines>
-ANYWARP_LANES void fillWithReals(unsigned char* panel, const Elements& from, int lines, int depth) {
-  forEachPlace(kLines, kPanelBytes / factorBytes(), from.rowStep == 1, [&](int line, int inner) {
+ANYWARP_LANES void fillWithReals(unsigned char* panel, const ProductMatrix& from, int lines,
+                                 int depth) {
+  forEachPlace(kLines, kPanelBytes / factorBytes(), from.liesDownwards(), [&](int line, int inner) {
+    Elements place;
+    const bool inside = line < lines && inner < depth && from.find(line, inner, place);
     const auto copy = [&]<typename Bits>(Bits bits) {
-      if (line < lines && inner < depth) {
-        bits = storedAt<Bits>(from.data, indexOf(from, line, inner));
+      if (inside) {
+        bits = storedAt<Bits>(place.data, place.start);
       }
       if constexpr (sizeof bits == 4) {
         bits = roundedAsChosen(bits);

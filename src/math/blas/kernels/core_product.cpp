@@ -87,6 +87,7 @@ std::optional<ProductPlan> planOnCores(const Capabilities& device, const Product
                  {"addendType", given.c.type},
                  {"resultType", given.d.type},
                  {"hasEpilogue", hasEpilogue},
+                 {"gathers", given.gathers.a.rows != 0},
                  {"readsChunks", chunks},
                  {"aAlongLines", chunks && given.a.columnStep == 1},
                  {"bAlongLines", chunks && given.b.columnStep == 1}});

@@ -109,6 +109,9 @@ ANYWARP_LANES ProductParameters asChosen(ProductParameters given) {
   given.a.type = given.b.type = ANYWARP_CHOSEN(Type, factorType);
   given.c.type = ANYWARP_CHOSEN(Type, addendType);
   given.d.type = ANYWARP_CHOSEN(Type, resultType);
+  if (!ANYWARP_CHOSEN(bool, gathers)) {
+    given.gathers = {};
+  }
   if (!ANYWARP_CHOSEN(bool, hasEpilogue)) {
     given.rowAlphas.data = given.rowBetas.data = given.bias.data = 0;
     given.activation = EpilogueActivation::None;
@@ -183,39 +186,32 @@ class Block {
                   panelOfB() + warpColumn() * kLineBytes + byte);
   }
 
-  /// A matrix of lines, from the tile's first on.
   struct Lines {
-    ANYWARP_LANES Elements after(int depth) const {
-      Elements rest = elements;
-      rest.start += depth * rest.columnStep;
-      return rest;
-    }
-
-    Elements elements;
+    ProductMatrix matrix;
     int count;
   };
 
   ANYWARP_LANES void multiply(int64_t member, WarpSums& sums) const {
     bool vanishes = false;
     withArithmetic([&]<typename T>(T, auto) { vanishes = isZero(valueOf<T>(given_.alpha)); });
-    const int depth = vanishes ? 0 : tile_.depth;
-    const auto linesOf = [&](Elements batch, int64_t step, int64_t first, int64_t end, int most) {
-      batch.listed &= depth != 0;
-      batch.start += first * batch.rowStep;
-      return Lines{tile_.of(batch, step, member),
-                   static_cast<int>(min(end - first, int64_t{most}))};
+    if (vanishes || tile_.depth == 0) {
+      return;
+    }
+    const int depth = tile_.depth;
+    const auto upTo = [](int64_t count, int64_t most) {
+      return static_cast<int>(min(count, most));
     };
-    const Lines a =
-        linesOf(given_.a, given_.pieces.aStep, tile_.top, given_.rows, kRows / rowsOfElement());
-    const Lines b = linesOf(given_.b, given_.pieces.bStep, tile_.left, given_.columns, kColumns);
+    const Lines a{tile_.rowsOf(given_, member),
+                  upTo(given_.rows - tile_.top, kRows / rowsOfElement())};
+    const Lines b{tile_.columnsOf(given_, member), upTo(given_.columns - tile_.left, kColumns)};
     const int done = ANYWARP_CHOSEN(bool, readsChunks) ? addChunks(a, b, depth, sums) : 0;
     addElements(a, b, done, depth, sums);
   }
 
   /// Returns how much of the depth it has covered.
   static ANYWARP_LANES int addChunks(const Lines& a, const Lines& b, int depth, WarpSums& sums) {
-    ChunkReader<kRows> rows(a.elements, a.count, ANYWARP_CHOSEN(bool, aAlongLines));
-    ChunkReader<kColumns> columns(b.elements, b.count, ANYWARP_CHOSEN(bool, bAlongLines));
+    ChunkReader<kRows> rows(a.matrix.elements, a.count, ANYWARP_CHOSEN(bool, aAlongLines));
+    ChunkReader<kColumns> columns(b.matrix.elements, b.count, ANYWARP_CHOSEN(bool, bAlongLines));
     const int panelDepth = kPanelBytes / factorBytes();
     const int panels = rows.isAligned() && columns.isAligned() ? depth / panelDepth : 0;
     if (panels > 0) {
@@ -246,11 +242,13 @@ class Block {
     for (int left = depth - first; left > 0; left -= kPanelBytes / elementBytes) {
       __syncthreads();
       if (rowsOfElement() == 2) {
-        fillWithParts<R, kRows, 2>(panelOfA(), a.after(depth - left), a.count, left);
-        fillWithParts<R, kColumns, 1>(panelOfB(), b.after(depth - left), b.count, left);
+        fillWithParts<R, kRows, 2>(panelOfA(), a.matrix.from(0, depth - left).elements, a.count,
+                                   left);
+        fillWithParts<R, kColumns, 1>(panelOfB(), b.matrix.from(0, depth - left).elements, b.count,
+                                      left);
       } else {
-        fillWithReals<kRows>(panelOfA(), a.after(depth - left), a.count, left);
-        fillWithReals<kColumns>(panelOfB(), b.after(depth - left), b.count, left);
+        fillWithReals<kRows>(panelOfA(), a.matrix.from(0, depth - left), a.count, left);
+        fillWithReals<kColumns>(panelOfB(), b.matrix.from(0, depth - left), b.count, left);
       }
       __syncthreads();
       const int bytes = hasSums ? min(left, kPanelBytes / elementBytes) * elementBytes : 0;

@@ -32,6 +32,32 @@ struct ProductPieces {
   int64_t depthStep = 0;  // if they are parts of one long sum
 };
 
+/// Coordinates are packed, so that one sum adds all three.
+struct alignas(16) GatherEntry {
+  int64_t offset = 0;
+  uint64_t coordinates = 0;
+};
+
+/// A matrix whose element is at the sum of two entries: of its row, and of its column. It is zero
+/// if a coordinate of that sum is negative or past its limit. Its Elements have no steps.
+struct Gather {
+  static constexpr int kBits = 21;
+  static constexpr int64_t kMostCoordinate = int64_t{1} << (kBits - 2);
+
+  static constexpr uint64_t packed(int axis, int64_t coordinate) {
+    return static_cast<uint64_t>(coordinate) << (axis * kBits);
+  }
+
+  uint64_t rows = 0;  // the tables, or nothing for a plain matrix
+  uint64_t columns = 0;
+  uint64_t limits = 0;
+  bool downwards = false;  // rows lie closer together than columns
+};
+
+struct ProductGathers {
+  Gather a, b, d;
+};
+
 /// `b` is transposed.
 struct ProductParameters {
   static constexpr int kTileRows = 128;
@@ -41,6 +67,7 @@ struct ProductParameters {
   Factor alpha, beta;
   int64_t rows, columns, depth, wholeDepth, count;
   ProductPieces pieces;
+  ProductGathers gathers;
   EpilogueActivation activation;
   ProductPart part;
   bool realDiagonal;

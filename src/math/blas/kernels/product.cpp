@@ -21,7 +21,8 @@ ProductPlan planProduct(const Stream& stream, const ProductParameters& given,
   if (auto plan = planOnCores(stream.capabilities(), given, wishes)) {
     return std::move(*plan);
   }
-  return {{kProductPtx, given.a.type == Type::I8 ? "product_of_bytes" : "product",
+  return {{kProductPtx,
+           given.a.type == Type::I8 && given.b.type == Type::I8 ? "product_of_bytes" : "product",
            arithmeticOfProduct(given)},
           kBlockThreads,
           piecesOf(given.rows, ProductParameters::kTileRows) *
@@ -63,8 +64,8 @@ void launchInPieces(const Stream& stream, ProductParameters whole, int64_t wante
       .depth = depth,
       .wholeDepth = whole.depth,
       .count = whole.count,
-      .pieces = {count, depth * whole.a.columnStep, depth * whole.b.columnStep,
-                 whole.columns * sums.elements.columnStep, depth},
+      .pieces = {count, 0, 0, whole.columns * sums.elements.columnStep, depth},
+      .gathers = {whole.gathers.a, whole.gathers.b},
       .part = whole.part};
   launchPlan(stream, planProduct(stream, pieces, wishes), pieces);
   whole.a = sums.elements;
@@ -121,6 +122,7 @@ void BatchProduct::launch(const Stream& stream) const {
                .wholeDepth = a.columns,
                .count = d.count,
                .pieces = pieces,
+               .gathers = gathers,
                .part = part,
                .realDiagonal = realDiagonal},
               {.oneTileDown = inPlace});

@@ -16,16 +16,16 @@ class Panel {
  public:
   static constexpr int kDepth = sizeof(T) > 4 ? 8 : 16;
 
-  /// Takes the rows from `line` and the columns from `inner`. Neighbours read neighbours.
-  ANYWARP_LANES void fetch(const Elements& from, int64_t line, int64_t lines, int64_t inner,
-                           int64_t depth) {
-    const bool downwards = from.rowStep == 1;
+  /// Takes the start of a matrix of `lines` by `depth`. Neighbours read neighbours.
+  ANYWARP_LANES void fetch(const ProductMatrix& from, int64_t lines, int64_t depth) {
+    const bool downwards = from.liesDownwards();
 #pragma unroll 1
     for (unsigned index = threadIdx.x; index < kLines * kDepth; index += kBlockThreads) {
       const int row = downwards ? index % kLines : index / kDepth;
       const int column = downwards ? index / kLines : index % kDepth;
-      const bool inside = line + row < lines && inner + column < depth;
-      at(row, column) = inside ? load<T>(from, line + row, inner + column) : T{};
+      Elements place;
+      const bool inside = row < lines && column < depth && from.find(row, column, place);
+      at(row, column) = inside ? load<T>(place, 0) : T{};
     }
   }
 
@@ -67,8 +67,9 @@ ANYWARP_LANES void product(const ProductParameters& given) {
     Sum sums[kOwnColumns][kOwnRows]{};
     for (int64_t first = 0; first < depth; first += a.kDepth) {
       __syncthreads();
-      a.fetch(tile.of(given.a, given.pieces.aStep, member), tile.top, given.rows, first, depth);
-      b.fetch(tile.of(given.b, given.pieces.bStep, member), tile.left, given.columns, first, depth);
+      a.fetch(tile.rowsOf(given, member).from(0, first), given.rows - tile.top, depth - first);
+      b.fetch(tile.columnsOf(given, member).from(0, first), given.columns - tile.left,
+              depth - first);
       __syncthreads();
 #pragma unroll 2
       for (int inner = 0; owns && inner < a.kDepth; ++inner) {

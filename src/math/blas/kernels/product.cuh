@@ -6,6 +6,41 @@
 
 namespace anywarp::math {
 
+/// A member of an operand.
+struct ProductMatrix {
+  ANYWARP_LANES ProductMatrix from(int64_t row, int64_t column) const {
+    ProductMatrix rest = *this;
+    rest.elements.start = indexOf(elements, row, column);
+    if (gather.rows != 0) {
+      rest.gather.rows += row * sizeof(GatherEntry);
+      rest.gather.columns += column * sizeof(GatherEntry);
+    }
+    return rest;
+  }
+
+  ANYWARP_LANES bool liesDownwards() const { return elements.rowStep == 1 || gather.downwards; }
+
+  /// Makes `place` start at an element. False if that is a zero which is not stored.
+  ANYWARP_LANES bool find(int64_t row, int64_t column, Elements& place) const {
+    constexpr int64_t kGuard = int64_t{1} << (Gather::kBits - 1);
+    constexpr uint64_t kGuards =
+        Gather::packed(0, kGuard) | Gather::packed(1, kGuard) | Gather::packed(2, kGuard);
+    place = elements;
+    if (gather.rows == 0) {
+      place.start = indexOf(elements, row, column);
+      return true;
+    }
+    const GatherEntry down = storedAt<GatherEntry>(gather.rows, row);
+    const GatherEntry across = storedAt<GatherEntry>(gather.columns, column);
+    const uint64_t sum = down.coordinates + across.coordinates;
+    place.start += down.offset + across.offset;
+    return ((kGuards + sum) & (kGuards + gather.limits - sum) & kGuards) == kGuards;
+  }
+
+  Elements elements;
+  Gather gather;
+};
+
 /// Blocks go down the tiles of D, then across, and then on to the next piece.
 template <int kRows, int kColumns>
 struct ProductTile {
@@ -22,10 +57,18 @@ struct ProductTile {
                                                   : true;
   }
 
-  ANYWARP_LANES Elements of(const Elements& batch, int64_t step, int64_t member) const {
-    Elements own = memberOf(batch, member);
-    own.start += piece * step;
-    return own;
+  /// The tile's rows of A, and its columns of B as rows.
+  ANYWARP_LANES ProductMatrix rowsOf(const ProductParameters& given, int64_t member) const {
+    return linesOf(given, {memberOf(given.a, member), given.gathers.a}, given.pieces.aStep, top);
+  }
+  ANYWARP_LANES ProductMatrix columnsOf(const ProductParameters& given, int64_t member) const {
+    return linesOf(given, {memberOf(given.b, member), given.gathers.b}, given.pieces.bStep, left);
+  }
+
+  ANYWARP_LANES ProductMatrix linesOf(const ProductParameters& given, ProductMatrix whole,
+                                      int64_t step, int64_t first) const {
+    whole.elements.start += piece * step;
+    return whole.from(first, piece * given.pieces.depthStep);
   }
 
   int64_t top;
@@ -60,9 +103,14 @@ class ProductEpilogue {
     const auto cleaned = [&](T value) {
       return given_.realDiagonal && row == column ? T{partsOf(value).real} : value;
     };
+    const auto placeIn = [&](const Elements& matrix) {
+      Elements place;
+      ProductMatrix{matrix, given_.gathers.d}.find(row, column, place);
+      return place;
+    };
     T value = byRow(alpha_ * sum, given_.rowAlphas, row);
     if (!isZero(beta_)) {
-      value = value + byRow(beta_ * cleaned(load<T>(c_, row, column)), given_.rowBetas, row);
+      value = value + byRow(beta_ * cleaned(load<T>(placeIn(c_), 0)), given_.rowBetas, row);
     }
     if (given_.bias.data != 0) {
       value = value + load<T>(memberOf(given_.bias, member_), row);
@@ -73,7 +121,7 @@ class ProductEpilogue {
         value = activate(row, column, value);
       }
     }
-    store(d_, row, column, cleaned(value));
+    store(placeIn(d_), 0, 0, cleaned(value));
     return isPositive;
   }
 

@@ -18,6 +18,7 @@ struct BatchProduct {
   bool realDiagonal = false;
   /// Each member may have several products, whose matrices lie so many elements apart.
   ProductPieces pieces;
+  ProductGathers gathers;  // that of B is for its transpose
   /// D is B. That takes a square A of at most kMostRowsInPlace.
   bool inPlace = false;
 

@@ -88,16 +88,21 @@ class Arrays {
   std::vector<std::pair<Tensor, Output>> unstored_;
 };
 
-/// Has the host call `code(arrays)` in its turn, in the arithmetic that suits `type`.
+/// Calls `code(arrays)`, in the arithmetic that suits `type`.
+template <typename Code>
+void computeOnArrays(Host& host, Type type, const Code& code) {
+  const auto run = [&](auto arrays) {
+    code(arrays);
+    arrays.storeOutputs();
+  };
+  arithmeticOf(type) == Type::F32 ? run(Arrays<float>(host)) : run(Arrays<double>(host));
+}
+
+/// The same in the stream's turn, for an operation that has no kernels.
 template <typename Code>
 void dispatchOnArrays(const Stream& stream, const char* name, double cost, Type type, Code code) {
-  dispatchToHost(stream, name, cost, [type, code = std::move(code)](Host& host) {
-    const auto run = [&](auto arrays) {
-      code(arrays);
-      arrays.storeOutputs();
-    };
-    arithmeticOf(type) == Type::F32 ? run(Arrays<float>(host)) : run(Arrays<double>(host));
-  });
+  dispatchToHost(stream, name, cost,
+                 [type, code = std::move(code)](Host& host) { computeOnArrays(host, type, code); });
 }
 
 }  // namespace anywarp::math::dnn

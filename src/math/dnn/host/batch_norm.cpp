@@ -121,24 +121,10 @@ void storeScaled(Arrays<T>& arrays, const T* values, double factor, const Output
   }
 }
 
-void expectFit(const BatchNorm& norm, std::initializer_list<Tensor> batches) {
-  const int64_t count = norm.scale.elements();
-  if (norm.scale.size(1) != norm.x.size(1) ||
-      (count != norm.x.size(1) && count != norm.x.elements(1)) || !(norm.epsilon >= 0)) {
-    fail(Status::InvalidValue, "the scale does not fit the batch, or epsilon is negative");
-  }
-  for (const Tensor& batch : batches) {
-    expectSameSizes(norm.x, batch);
-  }
-}
-
 }  // namespace
 
-void normalizeWith(const Stream& stream, const BatchNorm& norm, const Tensor& bias,
-                   const Tensor& mean, const Tensor& variance, const Output& y) {
-  expectFit(norm, {y.tensor});
-  const double cost = norm.x.elements();
-  dispatchOnArrays(stream, "batch norm", cost, norm.x.type, [=]<typename T>(Arrays<T>& arrays) {
+void GivenNormalization::computeOnHost(Host& host) const {
+  computeOnArrays(host, norm.x.type, [&]<typename T>(Arrays<T>& arrays) {
     Channels<T> channels(arrays, norm);
     const T* x = channels.read(norm.x);
     normalize(channels, x, arrays.read(mean),
@@ -147,11 +133,8 @@ void normalizeWith(const Stream& stream, const BatchNorm& norm, const Tensor& bi
   });
 }
 
-void normalizeBatch(const Stream& stream, const BatchNorm& norm, const Tensor& bias,
-                    const Output& y, const BatchStatistics& statistics) {
-  expectFit(norm, {y.tensor});
-  const double cost = 3.0 * norm.x.elements();
-  dispatchOnArrays(stream, "batch norm", cost, norm.x.type, [=]<typename T>(Arrays<T>& arrays) {
+void BatchNormalization::computeOnHost(Host& host) const {
+  computeOnArrays(host, norm.x.type, [&]<typename T>(Arrays<T>& arrays) {
     Channels<T> channels(arrays, norm);
     const T* x = channels.read(norm.x);
     const auto [mean, variance] = meanAndVariance(channels, x);
@@ -166,13 +149,8 @@ void normalizeBatch(const Stream& stream, const BatchNorm& norm, const Tensor& b
   });
 }
 
-void batchNormGradient(const Stream& stream, const BatchNorm& norm, const Tensor& savedMean,
-                       const Tensor& savedInverseDeviation, const Tensor& dy, const Output& dx,
-                       const Output& dScale, const Output& dBias) {
-  expectFit(norm, {dy, dx.tensor});
-  expect((savedMean.data == 0) == (savedInverseDeviation.data == 0));
-  const double cost = 5.0 * norm.x.elements();
-  dispatchOnArrays(stream, "batch norm", cost, norm.x.type, [=]<typename T>(Arrays<T>& arrays) {
+void BatchNormGradient::computeOnHost(Host& host) const {
+  computeOnArrays(host, norm.x.type, [&]<typename T>(Arrays<T>& arrays) {
     Channels<T> channels(arrays, norm);
     const T* x = channels.read(norm.x);
     const T* gradient = channels.read(dy);

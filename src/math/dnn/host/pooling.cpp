@@ -59,24 +59,11 @@ class PoolWindow {
   std::array<int64_t, 3> end_;
 };
 
-/// Every window must hold an element.
-void expectFit(const Pool& pool, const Tensor& x, const Tensor& y) {
-  expect(x.size(0) == y.size(0) && x.size(1) == y.size(1));
-  for (int axis = 0; axis < 3; ++axis) {
-    const Slide& slide = pool.slides[axis];
-    if (slide.before >= pool.window[axis] ||
-        (y.size(2 + axis) - 1) * slide.stride - slide.before >= x.size(2 + axis)) {
-      fail(Status::NotSupported, "a pooling window lies wholly in the padding");
-    }
-  }
-}
-
 }  // namespace
 
-void pool(const Stream& stream, const Pool& pool, const Tensor& x, const Output& y) {
-  expectFit(pool, x, y.tensor);
+void Pooling::computeOnHost(Host& host) const {
   const int64_t places = y.tensor.elements(2);
-  dispatchOnArrays(stream, "pool", 4.0 * x.elements(), x.type, [=]<typename T>(Arrays<T>& arrays) {
+  computeOnArrays(host, x.type, [&]<typename T>(Arrays<T>& arrays) {
     const T* inputs = arrays.read(x);
     T* results = arrays.write(y);
     arrays.host.forEachMember(x.size(0) * x.size(1), [&](Host& /*task*/, int64_t plane) {
@@ -95,13 +82,10 @@ void pool(const Stream& stream, const Pool& pool, const Tensor& x, const Output&
   });
 }
 
-void poolGradient(const Stream& stream, const Pool& pool, const Tensor& x, const Tensor& dy,
-                  const Output& dx) {
-  expectFit(pool, x, dy);
-  expectSameSizes(x, dx.tensor);
+void PoolGradient::computeOnHost(Host& host) const {
   const int64_t places = dy.elements(2);
   const int64_t area = x.elements(2);
-  dispatchOnArrays(stream, "pool", 4.0 * x.elements(), x.type, [=]<typename T>(Arrays<T>& arrays) {
+  computeOnArrays(host, x.type, [&]<typename T>(Arrays<T>& arrays) {
     const T* inputs = arrays.read(x);
     const T* gradients = arrays.read(dy);
     T* results = arrays.write(dx);

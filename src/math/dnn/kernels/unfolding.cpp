@@ -1,7 +1,7 @@
-// A convolution unfolds the images into a matrix with a row for each place of the filter, and
-// multiplies by GEMM.
+// Where the host's library multiplies, it needs the images unfolded into a matrix with a row for
+// each place of the filter. So do images that are too large to be gathered.
 #include "math/blas/gemm.h"
-#include "math/dnn/convolution.h"
+#include "math/dnn/kernels/implicit.h"
 #include "math/dnn/kernels/parameters.h"
 #include "math/kernels/launch.h"
 #include "math/kernels/scratch.h"
@@ -81,6 +81,10 @@ class Unfolded {
 }  // namespace
 
 void Convolution::launchKernels(const Stream& stream) const {
+  if (!stream.capabilities().reachesHostMemory && canGather(*this)) {
+    launchImplicitly(stream, *this);
+    return;
+  }
   const int64_t groups = this->groups();
   const auto multiply = [&](const Operand& a, const Operand& b, const Operand& c, bool adds) {
     gemm(stream, {a, b, c, c, groups, Scalar::of(c.type(), 1), Scalar::of(c.type(), adds ? 1 : 0)});

@@ -13,8 +13,6 @@
 namespace anywarp::math {
 namespace {
 
-constexpr size_t kLastAxis = 3;
-
 struct Box : BasicSignal<std::byte*> {
   Axes sides;
 
@@ -37,23 +35,6 @@ struct Box : BasicSignal<std::byte*> {
     return bytes;
   }
 };
-
-Axes storedSides(const FourierTransform& transform, const Signal& signal) {
-  Axes sides = transform.sides;
-  if (isComplex(signal.type) && transform.input.type != transform.output.type) {
-    sides[kLastAxis] = sides[kLastAxis] / 2 + 1;
-  }
-  return sides;
-}
-
-/// From the first element to the last.
-Vector spanOf(const Signal& signal, const Axes& sides) {
-  int64_t last = 0;
-  for (size_t axis = 0; axis < sides.size(); ++axis) {
-    last += (sides[axis] - 1) * signal.steps[axis];
-  }
-  return {signal.type, signal.data, last + 1};
-}
 
 Box temporaryBox(Host& host, Type type, const Axes& sides) {
   Box box{{type}, sides};
@@ -145,15 +126,12 @@ bool replacesLines(const Box& from, const Box& to) {
 }
 
 void transformOnHost(Host& host, const FourierTransform& transform) {
-  const Axes inputSides = storedSides(transform, transform.input);
-  const Axes outputSides = storedSides(transform, transform.output);
-  const Vector input = spanOf(transform.input, inputSides);
-  const Vector output = spanOf(transform.output, outputSides);
-  Box from{{input.type, host.read(input).data, transform.input.steps}, inputSides};
-  const Box to{{output.type, host.write(output).data, transform.output.steps}, outputSides};
-  const bool overlaps =
-      input.data < output.address(output.size) && output.data < input.address(input.size);
-  if (!isBlasType(from.type) || (overlaps && !replacesLines(from, to))) {
+  const auto& [sides, input, output, forward] = transform;
+  Box from{{input.type, host.read(transform.spanOf(input)).data, input.steps},
+           transform.storedSides(input)};
+  const Box to{{output.type, host.write(transform.spanOf(output)).data, output.steps},
+               transform.storedSides(output)};
+  if (!isBlasType(from.type) || (transform.overlaps() && !replacesLines(from, to))) {
     const Box copy = temporaryBox(host, arithmeticOf(from.type), from.sides);
     convert(from, copy);
     from = copy;

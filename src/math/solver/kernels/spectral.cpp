@@ -73,7 +73,8 @@ bool DecompositionBatch::suitsBlocks() const {
 }
 
 void DecompositionBatch::solveInBlocks(const Stream& stream) const {
-  const int64_t vectors = v.isEmpty() ? (u.isEmpty() ? 0 : a.rows) : a.rows + a.columns;
+  const int64_t ofV = v.isEmpty() ? 0 : a.columns;
+  const int64_t vectors = u.isEmpty() && v.isEmpty() ? 0 : a.rows + ofV;
   const TemporaryBatch room(stream, a, a.rows, a.columns + vectors);
   SmallProblemParameters given = smallProblemOf(*this);
   given.room = room.elements;

@@ -1,8 +1,6 @@
-
 #include <bit>
 
-#include "math/blas/level2.h"
-#include "math/kernels/launch.h"
+#include "math/blas/kernels/elementwise.h"
 #include "math/sparse/kernels/parameters.h"
 #include "math/sparse/products.h"
 
@@ -24,9 +22,6 @@ bool isStoredByRows(const SparseOperand& a) {
 
 Verdict SparseDenseProduct::suitsKernels(const Capabilities& /*device*/) const {
   const Type type = alpha.known.type();
-  if (count != 1 || c.columns() != 1) {
-    return Verdict::no("it multiplies more than one vector");
-  }
   if (a.matrix.format > SparseMatrix::Format::Coo) {
     return Verdict::no("its format is not CSR, CSC or COO");
   }
@@ -50,36 +45,46 @@ void SparseDenseProduct::launchKernels(const Stream& stream) const {
   const bool listed = matrix.format == SparseMatrix::Format::Coo;
   const bool byRows = isStoredByRows(a);
   const int64_t lines = listed ? matrix.indices.size : matrix.starts.size - 1;
-  const auto meanLength = static_cast<uint64_t>(matrix.indices.size / std::max<int64_t>(lines, 1));
+  const int64_t meanLength = matrix.indices.size / std::max<int64_t>(lines, 1);
+  const bool sideBySide = c.columns() > 1 && elementsOf(b).columnStep == 1;
+  const auto upToAWarp = [](int64_t wanted) {
+    return static_cast<int>(std::bit_floor(std::clamp<uint64_t>(wanted, 1, 32)));
+  };
   const Layout compressed = byRows ? Layout::ByRows : Layout::ByColumns;
-  SparseProductParameters parameters{
-      listed ? Layout::Coordinates : compressed,
-      static_cast<int>(std::bit_floor(std::clamp<uint64_t>(meanLength, 1, 32))),
-      lines,
-      matrix.indices.size,
-      matrix.base,
-      a.rows(),
-      a.columns(),
-      elementsOf(matrix.starts),
-      elementsOf(matrix.indices),
-      elementsOf(matrix.values),
-      elementsOf(b),
-      elementsOf(c),
-      factorOf(alpha, type),
-      factorOf(beta, type)};
+  SparseProductParameters parameters{listed ? Layout::Coordinates : compressed,
+                                     upToAWarp(sideBySide ? 1 : meanLength),
+                                     upToAWarp(sideBySide ? c.columns() : 1),
+                                     c.columns(),
+                                     count,
+                                     lines,
+                                     matrix.indices.size,
+                                     matrix.base,
+                                     a.rows(),
+                                     a.columns(),
+                                     elementsOf(matrix.starts),
+                                     elementsOf(matrix.indices),
+                                     elementsOf(matrix.values),
+                                     elementsOf(b),
+                                     elementsOf(c),
+                                     factorOf(alpha, type),
+                                     factorOf(beta, type)};
   parameters.values.conjugated = conjugates(a.op);
+  if (matrix.count > 1) {
+    parameters.starts.stride = matrix.strides[0];
+    parameters.indices.stride = matrix.strides[1];
+    parameters.values.stride = matrix.strides[2];
+  }
   // The kernel takes a list's columns for its starts.
   if (listed && !swapsAxes(a.op)) {
     std::swap(parameters.starts, parameters.indices);
   }
   if (!byRows) {
-    // A product with a matrix of no columns scales y, and does not read it if beta is zero.
-    const Vectors y{{{type, c.matrices.first.data, 1, c.rows(), parameters.y.rowStep}}};
-    Gemv{Transpose::No, Scalar::of(type, 0), {{type, 0, c.rows()}}, {}, beta, y}.launchKernels(
-        stream);
+    scaleBatch(stream, beta, Batch::of(c, count));
   }
   launch(stream, {kSparseProductsPtx, "sparseProduct", type},
-         {piecesOf(lines, kBlockThreads / parameters.ways)}, parameters);
+         {piecesOf(lines, kBlockThreads / parameters.ways / parameters.width),
+          count * piecesOf(c.columns(), parameters.width)},
+         parameters);
 }
 
 }  // namespace anywarp::math

@@ -1,4 +1,4 @@
-// The product of a sparse matrix and a vector. By rows, threads share a row's sum. In the other
+// The product of a sparse matrix and dense ones. By rows, threads share a row's sum. In the other
 // layouts y is scaled first, and each term is added to it atomically.
 #include "math/kernels/elements.cuh"
 #include "math/sparse/kernels/parameters.h"
@@ -28,13 +28,15 @@ ANYWARP_LANES void addAtomically(const Elements& y, int64_t row, T term) {
 }
 
 template <typename T>
-ANYWARP_LANES void sparseProduct(const SparseProductParameters& given) {
+ANYWARP_LANES void multiplyVector(const SparseProductParameters& given, bool isThere) {
   const T alpha = valueOf<T>(given.alpha);
   const bool byRows = given.layout == Layout::ByRows;
   const bool listed = given.layout == Layout::Coordinates;
   const int way = threadIdx.x % given.ways;
-  const int64_t line =
-      int64_t{blockIdx.x} * (kBlockThreads / given.ways) + threadIdx.x / given.ways;
+  const int sharers = given.ways * given.width;
+  const int64_t line = isThere
+                           ? int64_t{blockIdx.x} * (kBlockThreads / sharers) + threadIdx.x / sharers
+                           : given.lines;
   T sum{};
   if (line < given.lines) {
     const int64_t first =
@@ -61,6 +63,25 @@ ANYWARP_LANES void sparseProduct(const SparseProductParameters& given) {
     if (way == 0 && line < given.lines) {
       accumulate(given.y, line, alpha, sum, valueOf<T>(given.beta));
     }
+  }
+}
+
+/// Each row of blocks takes some columns of a member. Either `ways` or `width` is 1.
+template <typename T>
+ANYWARP_LANES void sparseProduct(const SparseProductParameters& given) {
+  const int64_t strips = (given.vectors + given.width - 1) / given.width;
+  for (int64_t task = blockIdx.y; task < strips * given.count; task += gridDim.y) {
+    const int64_t vector = task % strips * given.width + threadIdx.x % given.width;
+    SparseProductParameters own = given;
+    const int64_t member = task / strips;
+    own.starts = memberOf(given.starts, member);
+    own.indices = memberOf(given.indices, member);
+    own.values = memberOf(given.values, member);
+    own.x = memberOf(given.x, member);
+    own.y = memberOf(given.y, member);
+    own.x.start = indexOf(own.x, 0, vector);
+    own.y.start = indexOf(own.y, 0, vector);
+    multiplyVector<T>(own, vector < given.vectors);
   }
 }
 
