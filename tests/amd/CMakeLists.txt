@@ -89,6 +89,12 @@ if(ANYWARP_HAS_MATH)
     amd_suite(math_${name} LONG ${main_targets}
       COMMAND ${math_test_command} "${PROJECT_SOURCE_DIR}/tests/math/${name}_test.py")
   endforeach()
+  foreach(target gfx90a gfx942 gfx1100)
+    add_test(NAME amd_math_counts_${target} CONFIGURATIONS long
+      COMMAND ${math_test_command} "${CMAKE_CURRENT_SOURCE_DIR}/math_counts_test.py")
+    set_tests_properties(amd_math_counts_${target} PROPERTIES
+      ENVIRONMENT "${common};ANYWARP_DEVICE=amd;SIMULATED_TARGET=${target}" TIMEOUT 3600)
+  endforeach()
 endif()
 amd_suite(bench LONG ${main_targets}
   COMMAND "${Python3_EXECUTABLE}" -B "${PROJECT_SOURCE_DIR}/bench/compare.py"

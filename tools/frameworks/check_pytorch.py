@@ -5,6 +5,7 @@ import itertools
 import tempfile
 from typing import Any
 
+import device_math  # noqa: F401
 import library_features  # noqa: F401
 import profiler  # noqa: F401
 import speech_and_text  # noqa: F401

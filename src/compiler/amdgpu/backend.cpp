@@ -273,7 +273,6 @@ class CodeObjectCompilation {
       pipeline_.optimize("pair-floats", [&] { machine_.pairFloats(module_); });
     }
     pipeline_.optimize("merge-accesses", [&] { machine_.mergeAccesses(module_); });
-    pipeline_.optimizeEach("sink-offsets", sinkOffsets);
     pipeline_.optimizeEach("join-halves", joinHalves);
     // This target cannot compile the usual veil.
     pipeline_.runOnEach("settle-flushes",

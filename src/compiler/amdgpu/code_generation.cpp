@@ -9,11 +9,24 @@
 #include <llvm/CodeGen/TargetSubtargetInfo.h>
 #include <llvm/Pass.h>
 
-#include "compiler/ir/llvm.h"
+#include "compiler/amdgpu/selection_hints.h"
 #include "support/error.h"
 
 namespace anywarp::compiler::amdgpu {
 namespace {
+
+class SinkOffsets final : public llvm::FunctionPass {
+ public:
+  SinkOffsets() : FunctionPass(identity) {}
+
+  bool runOnFunction(llvm::Function& function) override {
+    sinkOffsets(function);
+    return true;
+  }
+
+ private:
+  static inline char identity = 0;
+};
 
 /// A freeze makes no code, and cannot be hoisted above its operand.
 class PinIncomingValues final : public llvm::FunctionPass {
@@ -116,6 +129,9 @@ class HoistSpillRegisters final : public llvm::MachineFunctionPass {
 void CodeGeneration::add(llvm::Pass* pass) {
   const std::string name = pass->getPassName().str();  // adding a pass may delete it
   if (name == "Structurize control flow") {
+    if (sinksOffsets_) {
+      PassManager::add(std::make_unique<SinkOffsets>().release());
+    }
     PassManager::add(std::make_unique<PinIncomingValues>().release());
     guardsStructurizer_ = true;
   }

@@ -4,7 +4,7 @@
 
 namespace anywarp::compiler::amdgpu {
 
-/// Takes LLVM's passes for code generation, and puts two of ours among them.
+/// Takes LLVM's passes for code generation, and puts some of ours among them.
 ///
 /// LLVM 22.1's structurizer hoists a free instruction that feeds a phi out of its arm of a branch,
 /// and may then give its value to lanes of a third arm (llvm-project pull request 183792). Earlier
@@ -18,10 +18,14 @@ class CodeGeneration final : public llvm::legacy::PassManager {
   /// LLVM must be told to set so many aside. A function that needs more is an error.
   static constexpr unsigned kMostSpillRegisters = 96;
 
+  /// Earlier passes of LLVM's would undo sinkOffsets(), so it runs here if it is wanted.
+  explicit CodeGeneration(bool sinksOffsets) : sinksOffsets_(sinksOffsets) {}
+
   void add(llvm::Pass* pass) override;
   bool hasBothGuards() const { return guardsStructurizer_ && guardsSpills_; }
 
  private:
+  bool sinksOffsets_;
   bool guardsStructurizer_ = false;
   bool guardsSpills_ = false;
 };

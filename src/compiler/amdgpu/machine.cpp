@@ -134,13 +134,14 @@ void Machine::mergeAccesses(llvm::Module& module) const {
   runLlvmPasses(module, "load-store-vectorizer", machine_.get());
 }
 
-std::string Machine::generate(llvm::Module& module, llvm::CodeGenFileType type) const {
+std::string Machine::generate(const Pipeline& pipeline, llvm::Module& module,
+                              llvm::CodeGenFileType type) const {
   auto catcher = std::make_unique<ErrorCatcher>();
   const std::string& error = catcher->first;
   module.getContext().setDiagnosticHandler(std::move(catcher));
   llvm::SmallString<0> bytes;
   llvm::raw_svector_ostream stream(bytes);
-  CodeGeneration passes;
+  CodeGeneration passes(pipeline.enabled("sink-offsets"));
   require(!machine_->addPassesToEmitFile(passes, stream, nullptr, type), "the target emits files");
   require(passes.hasBothGuards(), "the target has the passes that we guard");
   passes.run(module);
@@ -159,12 +160,13 @@ std::string Machine::emitCodeObject(const Pipeline& pipeline) const {
   setLlvmOption("amdgpu-mfma-vgpr-form", true);
   setLlvmOption("amdgpu-num-vgprs-for-wwm-alloc", CodeGeneration::kMostSpillRegisters);
   if (pipeline.dumpsAssembly()) {
-    llvm::errs() << generate(*llvm::CloneModule(pipeline.module()),
+    llvm::errs() << generate(pipeline, *llvm::CloneModule(pipeline.module()),
                              llvm::CodeGenFileType::AssemblyFile);
   }
   std::string code;
-  pipeline.run("generate",
-               [&] { code = generate(pipeline.module(), llvm::CodeGenFileType::ObjectFile); });
+  pipeline.run("generate", [&] {
+    code = generate(pipeline, pipeline.module(), llvm::CodeGenFileType::ObjectFile);
+  });
   pipeline.run("link", [&] { code = linkSharedObject(code); });
   return code;
 }

@@ -27,7 +27,8 @@ class Machine {
   std::string emitCodeObject(const Pipeline& pipeline) const;
 
  private:
-  std::string generate(llvm::Module& module, llvm::CodeGenFileType type) const;
+  std::string generate(const Pipeline& pipeline, llvm::Module& module,
+                       llvm::CodeGenFileType type) const;
 
   const Target& target_;
   std::unique_ptr<llvm::TargetMachine> machine_;

@@ -73,6 +73,12 @@ CallInst* placeOfPair(CallInst& first, CallInst& second) {
     return llvm::isa<Instruction>(operand) &&
            precedesInBlock(first, *llvm::cast<Instruction>(operand));
   };
+  for (Value* operand : second.args()) {
+    auto* cast = llvm::dyn_cast<llvm::BitCastInst>(operand);
+    if (cast != nullptr && comesLate(cast) && !comesLate(cast->getOperand(0))) {
+      cast->moveBefore(first.getIterator());
+    }
+  }
   return llvm::none_of(second.args(), comesLate) ? &first : nullptr;
 }
 

@@ -186,6 +186,13 @@ class Block {
                   panelOfB() + warpColumn() * kLineBytes + byte);
   }
 
+  static ANYWARP_LANES void addSlices(WarpSums& sums, int bytes) {
+#pragma unroll 1
+    for (int byte = 0; byte < bytes; byte += kSliceBytes) {
+      addSlice(sums, byte);
+    }
+  }
+
   struct Lines {
     ProductMatrix matrix;
     int count;
@@ -214,23 +221,29 @@ class Block {
     ChunkReader<kColumns> columns(b.matrix.elements, b.count, ANYWARP_CHOSEN(bool, bAlongLines));
     const int panelDepth = kPanelBytes / factorBytes();
     const int panels = rows.isAligned() && columns.isAligned() ? depth / panelDepth : 0;
-    if (panels > 0) {
+    if (panels == 0) {
+      return 0;
+    }
+    const auto read = [&] {
       rows.read();
       columns.read();
-    }
-#pragma unroll 1
-    for (int left = panels; left > 0; --left) {
+    };
+    const auto write = [&] {
       __syncthreads();
       rows.write(panelOfA());
       columns.write(panelOfB());
       __syncthreads();
-      if (left > 1) {
-        rows.read();
-        columns.read();
-      }
+    };
+    read();
+#pragma unroll 1
+    for (int left = panels - 1; left != 0; --left) {
+      write();
+      read();
       addSlice(sums, 0);
       addSlice(sums, kSliceBytes);
     }
+    write();
+    addSlices(sums, kPanelBytes);
     return panels * panelDepth;
   }
 
@@ -251,11 +264,7 @@ class Block {
         fillWithReals<kColumns>(panelOfB(), b.matrix.from(0, depth - left), b.count, left);
       }
       __syncthreads();
-      const int bytes = hasSums ? min(left, kPanelBytes / elementBytes) * elementBytes : 0;
-#pragma unroll 1
-      for (int byte = 0; byte < bytes; byte += kSliceBytes) {
-        addSlice(sums, byte);
-      }
+      addSlices(sums, hasSums ? min(left, kPanelBytes / elementBytes) * elementBytes : 0);
     }
   }
 
