@@ -89,7 +89,10 @@ class Llama:
         if ANSWER not in text:
             raise Failure(f"it wrote {text!r}")
 
-        scoring = (*options, "-b", "512", "-f", str(TEXT), "--chunks", str(tokens // 512))
+        # Lavapipe takes minutes to compile each quantized product of a larger batch.
+        batch = "16" if device == "vulkan" and format != "F16" else "512"
+        chunks = str(tokens // 512)
+        scoring = (*options, "-b", "512", "-ub", batch, "-f", str(TEXT), "--chunks", chunks)
         log = run(*self.command(device, "perplexity", format, *scoring)).stderr
         expect_offloaded(log)
         ours = perplexity(log)
