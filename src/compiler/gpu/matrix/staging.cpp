@@ -102,13 +102,15 @@ Tiles Staging::toTiles(llvm::IRBuilderBase& ir, const Fragment& fragment,
 
 Tiles Staging::tilesOfFactor(llvm::IRBuilderBase& ir, const Fragment& fragment,
                              const Registers& registers) {
-  const std::optional<LoadedRows> rows = findRows(fragment, registers, analysis_);
-  if (rows && rows->load->getParent() == ir.GetInsertBlock()) {
+  const std::optional<FactorOfRows> factor = asFactorOfRows(fragment, registers);
+  if (!factor || factor->load->getParent() != ir.GetInsertBlock()) {
+    return toTiles(ir, fragment, registers);
+  }
+  if (const std::optional<LoadedRows> rows = findRows(fragment, registers, analysis_)) {
     return readInPlace(fragment.grid, *rows);
   }
-  const std::optional<FactorOfRows> factor = asFactorOfRows(fragment, registers);
-  return factor && hasRowOfEachLane(*factor) ? copyRows(ir, fragment, *factor)
-                                             : toTiles(ir, fragment, registers);
+  return hasRowOfEachLane(*factor) ? copyRows(ir, fragment, *factor)
+                                   : toTiles(ir, fragment, registers);
 }
 
 Tiles Staging::readInPlace(const TileGrid& grid, const LoadedRows& rows) {
