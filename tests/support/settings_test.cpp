@@ -52,7 +52,7 @@ TEST_F(SettingsTest, MisspeltOptimizationListsTheRightOnes) {
   for (const char* text : {"window", "chunks,window", "vectorize", "chunks, windows"}) {
     setenv("ANYWARP_DISABLE", text, 1);
     EXPECT_THAT(readSettings, ThrowsMessage<Error>(testing::AllOf(HasSubstr("ANYWARP_DISABLE"),
-                                                                  HasSubstr("strides, windows"))));
+                                                                  HasSubstr("step-together, strides"))));
   }
 }
 
