@@ -14,6 +14,8 @@
 
 #include "../programs/cuda/check.cuh"
 
+extern __shared__ unsigned dynamicWords[];
+
 namespace {
 
 constexpr size_t kMebibyte = size_t{1} << 20;
@@ -23,7 +25,7 @@ template <typename T>
 T* zeroed(size_t count) {
   T* elements = nullptr;
   SUCCEED(cudaMalloc(&elements, count * sizeof(T)));
-  SUCCEED(cudaMemset(elements, 0, count * sizeof(T)));
+  SUCCEED(cudaMemset(static_cast<void*>(elements), 0, count * sizeof(T)));
   finishKernels();
   return elements;
 }
@@ -51,7 +53,7 @@ unsigned multiprocessors() {
 void transfers() {
   constexpr size_t kBytes = 40'000;
   std::vector<uint8_t> source(kBytes);
-  std::generate(source.begin(), source.end(), [n = 1U]() mutable { return (n *= 69069) >> 24; });
+  std::ranges::generate(source, [n = 1U]() mutable { return (n *= 69069) >> 24; });
   auto* from = zeroed<uint8_t>(kBytes);
   SUCCEED(cudaMemcpy(from, source.data(), kBytes, cudaMemcpyDefault));
   std::vector<size_t> lengths(35);
@@ -103,14 +105,13 @@ void largeCopies() {
 
 /// Holds `words` of shared memory until so many blocks, of any grids, have arrived.
 __global__ void meet(unsigned* arrivals, unsigned expected, unsigned words, unsigned* wrong) {
-  extern __shared__ unsigned own[];
   __shared__ unsigned mark;
   if (threadIdx.x == 0) {
     mark = atomicAdd(arrivals + 1, 1) << 20;
   }
   __syncthreads();
   for (unsigned i = threadIdx.x; i < words; i += blockDim.x) {
-    own[i] = mark + i;
+    dynamicWords[i] = mark + i;
   }
   __syncthreads();
   if (threadIdx.x == 0) {
@@ -120,7 +121,7 @@ __global__ void meet(unsigned* arrivals, unsigned expected, unsigned words, unsi
   }
   __syncthreads();
   for (unsigned i = threadIdx.x; i < words; i += blockDim.x) {
-    if (own[words - 1 - i] != mark + words - 1 - i) {
+    if (dynamicWords[words - 1 - i] != mark + words - 1 - i) {
       atomicAdd(wrong, 1);
     }
   }
@@ -235,7 +236,7 @@ unsigned rotateFully(void (*kernel)(unsigned*, unsigned), unsigned threads) {
   unsigned rounds = 2;
   std::vector<unsigned*> results{zeroed<unsigned>(count), zeroed<unsigned>(count)};
   for (unsigned*& words : results) {
-    void* arguments[] = {&words, &rounds};
+    void* arguments[] = {static_cast<void*>(&words), &rounds};
     EXPECT(cudaLaunchCooperativeKernel(kernel, blocks + 1, threads, arguments) ==
            cudaErrorCooperativeLaunchTooLarge);
     cudaGetLastError();
@@ -244,7 +245,7 @@ unsigned rotateFully(void (*kernel)(unsigned*, unsigned), unsigned threads) {
   finishKernels();
   std::vector<unsigned> expected(count);
   std::iota(expected.begin(), expected.end(), 0);
-  std::rotate(expected.begin(), expected.begin() + rounds * threads % count, expected.end());
+  std::ranges::rotate(expected, expected.begin() + rounds * threads % count);
   EXPECT(onHost(results[0], count) == expected && onHost(results[1], count) == expected);
   return blocks;
 }
@@ -289,7 +290,8 @@ __global__ void add(float* values, float term) { atomicAdd(&values[threadIdx.x %
 /// Atomic sums of floats need another instruction across a bus.
 void expectSumsAt(float* values) {
   auto* indirect = zeroed<float*>(1);
-  SUCCEED(cudaMemcpy(indirect, &values, sizeof values, cudaMemcpyDefault));
+  SUCCEED(cudaMemcpy(static_cast<void*>(indirect), static_cast<void*>(&values), sizeof values,
+                     cudaMemcpyDefault));
   SUCCEED(cudaMemsetAsync(values, 0, 4 * sizeof(float)));
   add<<<2, kThreads>>>(values, 1);
   addThrough<<<2, kThreads>>>(indirect, 2);
@@ -310,7 +312,7 @@ void hostMemory() {
   SUCCEED(cudaMallocHost(&pinned, 4 * sizeof(float)));
   expectSumsAt(pinned);
   expectSumsAt(managed<float>(4));
-  float* large = managed<float>(kMebibyte);
+  auto* large = managed<float>(kMebibyte);
   SUCCEED(cudaMemPrefetchAsync(large + 5, kMebibyte, {cudaMemLocationTypeDevice, 0}, 0));
   expectSumsAt(large + 5);
   EXPECT(large[5] == 1.5F * kThreads);

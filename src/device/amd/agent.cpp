@@ -59,6 +59,7 @@ bool canReach(const Agent& user, const Agent& owner) {
 }
 
 std::vector<Agent> findAgents() {
+  startRocr();
   std::vector<hsa_agent_t> handles;
   check(rocr().hsa_iterate_agents(appendTo, &handles), "list the GPUs");
   std::vector<Agent> gpus;

@@ -10,6 +10,8 @@
 namespace anywarp::amd {
 namespace {
 
+constinit const Rocr* started = nullptr;
+
 std::string packagedRocr() { return installationFolder() + "/rocr/libhsa-runtime64.so.1"; }
 
 /// Returns why that library will not do, if so.
@@ -71,10 +73,13 @@ std::vector<std::string> rocrCandidates() {
   return {"libhsa-runtime64.so.1", "/opt/rocm/lib/libhsa-runtime64.so.1", packagedRocr()};
 }
 
-const Rocr& rocr() {
-  static const Rocr* const instance = new Rocr(openRocr());
-  return *instance;
+void startRocr() {
+  if (started == nullptr) {
+    started = new Rocr(openRocr());
+  }
 }
+
+const Rocr& rocr() noexcept { return *started; }
 
 std::string textOf(hsa_status_t status) {
   const char* text = "an unknown status";

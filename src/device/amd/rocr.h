@@ -61,6 +61,7 @@ inline constexpr const char* kKernelNode = "/dev/kfd";
   X(hsa_system_get_info)
 
 struct Rocr {
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it is the name of a member
 #define ANYWARP_DECLARE(name) decltype(&::name) name = nullptr;
   ANYWARP_ROCR_FUNCTIONS(ANYWARP_DECLARE)
 #undef ANYWARP_DECLARE
@@ -71,8 +72,10 @@ struct Rocr {
 /// The libraries that are tried, in order: the machine's own and then ours, or the user's alone.
 std::vector<std::string> rocrCandidates();
 
-/// Loads and starts it on first use. It is never shut down. Throws Status::NoDevice.
-const Rocr& rocr();
+/// Loads and starts it, for good. Throws Status::NoDevice. agents() calls it.
+void startRocr();
+/// Only once it has started.
+const Rocr& rocr() noexcept;
 
 std::string textOf(hsa_status_t status);
 /// `action` completes "ROCr cannot".

@@ -106,7 +106,7 @@ fs::path folderFor(const Machine& machine, const fs::path& program) {
     writeGarbage(draft / "garbage");
     std::ofstream(draft / "machine") << machine.describe() << '\n';
     // It stands for /dev/kfd in what only looks at that.
-    std::ofstream(draft / (machine.isPermitted ? "node" : "forbidden-node"));
+    std::ofstream(draft / (machine.isPermitted ? "node" : "forbidden-node")).close();
     std::error_code anotherWasFirst;
     fs::rename(draft, folder, anotherWasFirst);
     fs::remove_all(draft);

@@ -121,7 +121,8 @@ class ComputeList final : public gpu::CommandList, private QueuePool::Tenant {
       for (const auto [place, workspace] : patches_) {
         *place = queue.addressOf(workspace);
       }
-      if (isCooperative_ && (awaited_ = queues_.takeCooperativeTurn(done_))) {
+      awaited_ = isCooperative_ ? queues_.takeCooperativeTurn(done_) : nullptr;
+      if (awaited_) {
         queue.write(std::array{barrierPacket(awaited_->handle(), {})});
       }
       queue.write(packets_);
