@@ -17,6 +17,7 @@ MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 FORMATS = ("F16", "Q8_0", "Q4_0")
 PROMPT, ANSWER = "Monday, Tuesday, Wednesday,", "Thursday"
 TEXT = HERE.parent.parent / "docs/architecture.md"
+CONTEXT = ("-c", "512", "--no-warmup")
 PERPLEXITY_TOLERANCE = 0.01
 GROWTH_TOLERANCE = 0.01
 LEAST_SPEED = 1 / 3
@@ -80,19 +81,20 @@ class Llama:
     def command(self, device: str, name: str, format: str, *options: str) -> list[str | Path]:
         return [*self.tool(device, name), "-m", self.model(format), "-ngl", "99", *options]
 
-    def compare(self, device: str, format: str, attention: str, tokens: int) -> str:
-        options = ("-fa", attention, "-c", "512", "--no-warmup")
+    def generate(self, device: str, format: str, attention: str) -> str:
+        options = ("-fa", attention, *CONTEXT)
         greedy = ("-no-cnv", "--temp", "0", "-n", "16", "-p", PROMPT)
         generated = run(*self.command(device, "completion", format, *options, *greedy))
         expect_offloaded(generated.stderr)
         text = generated.stdout.strip()
         if ANSWER not in text:
             raise Failure(f"it wrote {text!r}")
+        return repr(text)
 
-        # Lavapipe takes minutes to compile each quantized product of a larger batch.
-        batch = "16" if device == "vulkan" and format != "F16" else "512"
-        chunks = str(tokens // 512)
-        scoring = (*options, "-b", "512", "-ub", batch, "-f", str(TEXT), "--chunks", chunks)
+    def compare(self, device: str, format: str, attention: str, tokens: int) -> str:
+        text = self.generate(device, format, attention)
+        options = ("-fa", attention, *CONTEXT)
+        scoring = (*options, "-b", "512", "-f", str(TEXT), "--chunks", str(tokens // 512))
         log = run(*self.command(device, "perplexity", format, *scoring)).stderr
         expect_offloaded(log)
         ours = perplexity(log)
@@ -100,7 +102,7 @@ class Llama:
         figures = f"perplexity {ours:.3f} against {theirs:.3f} ({ours / theirs - 1:+.2%})"
         if not abs(ours / theirs - 1) <= PERPLEXITY_TOLERANCE:
             raise Failure(figures)
-        return f"{figures}, {text!r}"
+        return f"{figures}, {text}"
 
     def race(self, rounds: int) -> str:
         """The best rate of each side, in turns."""
@@ -165,9 +167,11 @@ def main() -> int:
         for on in ("on", "off")
     ]
     checks.append(("speed", "Q8_0", partial(llama.race, 3)))
-    for format, on in ("F16", "off"), ("Q8_0", "on"):
-        title = f"{format} on lavapipe, flash attention {on}"
-        checks.append(("vulkan", title, partial(llama.compare, "vulkan", format, on, 512)))
+    checks.append(
+        ("vulkan", "F16 on lavapipe", partial(llama.compare, "vulkan", "F16", "off", 512))
+    )
+    # Its perplexity would take lavapipe over ten minutes, and that of a short text is too noisy.
+    checks.append(("vulkan", "Q8_0 on lavapipe", partial(llama.generate, "vulkan", "Q8_0", "on")))
     checks.append(("memory", f"{options.minutes} minutes", partial(llama.endure, options.minutes)))
     status = 0
     for part, title, check in checks:
