@@ -68,6 +68,8 @@ amd_suite(random_ptx LONG ${main_targets} COMMAND "${CMAKE_COMMAND}" -E env RAND
 set(fuzz "${Python3_EXECUTABLE}" -B "${PROJECT_SOURCE_DIR}/tests/random_cuda/fuzz.py" --device amd
   --anywarp $<TARGET_FILE:anywarp> --folder "${PROJECT_BINARY_DIR}/random-cuda" --jobs 1 --seeds)
 amd_suite(random_cuda QUICK gfx90a gfx1100 LONG ${ANYWARP_AMD_TARGETS} COMMAND ${fuzz} 0,50)
+# In these, LLVM has applied DPP to the wrong operand.
+amd_suite(random_cuda_shuffles QUICK gfx1100 LONG gfx1201 COMMAND ${fuzz} 67 1679)
 amd_suite(random_cuda_long LONG ${main_targets} COMMAND ${fuzz} 0,2000)
 amd_suite(instructions QUICK gfx90a gfx1100 LONG ${ANYWARP_AMD_TARGETS}
   COMMAND $<TARGET_FILE:instructions_test> "${possible}")

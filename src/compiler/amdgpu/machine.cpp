@@ -156,6 +156,8 @@ std::string Machine::emitCodeObject(const Pipeline& pipeline) const {
   setLlvmOption("disable-promote-alloca-to-lds", true);
   // With it, LLVM 22.1 drops the masks from a 64-bit multiply-add of factors of 24 bits.
   setLlvmOption("amdgpu-codegenprepare-mul24", false);
+  // From gfx11 on, LLVM 22.1 may commute an instruction with DPP, and so move the wrong operand.
+  setLlvmOption("amdgpu-dpp-combine", target_.generation < 11);
   // Other instructions cannot reach the accumulator registers, and sums would be copied to and fro.
   setLlvmOption("amdgpu-mfma-vgpr-form", true);
   setLlvmOption("amdgpu-num-vgprs-for-wwm-alloc", CodeGeneration::kMostSpillRegisters);
