@@ -51,8 +51,9 @@ TEST_F(SettingsTest, TakesListsOfOptimizationsAndPasses) {
 TEST_F(SettingsTest, MisspeltOptimizationListsTheRightOnes) {
   for (const char* text : {"window", "chunks,window", "vectorize", "chunks, windows"}) {
     setenv("ANYWARP_DISABLE", text, 1);
-    EXPECT_THAT(readSettings, ThrowsMessage<Error>(testing::AllOf(HasSubstr("ANYWARP_DISABLE"),
-                                                                  HasSubstr("step-together, strides"))));
+    EXPECT_THAT(readSettings,
+                ThrowsMessage<Error>(testing::AllOf(HasSubstr("ANYWARP_DISABLE"),
+                                                    HasSubstr("step-together, strides"))));
   }
 }
 
