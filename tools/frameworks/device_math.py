@@ -84,7 +84,9 @@ def math_on_the_device() -> str:
     ]
     done = subprocess.run(command, stderr=subprocess.PIPE, text=True, check=False)
     expect(done.returncode == 0, done.stderr)
-    rows = re.findall(r"^ +\d+ +[\d.]+ +[\d.]+% +[\d.]+ +[\d.]+  (\w+) +(.*)", done.stderr, re.M)
+    rows = re.findall(
+        r"^ +\d+ +[\d.]+ +[\d.]+% +[\d.]+ +[\d.]+  (\w+) +(.*)", done.stderr, re.MULTILINE
+    )
     on_gpu = [name for engine, name in rows if engine in ("amd", "vulkan")]
     elsewhere = [name for engine, name in rows if engine not in ("amd", "vulkan")]
     expect(not on_gpu or not elsewhere, f"these left the GPU: {', '.join(elsewhere)}")

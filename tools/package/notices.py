@@ -26,7 +26,7 @@ MATH = {
     "scipy": "SciPy's table of Sobol direction numbers, compiled into libanywarp-math.so",
 }
 COLLECTIVES = {"ucc": "UCC, in the folder ucc", "ucx": "UCX, in the folder ucc"}
-# The changes are those of src/device/amd/make_private.py.
+# The changes are those of src/device/amd/copy_rocr.py.
 RENAMED = "with the names of libraries and of symbols' versions changed"
 ROCM = {
     "rocr-runtime": f"ROCr, as rocr/libhsa-runtime64.so.1, {RENAMED}",

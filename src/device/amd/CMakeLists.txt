@@ -40,8 +40,8 @@ target_include_directories(anywarp_device_amd SYSTEM PRIVATE "${CMAKE_CURRENT_BI
 # The copy of ROCr for machines that have none.
 set(private "${ANYWARP_LIB_DIR}/rocr/libhsa-runtime64.so.1")
 add_custom_command(OUTPUT "${private}"
-  COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/make_private.py"
+  COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/copy_rocr.py"
           "${ANYWARP_ROCM_ROOT}/lib/libhsa-runtime64.so.1" "${private}"
-  DEPENDS make_private.py "${ANYWARP_ROCM_ROOT}/lib/libhsa-runtime64.so.1"
+  DEPENDS copy_rocr.py "${ANYWARP_ROCM_ROOT}/lib/libhsa-runtime64.so.1"
   VERBATIM)
 target_sources(anywarp_device_amd PRIVATE "${private}")

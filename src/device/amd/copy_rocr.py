@@ -3,7 +3,7 @@
 A program may have loaded an older libstdc++, which the loader would take for ours by its name, and
 whose symbols it would prefer. So each copy gets another name, and so do the versions of its symbols.
 
-Usage: make_private.py LIBRARY COPY
+Usage: copy_rocr.py LIBRARY COPY
 """
 
 import re
