@@ -128,10 +128,11 @@ class HoistSpillRegisters final : public llvm::MachineFunctionPass {
 
 void CodeGeneration::add(llvm::Pass* pass) {
   const std::string name = pass->getPassName().str();  // adding a pass may delete it
-  if (name == "Structurize control flow") {
-    if (sinksOffsets_) {
-      PassManager::add(std::make_unique<SinkOffsets>().release());
-    }
+  const bool structurizes = name == "Structurize control flow";
+  if (sinksOffsets_ && (structurizes || name == "Loop Strength Reduction")) {
+    PassManager::add(std::make_unique<SinkOffsets>().release());
+  }
+  if (structurizes) {
     PassManager::add(std::make_unique<PinIncomingValues>().release());
     guardsStructurizer_ = true;
   }

@@ -13,7 +13,9 @@ void sinkOffsets(llvm::Function& function) {
     for (llvm::Use& term : sum->operands()) {
       auto* widened = llvm::dyn_cast<llvm::ZExtInst>(term);
       if (widened != nullptr && widened->getParent() != sum->getParent()) {
-        term.set(llvm::IRBuilder<>(sum).Insert(widened->clone()));
+        // The freeze keeps strength reduction from making a 64-bit sum for each offset.
+        llvm::IRBuilder<> ir(sum);
+        term.set(ir.CreateZExt(ir.CreateFreeze(widened->getOperand(0)), sum->getType()));
       }
     }
   }

@@ -8,7 +8,8 @@ entry:
   br label %later
 later:
   ; CHECK-LABEL: later:
-  ; CHECK-NEXT: [[OFFSET:%.+]] = zext i32 %lane to i64
+  ; CHECK-NEXT: [[FROZEN:%.+]] = freeze i32 %lane
+  ; CHECK-NEXT: [[OFFSET:%.+]] = zext i32 [[FROZEN]] to i64
   ; CHECK-NEXT: add i64 %base, [[OFFSET]]
   %address = add i64 %base, %offset
   %pointer = inttoptr i64 %address to ptr addrspace(1)
