@@ -72,7 +72,7 @@ class Buffer {
 
 template <typename T>
 void* argumentPointer(const T& value) {
-  return const_cast<T*>(&value);
+  return static_cast<void*>(const_cast<T*>(&value));
 }
 
 template <typename T>

@@ -49,7 +49,7 @@ class ComputeUnits final : public Processor {
  private:
   /// Runs the action between two slices.
   template <class Action>
-  void interrupt(Action action) {
+  void interrupt(const Action& action) {
     ++callers_;
     {
       const std::scoped_lock lock(mutex_);

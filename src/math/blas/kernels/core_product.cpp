@@ -1,5 +1,7 @@
 #include "math/blas/kernels/core_product.h"
 
+#include <utility>
+
 namespace anywarp::math {
 namespace {
 
@@ -44,7 +46,7 @@ CoreTile chooseTile(const Capabilities& device, const ProductParameters& given, 
                            given.count * given.pieces.count;
     const bool pays = tile.rows * tile.columns * sumBytes <= kWarps * device.matrices.sumBytes &&
                       2 * rows > tile.rows && 2 * given.columns > tile.columns &&
-                      blocks >= device.multiprocessors;
+                      std::cmp_greater_equal(blocks, device.multiprocessors);
     if (pays || (oneTileDown && best.rows < rows)) {
       best = tile;
     }

@@ -34,8 +34,8 @@ struct LuBatch {
     }
     const int64_t half = std::min(halfOf(part.shorterSide()), part.rows);
     const int64_t middle = first + half;
-    const auto exchange = [&](int64_t left, int64_t columns, int64_t top, int64_t rows) {
-      exchangeByPivots(stream, a.from(0, left).left(columns), top, pivots.block(top, 0, rows, 1));
+    const auto exchange = [&](int64_t left, int64_t columns, int64_t row, int64_t height) {
+      exchangeByPivots(stream, a.from(0, left).left(columns), row, pivots.block(row, 0, height, 1));
     };
     factor(stream, info, first, half);
     exchange(middle, width - half, first, half);
