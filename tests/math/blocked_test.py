@@ -7,6 +7,7 @@ import numpy as np
 from harness import (
     OPERATIONS,
     PRECISIONS,
+    TRIANGLES,
     Device,
     Library,
     MathTest,
@@ -154,6 +155,39 @@ class TwoStages(Spectral):
                     u, s, v, info = svd_batch(p, a[None])
                     self.equal(info, 0)
                     self.check(a[None], u, s, v, np.linalg.svdvals)
+
+    def pencil(self, p, kind, mode, a, b, first, last):
+        n, found, info = len(a), np.int32([0]), blank(np.int32, 1)
+        stored = TRIANGLES[mode](np.ones((n, n), bool))
+        da, db = (padded(np.where(stored, it, np.nan).astype(a.dtype)) for it in (a, b))
+        w = blank(real_of(a.dtype), n)
+        start = (handle, kind, VECTORS, "EIG_RANGE_I", mode, n, da, da.ld, db, db.ld)
+        name = f"Dn{p}{'sy' if p in 'SD' else 'he'}gvdx"
+        solver[name](*start, 0, 0, first, last, found, w, *WORK, info)
+        return wide(w.get()[: found[0]]), wide(da.get()[:, : found[0]]), info
+
+    def test_a_range_of_a_generalized_problem(self):
+        n = 70
+        for (p, t), kind, mode in itertools.product(PRECISIONS.items(), (1, 2, 3), TRIANGLES):
+            with self.subTest(p=p, kind=kind, mode=mode):
+                a, b = (it + adjoint(it) for it in random(t, 2, n, n) / n)
+                b += 2 * np.eye(n, dtype=t)
+                w, x, info = self.pencil(p, kind, mode, a, b, 11, 50)
+                self.equal(info, 0)
+                a, b = wide(a), wide(b)
+                product = [np.linalg.solve(b, a), a @ b, b @ a][kind - 1]
+                weight = np.linalg.inv(b) if kind == 3 else b
+                self.small(abs(w - np.sort(np.linalg.eigvals(product).real)[10:50]), t, n)
+                self.small(abs(product @ x - x * w), t, n)
+                self.small(abs(adjoint(x) @ weight @ x - np.eye(40)), t, n)
+
+    def test_a_generalized_problem_says_which_matrix_is_at_fault(self):
+        for which, value, code in (1, -1, 70 + 41), (1, np.inf, 70 + 1), (0, np.nan, 69):
+            pair = np.stack([np.eye(70, dtype=np.float32)] * 2)
+            pair[which, 40, 40] = value
+            w, x, info = self.pencil("S", 1, LOWER, *pair, 3, 9)
+            self.equal(info, code)
+            self.assertTrue(len(w) == 7 and np.isnan(w).all() and np.isnan(x).all())
 
     def test_a_graph_holds_all_of_it(self):
         own, stream = solver.output("DnCreate"), self.new_stream()

@@ -116,6 +116,13 @@ class Dispatch(MathTest):
         for count, n in ((32, 32), (31, 32), (2, 128), (1, 129)):
             self.takes_kernels(*eigh(count, n))
 
+    def test_generalized_eigenvalues(self):
+        on, info, found = handle_of(solver, "Dn"), blank(np.int32, 1), np.int32([0])
+        a, b = ((it, it.ld) for it in (padded(ones(4, 4)), padded(ones(4, 4))))
+        results = (0, 0, 2, 3, found, blank(np.float32, 4), *WORK, info)
+        start = (solver.DnSsygvdx, on, 1, VECTORS, "EIG_RANGE_I", LOWER)
+        self.takes_kernels(*start, 4, *a, *b, *results)
+
     def test_sparse_products(self):
         on, x, y = handle_of(sparse), Dense(ones(4)), Dense(ones(4))
         self.takes_kernels(spmv, 0, ONE, Sparse(ones(4, 4)), x, ONE, y, on)

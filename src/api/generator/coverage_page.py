@@ -36,7 +36,7 @@ On a GPU, these are kernels. All others run on the host's cores, with their oper
 | cuDNN | Convolution, batch norm, pooling and softmax, with their gradients. |
 | cuFFT | All transforms. |
 | cuSOLVER | Cholesky, LU and QR, with their solves, inverses and products. |
-| | eigh and svd, but for generalized problems, ranges of values, and `gesvda`'s residuals. |
+| | eigh, generalized too, and svd, but for an interval of values and `gesvda`'s residuals. |
 | cuSPARSE | `cusparseSpMV` and `cusparseSpMM` in CSR, CSC and COO. |
 """
 

@@ -44,6 +44,11 @@ Verdict SingularProblem::suitsLanes() const {
 
 void eigh(const Stream& stream, const HermitianProblem& problem) { dispatch(stream, problem); }
 
+void eigh(const Stream& stream, const HermitianProblem& problem, const Pencil& pencil,
+          const Selection& selection) {
+  dispatch(stream, PencilProblem{problem, pencil, selection});
+}
+
 void svd(const Stream& stream, const SingularProblem& problem) { dispatch(stream, problem); }
 
 }  // namespace anywarp::math

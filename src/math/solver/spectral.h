@@ -43,8 +43,22 @@ struct Selection {
   double upTo = 0;
 };
 
+/// For one matrix. If B is not positive definite, `info` is the order plus that of its first minor
+/// that is not, and if it is not finite, the order plus 1.
+struct PencilProblem {
+  HermitianProblem standard;
+  Pencil pencil;
+  Selection selection;
+
+  const char* name() const { return "eigh"; }
+  double cost() const { return standard.cost(); }
+  bool returnsToHost() const { return selection.found.onHost; }
+  void computeOnHost(Host& host) const;
+  Verdict suitsKernels(const Capabilities& device) const;
+  void launchKernels(const Stream& stream) const;
+};
+
 void eigh(const Stream& stream, const HermitianProblem& problem);
-/// For one matrix.
 void eigh(const Stream& stream, const HermitianProblem& problem, const Pencil& pencil,
           const Selection& selection);
 

@@ -226,22 +226,20 @@ void HermitianProblem::computeOnHost(Host& all) const {
   });
 }
 
-void eigh(const Stream& stream, const HermitianProblem& problem, const Pencil& pencil,
-          const Selection& selection) {
-  const bool byValue = selection.found.onHost;
-  dispatchMatrix(stream.awaited(byValue), "eigh", problem.a, problem.info, [=](Host& host) {
-    const HostMatrix a = host.write(problem.a);
-    const HostVector values = host.write(problem.values);
-    const int code = solveHermitian(host, problem, pencil, a, values);
+void PencilProblem::computeOnHost(Host& all) const {
+  computeMembers(all, 1, standard.info, [&](Host& host, int64_t /*index*/) {
+    const HostMatrix a = host.write(standard.a);
+    const HostVector values = host.write(standard.values);
+    const int code = solveHermitian(host, standard, pencil, a, values);
     int64_t first = selection.first;
     int64_t count = selection.count;
-    if (byValue) {
+    if (returnsToHost()) {
       first = countUpTo(values, selection.above);
       count = countUpTo(values, selection.upTo) - first;
       setElement(host.write(selection.found), 0, count);
     }
     convert(values.slice(first, count), values.slice(0, count));
-    for (int64_t column = 0; problem.vectors && column < count; ++column) {
+    for (int64_t column = 0; standard.vectors && column < count; ++column) {
       convert(a.column(first + column), a.column(column));
     }
     return code;

@@ -17,6 +17,9 @@ struct DecompositionBatch {
   Batch info;
   int failureCode = 0;
 
+  /// By the method below that suits it.
+  void solve(const Stream& stream) const;
+
   /// Each is one launch.
   bool suitsThreads() const;
   void solveInThreads(const Stream& stream) const;

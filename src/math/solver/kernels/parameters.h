@@ -60,6 +60,19 @@ struct ScalingParameters {
   bool scales;
 };
 
+struct PencilParameters {
+  /// The integers at `codes`, each of which is 0 unless its step has failed.
+  static constexpr int kNotFinite = 0;
+  static constexpr int kOfCholesky = 1;
+  static constexpr int kOfEigh = 2;
+  static constexpr int kCodes = 3;
+
+  Elements from, to, info;
+  Shape shape;
+  uint64_t codes;
+  int order;
+};
+
 /// The band's width, and so the length of the reflectors that chase its bulges.
 inline constexpr int kBandWidth = kLeafOrder;
 

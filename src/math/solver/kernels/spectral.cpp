@@ -35,19 +35,19 @@ SmallProblemParameters smallProblemOf(const DecompositionBatch& problem) {
           .vColumns = static_cast<int>(problem.v.columns)};
 }
 
-void decompose(const Stream& stream, const DecompositionBatch& problem) {
-  if (problem.a.isEmpty()) {
-    clearBatch(stream, problem.info);
-  } else if (problem.suitsThreads()) {
-    problem.solveInThreads(stream);
-  } else if (problem.suitsBlocks()) {
-    problem.solveInBlocks(stream);
+}  // namespace
+
+void DecompositionBatch::solve(const Stream& stream) const {
+  if (a.isEmpty()) {
+    clearBatch(stream, info);
+  } else if (suitsThreads()) {
+    solveInThreads(stream);
+  } else if (suitsBlocks()) {
+    solveInBlocks(stream);
   } else {
-    problem.solveByProducts(stream);
+    solveByProducts(stream);
   }
 }
-
-}  // namespace
 
 bool DecompositionBatch::suitsThreads() const {
   const bool wantsAll = u.columns >= a.columns && (hermitian || v.columns == a.columns);
@@ -84,12 +84,13 @@ void DecompositionBatch::solveInBlocks(const Stream& stream) const {
 
 void HermitianProblem::launchKernels(const Stream& stream) const {
   const Batch matrices = Batch::of(Matrices{a, a.leading * a.columns}, info.size);
-  decompose(stream, {.a = triangle == Triangle::Upper ? matrices.adjoint() : matrices,
+  DecompositionBatch{.a = triangle == Triangle::Upper ? matrices.adjoint() : matrices,
                      .hermitian = true,
                      .values = Batch::of(values, info.size),
                      .u = matrices.left(vectors ? a.columns : 0),
                      .info = Batch::of(info, info.size),
-                     .failureCode = failureCode});
+                     .failureCode = failureCode}
+      .solve(stream);
 }
 
 Verdict SingularProblem::suitsKernels(const Capabilities& /*device*/) const {
@@ -107,7 +108,7 @@ void SingularProblem::launchKernels(const Stream& stream) const {
     problem.a = problem.a.adjoint();
     std::swap(problem.u, problem.v);
   }
-  decompose(stream, problem);
+  problem.solve(stream);
 }
 
 }  // namespace anywarp::math
