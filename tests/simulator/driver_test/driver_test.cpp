@@ -229,8 +229,10 @@ TEST_F(SimulatedDriverDeathTest, WhatARunningKernelUsesMustLast) {
     kernel.release();
     _exit(becomes(client().hasFaulted) ? 0 : 1);
   };
-  EXPECT_EXIT(meanwhile([](auto& packet) { ++*static_cast<char*>(packet.kernarg_address); }),
-              kMisuse, "changed while their kernel ran");
+  // A wave that starts late stores through the changed pointer, which must miss the releasing word.
+  EXPECT_EXIT(
+      meanwhile([](auto& packet) { *static_cast<uint32_t**>(packet.kernarg_address) += 2; }),
+      kMisuse, "changed while their kernel ran");
   EXPECT_EXIT(meanwhile([](auto& packet) { hsa_signal_destroy(packet.completion_signal); }),
               kMisuse, "destroyed");
   EXPECT_EXIT(meanwhile([](auto& packet) { hsa_amd_memory_pool_free(packet.kernarg_address); }),
