@@ -6,6 +6,8 @@
 #include "runtime/code/module.h"
 #include "runtime/graph/capture.h"
 #include "runtime/graph/plan.h"
+#include "runtime/held_calls.h"
+#include "runtime/memory/allocation.h"
 #include "runtime/memory/pool.h"
 #include "runtime/stream.h"
 
@@ -14,8 +16,13 @@ namespace {
 
 LibraryServices::Failure serveLibrary(void* stream, const auto& action) noexcept {
   try {
-    api::enter(api::Api::Runtime, api::DefaultStream::Legacy);
-    action(*api::streamFor(static_cast<CUstream>(stream)));
+    // Held calls are released in the middle of another call, which must go on as it was.
+    if (Stream* const holder = streamOfHeldCalls()) {
+      action(*holder);
+    } else {
+      api::enter(api::Api::Runtime, api::DefaultStream::Legacy);
+      action(*api::streamFor(static_cast<CUstream>(stream)));
+    }
     return std::nullopt;
   } catch (const Error& error) {
     return error;
@@ -94,6 +101,23 @@ constinit const LibraryServices anywarp_service_entries{
     .free =
         [](void* handle, Address address) noexcept {
           return serveLibrary(handle, [&](Stream& stream) { freeInStream(stream, address); });
+        },
+    .hold =
+        [](void* handle, std::unique_ptr<HeldCalls> calls) noexcept {
+          return serveLibrary(handle, [&](Stream& stream) {
+            if (!stream.capturing) {
+              holdCalls(api::streamFor(static_cast<CUstream>(handle)), std::move(calls));
+            }
+          });
+        },
+    .visitHeld =
+        [](void* handle, const std::function<void(HeldCalls&)>& visit) noexcept {
+          return serveLibrary(handle, [&](Stream& stream) { visitHeldCalls(stream, visit); });
+        },
+    .isDeviceMemory =
+        [](Address address) noexcept {
+          const std::shared_ptr<const Allocation> allocation = allocations().find(address);
+          return allocation && allocation->kind == MemoryKind::Device;
         },
 };
 

@@ -18,6 +18,17 @@ namespace anywarp::math::lanewise {
 template <typename R>
 using ScalarOf = R;
 
+template <typename R>
+inline constexpr int kLanesOf = 1;
+
+template <typename R>
+ANYWARP_LANES R laneOf(R x, int /*lane*/) {
+  return x;
+}
+template <typename R>
+ANYWARP_LANES void setLane(R& x, int /*lane*/, std::type_identity_t<R> value) {
+  x = value;
+}
 ANYWARP_LANES bool anyLane(bool mask) { return mask; }
 template <typename R>
 ANYWARP_LANES R leastLane(R x) {
@@ -38,12 +49,41 @@ ANYWARP_LANES float powerOfTwoBelow(float x) {
 ANYWARP_LANES double powerOfTwoBelow(double x) {
   return __hiloint2double(__double2hiint(x) & 0x7ff00000, 0);
 }
+/// Halves the count of numbers between two positive ones.
+ANYWARP_LANES float halfwayInBits(float low, float high) {
+  const int one = __float_as_int(low);
+  return __int_as_float(one + ((__float_as_int(high) - one) >> 1));
+}
+ANYWARP_LANES double halfwayInBits(double low, double high) {
+  const long long one = __double_as_longlong(low);
+  const long long other = __double_as_longlong(high);
+  return __longlong_as_double(one + ((other - one) >> 1));
+}
 
 #else
 
 template <typename R>
-using ScalarOf = std::remove_cvref_t<decltype(R{}[0])>;
+constexpr auto scalarLike(R x) {
+  if constexpr (std::is_arithmetic_v<R>) {
+    return x;
+  } else {
+    return x[0];
+  }
+}
+template <typename R>
+using ScalarOf = decltype(scalarLike(R{}));
 
+template <typename R>
+inline constexpr int kLanesOf = sizeof(R) / sizeof(ScalarOf<R>);
+
+template <typename R>
+ANYWARP_LANES ScalarOf<R> laneOf(R x, int lane) {
+  return x[lane];
+}
+template <typename R>
+ANYWARP_LANES void setLane(R& x, int lane, ScalarOf<R> value) {
+  x[lane] = value;
+}
 template <typename Mask>
 ANYWARP_LANES bool anyLane(Mask mask) {
   return __builtin_reduce_or(mask) != 0;
@@ -65,6 +105,12 @@ ANYWARP_LANES R powerOfTwoBelow(R x) {
   using Bits = decltype(R{} < x);
   const R exponent = R{} + std::numeric_limits<ScalarOf<R>>::infinity();
   return __builtin_bit_cast(R, __builtin_bit_cast(Bits, x) & __builtin_bit_cast(Bits, exponent));
+}
+template <typename R>
+ANYWARP_LANES R halfwayInBits(R low, R high) {
+  using Bits = decltype(low < high);
+  const Bits one = __builtin_bit_cast(Bits, low);
+  return __builtin_bit_cast(R, one + ((__builtin_bit_cast(Bits, high) - one) >> 1));
 }
 
 #endif

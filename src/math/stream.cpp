@@ -22,6 +22,15 @@ void enterCall(const char* function) {
 
 const char* currentCall() { return callName != nullptr ? callName : "a math library"; }
 
+InterposedCall::InterposedCall(const char* function)
+    : interrupted_(std::exchange(callName, function)),
+      hadWork_(std::exchange(callHasWork, false)) {}
+
+InterposedCall::~InterposedCall() {
+  callName = interrupted_;
+  callHasWork = hadWork_;
+}
+
 void openDevice() { throwIfFailed(services().open()); }
 
 const Capabilities& Stream::capabilities() const {

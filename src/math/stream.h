@@ -17,6 +17,19 @@ void openDevice();
 void enterCall(const char* function);
 const char* currentCall();
 
+/// While it lives, work is submitted for an earlier call, in the middle of the current one.
+class InterposedCall {
+ public:
+  explicit InterposedCall(const char* function);
+  InterposedCall(const InterposedCall&) = delete;
+  InterposedCall& operator=(const InterposedCall&) = delete;
+  ~InterposedCall();
+
+ private:
+  const char* interrupted_;
+  bool hadWork_;
+};
+
 /// A stream of the program's, on which operations are ordered or captured.
 class Stream {
  public:

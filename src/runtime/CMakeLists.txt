@@ -1,8 +1,8 @@
 
 anywarp_layer(runtime
   SOURCES
-    busy_queues.cpp context.cpp event.cpp identity.cpp interprocess_event.cpp platform.cpp
-    process_file.cpp skipped_launches.cpp stream.cpp thread_state.cpp
+    busy_queues.cpp context.cpp event.cpp held_calls.cpp identity.cpp interprocess_event.cpp
+    platform.cpp process_file.cpp skipped_launches.cpp stream.cpp thread_state.cpp
     code/capability.cpp code/device_functions.cpp code/launch.cpp code/library.cpp code/module.cpp
     code/module_host.cpp code/registry.cpp code/stub.cpp code/client_needs.cpp code/cluster.cpp
     graph/capture.cpp graph/dot.cpp graph/executable.cpp graph/graph.cpp graph/graph_memory.cpp

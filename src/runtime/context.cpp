@@ -4,6 +4,7 @@
 
 #include "device/profiled_queue.h"
 #include "device/usage.h"
+#include "runtime/held_calls.h"
 #include "runtime/memory/allocation.h"
 #include "runtime/memory/pool.h"
 #include "runtime/observer.h"
@@ -107,6 +108,13 @@ void Context::retireStream(const Stream& stream) {
 }
 
 std::vector<Marker> Context::outstandingWork(Streams which) {
+  if (which == Streams::All) {
+    releaseHeldCalls(*this);
+  }
+  return submittedWork(which);
+}
+
+std::vector<Marker> Context::submittedWork(Streams which) {
   std::vector<Marker> markers;
   busyBlocking_.collectEnds(markers);
   if (which == Streams::All) {
@@ -124,12 +132,13 @@ std::vector<Marker> Context::waitFor(const Marker& marker) {
   if (marker.reached()) {
     return earlier;
   }
+  releaseHeldCalls(*this);
   const std::scoped_lock lock(mutex_);
   if (!gate_.queue) {
     gate_.queue = queues_->createQueue();
   }
   gate_.ticket = gate_.queue->submit(WaitFor{marker.queue, marker.ticket});
-  earlier = outstandingWork(Streams::All);  // for the sake of retired streams
+  earlier = submittedWork(Streams::All);  // for the sake of retired streams
   for (const std::shared_ptr<Queue>& queue : streamQueues_) {
     earlier.push_back({queue, queue->submit(WaitFor{marker.queue, marker.ticket}) - 1});
   }

@@ -81,6 +81,9 @@ class Context {
   std::atomic<bool> synchronousOperations = false;
 
  private:
+  /// Leaves out held calls.
+  std::vector<Marker> submittedWork(Streams which);
+
   VisibleDevice& device_;
   std::atomic<uint64_t> id_ = 0;
   std::shared_ptr<QueueGroup> queues_;

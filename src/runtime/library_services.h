@@ -2,6 +2,8 @@
 // only programs that use it load, so it is handed a table of functions and gets failures as values.
 #pragma once
 
+#include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -20,6 +22,15 @@ struct LibraryLaunch {
   std::span<const std::byte> parameters;
 };
 
+/// A stream's last calls, which their library has not submitted yet.
+class HeldCalls {
+ public:
+  virtual ~HeldCalls() = default;
+
+  /// On any thread. Whatever stream it names to the services, they take the one that held it.
+  virtual void submit() noexcept = 0;
+};
+
 /// A stream is the program's handle. Null is the legacy stream of the thread's context.
 struct LibraryServices {
   using Failure = std::optional<Error>;
@@ -35,6 +46,11 @@ struct LibraryServices {
   /// In the stream's order.
   Failure (*allocate)(void* stream, uint64_t bytes, Address& address) noexcept;
   Failure (*free)(void* stream, Address address) noexcept;
+  /// As in runtime/held_calls.h. A stream that is being captured holds nothing.
+  Failure (*hold)(void* stream, std::unique_ptr<HeldCalls> calls) noexcept;
+  Failure (*visitHeld)(void* stream, const std::function<void(HeldCalls&)>& visit) noexcept;
+  /// Neither pinned nor managed.
+  bool (*isDeviceMemory)(Address address) noexcept;
 };
 
 inline void throwIfFailed(const LibraryServices::Failure& failure) {

@@ -1,6 +1,7 @@
 #include "runtime/stream.h"
 
 #include "runtime/context.h"
+#include "runtime/held_calls.h"
 #include "runtime/memory/pool.h"
 #include "runtime/observer.h"
 #include "runtime/skipped_launches.h"
@@ -32,6 +33,7 @@ Stream::Stream(Context& context, std::shared_ptr<Queue> queue, bool blocking, in
 bool Stream::isLegacy() const { return this == context_.legacyStream().get(); }
 
 const std::shared_ptr<Queue>& Stream::prepare() {
+  releaseHeldCalls(*this);
   if (const Ticket last = queue_->lastSubmitted();
       last > kMaxBacklog && !queue_->finished(last - kMaxBacklog)) {
     queue_->wait(last - kMaxBacklog / 2);
@@ -54,7 +56,10 @@ const std::shared_ptr<Queue>& Stream::prepare() {
   return queue_;
 }
 
-Marker Stream::end() { return isLegacy() ? mark() : Marker::endOf(queue_); }
+Marker Stream::end() {
+  releaseHeldCalls(*this);
+  return isLegacy() ? mark() : Marker::endOf(queue_);
+}
 
 void Stream::synchronize() {
   end().wait();
@@ -63,6 +68,7 @@ void Stream::synchronize() {
 }
 
 bool Stream::idle() {
+  releaseHeldCalls(*this);
   const bool reached =
       Marker::endOf(queue_).reached() &&
       (!isLegacy() || context_.outstandingWork(Context::Streams::Blocking).empty());

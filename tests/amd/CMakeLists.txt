@@ -86,8 +86,8 @@ if(ANYWARP_HAS_COLLECTIVES)
     $<TARGET_FILE:nccl_test> "--gtest_filter=-Collectives.*")
 endif()
 if(ANYWARP_HAS_MATH)
-  foreach(name blocked blas matmul sparse convolution attention dispatch spectral solver fft random layers
-          recurrent graph fftw scaled_matmul)
+  foreach(name blocked blas matmul sparse convolution attention dispatch gather spectral solver fft
+          random layers recurrent graph fftw scaled_matmul)
     amd_suite(math_${name} LONG ${main_targets}
       COMMAND ${math_test_command} "${PROJECT_SOURCE_DIR}/tests/math/${name}_test.py")
   endforeach()

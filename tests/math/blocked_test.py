@@ -156,6 +156,33 @@ class TwoStages(Spectral):
                     self.equal(info, 0)
                     self.check(a[None], u, s, v, np.linalg.svdvals)
 
+    def test_either_vectors_of_each_shape(self):
+        jobs = ("AS", "SN", "NO", "OA")
+        for p, (m, n), (left, right) in itertools.product("SZ", ((50, 41), (120, 37)), jobs):
+            with self.subTest(p=p, m=m, left=left, right=right):
+                t = PRECISIONS[p]
+                a = random(t, m, n)
+                da, s, info = padded(a), blank(real_of(t), n), blank(np.int32, 1)
+                u, vt = blank(t, m, m if left == "A" else n), blank(t, n, n)
+                results = (s, u, u.ld, vt, vt.ld, *WORK, None, info)
+                solver[f"Dn{p}gesvd"](handle, left, right, m, n, da, da.ld, *results)
+                u, v = (da if left == "O" else u).get(), (da if right == "O" else vt).get()[:n]
+                if "N" not in (left, right):
+                    self.check(a, u, s.get(), adjoint(v), np.linalg.svdvals)
+                image = adjoint(wide(a)) @ u[:, :n] if left != "N" else wide(a) @ adjoint(v)
+                self.close(s, np.linalg.norm(image, axis=0))
+                self.close(s, np.linalg.svdvals(wide(a)))
+
+    def test_residuals_of_the_first_few_values(self):
+        for job, rank in itertools.product((VECTORS, "EIG_MODE_NOVECTOR"), (3, 40)):
+            a, residual, t = random(np.float64, 90, 40), np.full(1, np.nan), np.float64
+            da, s, u, v = padded(a), blank(t, rank), blank(t, 90, rank), blank(t, 40, rank)
+            operands = (da, da.ld, da.stride, s, rank, u, u.ld, u.stride, v, v.ld, v.stride)
+            end = (*WORK, blank(np.int32, 1), residual, 1)
+            solver.DnDgesvdaStridedBatched(handle, job, rank, 90, 40, *operands, *end)
+            self.close(s, np.linalg.svdvals(a)[:rank])
+            self.small(residual / s.get()[0], t, 90)
+
     def pencil(self, p, kind, mode, a, b, first, last):
         n, found, info = len(a), np.int32([0]), blank(np.int32, 1)
         stored = TRIANGLES[mode](np.ones((n, n), bool))

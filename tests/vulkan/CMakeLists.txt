@@ -117,7 +117,7 @@ foreach(name blas matmul sparse convolution attention)
 endforeach()
 vulkan_suite(math_dispatch QUICK 8
   COMMAND ${math_test_command} "${PROJECT_SOURCE_DIR}/tests/math/dispatch_test.py")
-foreach(name blocked spectral solver fft random layers recurrent graph fftw scaled_matmul)
+foreach(name blocked gather spectral solver fft random layers recurrent graph fftw scaled_matmul)
   vulkan_suite(math_${name} LONG 8
     COMMAND ${math_test_command} "${PROJECT_SOURCE_DIR}/tests/math/${name}_test.py")
 endforeach()

@@ -1,13 +1,14 @@
 #include "math/solver/factorizations.h"
 
 #include "api/cusolver/arguments.h"
+#include "math/solver/gather.h"
 
 namespace anywarp::math::cusolver {
 
 void potrf(Type type, Handle& handle, Triangle triangle, Given n, void* a, Given lda,
            Unused /*work*/, Unused /*lwork*/, Info info) {
-  dispatch(handle.stream,
-           CholeskyFactorization{triangle, {square(type, a, n, lda)}, 1, info.vector(1)});
+  dispatchOrGather(handle.stream,
+                   CholeskyFactorization{triangle, {square(type, a, n, lda)}, 1, info.vector(1)});
 }
 SERVE_SDCZ(cusolverDnSpotrf, cusolverDnDpotrf, cusolverDnCpotrf, cusolverDnZpotrf, potrf);
 
@@ -29,7 +30,7 @@ SERVE_SDCZ(cusolverDnSpotrfBatched, cusolverDnDpotrfBatched, cusolverDnCpotrfBat
 
 void potrs(Type type, Handle& handle, Triangle triangle, Given n, Given nrhs, const void* a,
            Given lda, void* b, Given ldb, Info info) {
-  dispatch(
+  dispatchOrGather(
       handle.stream,
       CholeskySolution{
           triangle, {square(type, a, n, lda)}, {matrix(type, b, n, nrhs, ldb)}, 1, info.vector(1)});
@@ -74,8 +75,9 @@ SERVE(cusolverDnXtrtri, unlessNull(trtri, CUSOLVER_STATUS_INVALID_VALUE));
 void getrf(Type type, Handle& handle, Given m, Given n, void* a, Given lda, Unused /*work*/,
            Integers pivots, Info info) {
   const Matrix factors = matrix(type, a, m, n, lda);
-  dispatch(handle.stream,
-           LuFactorization{{factors}, pivots.vector(factors.shorterSide()), 1, info.vector(1)});
+  dispatchOrGather(
+      handle.stream,
+      LuFactorization{{factors}, pivots.vector(factors.shorterSide()), 1, info.vector(1)});
 }
 SERVE_SDCZ(cusolverDnSgetrf, cusolverDnDgetrf, cusolverDnCgetrf, cusolverDnZgetrf, getrf);
 
@@ -89,12 +91,12 @@ SERVE(cusolverDnXgetrf, getrfTyped);
 
 void getrs(Type type, Handle& handle, Transpose op, Given n, Given nrhs, const void* a, Given lda,
            Integers pivots, void* b, Given ldb, Info info) {
-  dispatch(handle.stream, LuSolution{op,
-                                     {square(type, a, n, lda)},
-                                     pivots.vector(n),
-                                     {matrix(type, b, n, nrhs, ldb)},
-                                     1,
-                                     info.vector(1)});
+  dispatchOrGather(handle.stream, LuSolution{op,
+                                             {square(type, a, n, lda)},
+                                             pivots.vector(n),
+                                             {matrix(type, b, n, nrhs, ldb)},
+                                             1,
+                                             info.vector(1)});
 }
 SERVE_SDCZ(cusolverDnSgetrs, cusolverDnDgetrs, cusolverDnCgetrs, cusolverDnZgetrs, getrs);
 
@@ -143,7 +145,7 @@ SERVE(cusolverDnXsytrs, unlessNull(sytrs, CUSOLVER_STATUS_INVALID_VALUE));
 void geqrf(Type type, Handle& handle, Given m, Given n, void* a, Given lda, void* tau,
            Unused /*work*/, Unused /*lwork*/, Info info) {
   const Matrix factors = matrix(type, a, m, n, lda);
-  dispatch(
+  dispatchOrGather(
       handle.stream,
       QrFactorization{
           {factors}, {math::matrix(type, tau, factors.shorterSide(), 1, lda)}, 1, info.vector(1)});

@@ -1,6 +1,7 @@
 #include "math/solver/reflectors.h"
 
 #include "api/cusolver/arguments.h"
+#include "math/solver/gather.h"
 
 namespace anywarp::math::cusolver {
 namespace {
@@ -24,9 +25,10 @@ Reflectors ofTridiagonal(Type type, Triangle triangle, Given n, const void* a, G
 void orgqr(Type type, Handle& handle, Given m, Given n, Given k, void* a, Given lda,
            const void* tau, Unused /*work*/, Unused /*lwork*/, Info info) {
   k.within(0, n.within(0, m.within(0)));
-  dispatch(handle.stream,
-           FormedProduct{
-               {From::Qr, matrix(type, a, m, n, lda), vector(type, tau, k)}, k, info.vector(1)});
+  dispatchOrGather(
+      handle.stream,
+      FormedProduct{
+          {From::Qr, matrix(type, a, m, n, lda), vector(type, tau, k)}, k, info.vector(1)});
 }
 SERVE_SDCZ(cusolverDnSorgqr, cusolverDnDorgqr, cusolverDnCungqr, cusolverDnZungqr, orgqr);
 
@@ -35,12 +37,12 @@ void ormqr(Type type, Handle& handle, Side side, Transpose op, Given m, Given n,
            Unused /*lwork*/, Info info) {
   const Given order = side == Side::Left ? m : n;
   k.within(0, order.within(0));
-  dispatch(handle.stream,
-           AppliedProduct{{From::Qr, matrix(type, a, order, k, lda), vector(type, tau, k)},
-                          side,
-                          adjointOrNot(type, op),
-                          matrix(type, c, m, n, ldc),
-                          info.vector(1)});
+  dispatchOrGather(handle.stream,
+                   AppliedProduct{{From::Qr, matrix(type, a, order, k, lda), vector(type, tau, k)},
+                                  side,
+                                  adjointOrNot(type, op),
+                                  matrix(type, c, m, n, ldc),
+                                  info.vector(1)});
 }
 SERVE_SDCZ(cusolverDnSormqr, cusolverDnDormqr, cusolverDnCunmqr, cusolverDnZunmqr, ormqr);
 

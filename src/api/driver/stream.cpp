@@ -1,4 +1,5 @@
 #include "runtime/stream.h"
+#include "runtime/held_calls.h"
 #include "runtime/observer.h"
 
 #include <algorithm>
@@ -44,6 +45,7 @@ void driver::cuStreamCreate(CUstream* handle, unsigned flags) {
 
 void driver::cuStreamDestroy_v2(CUstream handle) {
   const std::shared_ptr<Stream> stream = handles<Stream>().get(handle);
+  releaseHeldCalls(*stream);
   announce(Change::StreamEnding, stream->context(), stream.get());
   disown<Stream>(handle);
   abandonCapture(*stream);

@@ -20,6 +20,8 @@ class Host {
   HostExecutor& executor() const { return place_; }
   /// One that shares nothing out, for sums that must not depend on the number of threads.
   Host alone() const { return {place_, 1}; }
+  /// With the same threads, for temporaries that are to be freed sooner than this one's.
+  Host withOwnTemporaries() const { return {place_, threads_}; }
 
   HostMatrix read(const Matrix& matrix) { return reach(matrix, HostExecutor::Access::Read); }
   HostVector read(const Vector& vector) { return reach(vector, HostExecutor::Access::Read); }

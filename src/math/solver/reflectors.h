@@ -1,4 +1,6 @@
 // LAPACK's reductions by Householder's reflectors, and the orthogonal matrices that they stand for.
+//
+// Kernels take a batch too, of the size of `info`, whose members follow each other without gaps.
 #pragma once
 
 #include "math/dispatch.h"

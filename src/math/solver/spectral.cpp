@@ -1,5 +1,6 @@
 #include "math/solver/spectral.h"
 
+#include "math/solver/gather.h"
 #include "math/solver/lanewise/limits.h"
 
 namespace anywarp::math {
@@ -42,13 +43,17 @@ Verdict SingularProblem::suitsLanes() const {
   return isBatchOfSmall(a.first, info);
 }
 
-void eigh(const Stream& stream, const HermitianProblem& problem) { dispatch(stream, problem); }
+void eigh(const Stream& stream, const HermitianProblem& problem) {
+  dispatchOrGather(stream, problem);
+}
 
 void eigh(const Stream& stream, const HermitianProblem& problem, const Pencil& pencil,
           const Selection& selection) {
   dispatch(stream, PencilProblem{problem, pencil, selection});
 }
 
-void svd(const Stream& stream, const SingularProblem& problem) { dispatch(stream, problem); }
+void svd(const Stream& stream, const SingularProblem& problem) {
+  dispatchOrGather(stream, problem);
+}
 
 }  // namespace anywarp::math

@@ -8,6 +8,7 @@
 
 #include "runtime/context.h"
 #include "runtime/event.h"
+#include "runtime/held_calls.h"
 #include "runtime/rejection.h"
 #include "runtime/skipped_launches.h"
 #include "runtime/stream.h"
@@ -183,6 +184,7 @@ void beginCapture(const std::shared_ptr<Stream>& stream, CaptureMode mode,
   expect(!stream->isLegacy(), Status::CaptureUnsupported);
   expect(std::ranges::all_of(dependencies,
                              [&](const Edge& edge) { return edge.from->graph == graph.get(); }));
+  releaseHeldCalls(*stream);
   const std::scoped_lock lock(captures().mutex);
   expect(!stream->capturing, Status::IllegalState);
   const bool ownsGraph = graph == nullptr;
@@ -254,6 +256,7 @@ void recordEvent(Stream& stream, const std::shared_ptr<Event>& event, bool exter
 
 void waitForEvent(const std::shared_ptr<Stream>& stream, const std::shared_ptr<Event>& event,
                   bool external) {
+  releaseHeldCalls(*stream);
   const bool captured = isCaptured(*stream);
   if (external) {
     expect(captured, Status::IllegalState);

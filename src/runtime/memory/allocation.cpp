@@ -120,11 +120,11 @@ void throwIfUsersFailed(const Allocation& allocation) {
 
 void freeMemory(const Allocation& allocation) {
   if (allocation.origin == Origin::Pool) {
-    expect(allocations().remove(allocation.base) != nullptr);
     std::vector<Marker> users;
     for (Context* context : activeContexts()) {
       std::ranges::move(context->outstandingWork(Context::Streams::All), std::back_inserter(users));
     }
+    expect(allocations().remove(allocation.base) != nullptr);
     allocation.pool->recycle(allocation.buffer, allocation.bytes, users);
     return;
   }

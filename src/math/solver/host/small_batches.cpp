@@ -1,15 +1,7 @@
 #include "math/solver/host/small_batches.h"
 
 #include "math/host/convert.h"
-#include "math/host/vectorized.h"
-
-// Vectors pass only between functions that are inlined.
-#pragma clang diagnostic ignored "-Wpsabi"
-#pragma float_control(push)
-#pragma clang fp contract(fast)
-#include "math/solver/lanewise/eigh.h"
-#include "math/solver/lanewise/svd.h"
-#pragma float_control(pop)
+#include "math/solver/host/lanes.h"
 
 namespace anywarp::math {
 namespace {

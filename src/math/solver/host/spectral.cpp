@@ -1,4 +1,4 @@
-// Whatever method an entry point's name suggests, a large matrix gets LAPACK's divide and conquer.
+// Whatever method an entry point's name suggests, a large matrix gets divide and conquer.
 #include "math/solver/spectral.h"
 
 #include <optional>
@@ -8,6 +8,8 @@
 #include "math/host/fortran.h"
 #include "math/host/vectorized.h"
 #include "math/solver/host/batch.h"
+#include "math/solver/host/by_reduction.h"
+#include "math/solver/host/copying.h"
 #include "math/solver/host/small_batches.h"
 
 namespace anywarp::math {
@@ -28,30 +30,9 @@ bool canDivideAndConquer(int64_t squares, int64_t order) {
   return 1.0 * squares * order * order < kMostElements;
 }
 
-template <typename Real>
-bool allFinite(const std::byte* data, int64_t size) {
-  int others = 0;
-  vectorized([&]() ANYWARP_INLINE {
-    int found = 0;
-    for (int64_t index = 0; index < size; ++index) {
-      found |= !__builtin_isfinite(reinterpret_cast<const Real*>(data)[index]);
-    }
-    others = found;
-  });
-  return others == 0;
-}
-
 /// LAPACK may reject any other, or iterate on it for a long time.
 bool isFinite(const HostMatrix& a, std::optional<Triangle> triangle = {}) {
-  const auto check = realOf(a.type) == Type::F32 ? allFinite<float> : allFinite<double>;
-  for (int64_t column = 0; column < a.columns; ++column) {
-    const int64_t top = triangle == Triangle::Lower ? column : 0;
-    const int64_t bottom = triangle == Triangle::Upper ? column + 1 : a.rows;
-    if (!check(a.address(top, column), (bottom - top) * (isComplex(a.type) ? 2 : 1))) {
-      return false;
-    }
-  }
-  return true;
+  return std::isfinite(largestPart(a, triangle));
 }
 
 int solveHermitian(Host& host, const HermitianProblem& problem, const Pencil& pencil,
@@ -59,9 +40,12 @@ int solveHermitian(Host& host, const HermitianProblem& problem, const Pencil& pe
   const bool generalized = pencil.kind != 0;
   const HostMatrix b = host.write(pencil.b);
   int code = problem.failureCode;
+  const double largest = largestPart(a, problem.triangle);
   if (!isFinite(b, problem.triangle)) {
     code = static_cast<int>(a.rows) + 1;
-  } else if (isFinite(a, problem.triangle)) {
+  } else if (std::isfinite(largest) && !generalized && problem.vectors && suitsReduction(a)) {
+    code = eighByReduction(host, a, problem.triangle, largest, values) ? 0 : code;
+  } else if (std::isfinite(largest)) {
     const bool divides = !problem.vectors || canDivideAndConquer(2, a.rows);
     const std::array routines{kHeev, kHegv, kHeevd, kHegvd};
     const bool takesReals = !divides && isComplex(a.type);
@@ -110,7 +94,11 @@ class Decomposition {
     const HostMatrix values = host_.write(member(problem_.values));
     const HostMatrix u = host_.write(member(problem_.u));
     const View v{host_.write(member(problem_.v.matrices)), problem_.v.op};
-    if (!isFinite(a) || !factor(a, u, v)) {
+    const double largest = largestPart(a);
+    const bool vectors = u.columns > 0 || v.columns() > 0 || problem_.residuals.onHost;
+    values_ = host_.temporary(values.type, a.shorterSide(), 1);
+    if (!std::isfinite(largest) ||
+        !(vectors && suitsReduction(a) ? reduce(a, largest, u, v) : factor(a, vectors, u, v))) {
       for (const HostMatrix& result : {values, u, v.stored}) {
         fill(result, kNotANumber);
       }
@@ -119,10 +107,11 @@ class Decomposition {
     }
     convert(values_.block(0, 0, values.rows, 1), values);
     convert(u_.block(0, 0, u.rows, u.columns), u);
-    if (swapsAxes(v.op)) {
-      convert(adjointV_.block(0, 0, v.columns(), v.rows()), v.stored);
+    const HostMatrix wanted = v_.block(0, 0, v.rows(), v.columns()).stored;
+    if (v_.op == v.op) {
+      convert(wanted, v.stored);
     } else {
-      storeAdjoint(v.stored);
+      copyScaled(host_, {wanted, Transpose::Adjoint}, v.stored);
     }
     if (problem_.residuals.onHost) {
       storeResidual(residual(values));
@@ -133,49 +122,45 @@ class Decomposition {
  private:
   Matrix member(const Matrices& batch) const { return host_.member(batch, index_); }
 
+  /// Residuals need vectors that there may be no room for.
+  bool reduce(const HostMatrix& a, double largest, const HostMatrix& u, const View& v) {
+    const int64_t least = problem_.residuals.onHost ? problem_.values.first.rows : 0;
+    u_ = u.columns >= least ? u : host_.temporary(a.type, a.rows, least);
+    v_ = v.columns() >= least && !swapsAxes(v.op)
+             ? v
+             : View{host_.temporary(a.type, a.columns, std::max(least, v.columns()))};
+    return svdByReduction(host_, a, largest, values_.column(0), u_, v_.stored);
+  }
+
   /// Straight into the results, where they have the shape that LAPACK writes.
-  bool factor(const HostMatrix& a, const HostMatrix& u, const View& v) {
+  bool factor(const HostMatrix& a, bool vectors, const HostMatrix& u, const View& v) {
     const int64_t rank = a.shorterSide();
     const int64_t wanted = std::max(u.columns, v.columns());
     const bool full = wanted > rank;
-    const bool vectors = wanted > 0 || problem_.residuals.onHost;
     const auto room = [&](const HostMatrix& result, int64_t rows, int64_t columns) {
       const bool fits = result.rows == rows && result.columns == columns;
       return fits ? result : host_.temporary(a.type, rows, vectors ? columns : 0);
     };
     const auto isA = [&](const Matrices& it) { return it.first.data == problem_.a.first.data; };
-    values_ = host_.temporary(realOf(a.type), rank, 1);
     u_ = room(isA(problem_.u) ? HostMatrix{} : u, a.rows, full ? a.rows : rank);
-    adjointV_ = room(swapsAxes(v.op) && !isA(problem_.v.matrices) ? v.stored : HostMatrix{},
-                     full ? a.columns : rank, a.columns);
+    const HostMatrix adjointV =
+        room(swapsAxes(v.op) && !isA(problem_.v.matrices) ? v.stored : HostMatrix{},
+             full ? a.columns : rank, a.columns);
+    v_ = {adjointV, Transpose::Adjoint};
     const bool complex = isComplex(a.type);
     const char job = full ? 'A' : 'S';
     if (vectors && !canDivideAndConquer(complex ? 5 : 4, rank)) {
       return callLapack(
                  host_, kGesvd, a.type,
-                 {job, job, a.rows, a.columns, a, values_.data, u_, adjointV_, Workspace::Elements,
+                 {job, job, a.rows, a.columns, a, values_.data, u_, adjointV, Workspace::Elements,
                   Argument::onlyIf(complex, host_.temporary(values_.type, 5 * rank).data)}) == 0;
     }
     const int64_t reals = vectors ? rank * (5 * rank + 2 * std::max(a.rows, a.columns)) : 0;
     const HostVector realWork = host_.temporary(values_.type, complex ? reals + 7 * rank : 0);
     return callLapack(host_, kGesdd, a.type,
-                      {vectors ? job : 'N', a.rows, a.columns, a, values_.data, u_, adjointV_,
+                      {vectors ? job : 'N', a.rows, a.columns, a, values_.data, u_, adjointV,
                        Workspace::Elements, Argument::onlyIf(complex, realWork.data),
                        host_.temporary(Type::I32, 8 * rank).data}) == 0;
-  }
-
-  void storeAdjoint(const HostMatrix& v) const {
-    constexpr int64_t kStrip = 16;
-    host_.forEach(piecesOf(v.columns, kStrip), [&](Host& /*task*/, int64_t strip) {
-      const int64_t end = std::min(v.columns, (strip + 1) * kStrip);
-      withBlasType(v.type, [&]<typename T>(T) {
-        for (int64_t i = 0; i < v.rows; ++i) {
-          for (int64_t j = strip * kStrip; j < end; ++j) {
-            v.at<T>(i, j) = conjugateIf(true, adjointV_.at<T>(j, i));
-          }
-        }
-      });
-    });
   }
 
   double residual(const HostMatrix& values) const {
@@ -187,9 +172,10 @@ class Decomposition {
       setElement(scaled.column(0), index, elementOf(scaled.column(0), index) * value);
     }
     const HostMatrix rest = copyOf(host_, host_.read(member(problem_.a)));
+    const View v = v_.block(0, 0, rest.columns, values.rows);
     multiply(host_, Number::of(type, 1), {scaled},
-             {adjointV_.block(0, 0, values.rows, rest.columns)}, Number::of(type, whole ? -1 : 0),
-             {rest});
+             {v.stored, swapsAxes(v.op) ? Transpose::No : Transpose::Adjoint},
+             Number::of(type, whole ? -1 : 0), {rest});
     return std::abs(frobeniusNorm(rest) - (whole ? 0 : frobeniusNorm(values)));
   }
 
@@ -204,7 +190,7 @@ class Decomposition {
   int64_t index_;
   HostMatrix values_;
   HostMatrix u_;
-  HostMatrix adjointV_;
+  View v_;
 };
 
 bool takesLanes(const auto& problem) { return problem.suitsLanes() && hasWideVectors(); }

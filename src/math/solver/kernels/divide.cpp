@@ -2,6 +2,7 @@
 
 #include "math/blas/kernels/product.h"
 #include "math/solver/kernels/parameters.h"
+#include "math/solver/lanewise/merge_slot.h"
 
 namespace anywarp::math {
 namespace {
@@ -57,10 +58,10 @@ void TwoDiagonals::divideAndConquer(const Stream& stream) const {
   const Type type = diagonal.type();
   const int64_t order = diagonal.rows;
   const int64_t count = diagonal.count;
-  const Scratch slots(stream,
-                      order * count *
-                          static_cast<int64_t>(type == Type::F32 ? sizeof(MergeSlot<float>)
-                                                                 : sizeof(MergeSlot<double>)));
+  const Scratch slots(
+      stream, order * count *
+                  static_cast<int64_t>(type == Type::F32 ? sizeof(lanewise::MergeSlot<float>)
+                                                         : sizeof(lanewise::MergeSlot<double>)));
   SegmentVectors right(stream, diagonal, order);
   SegmentVectors left(stream, diagonal, u.isEmpty() ? 0 : order);
   const auto run = [&](const char* kernel, int64_t half, int64_t threads) {

@@ -1,64 +1,43 @@
-// Divide and conquer, from single rows up. Two neighbouring segments are coupled by a term of rank
-// one, whose weights are rows of their vectors (Cuppen, 1981; Gu and Eisenstat, 1995).
-//
-// A segment of a bidiagonal matrix has a row fewer than its columns, unless it is the last: its own
-// last row couples it to the next. So its last slot holds its null vector in V, that row in U, and
-// the value 0. The matrix is scaled, so that its largest element is near 1.
-#include "math/solver/kernels/secular.cuh"
+// Divide and conquer, from single rows up. lanewise/deflation.h says what a segment holds.
+#include "math/kernels/elements.cuh"
+#include "math/solver/kernels/parameters.h"
+#include "math/solver/lanewise/secular.h"
 
 namespace anywarp::math {
 namespace {
 
-/// The pair of segments that a row is in. Indices count from its start.
+using lanewise::MergeSlot;
+
+/// The pair of segments that a row is in.
 template <typename R>
-struct Merge {
-  using Slot = MergeSlot<R>;
-  using Pole = typename Slot::Pole;
-
+struct Merge : lanewise::SegmentPair<R> {
   ANYWARP_LANES Merge(const MergeParameters& given, int64_t member, int row)
-      : given(given),
-        member(member),
-        first(row & -2 * given.half),
-        own(row - first),
-        size(min(2 * given.half, given.order - first)),
-        slots(reinterpret_cast<Slot*>(given.slots) + member * given.order + first) {}
-
-  ANYWARP_LANES bool isPair() const { return size > given.half; }
-  /// The left one's null vector takes the coupling row, and is the first pole.
-  ANYWARP_LANES bool hasArrow() const { return given.singular && isPair(); }
-  /// The right one's is turned into it, and what is left is that of both.
-  ANYWARP_LANES bool hasNullVector() const { return hasArrow() && first + size < given.order; }
-
-  ANYWARP_LANES SecularEquation<R> equation() const {
-    return {slots, slots[0].poles, given.singular};
+      : given(given), member(member), first(row & -2 * given.half), own(row - first) {
+    this->slots = reinterpret_cast<MergeSlot<R>*>(given.slots) + member * given.order + first;
+    this->size = min(2 * given.half, given.order - first);
+    this->half = given.half;
+    this->singular = given.singular;
+    this->isLast = first + this->size == given.order;
   }
 
+  ANYWARP_LANES lanewise::SecularEquation<R> equation() const { return {*this, own}; }
+
   ANYWARP_LANES R weightOf(int index) const {
-    if (!isPair()) {
+    if (!this->isPair()) {
       return 0;
     }
     const int seam = first + given.half;
     const bool isLeft = index < given.half;
-    const R beside = Typed<R>(given.beside, member)(seam - 1, 0);
-    const R coupling = !given.singular ? copysign(sqrt(fabs(beside)), isLeft ? R{1} : beside)
-                       : isLeft        ? Typed<R>(given.diagonal, member)(seam - 1, 0)
-                                       : beside;
     const Typed<R> v(given.v, member);
-    return coupling * (isLeft ? v(seam - 1, index) : v(seam, index - given.half));
-  }
-
-  ANYWARP_LANES R keyOf(int index) const {
-    return hasArrow() && index == given.half - 1  ? -2
-           : hasNullVector() && index == size - 1 ? -1
-                                                  : slots[index].value;
+    return this->coupling(isLeft, Typed<R>(given.diagonal, member)(seam - 1, 0),
+                          Typed<R>(given.beside, member)(seam - 1, 0)) *
+           (isLeft ? v(seam - 1, index) : v(seam, index - given.half));
   }
 
   const MergeParameters& given;
   int64_t member;
   int first;
   int own;
-  int size;
-  Slot* slots;
 };
 
 /// Calls `visit(merge)` with a thread for each row.
@@ -105,93 +84,6 @@ ANYWARP_LANES void sortPoles(const MergeParameters& given) {
   });
 }
 
-/// A pole with no weight is a root as it stands, and of two that are close, a rotation leaves one
-/// so. The poles that are kept are then well apart.
-template <typename R>
-class Deflation {
- public:
-  using Pole = typename Merge<R>::Pole;
-
-  ANYWARP_LANES explicit Deflation(const Merge<R>& merge)
-      : merge_(merge), slots_(merge.slots), tail_(merge.size) {
-    R largest = 1;
-    R squares = 0;
-    for (int index = 0; index < merge.size; ++index) {
-      largest = fmax(largest, fabs(slots_[index].sorted.value));
-      squares += slots_[index].sorted.weight * slots_[index].sorted.weight;
-    }
-    const bool singular = merge.given.singular;
-    tolerance_ =
-        2 * lanewise::Levels<R>::kEpsilon * fmax(largest, singular ? sqrt(squares) : squares);
-    leverage_ = singular ? 1 : sqrt(squares);
-  }
-
-  ANYWARP_LANES void run() {
-    const int start = merge_.hasArrow() ? keepArrow() : 0;
-    Pole last{};
-    bool hasLast = false;
-    for (int index = start; index < merge_.size; ++index) {
-      Pole next = slots_[index].sorted;
-      if (fabs(next.weight) * leverage_ <= tolerance_) {
-        drop(next);
-        continue;
-      }
-      next.value = merge_.given.singular ? fmax(next.value, tolerance_) : next.value;
-      const R squares = last.weight * last.weight + next.weight * next.weight;
-      const R coupling = (next.value - last.value) * fabs(last.weight * next.weight);
-      if (hasLast && coupling <= tolerance_ * squares) {
-        turn(next, last);
-      } else if (hasLast) {
-        keep(last);
-      }
-      last = next;
-      hasLast = true;
-    }
-    if (hasLast) {
-      keep(last);
-    }
-    slots_[0].poles = poles_;
-    slots_[0].turns = turns_;
-  }
-
- private:
-  ANYWARP_LANES void keep(Pole pole) { slots_[poles_++].pole = pole; }
-  ANYWARP_LANES void drop(Pole pole) {
-    slots_[--tail_].pole = pole;
-    slots_[tail_].value = pole.value;
-  }
-
-  ANYWARP_LANES void turn(Pole& kept, Pole dropped) {
-    const R length = sqrt(kept.weight * kept.weight + dropped.weight * dropped.weight);
-    const bool turns = length * leverage_ > tolerance_;
-    const R cosine = turns ? kept.weight / length : 1;
-    const R sine = turns ? dropped.weight / length : 0;
-    const R shift = (kept.value - dropped.value) * sine * sine;
-    slots_[turns_++].turn = {cosine, sine, kept.row, dropped.row};
-    kept = {fmax(kept.value - shift, dropped.value), length, kept.row};
-    drop({dropped.value + shift, 0, dropped.row});
-  }
-
-  /// Returns how many of the sorted poles it has used.
-  ANYWARP_LANES int keepArrow() {
-    Pole arrow = slots_[0].sorted;
-    if (merge_.hasNullVector()) {
-      turn(arrow, slots_[1].sorted);
-    }
-    arrow.weight = fabs(arrow.weight) > tolerance_ ? arrow.weight : tolerance_;
-    keep(arrow);
-    return merge_.hasNullVector() ? 2 : 1;
-  }
-
-  const Merge<R>& merge_;
-  MergeSlot<R>* slots_;
-  R tolerance_;
-  R leverage_;  // what leaving out a weight changes in the matrix, for each unit of it
-  int poles_ = 0;
-  int turns_ = 0;
-  int tail_;
-};
-
 /// A thread for each pair of segments.
 template <typename R>
 ANYWARP_LANES void deflate(const MergeParameters& given) {
@@ -199,7 +91,7 @@ ANYWARP_LANES void deflate(const MergeParameters& given) {
   for (int64_t member = blockIdx.y; member < given.count && first < given.order;
        member += gridDim.y) {
     const Merge<R> merge(given, member, first);
-    Deflation<R>(merge).run();
+    lanewise::Deflation<R>(merge).run();
   }
 }
 
@@ -207,10 +99,7 @@ template <typename R>
 ANYWARP_LANES void findRoots(const MergeParameters& given) {
   forEachRow<R>(given, [&](const Merge<R>& merge) {
     if (merge.own < merge.slots[0].poles) {
-      const auto root = merge.slots[merge.own].root = merge.equation().solve(merge.own);
-      const R pole = merge.slots[root.pole].pole.value;
-      merge.slots[merge.own].value =
-          given.singular ? sqrt(pole * pole + root.offset) : pole + root.offset;
+      merge.equation().findRoots();
     }
   });
 }
@@ -219,50 +108,9 @@ template <typename R>
 ANYWARP_LANES void findWeights(const MergeParameters& given) {
   forEachRow<R>(given, [&](const Merge<R>& merge) {
     if (merge.own < merge.slots[0].poles) {
-      merge.slots[merge.own].exactWeight = merge.equation().exactWeight(merge.own);
+      merge.equation().findWeights();
     }
   });
-}
-
-/// The thread's vector of the merged segment, in terms of the two old segments' vectors.
-template <typename R>
-ANYWARP_LANES void formMixture(const Merge<R>& merge, const Elements& mixtures, bool isLeft) {
-  const Typed<R> all(mixtures, merge.member);
-  const auto at = [&](int row) -> R& { return all(merge.first + row, merge.own); };
-  const auto* const slots = merge.slots;
-  const SecularEquation<R> equation = merge.equation();
-  const bool isRoot = merge.own < equation.poles;
-  const auto root = slots[merge.own].root;
-  // Times the root's least distance from a pole, nothing overflows.
-  R largest = lanewise::Levels<R>::kLeastNormal;
-  for (int pole = 0; pole < merge.size; ++pole) {
-    R element = pole == merge.own ? 1 : 0;
-    if (isRoot && pole < equation.poles) {
-      element = slots[pole].exactWeight * (root.offset / equation.gap(pole, root));
-      element = !isLeft ? element : pole == 0 ? -root.offset : element * slots[pole].pole.value;
-    }
-    at(slots[pole].pole.row) = element;
-    largest = fmax(largest, fabs(element));
-  }
-  if (isRoot) {
-    const R inverse = 1 / lanewise::powerOfTwoBelow(largest);
-    R squares = 0;
-    for (int row = 0; row < merge.size; ++row) {
-      squares += (at(row) * inverse) * (at(row) * inverse);
-    }
-    const R length = sqrt(squares);
-    for (int row = 0; row < merge.size; ++row) {
-      at(row) = at(row) * inverse / length;
-    }
-  }
-  for (int index = slots[0].turns - 1; index >= (isLeft && merge.hasNullVector() ? 1 : 0);
-       --index) {
-    const auto [cosine, sine, keptRow, droppedRow] = slots[index].turn;
-    const R kept = at(keptRow);
-    const R dropped = at(droppedRow);
-    at(keptRow) = cosine * kept - sine * dropped;
-    at(droppedRow) = sine * kept + cosine * dropped;
-  }
 }
 
 template <typename R>
@@ -270,7 +118,9 @@ ANYWARP_LANES void formMixtures(const MergeParameters& given) {
   forEachRow<R>(given, [&](const Merge<R>& merge) {
 #pragma unroll 1
     for (int side = 0; side < (given.u.data != 0 ? 2 : 1); ++side) {
-      formMixture(merge, side == 0 ? given.mixtureOfV : given.mixtureOfU, side != 0);
+      const Typed<R> all(side == 0 ? given.mixtureOfV : given.mixtureOfU, merge.member);
+      merge.equation().formMixtures(
+          side != 0, [&](int row) -> R& { return all(merge.first + row, merge.own); });
     }
   });
 }

@@ -11,8 +11,12 @@ namespace {
 /// Those that are known already are applied so many at a time.
 constexpr int64_t kReflectorsInBlock = 64;
 
-ReflectorBatch batchOf(const Reflectors& reflectors) {
-  return {Batch::of(reflectors.vectors), Batch::of(reflectors.tau, 1)};
+Batch gapless(const Matrix& first, int64_t count) {
+  return Batch::of(Matrices{first, first.leading * first.columns}, count);
+}
+
+ReflectorBatch batchOf(const Reflectors& reflectors, int64_t count) {
+  return {gapless(reflectors.vectors, count), Batch::of(reflectors.tau, count)};
 }
 
 }  // namespace
@@ -70,23 +74,23 @@ Verdict Reflectors::suitsKernels() const {
 }
 
 void FormedProduct::launchKernels(const Stream& stream) const {
-  const ReflectorBatch given = batchOf(reflectors);
+  const ReflectorBatch given = batchOf(reflectors, info.size);
   const TemporaryBatch vectors(stream, given.vectors.left(given.size()));
   copyBatch(stream, given.vectors, vectors);
   ReflectorBatch{vectors, given.tau}.form(stream, given.vectors);
-  clearBatch(stream, Batch::of(info, 1));
+  clearBatch(stream, Batch::of(info, info.size));
 }
 
 void AppliedProduct::launchKernels(const Stream& stream) const {
-  const ReflectorBatch q = batchOf(reflectors);
+  const ReflectorBatch q = batchOf(reflectors, info.size);
   const bool adjoint = op != Transpose::No;
   if (side == Side::Left) {
-    q.apply(stream, Batch::of(c), adjoint);
+    q.apply(stream, gapless(c, info.size), adjoint);
   } else {
     ReflectorBatch{q.vectors.conjugated(), q.tau.conjugated()}.apply(
-        stream, Batch::of(c).transposed(), !adjoint);
+        stream, gapless(c, info.size).transposed(), !adjoint);
   }
-  clearBatch(stream, Batch::of(info, 1));
+  clearBatch(stream, Batch::of(info, info.size));
 }
 
 }  // namespace anywarp::math

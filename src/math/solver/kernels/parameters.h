@@ -96,37 +96,17 @@ struct DiamondParameters {
   int firstGroup, firstPlace;  // each next diamond is one group and two places on
 };
 
-/// What divide and conquer keeps for each row. Its lists are of a segment, from the first row on.
-template <typename R>
-struct MergeSlot {
-  /// A value of the segment, its weight in the coupling, and the row of its vector.
-  struct Pole {
-    R value;
-    R weight;
-    int row;
-  };
-  /// A root lies `offset` from its nearest pole.
-  struct Root {
-    R offset;
-    int pole;
-  };
-  /// A rotation that moves all the weight of one vector into another.
-  struct Turn {
-    R cosine;
-    R sine;
-    int kept;
-    int dropped;
-  };
+/// Its sizes count words of 32 bits. A member without an address is left out.
+struct PackingParameters {
+  static constexpr int kMostMembers = 256;
 
-  R value;
-  Pole sorted;
-  Pole pole;  // those that are kept come first, and then the deflated ones
-  Root root;
-  R exactWeight;
-  Turn turn;
-  int poles;  // in a segment's first slot: how many are kept
-  int turns;
-  int place;  // at the end, in the order of the results
+  uint64_t packed;
+  int64_t leading;
+  int packedLeading;
+  int rows;
+  int columns;
+  bool unpacks;
+  uint64_t members[kMostMembers];  // NOLINT(modernize-avoid-c-arrays)
 };
 
 struct MergeParameters {

@@ -36,6 +36,22 @@ ANYWARP_LANES void sweepTridiagonal(const LastBlock<R>& block, R* d, R* e, Rotat
   e[block.end - 1] = x;
 }
 
+/// Sweeps until `d` holds the values, and rotates the columns of `z` with it. The last element of
+/// `e` is zero. Returns NaN where that fails, and else zero.
+template <typename R>
+ANYWARP_LANES R iterateTridiagonal(R* d, R* e, int order, Grid<R> z) {
+  Line<Rotation<R>> rotations;
+  for (int sweeps = 0, size = order - 1;; ++sweeps) {
+    const LastBlock<R> block(d, e, size, 1);
+    size = block.end;
+    if (size == 0 || sweeps == kMostSweepsPerValue * order) {
+      return block.present() ? everyLane<R>(__builtin_nan("")) : R{};
+    }
+    sweepTridiagonal(block, d, e, rotations);
+    rotateColumns(z, rotations, block.begin, block.end);
+  }
+}
+
 /// Reads the lower triangle of `a`, and leaves the eigenvectors there if they are wanted. The
 /// values are in no order. They are NaN if the matrix is not finite or the iteration fails.
 template <typename E, typename R>
@@ -59,21 +75,9 @@ ANYWARP_LANES void eigh(Grid<E> a, bool vectors, R* values) {
   if (vectors) {
     multiplyLowerReflectors(a, tau);
   }
-
-  Line<Rotation<R>> rotations;
-  R failure{};
-  for (int sweeps = 0, size = order - 1;; ++sweeps) {
-    const LastBlock<R> block(values, e, size, 1);
-    size = block.end;
-    if (size == 0 || sweeps == kMostSweepsPerValue * order) {
-      failure = block.present() ? everyLane<R>(__builtin_nan("")) : R{};
-      break;
-    }
-    sweepTridiagonal(block, values, e, rotations);
-    if (vectors) {
-      rotateColumns(a.parts(), rotations, block.begin, block.end);
-    }
-  }
+  Grid<R> z = a.parts();
+  z.rows = vectors ? z.rows : 0;
+  const R failure = iterateTridiagonal(values, e, order, z);
   for (int index = 0; index < order; ++index) {
     values[index] = scaling.undo(values[index]) + failure;
   }

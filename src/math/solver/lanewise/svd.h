@@ -59,6 +59,35 @@ ANYWARP_LANES void sweepBidiagonal(const LastBlock<R>& block, R* d, R* e, Rotati
   e[block.end - 1] = weight * x;
 }
 
+/// Sweeps until `d` holds the values, and rotates the columns of `u` and `v` with it. The last
+/// element of `e` is zero. Returns NaN where that fails, and else zero.
+template <typename R>
+ANYWARP_LANES R iterateBidiagonal(R* d, R* e, int order, Grid<R> u, Grid<R> v) {
+  Line<Rotation<R>> left;
+  Line<Rotation<R>> right;
+  R failure{};
+  for (int sweeps = 0, size = order - 1;; ++sweeps) {
+    // A shift is off by a few roundings, and cannot split values that are closer than that.
+    const LastBlock<R> block(d, e, size, 2);
+    size = block.end;
+    if (size == 0 || sweeps == kMostSweepsPerValue * order) {
+      failure = block.present() ? everyLane<R>(__builtin_nan("")) : R{};
+      break;
+    }
+    sweepBidiagonal(block, d, e, left, right);
+    rotateColumns(u, left, block.begin, block.end);
+    rotateColumns(v, right, block.begin, block.end);
+  }
+  for (int column = 0; column < order; ++column) {
+    const R sign = d[column] < 0 ? everyLane<R>(-1) : everyLane<R>(1);
+    for (int row = 0; row < v.rows; ++row) {
+      v(row, column) *= sign;
+    }
+    d[column] = magnitude(d[column]);
+  }
+  return failure;
+}
+
 /// Leaves the reflectors from the left in `a`, and those from the right in `v`, if it has rows.
 template <typename E, typename R>
 ANYWARP_LANES void bidiagonalize(Grid<E> a, Grid<E> v, R* d, R* e, E* leftTau, E* rightTau) {
@@ -96,30 +125,11 @@ ANYWARP_LANES void svd(Grid<E> u, int order, Grid<E> v, R* values) {
     multiplyReflectors(u, leftTau, order);
     multiplyLowerReflectors(v, rightTau);
   }
-
-  Line<Rotation<R>> left;
-  Line<Rotation<R>> right;
-  R failure{};
-  for (int sweeps = 0, size = order - 1;; ++sweeps) {
-    // A shift is off by a few roundings, and cannot split values that are closer than that.
-    const LastBlock<R> block(values, e, size, 2);
-    size = block.end;
-    if (size == 0 || sweeps == kMostSweepsPerValue * order) {
-      failure = block.present() ? everyLane<R>(__builtin_nan("")) : R{};
-      break;
-    }
-    sweepBidiagonal(block, values, e, left, right);
-    if (vectors) {
-      rotateColumns(u.parts(), left, block.begin, block.end);
-      rotateColumns(v.parts(), right, block.begin, block.end);
-    }
-  }
-  for (int column = 0; column < order; ++column) {
-    const R sign = values[column] < 0 ? everyLane<R>(-1) : everyLane<R>(1);
-    for (int row = 0; row < v.rows; ++row) {
-      v(row, column) = v(row, column) * sign;
-    }
-    values[column] = scaling.undo(magnitude(values[column])) + failure;
+  Grid<R> left = u.parts();
+  left.rows = vectors ? left.rows : 0;
+  const R failure = iterateBidiagonal(values, e, order, left, v.parts());
+  for (int index = 0; index < order; ++index) {
+    values[index] = scaling.undo(values[index]) + failure;
   }
 }
 
