@@ -12,10 +12,11 @@ SHARED_KIB = """
 import ctypes, sys
 cuda, size = ctypes.CDLL("libcuda.so.1"), ctypes.c_int()
 libraries = [ctypes.CDLL(path) for path in sys.argv[1:]]
-MAX_SHARED_MEMORY_PER_BLOCK_OPTIN = 97
+OF_BLOCK, OF_MULTIPROCESSOR = 97, 81
 assert cuda.cuInit(0) == 0
-assert cuda.cuDeviceGetAttribute(ctypes.byref(size), MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 0) == 0
-print(size.value // 1024)
+for attribute in OF_BLOCK, OF_MULTIPROCESSOR:
+    assert cuda.cuDeviceGetAttribute(ctypes.byref(size), attribute, 0) == 0
+    print(size.value // 1024)
 """
 
 
@@ -40,8 +41,12 @@ class MemoryTest(VulkanTest):
         pytorch = shutil.copy(any_library, self.home / "libtorch_cuda.so")
         plain, _ = self.on_device(sys.executable, "-c", SHARED_KIB)
         beside_pytorch, _ = self.on_device(sys.executable, "-c", SHARED_KIB, pytorch)
-        self.assertIn(int(plain), range(48, 65))
-        self.assertEqual(int(beside_pytorch), 67)
+        self.assertIn(int(plain.split()[0]), range(48, 65))
+        self.assertEqual(int(beside_pytorch.split()[0]), 67)
+
+    def test_a_multiprocessor_has_the_shared_memory_of_some_real_card(self):
+        sizes, _ = self.on_device(sys.executable, "-c", SHARED_KIB)
+        self.assertEqual(int(sizes.split()[1]), 100)
 
     def test_streams_keep_their_order_across_engines(self):
         self.card("streams")

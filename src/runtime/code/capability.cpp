@@ -101,4 +101,14 @@ const Capability& reportedCapability() {
   return chosen;
 }
 
+uint32_t leastSharedBytesOfGeneration(const Capability& capability) {
+  uint32_t least = capability.multiprocessorSharedBytes;
+  for (const Capability& other : kCapabilities) {
+    if (other.number / 10 == capability.number / 10) {
+      least = std::min(least, other.multiprocessorSharedBytes);
+    }
+  }
+  return least;
+}
+
 }  // namespace anywarp

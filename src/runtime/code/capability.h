@@ -20,4 +20,7 @@ struct Capability {
 /// (see stub.h) and the default would not. The code that is registered at the first call decides.
 const Capability& reportedCapability();
 
+/// The least that a multiprocessor has on any card of that capability's major version.
+uint32_t leastSharedBytesOfGeneration(const Capability& capability);
+
 }  // namespace anywarp

@@ -176,8 +176,12 @@ uint32_t reportedSharedBytes(const Capabilities& device) {
   return std::min(sharedBytesToReport(device.fastSharedBytes), maxSharedBytes(device));
 }
 
+// With less than any real card has, programs take paths that nobody has tested.
 uint32_t multiprocessorSharedBytes(const Capabilities& device) {
-  return reportedSharedBytes(device) + reportedCapability().reservedSharedBytes;
+  const Capability& capability = reportedCapability();
+  const uint32_t least = std::min(leastSharedBytesOfGeneration(capability),
+                                  maxSharedBytes(device) + capability.reservedSharedBytes);
+  return std::max(reportedSharedBytes(device) + capability.reservedSharedBytes, least);
 }
 
 uint32_t multiprocessorBlocks(const Capabilities& device) {
