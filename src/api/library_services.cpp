@@ -69,6 +69,28 @@ void launchOwnKernel(Stream& stream, const LibraryLaunch& launch) {
                                         {launch.parameters.begin(), launch.parameters.end()})});
 }
 
+LastingMemory keepOnDevice(Context& context, std::span<const std::byte> contents, uint64_t bytes) {
+  const auto buffer = std::make_shared<DeviceBuffer>(context.device(), bytes, MemoryKind::Device);
+  const Address address = buffer->address();
+  allocations().add({.base = address,
+                     .bytes = bytes,
+                     .origin = Origin::Variable,
+                     .device = &context.visibleDevice(),
+                     .buffer = buffer});
+  LastingMemory memory(new Address(address), [](const Address* base) {
+    waitForUsers(*allocations().find(*base));
+    allocations().remove(*base);
+    delete base;
+  });
+  if (!contents.empty()) {
+    context.runNow(stagedCopy(address, contents.data(), contents.size()));
+  }
+  if (contents.size() < bytes) {
+    context.runNow(Fill{{address + contents.size()}, {bytes - contents.size()}});
+  }
+  return memory;
+}
+
 }  // namespace
 
 constinit const LibraryServices anywarp_service_entries{
@@ -118,6 +140,14 @@ constinit const LibraryServices anywarp_service_entries{
         [](Address address) noexcept {
           const std::shared_ptr<const Allocation> allocation = allocations().find(address);
           return allocation && allocation->kind == MemoryKind::Device;
+        },
+
+    .keep =
+        [](void* handle, std::span<const std::byte> contents, uint64_t bytes,
+           LastingMemory& memory) noexcept {
+          return serveLibrary(handle, [&](Stream& stream) {
+            memory = keepOnDevice(stream.context(), contents, bytes);
+          });
         },
 };
 

@@ -44,15 +44,21 @@ add_custom_command(OUTPUT "${onednn}/libawnn.so.3"
 target_sources(anywarp_math PRIVATE "${onednn}/libawnn.so.3")
 
 # DOMAIN/kernels/NAME.cu becomes DOMAIN/NAME.ptx, which DOMAIN/kernels/NAME.cpp embeds and launches.
-file(GLOB kernels CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */kernels/*.cu)
+file(GLOB kernels CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}"
+     kernels/*.cu */kernels/*.cu)
 file(GLOB kernel_headers CONFIGURE_DEPENDS element_type.h lanewise.h kernels/*.cuh
-     kernels/parameters.h */kernels/*.cuh */kernels/parameters.h blas/kinds.h solver/lanewise/*.h)
+     kernels/*parameters.h blas/kernels/parameters.h blas/kinds.h solver/lanewise/*.h)
 file(RELATIVE_PATH source_root "${CMAKE_CURRENT_BINARY_DIR}" "${PROJECT_SOURCE_DIR}/src")
 foreach(source IN LISTS kernels)
-  string(REGEX REPLACE "/kernels/(.*)cu$" "/\\1ptx" ptx ${source})
+  string(REGEX REPLACE "kernels/(.*)cu$" "\\1ptx" ptx ${source})
   cmake_path(GET ptx PARENT_PATH domain)
+  set(own_headers "")
+  if(domain)
+    file(GLOB own_headers CONFIGURE_DEPENDS ${domain}/kernels/*.cuh ${domain}/kernels/*parameters.h
+         ${domain}/portable/*.h)
+  endif()
   file(MAKE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/${domain}")
-  anywarp_nvcc(${ptx} SOURCES ${source} DEPENDS ${kernel_headers}
+  anywarp_nvcc(${ptx} SOURCES ${source} DEPENDS ${kernel_headers} ${own_headers}
     OPTIONS -ptx -arch=compute_80 --expt-relaxed-constexpr -I "${source_root}")
   target_sources(anywarp_math PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/${ptx}")
 endforeach()

@@ -31,6 +31,9 @@ class HeldCalls {
   virtual void submit() noexcept = 0;
 };
 
+/// Device memory that outlives calls, graphs and contexts. Its last owner waits for the device.
+using LastingMemory = std::shared_ptr<const Address>;
+
 /// A stream is the program's handle. Null is the legacy stream of the thread's context.
 struct LibraryServices {
   using Failure = std::optional<Error>;
@@ -51,6 +54,10 @@ struct LibraryServices {
   Failure (*visitHeld)(void* stream, const std::function<void(HeldCalls&)>& visit) noexcept;
   /// Neither pinned nor managed.
   bool (*isDeviceMemory)(Address address) noexcept;
+
+  /// On the stream's device, but at once and outside any capture. Zeros follow the contents.
+  Failure (*keep)(void* stream, std::span<const std::byte> contents, uint64_t bytes,
+                  LastingMemory& memory) noexcept;
 };
 
 inline void throwIfFailed(const LibraryServices::Failure& failure) {

@@ -4,9 +4,10 @@ import ctypes
 import math
 import unittest
 import zlib
+from functools import partial
 
 import numpy as np
-from harness import Device, Library, MathTest
+from harness import Device, Library, MathTest, cuda
 
 rand = Library("curand", "curand.h")
 
@@ -19,6 +20,13 @@ RECORDED = {
     "QUASI_SOBOL64": (0xC838DA45, 0.184320, -1.4529511905144814),
 }
 OWN = ("PSEUDO_MTGP32", "PSEUDO_MT19937", "QUASI_SCRAMBLED_SOBOL32", "QUASI_SCRAMBLED_SOBOL64")
+# These must not change from one release to the next, nor from one device to another.
+OWN_CHECKSUMS = {
+    "PSEUDO_MT19937": 0x16E17DC2,
+    "QUASI_SCRAMBLED_SOBOL32": 0x4B6864E5,
+    "QUASI_SCRAMBLED_SOBOL64": 0x651F0C7E,
+    "PSEUDO_XORWOW": 0xC3F70BF3,
+}
 TYPES = {"": np.uint32, "LongLong": np.uint64, "Poisson": np.uint32}
 
 
@@ -51,6 +59,33 @@ class Random(MathTest):
                     self.assertEqual(found, checksum)
                     self.close(self.draw(source, "Normal", 20000, 0, 1)[-1], normal, 100)
                     self.close(self.draw(source, "NormalDouble", 20000, 0, 1)[-1], double, 100)
+
+    def test_our_own_sequences(self):
+        for kind, checksum in OWN_CHECKSUMS.items():
+            source, found = self.generator(kind), 0
+            uniforms = (("LongLong" * ("64" in kind),), ("Uniform",), ("UniformDouble",))
+            for what, *mean in (*uniforms, ("Poisson", 3.5), ("Poisson", 400000)):
+                found = zlib.crc32(self.draw(source, what, 140000, *mean).tobytes(), found)
+            self.assertEqual(found, checksum, kind)
+
+    def test_a_device_follows_the_hosts_generator_through_any_draws(self):
+        """Philox's turns are cut short, and the counts pass a block and a round of subsequences."""
+        draws = [("Uniform", 3), ("Normal", 130, 1, 2), ("UniformDouble", 4101)]
+        draws += [("LogNormal", 2, 0, 0.5), ("Poisson", 257, 0.01), ("NormalDouble", 8200, 0, 1)]
+        draws += [("Poisson", 1, 1e-12), ("LogNormalDouble", 66, 0, 0.5), ("Uniform", 1)]
+        for kind in (*RECORDED, "PSEUDO_MTGP32"):
+            sources = [self.generator(kind, host) for host in (False, True)]
+            for source, _ in sources:
+                if "QUASI" in kind:
+                    rand.SetQuasiRandomGeneratorDimensions(source, 3)
+                    rand.SetGeneratorOffset(source, 2**32 - 200)
+                else:
+                    rand.SetGeneratorOrdering(source, "ORDERING_PSEUDO_LEGACY")
+            for what, count, *parameters in draws:
+                with self.subTest(kind=kind, what=what):
+                    size = count * (3 if "QUASI" in kind else 1)
+                    found, wanted = (self.draw(it, what, size, *parameters) for it in sources)
+                    (self.close if "Normal" in what else self.equal)(found, wanted)
 
     def test_short_draws_add_up_to_a_long_one(self):
         for kind in (*RECORDED, *OWN):
@@ -102,13 +137,30 @@ class Random(MathTest):
         self.equal(points[:, 0] ^ points[:, 1], (ctypes.c_uint32 * 160).from_address(vectors)[::32])
 
     def test_each_launch_of_a_graph_draws_anew(self):
-        source, stream = self.generator("PSEUDO_XORWOW"), self.new_stream()
-        output = Device(np.zeros(10, np.float32))
-        rand.SetStream(source[0], stream)
-        launch = self.captured(stream, lambda: rand.GenerateUniform(source[0], output, 10))
-        for expected in self.draw(self.generator("PSEUDO_XORWOW"), "Uniform", 20).reshape(2, 10):
-            launch()
-            self.equal(output, expected)
+        """The first draw is captured, and a later one runs before it."""
+        for kind in ("PSEUDO_XORWOW", "PSEUDO_PHILOX4_32_10", "QUASI_SOBOL32"):
+            source, stream = self.generator(kind), self.new_stream()
+            output = Device(np.zeros(10, np.float32))
+            rand.SetStream(source[0], stream)
+            launch = self.captured(stream, partial(rand.GenerateUniform, source[0], output, 10))
+            first, *later = self.draw(self.generator(kind), "Uniform", 30).reshape(3, 10)
+            self.equal(self.draw(source, "Uniform", 10), first)
+            for expected in later:
+                launch()
+                self.equal(output, expected)
+
+    def test_a_generator_is_destroyed_while_it_draws(self):
+        source, stream = (
+            rand.output("CreateGenerator", "RNG_PSEUDO_XORWOW", at=0),
+            self.new_stream(),
+        )
+        output = Device(np.zeros(300000, np.float32))
+        rand.SetStream(source, stream)
+        rand.GenerateUniform(source, output, output.length)
+        rand.DestroyGenerator(source)
+        cuda.StreamSynchronize(stream)
+        expected = self.draw(self.generator("PSEUDO_XORWOW", True, 0), "Uniform", output.length)
+        self.equal(output, expected)
 
     def test_bad_arguments(self):
         pseudo, quasi = self.generator("PSEUDO_XORWOW"), self.generator("QUASI_SOBOL32")

@@ -22,6 +22,8 @@ struct Generator {
   curandOrdering_t order = CURAND_ORDERING_PSEUDO_DEFAULT;
   int64_t dimensions = 1;
   std::shared_ptr<Sequence> sequence;  // null after a change of the settings
+  const Capabilities* gpu = nullptr;   // where the sequence's place is kept, if not on the host
+  GeneratorMemory memory;
 
   bool isQuasirandom() const { return type >= CURAND_RNG_QUASI_DEFAULT; }
   bool isWide() const { return type >= CURAND_RNG_QUASI_SOBOL64; }

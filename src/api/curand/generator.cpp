@@ -1,7 +1,7 @@
 #include <utility>
 
 #include "api/curand/arguments.h"
-#include "math/random/sobol.h"
+#include "math/random/portable/sobol.h"
 
 namespace anywarp::math::curand {
 namespace {
@@ -67,13 +67,15 @@ std::shared_ptr<Sequence> startSequence(const Generator& generator) {
   if (generator.isQuasirandom()) {
     const bool scrambled = generator.type == CURAND_RNG_QUASI_SCRAMBLED_SOBOL32 ||
                            generator.type == CURAND_RNG_QUASI_SCRAMBLED_SOBOL64;
-    return sobolSequence(generator.isWide(), scrambled, generator.dimensions, generator.offset);
+    return Sequence::from({.engine = generator.isWide() ? Engine::Sobol64 : Engine::Sobol32,
+                           .ways = generator.dimensions,
+                           .offset = generator.offset,
+                           .scrambled = scrambled});
   }
   const PseudorandomKind& kind = kindOf(generator.type);
-  return pseudorandomSequence(
-      kind.engine, generator.seed,
-      generator.order == CURAND_ORDERING_PSEUDO_LEGACY ? kind.legacyWays : kind.ways,
-      generator.offset != 0 ? generator.offset : generator.wordsTaken);
+  return Sequence::from(
+      {kind.engine, generator.order == CURAND_ORDERING_PSEUDO_LEGACY ? kind.legacyWays : kind.ways,
+       generator.offset != 0 ? generator.offset : generator.wordsTaken, generator.seed});
 }
 
 /// As NVIDIA's counts: a turn of Philox is one step here, although an offset counts its words.
@@ -114,6 +116,10 @@ void draw(Generator& generator, const Distribution& distribution, void* output, 
   if (count == 0) {
     return;
   }
+  if (!generator.onHost) {
+    const Capabilities& device = generator.stream.capabilities();
+    change(generator, &Generator::gpu, device.reachesHostMemory ? nullptr : &device);
+  }
   if (!generator.sequence) {
     generator.sequence = startSequence(generator);
     if (isPhilox(generator) && generator.offset != 0) {
@@ -123,7 +129,10 @@ void draw(Generator& generator, const Distribution& distribution, void* output, 
   if (generator.onHost) {
     generator.sequence->draw(distribution, output, count);
   } else {
-    Sequence::draw(generator.stream, generator.sequence, distribution, addressOf(output), count);
+    dispatch(generator.stream, Draw{generator.sequence,
+                                    &generator.memory,
+                                    distribution,
+                                    {distribution.type, addressOf(output), count}});
   }
   moveOffsetOn(generator, count / unit);
 }

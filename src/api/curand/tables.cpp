@@ -1,6 +1,6 @@
 // Sobol's tables, for kernels that use curand_kernel.h. Each is made when first asked for.
 #include "api/curand/arguments.h"
-#include "math/random/sobol.h"
+#include "math/random/portable/sobol.h"
 
 namespace anywarp::math::curand {
 namespace {

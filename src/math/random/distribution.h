@@ -1,15 +1,14 @@
-// Turns random words into numbers of a distribution.
 #pragma once
 
-#include <array>
 #include <vector>
 
+#include "math/random/portable/variates.h"
 #include "math/type.h"
 
 namespace anywarp::math {
 
 struct Distribution {
-  enum class Shape { Bits, Uniform, Normal, LogNormal, Poisson };
+  using Shape = DistributionShape;
 
   Shape shape;
   Type type;  // I32 or I64 for what is unsigned
@@ -19,25 +18,10 @@ struct Distribution {
   bool isNormal() const { return shape == Shape::Normal || shape == Shape::LogNormal; }
 
   template <typename T>
-  T fromStandardNormal(T value) const {
-    value = static_cast<T>(mean) + static_cast<T>(deviation) * value;
-    return shape == Shape::LogNormal ? std::exp(value) : value;
+  Reals<T> reals() const {
+    return {shape, static_cast<T>(mean), static_cast<T>(deviation)};
   }
 };
-
-/// These are in (0, 1].
-inline float uniformFloat(uint32_t word) { return static_cast<float>(word) * 0x1p-32F + 0x1p-33F; }
-inline double uniformDouble(uint32_t word) { return (word + 1.0) * 0x1p-32; }
-inline double uniformDouble(uint64_t bits53) {
-  return static_cast<double>(bits53) * 0x1p-53 + 0x1p-54;
-}
-
-/// Two independent standard normal numbers from two uniform ones.
-std::array<float, 2> boxMuller(float u, float v);
-std::array<double, 2> boxMuller(double u, double v);
-
-/// The standard normal quantile of the middle of interval `index`, of 2^`bits` equal ones.
-double normalQuantile(uint64_t index, int bits);
 
 /// Inverts the distribution function, so one word gives one number, from any generator.
 class PoissonTable {
@@ -45,8 +29,12 @@ class PoissonTable {
   explicit PoissonTable(double mean);
 
   uint32_t operator()(uint32_t word) const;
+  /// For each number past that of the word 0, the least word that gives at least that number.
+  std::vector<uint32_t> thresholds() const;
 
  private:
+  double levelOf(uint32_t word) const { return (word + 0.5) * 0x1p-32 * cumulative_.back(); }
+
   uint32_t least_;
   std::vector<double> cumulative_;
 };

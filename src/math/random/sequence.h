@@ -4,22 +4,45 @@
 #include <memory>
 #include <mutex>
 
+#include "math/dispatch.h"
 #include "math/random/distribution.h"
-#include "math/stream.h"
+#include "math/random/generator_memory.h"
 
 namespace anywarp::math {
 
+enum class Engine { Xorwow, Mrg32k3a, Philox, Twister, Sobol32, Sobol64 };
+
+/// Which sequence it is, and where it starts.
+struct SequenceStart {
+  bool isQuasirandom() const { return engine >= Engine::Sobol32; }
+
+  Engine engine;
+  /// So many subsequences take turns. Sobol's are dimensions: a draw gives all its points' first
+  /// coordinates, then all their second ones, and so on.
+  int64_t ways;
+  uint64_t offset;  // in numbers of one word each, or in points
+  uint64_t seed = 0;
+  bool scrambled = false;
+};
+
+/// The host keeps its place in here, and kernels keep theirs in a GeneratorMemory.
 class Sequence {
  public:
   /// Runs tasks 0 to `count` - 1, on any threads.
   using Share = std::function<void(int64_t count, const std::function<void(int64_t)>& task)>;
 
+  static std::shared_ptr<Sequence> from(const SequenceStart& start);
   virtual ~Sequence() = default;
 
   /// Into the host's memory, at once.
   void draw(const Distribution& distribution, void* output, int64_t count);
-  static void draw(const Stream& stream, std::shared_ptr<Sequence> sequence,
-                   const Distribution& distribution, Address output, int64_t count);
+  void draw(const Distribution& distribution, const HostVector& output, const Share& share);
+
+  const SequenceStart start;
+  const uint64_t number;  // above zero, and above that of each earlier sequence
+
+ protected:
+  explicit Sequence(const SequenceStart& start);
 
  private:
   virtual void fill(const Distribution& distribution, const HostVector& output,
@@ -28,14 +51,17 @@ class Sequence {
   std::mutex mutex_;
 };
 
-enum class Engine { Xorwow, Mrg32k3a, Philox, Twister };
+/// All draws from one sequence must be on the host, or all on one GPU.
+struct Draw {
+  std::shared_ptr<Sequence> sequence;
+  GeneratorMemory* memory;
+  Distribution distribution;
+  Vector output;
 
-/// `ways` subsequences take turns. `offset` counts numbers of one word each.
-std::shared_ptr<Sequence> pseudorandomSequence(Engine engine, uint64_t seed, int64_t ways,
-                                               uint64_t offset);
-
-/// A draw gives all its points' first coordinates, then all their second ones, and so on.
-std::shared_ptr<Sequence> sobolSequence(bool wide, bool scrambled, int64_t dimensions,
-                                        uint64_t offset);
+  const char* name() const { return "random numbers"; }
+  double cost() const { return 10.0 * output.size; }
+  void computeOnHost(Host& host) const;
+  void launchKernels(const Stream& stream) const;
+};
 
 }  // namespace anywarp::math

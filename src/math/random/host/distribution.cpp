@@ -3,23 +3,22 @@
 #include <algorithm>
 #include <numbers>
 #include <numeric>
+#include <ranges>
 
 namespace anywarp::math {
-namespace {
 
 template <typename T>
-std::array<T, 2> polarNormals(T u, T v) {
+std::array<T, 2> boxMuller(T u, T v) {
   const T radius = std::sqrt(-2 * std::log(u));
   const T angle = 2 * std::numbers::pi_v<T> * v;
   return {radius * std::sin(angle), radius * std::cos(angle)};
 }
 
-}  // namespace
+template std::array<float, 2> boxMuller(float, float);
+template std::array<double, 2> boxMuller(double, double);
 
-std::array<float, 2> boxMuller(float u, float v) { return polarNormals(u, v); }
-std::array<double, 2> boxMuller(double u, double v) { return polarNormals(u, v); }
-
-double normalQuantile(uint64_t index, int bits) {
+template <typename T>
+T normalQuantile(uint64_t index, int bits) {
   const uint64_t mirrored = (uint64_t{1} << bits) - 1 - index;
   const double tail = std::ldexp(static_cast<double>(std::min(index, mirrored)) + 0.5, -bits);
   // Abramowitz and Stegun 26.2.22 is within 0.003, and each of Halley's steps cubes the error.
@@ -30,8 +29,11 @@ double normalQuantile(uint64_t index, int bits) {
     const double newton = (std::erfc(-x / std::numbers::sqrt2) / 2 - tail) / density;
     x -= newton / (1 + x * newton / 2);
   }
-  return index < mirrored ? x : -x;
+  return static_cast<T>(index < mirrored ? x : -x);
 }
+
+template float normalQuantile(uint64_t, int);
+template double normalQuantile(uint64_t, int);
 
 PoissonTable::PoissonTable(double mean) {
   // Beyond this there is less than a word can tell.
@@ -46,9 +48,20 @@ PoissonTable::PoissonTable(double mean) {
 }
 
 uint32_t PoissonTable::operator()(uint32_t word) const {
-  const double level = (word + 0.5) * 0x1p-32 * cumulative_.back();
-  return least_ +
-         static_cast<uint32_t>(std::ranges::lower_bound(cumulative_, level) - cumulative_.begin());
+  const auto reached = std::ranges::lower_bound(cumulative_, levelOf(word));
+  return least_ + static_cast<uint32_t>(reached - cumulative_.begin());
+}
+
+std::vector<uint32_t> PoissonTable::thresholds() const {
+  std::vector<uint32_t> found;
+  for (const double share : cumulative_) {
+    if (share >= levelOf(0) && share < levelOf(UINT32_MAX)) {
+      const auto words = std::views::iota(int64_t{0}, int64_t{1} << 32);
+      found.push_back(*std::ranges::partition_point(
+          words, [&](uint32_t word) { return levelOf(word) <= share; }));
+    }
+  }
+  return found;
 }
 
 }  // namespace anywarp::math

@@ -1,13 +1,25 @@
 #include "math/random/sequence.h"
 
-#include "math/dispatch.h"
+#include <atomic>
+
 #include "math/host/host.h"
+#include "math/random/host/sequences.h"
 
 namespace anywarp::math {
+namespace {
+
+constinit std::atomic<uint64_t> lastSequenceNumber = 0;
+
+}  // namespace
+
+Sequence::Sequence(const SequenceStart& start) : start(start), number(++lastSequenceNumber) {}
+
+std::shared_ptr<Sequence> Sequence::from(const SequenceStart& start) {
+  return start.isQuasirandom() ? sobolSequence(start) : pseudorandomSequence(start);
+}
 
 void Sequence::draw(const Distribution& distribution, void* output, int64_t count) {
-  const std::scoped_lock lock(mutex_);
-  fill(distribution, {distribution.type, static_cast<std::byte*>(output), count},
+  draw(distribution, {distribution.type, static_cast<std::byte*>(output), count},
        [](int64_t tasks, const auto& task) {
          for (int64_t index = 0; index < tasks; ++index) {
            task(index);
@@ -15,16 +27,16 @@ void Sequence::draw(const Distribution& distribution, void* output, int64_t coun
        });
 }
 
-void Sequence::draw(const Stream& stream, std::shared_ptr<Sequence> sequence,
-                    const Distribution& distribution, Address output, int64_t count) {
-  dispatchToHost(
-      stream, "random numbers", 10.0 * count, [=, sequence = std::move(sequence)](Host& host) {
-        const std::scoped_lock lock(sequence->mutex_);
-        sequence->fill(distribution, host.write(Vector{distribution.type, output, count}),
-                       [&](int64_t tasks, const auto& task) {
-                         host.forEach(tasks, [&](Host& /*task*/, int64_t index) { task(index); });
-                       });
-      });
+void Sequence::draw(const Distribution& distribution, const HostVector& output,
+                    const Share& share) {
+  const std::scoped_lock lock(mutex_);
+  fill(distribution, output, share);
+}
+
+void Draw::computeOnHost(Host& host) const {
+  sequence->draw(distribution, host.write(output), [&](int64_t tasks, const auto& task) {
+    host.forEach(tasks, [&](Host& /*task*/, int64_t index) { task(index); });
+  });
 }
 
 }  // namespace anywarp::math

@@ -1,11 +1,11 @@
-#include "math/random/sobol.h"
+#include "math/random/portable/sobol.h"
 
 #include <bit>
 #include <random>
 #include <utility>
 
 #include "math/host/host.h"
-#include "math/random/sequence.h"
+#include "math/random/host/sequences.h"
 
 namespace anywarp::math {
 namespace {
@@ -22,40 +22,31 @@ constexpr SobolSeed kSobolSeeds[kSobolDimensions] = {
 
 class Sobol final : public Sequence {
  public:
-  Sobol(bool wide, bool scrambled, int64_t dimensions, uint64_t offset)
-      : wide_(wide), scrambled_(scrambled), count_(dimensions), position_(offset) {}
+  explicit Sobol(const SequenceStart& start)
+      : Sequence(start),
+        wide_(start.engine == Engine::Sobol64),
+        count_(start.ways),
+        position_(start.offset) {}
 
  private:
   void fill(const Distribution& distribution, const HostVector& output,
             const Share& share) override {
-    using Shape = Distribution::Shape;
     while (std::ssize(dimensions_) < count_) {
-      dimensions_.emplace_back(dimensions_.size(), scrambled_);
+      dimensions_.emplace_back(dimensions_.size(), start.scrambled);
     }
     const auto upper = [](uint64_t bits) { return static_cast<uint32_t>(bits >> 32); };
-    const auto normal = [&](uint64_t bits, int width) {
-      return normalQuantile(bits >> (64 - width), width);
+    const auto walkReals = [&](const auto& reals) {
+      walk(output, share, [&](uint64_t bits) { return realOfCoordinate(reals, bits, wide_); });
     };
-    const bool single = distribution.type == Type::F32;
-    if (distribution.shape == Shape::Bits) {
+    if (distribution.shape == DistributionShape::Bits) {
       wide_ ? walk(output, share, [](uint64_t bits) { return bits; }) : walk(output, share, upper);
-    } else if (distribution.shape == Shape::Poisson) {
+    } else if (distribution.shape == DistributionShape::Poisson) {
       const PoissonTable table(distribution.mean);
       walk(output, share, [&](uint64_t bits) { return table(upper(bits)); });
-    } else if (distribution.shape == Shape::Uniform && single) {
-      walk(output, share, [&](uint64_t bits) { return uniformFloat(upper(bits)); });
-    } else if (distribution.shape == Shape::Uniform) {
-      walk(output, share, [&](uint64_t bits) {
-        return wide_ ? uniformDouble(bits >> 11) : uniformDouble(upper(bits));
-      });
-    } else if (single) {
-      walk(output, share, [&](uint64_t bits) {
-        return distribution.fromStandardNormal(static_cast<float>(normal(bits, 32)));
-      });
+    } else if (distribution.type == Type::F32) {
+      walkReals(distribution.reals<float>());
     } else {
-      walk(output, share, [&](uint64_t bits) {
-        return distribution.fromStandardNormal(normal(bits, wide_ ? 53 : 32));
-      });
+      walkReals(distribution.reals<double>());
     }
     position_ += output.size / count_;
   }
@@ -84,7 +75,6 @@ class Sobol final : public Sequence {
   }
 
   bool wide_;
-  bool scrambled_;
   int64_t count_;
   uint64_t position_;
   std::vector<SobolDimension> dimensions_;
@@ -120,9 +110,8 @@ SobolDimension::SobolDimension(int64_t index, bool scrambled) {
   }
 }
 
-std::shared_ptr<Sequence> sobolSequence(bool wide, bool scrambled, int64_t dimensions,
-                                        uint64_t offset) {
-  return std::make_shared<Sobol>(wide, scrambled, dimensions, offset);
+std::shared_ptr<Sequence> sobolSequence(const SequenceStart& start) {
+  return std::make_shared<Sobol>(start);
 }
 
 }  // namespace anywarp::math
