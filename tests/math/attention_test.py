@@ -3,13 +3,16 @@
 import resource
 import unittest
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
-from graphs import Graph
-from harness import Device, MathTest, random, wide
+from graphs import Graph, run_plan
+from harness import ON_GPU, Device, MathTest, cuda, random, wide
+from tensors import dnn
 
 f16, f32 = np.float16, np.float32
 SCALE, KEPT = 0.7, 0.75
+HIGH_WATER = "cudaMemPoolAttrUsedMemHigh"
 
 
 @dataclass
@@ -116,14 +119,14 @@ class Attention:
             self.kept = self.draws(graph, graph.output(self.square))
             p = self.dropped(graph, p, self.kept)
         graph.multiply(p, v, m, k=n, out=self.tensor(graph, "o"))
-        graph.run()
+        return graph
 
     def forward_as_one_operation(self):
         graph, q, k, v, m, n = self.start()
         o, stats = self.tensor(graph, "o"), self.tensor(graph, "stats")
         inputs = {"QDESC": q, "KDESC": k, "VDESC": v, "SEQ_LEN_QDESC": m, "SEQ_LEN_KVDESC": n}
         graph.add("SDPA_FWD", ODESC=o, STATSDESC=stats, SCALEDESC=graph.scalar(SCALE), **inputs)
-        graph.run()
+        return graph
 
     def backward(self):
         graph, q, k, v, m, n = self.start()
@@ -147,7 +150,7 @@ class Attention:
                 graph.reduce("ADD", product, out)
         whole = graph.multiply(ds, k, m, k=n, out=graph.output(q.shape))
         graph.apply("IDENTITY", whole, out=self.tensor(graph, "dq"))
-        graph.run()
+        return graph
 
     def got(self, name):
         return self.memory[name].get().reshape(self.arrays[name].shape)
@@ -185,8 +188,8 @@ LENGTHS = ([150, 0, 129, 3], [70, 5, 141, 0])
 class Attentions(MathTest):
     def check(self, case, forward=Attention.forward):
         attention = Attention(case)
-        forward(attention)
-        attention.backward()
+        forward(attention).run()
+        attention.backward().run()
         expected = attention.expected()
         for name in ("o", "dq", "dkv"):
             self.close(attention.got(name), expected[name], 50)
@@ -224,15 +227,36 @@ class Attentions(MathTest):
         for case in (Case(groups=2), *(Case(batch=4, lengths=LENGTHS, ragged=it) for it in (0, 1))):
             self.check(case, Attention.forward_as_one_operation)
 
+    def test_bands_of_rows_and_runs_of_heads(self):
+        """A GPU takes up to 2^18 of these scores at once."""
+        lengths = ([600, 449], [530, 600])
+        self.check(Case(600, 600, 2, 1, causal=True, lengths=lengths, ragged=True))
+        self.check(Case(220, 230, 6, 2, 1, dropout=True))
+
+    def test_a_captured_graph_reads_the_lengths_when_it_is_launched(self):
+        attention, on = Attention(Case(batch=4, lengths=LENGTHS)), dnn.output("Create")
+        dnn.SetStream(on, stream := self.new_stream())
+        graph = attention.forward()
+        launch = self.captured(stream, partial(run_plan, graph.plan(), graph.addresses, on))
+        attention.lengths[0] = 7, 150, 0, 65
+        lengths = attention.lengths[0]
+        cuda.Memcpy(graph.addresses[1], lengths, lengths.nbytes, "cudaMemcpyHostToDevice")
+        launch()
+        self.close(attention.got("o"), attention.expected()["o"], 50)
+
     def test_no_matrix_of_scores_is_ever_whole(self):
         def peak_bytes():
+            if ON_GPU:
+                return cuda.output("MemPoolGetAttribute", pool, HIGH_WATER)
             return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss << 10
 
-        tokens = 6000
+        # A pool is measured exactly, so that fewer tokens show it.
+        pool, tokens = cuda.output("DeviceGetDefaultMemPool", 0, at=0), 2000 if ON_GPU else 6000
+        cuda.MemPoolSetAttribute(pool, HIGH_WATER, np.int64(0))
         attention = Attention(Case(tokens, tokens, 1, 1, 1, causal=True))
         before = peak_bytes()
-        attention.forward()
-        attention.backward()
+        attention.forward().run()
+        attention.backward().run()
         self.assertTrue(np.isfinite(attention.got("dkv")).all())
         self.assertLess(peak_bytes() - before, tokens * tokens * 4 / 2)
 

@@ -5,8 +5,9 @@ import math
 import unittest
 
 import numpy as np
+from attention_test import LENGTHS, Attention, Case
 from graphs import Graph, child, node, run_plan
-from harness import MathTest, random, wide
+from harness import ON_GPU, Device, MathTest, random, wide
 from tensors import dnn
 
 f32 = np.float32
@@ -110,6 +111,15 @@ class Operations(MathTest):
         with np.errstate(over="ignore"):
             np.testing.assert_allclose(y.get(), np.exp(x), rtol=1e-6)
 
+    def test_remainders_are_exact(self):
+        a, b = np.array([1e300, -7.5, 0.3, 6, np.inf]), np.array([[3.1], [-1e-200], [0], [np.inf]])
+        graph = Graph()
+        rest = graph.apply("MOD", graph.given(a[None]), graph.given(b))
+        y = graph.reduce("ADD", rest, graph.output(rest.shape, np.float64))
+        graph.run()
+        with np.errstate(invalid="ignore"):
+            self.equal(y.get(), np.fmod(a, b))
+
     def test_every_reduction_over_any_axes(self):
         x = 1 + random(f32, 2, 3, 131, 7) / 16
         x[0, 0, 0, :2] = 0, -2
@@ -129,6 +139,21 @@ class Operations(MathTest):
                 c = graph.multiply(*given, out=graph.output((2, m, n)))
                 graph.run()
                 self.close(c.get(), wide(a) @ b)
+
+    def test_a_product_of_halves_has_sums_of_floats(self):
+        graph, a, b = Graph(), random(np.float16, 2, 70, 40), random(np.float16, 2, 66, 40)
+        c = graph.output((2, 70, 66))
+        graph.multiply(graph.given(a), graph.transpose(graph.given(b)), out=c)
+        graph.run()
+        self.close(c.get(), wide(a) @ b.mT)
+
+    def test_attention_in_halves_throughout(self):
+        """A GPU then rounds the shares to halves, for its matrix cores."""
+        attention = Attention(Case(batch=4, width=32, lengths=LENGTHS, ragged=True, groups=2))
+        attention.arrays["o"] = attention.arrays["o"].astype(np.float16)
+        attention.memory["o"] = Device(attention.arrays["o"].ravel(), 5000)
+        attention.forward_as_one_operation().run()
+        self.close(attention.got("o"), attention.expected()["o"], 2)
 
     def test_lengths_shorten_a_product(self):
         graph, a, b = Graph(), random(f32, 3, 4, 5), random(f32, 3, 5, 6)
@@ -160,6 +185,55 @@ class Operations(MathTest):
         graph.run()
         centred = wide(values) - wide(values).mean((0, 1))
         self.close(y.get(), values @ (centred.mT @ centred) + [[[0]], [[1]]])
+
+    def test_virtual_tensors_that_are_larger_than_any_given(self):
+        """A GPU cuts each sum's operand into parts of 2^18 elements, along any axes."""
+        for shape, kept in (
+            ((1, 1, 700, 500), (1, 1, 1, 500)),
+            ((1, 1, 9, 40000), (1, 1, 1, 1)),
+            ((2, 10, 250, 260), (2, 2, 250, 1)),
+            ((3, 8, 200, 200), (1, 4, 1, 200)),
+        ):
+            graph, (*members, m, n) = Graph(), shape
+            a, b = random(f32, *members, m, 1), random(f32, 1, 1, 1, n)
+            x = graph.apply("ABS", graph.apply("ADD", graph.given(a), graph.given(b)))
+            y = graph.reduce("ADD", x, graph.output(kept))
+            graph.run()
+            groups = [size for it in zip(kept, np.array(shape) // kept, strict=True) for size in it]
+            self.close(y.get(), np.abs(wide(a) + b).reshape(groups).sum((1, 3, 5, 7)), 4)
+
+    def test_a_virtual_factor_that_is_larger_than_any_given(self):
+        graph, a, b, x = Graph(), random(f32, 600, 1), random(f32, 1, 500), random(f32, 2, 600)
+        square = graph.apply("ADD", graph.given(a), graph.given(b))
+        wider = graph.multiply(graph.given(x), square, out=graph.output((2, 500)))
+        taller = graph.multiply(square, graph.transpose(graph.given(b)))
+        turned = graph.apply("NEG", graph.transpose(taller), out=graph.output((1, 600)))
+        graph.run()
+        self.close(wider.get(), x @ (wide(a) + b))
+        self.close(turned.get(), -b @ (wide(a) + b).T)
+
+    def test_more_members_than_a_grid_has_rows(self):
+        graph, x = Graph(), random(f32, 3, 22000, 1, 2)
+        y = graph.reduce("MAX", graph.given(x), graph.output((3, 22000, 1, 1)))
+        graph.run()
+        self.equal(y.get(), x.max(3, keepdims=True))
+
+    def test_results_are_rounded_to_their_types_and_saturate(self):
+        x = f32([[-1e10, -200, -2.5, 0.4, 1.5, 200, 1e10, np.nan]])
+        for dtype in (np.int8, np.int32, np.int64):
+            graph, limits = Graph(), np.iinfo(dtype)
+            y = graph.reduce("ADD", graph.given(x), graph.output(x.shape, dtype))
+            graph.run()
+            self.equal(y.get(), np.nan_to_num(wide(x)).round().clip(limits.min, limits.max))
+
+    def test_the_longest_chain_of_operations(self):
+        graph = Graph()
+        one, y = graph.scalar(1, 2), graph.reduce("ADD", graph.given(f32([[1, 2]])))
+        for _ in range(998):
+            y = graph.apply("ADD", y, one)
+        y = graph.apply("NEG", y, out=graph.output((1, 1)))
+        graph.run()
+        self.equal(y.get(), -1001)
 
     def test_a_reshape_is_a_view_of_memory(self):
         graph, x = Graph(), random(np.float16, 2, 3, 20)
@@ -254,6 +328,18 @@ class Plans(MathTest):
         uniform = ("RNG_DISTRIBUTION", "RNG_DISTRIBUTION_UNIFORM")
         options = child(node("RNG", "RNG", DISTRIBUTION=uniform))
         refused("NOT_SUPPORTED", lambda it: it.add("RNG", YDESC=y, DESC=options))
+
+    @unittest.skipUnless(ON_GPU, "the host allocates later, in the stream's turn")
+    def test_a_temporary_that_does_not_fit_is_an_error_and_no_more(self):
+        graph, side = Graph(), 1 << 20
+        square = graph.apply("ADD", *(graph.output(it) for it in ((1, side, 1), (1, 1, side))))
+        view = graph.reshape(square, graph.tensor((2, side // 2, side)))
+        graph.reduce("ADD", view, graph.output((1, 1, 1)))
+        with self.fails(dnn, "STATUS_ALLOC_FAILED"):
+            graph.run()
+        self.graph.multiply(self.x, self.x, out=self.y)
+        self.graph.run()
+        self.close(self.y.get(), wide(self.a) @ self.a)
 
     def test_shapes_cannot_be_overridden(self):
         self.graph.multiply(self.x, self.x, out=self.y)

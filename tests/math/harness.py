@@ -92,6 +92,9 @@ class Library:
 
 
 cuda = Library("cudart", "cuda_runtime_api.h", "cuda")
+ON_GPU = not cuda.output(
+    "DeviceGetAttribute", "cudaDevAttrHostNativeAtomicSupported", 0, at=0, dtype=np.int32
+)
 
 
 class Device:

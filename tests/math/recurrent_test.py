@@ -1,13 +1,33 @@
 """cuDNN's recurrent networks, against their equations applied to one sequence at a time."""
 
+import operator
 import unittest
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from harness import Device, random, wide
-from tensors import Tensor, TensorTest, described, dnn, gradient, handle, unset
+from tensors import TYPES, Tensor, TensorTest, described, dnn, gradient, handle, unset
 
 f32 = np.float32
-LENGTHS, INPUT, HIDDEN = (2, 3, 1), 2, 3
+
+
+@dataclass
+class Form:
+    lengths: tuple = (2, 3, 1)
+    longest: int = 3
+    input: int = 2
+    hidden: int = 3
+    dtype: type = f32
+    layout: str = "BATCH_MAJOR_UNPACKED"
+
+    def stored(self, values):
+        """From an array with a row for each sequence."""
+        if "BATCH" in self.layout:
+            return values
+        values = values.swapaxes(0, 1)
+        present = np.arange(self.longest)[:, None] < self.lengths
+        return values[present] if "_PACKED" in self.layout else values
 
 
 def logistic(x):
@@ -27,15 +47,20 @@ def step(cell, fresh, carried, h, c):
 
 
 class Network:
-    def __init__(self, cell, bias, directions, output=HIDDEN, dropout=None):
-        self.cell, self.directions, self.output = cell, directions, output
+    """Its arrays have a row for each sequence, and its tensors the layout of its form."""
+
+    def __init__(self, cell, bias, directions, output=None, dropout=None, form=None, on=handle):
+        self.form = form = form or Form()
+        self.cell, self.directions, self.output = cell, directions, output or form.hidden
+        self.on, self.call, self.size = on, operator.call, np.dtype(form.dtype).itemsize
         self.gates = {"LSTM": 4, "GRU": 3}.get(cell, 1)
-        settings = (0, cell, bias, directions - 1, 0, 0, 0, 0, INPUT, HIDDEN, output, 2, dropout, 0)
+        kinds = (cell, bias, directions - 1, 0, *[TYPES[form.dtype]] * 2, 0)
+        settings = (0, *kinds, form.input, form.hidden, self.output, 2, dropout, 0)
         self.descriptor = described("RNN", *settings, setter="SetRNNDescriptor_v8")
         self.bytes = dnn.output("GetRNNWeightSpaceSize", handle, self.descriptor)
-        matrices = range(2 * self.gates + (output != HIDDEN))
+        matrices = range(2 * self.gates + (self.output != form.hidden))
         self.places = [[[*self.find(p, it)] for it in matrices] for p in range(2 * directions)]
-        self.x, self.y = (self.sequences(size) for size in (INPUT, directions * output))
+        self.x, self.y = (self.sequences(size) for size in (form.input, directions * self.output))
 
     def find(self, *which):
         """The indices of a matrix's elements, and of its bias's."""
@@ -44,17 +69,18 @@ class Network:
             np.zeros((2, 1), int),
         )
         outputs = (layouts[0], addresses[0], layouts[1], addresses[1])
-        dnn.GetRNNWeightParams(handle, self.descriptor, which[0], self.bytes, 4, which[1], *outputs)
+        dnn.GetRNNWeightParams(handle, self.descriptor, which[0], self.bytes, 8, which[1], *outputs)
         for layout, (address,) in zip(layouts, addresses, strict=True):
             sizes = np.zeros(3, np.int32)
             dnn.GetTensorNdDescriptor(layout, 3, None, np.zeros(1, np.int32), sizes, None)
-            yield (
-                (address // 4 - 1 + np.arange(sizes.prod())).reshape(sizes[1:]) if address else None
-            )
+            first = (address - 8) // self.size
+            yield (first + np.arange(sizes.prod())).reshape(sizes[1:]) if address else None
 
     def sequences(self, size):
-        layout = "RNN_DATA_LAYOUT_BATCH_MAJOR_UNPACKED"
-        return described("RNNData", 0, layout, 3, 3, size, np.int32(LENGTHS), f32(0))
+        form = self.form
+        kinds = (TYPES[form.dtype], f"RNN_DATA_LAYOUT_{form.layout}")
+        sizes = (form.longest, len(form.lengths), size, np.int32(form.lengths))
+        return described("RNNData", *kinds, *sizes, form.dtype(0))
 
     def run_pass(self, index, weights, inputs, h, c):
         outputs, order = [], slice(None, None, -1 if index % self.directions else 1)
@@ -65,13 +91,19 @@ class Network:
                 for number, (matrix, bias) in enumerate(self.places[index][: 2 * self.gates])
             ]
             h, c = step(self.cell, *np.split(np.array(shares), 2), h, c)
-            h = h if self.output == HIDDEN else weights[self.places[index][-1][0]] @ h
+            h = h if self.output == self.form.hidden else weights[self.places[index][-1][0]] @ h
             outputs.append(h)
         return np.array(outputs)[order], h, c
 
     def results(self, x, h, c, weights):
-        y, h, c = np.zeros((3, 3, self.directions * self.output)), h.copy(), c.copy()
-        for member, length in enumerate(LENGTHS):
+        y, h, c = (
+            np.zeros((*x.shape[:2], self.directions * self.output), x.dtype),
+            h.copy(),
+            c.copy(),
+        )
+        for member, length in enumerate(self.form.lengths):
+            if length == 0:
+                continue
             inputs = x[member, :length]
             for layer in np.arange(2 * self.directions).reshape(2, -1):
                 parts = [
@@ -83,46 +115,34 @@ class Network:
         return (y, h, c) if self.cell == "LSTM" else (y, h)
 
     def operands(self):
-        passes = 2 * self.directions
-        shapes = (3, 3, INPUT), (passes, 3, self.output), (passes, 3, HIDDEN), (self.bytes // 4,)
-        return [random(f32, *shape) for shape in shapes]
+        form, states = self.form, (2 * self.directions, len(self.form.lengths))
+        shapes = (
+            (states[1], form.longest, form.input),
+            (*states, self.output),
+            (*states, form.hidden),
+        )
+        return [random(form.dtype, *shape) for shape in (*shapes, (self.bytes // self.size,))]
 
     def forward(self, x, h, c, weights, mode="FWD_MODE_TRAINING"):
         size = dnn.output("GetRNNTempSpaceSizes", handle, self.descriptor, mode, self.x, None)
-        self.spaces = (0, None, size, Device(np.zeros(size, np.int8)))
-        y, hy, cy = (
-            unset(f32, it) for it in ((3, 3, self.directions * self.output), h.shape, c.shape)
-        )
-        tensors = (
-            self.x,
-            Tensor(x),
-            self.y,
-            y,
-            *Tensor(h),
-            hy,
-            *Tensor(c),
-            cy,
-            self.bytes,
-            Tensor(weights),
-        )
-        dnn.RNNForward(handle, self.descriptor, mode, None, *tensors, *self.spaces)
+        self.spaces = (0, None, size, Device(np.full(size, -1, np.int8)))
+        x = self.form.stored(x)
+        shapes = ((*x.shape[:-1], self.directions * self.output), h.shape, c.shape)
+        y, hy, cy = (unset(x.dtype, it) for it in shapes)
+        states = (*Tensor(h), hy, *Tensor(c), cy)
+        data = (self.x, Tensor(x), self.y, y, *states, self.bytes, Tensor(weights))
+        self.call(dnn.RNNForward, self.on, self.descriptor, mode, None, *data, *self.spaces)
         return y, hy, cy
 
-    def backward(self, x, h, c, weights, dy, dhy, dcy):
-        """The weights' gradient is added to the weights."""
-        dx, dh, dc, sums = (
-            unset(f32, x.shape),
-            unset(f32, h.shape),
-            unset(f32, c.shape),
-            Tensor(weights),
-        )
+    def backward(self, x, h, c, weights, dy, dhy, dcy, mode="WGRAD_MODE_ADD"):
+        """By default, the weights' gradient is added to the weights."""
+        x, dy, sums = self.form.stored(x), self.form.stored(dy), Tensor(weights)
+        dx, dh, dc = (unset(it.dtype, it.shape) for it in (x, h, c))
         states = (*Tensor(h), Tensor(dhy), dh, *Tensor(c), Tensor(dcy), dc)
         data = (self.y, None, Tensor(dy), self.x, dx, *states, self.bytes, Tensor(weights))
-        dnn.RNNBackwardData_v8(handle, self.descriptor, None, *data, *self.spaces)
-        operands = (self.x, Tensor(x), *Tensor(h), self.y, None, self.bytes, sums)
-        dnn.RNNBackwardWeights_v8(
-            handle, self.descriptor, "WGRAD_MODE_ADD", None, *operands, *self.spaces
-        )
+        self.call(dnn.RNNBackwardData_v8, self.on, self.descriptor, None, *data, *self.spaces)
+        operands = (self.x, Tensor(x), *Tensor(h), self.y, None, self.bytes, sums, *self.spaces)
+        self.call(dnn.RNNBackwardWeights_v8, self.on, self.descriptor, mode, None, *operands)
         return dx, dh, dc, sums
 
 
@@ -157,6 +177,50 @@ class Recurrent(TensorTest):
         ]:
             with self.subTest(settings):
                 self.check(Network(*settings))
+
+    def check_along_a_direction(self, network):
+        """Each gradient's product with a random change is the slope along that change."""
+        form, count = network.form, 3 if network.cell == "LSTM" else 2
+        operands = network.operands()
+        operands[3] /= form.dtype(form.hidden**0.5)
+        exact = [*map(wide, operands)]
+        expected = network.results(*exact)
+        results = network.forward(*operands)
+        for actual, wanted in zip(results, (form.stored(expected[0]), *expected[1:]), strict=False):
+            self.close(actual, wanted)
+
+        errors = [random(form.dtype, *it.shape) for it in (expected[0], *operands[1:3])]
+        gradients = network.backward(*operands, *errors, "WGRAD_MODE_SET")
+        for index in (*range(count), 3):
+            change = random(np.float64, *exact[index].shape)
+            # A complex step has no difference that could cancel.
+            moved = network.results(
+                *(it + 1j * (1e-20 * change if at == index else 0) for at, it in enumerate(exact))
+            )
+            slope = sum((a.imag * b).sum() for a, b in zip(moved, errors, strict=False)) * 1e20
+            terms = wide(gradients[index].get()) * (change if index else form.stored(change))
+            bound = 20 * float(np.finfo(form.dtype).eps) * np.linalg.norm(terms)
+            self.assertAlmostEqual(terms.sum(), slope, delta=bound)
+
+    def test_each_layout_and_type_over_several_blocks(self):
+        ragged = (4, 0, 2, 4, 1, 3) * 3
+        packed = Form((5, 5, 4, 2, 1, 1), 5, 9, 70, np.float64, "SEQ_MAJOR_PACKED")
+        for cell, output, form in (
+            ("LSTM", 20, Form(ragged, 6, 66, 35, f32, "SEQ_MAJOR_UNPACKED")),
+            ("GRU", None, packed),
+            ("LSTM", None, Form(ragged, 4, 8, 16, np.float16)),
+            ("RNN_TANH", None, Form((2, 1) * 260, 2, 1, 2)),
+        ):
+            with self.subTest(cell, form=form.layout, dtype=form.dtype):
+                network = Network(cell, "RNN_DOUBLE_BIAS", 2, output, form=form)
+                self.check_along_a_direction(network)
+
+    def test_each_step_in_a_graph(self):
+        on, stream = dnn.output("Create"), self.new_stream()
+        dnn.SetStream(on, stream)
+        network = Network("GRU", "RNN_DOUBLE_BIAS", 2, on=on)
+        network.call = lambda *call: self.captured(stream, partial(*call))()
+        self.check_along_a_direction(network)
 
     def test_dropout_follows_its_seed_and_keeps_the_mean(self):
         """With positive weights the network is linear."""

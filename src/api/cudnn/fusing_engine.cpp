@@ -201,8 +201,12 @@ class Translator {
     const ValueId weights = add(square, applying(Kind::Exponential, {lowered}));
     const ValueId sums = add(column, reducing(Kind::Add, weights));
     const ValueId shares = add(square, applying(Kind::Divide, {weights, sums}));
-    define(node.child(CUDNN_ATTR_OPERATION_SDPA_FWD_ODESC),
-           {.step = Step::Product, .operands = {shares, v}, .lengths = {queries, kNoValue, keys}});
+    const ValueId o = define(
+        node.child(CUDNN_ATTR_OPERATION_SDPA_FWD_ODESC),
+        {.step = Step::Product, .operands = {shares, v}, .lengths = {queries, kNoValue, keys}});
+    if (const Type type = values[o].layout.type; type == Type::F16 || type == Type::BF16) {
+      values[shares].layout.type = type;  // they need no more digits than the result has
+    }
     if (node.has(CUDNN_ATTR_OPERATION_SDPA_FWD_STATSDESC)) {
       define(node.child(CUDNN_ATTR_OPERATION_SDPA_FWD_STATSDESC),
              applying(Kind::Add, {greatest, add(column, applying(Kind::Logarithm, {sums}))}));
@@ -291,7 +295,7 @@ class FusingEngine final : public Engine {
         bound[place].address = pack.addressOf(id);
       }
     }
-    dnn::runGraph(stream, graph_, bound);
+    dispatch(stream, dnn::GraphRun{graph_, std::move(bound)});
   }
 
  private:

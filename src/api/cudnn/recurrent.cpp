@@ -8,6 +8,8 @@
 namespace anywarp::math::cudnn {
 namespace {
 
+using dnn::RecurrentStep;
+
 Type sequenceType(DataType type) {
   return type.among({CUDNN_DATA_FLOAT, CUDNN_DATA_DOUBLE, CUDNN_DATA_HALF, CUDNN_DATA_BFLOAT16},
                     Status::NotSupported);
@@ -69,7 +71,7 @@ void setDropout(bool seeds, Held<dnn::Dropout> held, Handle& handle, float chanc
   dnn::Dropout& dropout = held.edit();
   dropout = {chance, state != nullptr ? addressOf(state) : dropout.state, seed};
   if (seeds && state != nullptr) {
-    dnn::seedDropout(handle.stream, dropout, seed);
+    dispatch(handle.stream, dnn::DropoutSeeding{dropout.state, seed});
   }
 }
 SERVE(cudnnRestoreDropoutDescriptor, setDropout, false);
@@ -270,9 +272,10 @@ void runForward(Handle& handle, Held<NetworkOptions> network, cudnnForwardMode_t
     recurrence = withTape(recurrence, tapeBytes, tape);
     expect(network->dropout.chance == 0 || network->dropout.state != 0);
   }
-  dnn::runNetwork(handle.stream, recurrence, addressOf(x),
-                  statesOf(recurrence, hLayout, hx, cLayout, cx), addressOf(y),
-                  statesOf(recurrence, hLayout, hy, cLayout, cy));
+  dispatch(handle.stream,
+           RecurrentStep{RecurrentStep::Kind::Forward, recurrence, addressOf(x),
+                         statesOf(recurrence, hLayout, hx, cLayout, cx), addressOf(y),
+                         statesOf(recurrence, hLayout, hy, cLayout, cy)});
 }
 SERVE(cudnnRNNForward, runForward);
 
@@ -285,9 +288,10 @@ void runBackward(Handle& handle, Held<NetworkOptions> network, const int* /*leng
   expect(dx != nullptr && dy != nullptr);
   const dnn::Recurrence recurrence =
       withTape(recurrenceOf(*network, *inputs, *outputs, weights, weightBytes), tapeBytes, tape);
-  dnn::propagateBack(handle.stream, recurrence, addressOf(dy),
-                     statesOf(recurrence, hLayout, dhy, cLayout, dcy), addressOf(dx),
-                     statesOf(recurrence, hLayout, dhx, cLayout, dcx));
+  dispatch(handle.stream,
+           RecurrentStep{RecurrentStep::Kind::Backward, recurrence, addressOf(dy),
+                         statesOf(recurrence, hLayout, dhy, cLayout, dcy), addressOf(dx),
+                         statesOf(recurrence, hLayout, dhx, cLayout, dcx)});
 }
 SERVE(cudnnRNNBackwardData_v8, runBackward);
 
@@ -297,10 +301,12 @@ void runBackwardWeights(Handle& handle, Held<NetworkOptions> network, cudnnWgrad
                         const void* /*y*/, size_t weightBytes, const void* gradients,
                         size_t /*workBytes*/, Unused /*workspace*/, size_t tapeBytes,
                         const void* tape) {
-  dnn::weightGradients(
+  using enum RecurrentStep::Kind;
+  const dnn::Recurrence recurrence =
+      withTape(recurrenceOf(*network, *inputs, *outputs, gradients, weightBytes), tapeBytes, tape);
+  dispatch(
       handle.stream,
-      withTape(recurrenceOf(*network, *inputs, *outputs, gradients, weightBytes), tapeBytes, tape),
-      choose("mode", mode, {true, false}));
+      RecurrentStep{choose("mode", mode, {AddWeightGradients, SetWeightGradients}), recurrence});
 }
 SERVE(cudnnRNNBackwardWeights_v8, runBackwardWeights);
 

@@ -8,9 +8,9 @@
 #include <memory>
 #include <vector>
 
-#include "math/dnn/function.h"
+#include "math/dispatch.h"
+#include "math/dnn/portable/function.h"
 #include "math/dnn/tensor.h"
-#include "math/stream.h"
 
 namespace anywarp::math::dnn {
 
@@ -84,8 +84,16 @@ class Graph {
   Type arithmetic_;
 };
 
-/// `arguments` has the address of each value on the device, and the number of each given by value.
-void runGraph(const Stream& stream, const std::shared_ptr<const Graph>& graph,
-              const std::vector<Scalar>& arguments);
+struct GraphRun {
+  std::shared_ptr<const Graph> graph;
+  /// The address of each value on the device, and the number of each given by value.
+  std::vector<Scalar> arguments;
+
+  const char* name() const { return "graph"; }
+  double cost() const { return graph->cost(); }
+  void computeOnHost(Host& host) const;
+  Verdict suitsKernels(const Capabilities& device) const;
+  void launchKernels(const Stream& stream) const;
+};
 
 }  // namespace anywarp::math::dnn

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "math/dnn/portable/cell.h"
 #include "math/dnn/tensor.h"
 
 namespace anywarp::math::dnn {
@@ -27,10 +28,11 @@ struct Dropout {
 
 /// A pass is one direction of one layer. They are numbered with the direction innermost.
 struct Network {
-  enum class Cell { Relu, Tanh, Lstm, Gru };
+  using Cell = dnn::Cell;
 
   int64_t gates() const { return std::array{1, 1, 4, 3}.at(static_cast<size_t>(cell)); }
   int64_t passes() const { return layers * directions; }
+  bool runsBackwards(int64_t pass) const { return pass % directions != 0; }
   bool projects() const { return outputSize != hiddenSize; }
   int64_t inputSizeOf(int64_t layer) const {
     return layer == 0 ? inputSize : directions * outputSize;
@@ -49,6 +51,26 @@ struct Network {
   int64_t outputSize;
   Dropout dropout;  // between layers
 };
+
+/// A pass's weights. Those that the network lacks have no vectors.
+template <typename Part>
+struct WeightParts {
+  Part input, recurrent, projection, inputBias, recurrentBias;
+};
+
+/// `place(start, count, width)` gives a part of so many vectors.
+auto weightPartsOf(const Network& network, int64_t pass, const auto& place) {
+  const WeightPlaces at = network.placesOf(pass);
+  const auto between = [&](int64_t begin, int64_t end, int64_t width) {
+    return place(begin, (end - begin) / width, width);
+  };
+  const int64_t sums = network.gates() * network.hiddenSize;
+  return WeightParts{
+      between(at.input, at.recurrent, network.inputSizeOf(pass / network.directions)),
+      between(at.recurrent, at.projection, network.outputSize),
+      between(at.projection, at.inputBias, network.hiddenSize),
+      between(at.inputBias, at.recurrentBias, sums), between(at.recurrentBias, at.end, sums)};
+}
 
 struct Sequences {
   enum class Layout { ByTime, PackedByTime, BySequence };
@@ -72,6 +94,11 @@ struct Timetable {
   explicit Timetable(const Sequences& sequences);
 
   int64_t steps() const { return std::ssize(starts) - 1; }
+  /// The first token and the count of them, so many steps from the start or from the end.
+  std::pair<int64_t, int64_t> tokensAt(int64_t turn, bool backwards) const {
+    const int64_t step = backwards ? steps() - 1 - turn : turn;
+    return {starts[step], starts[step + 1] - starts[step]};
+  }
   /// The row of each token in a tensor of these sequences.
   std::vector<int64_t> rowsIn(const Sequences& sequences) const;
 

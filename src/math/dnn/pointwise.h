@@ -1,6 +1,6 @@
 #pragma once
 
-#include "math/dnn/function.h"
+#include "math/dnn/portable/function.h"
 #include "math/dnn/tensor.h"
 #include "math/stream.h"
 

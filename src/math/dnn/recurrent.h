@@ -1,7 +1,7 @@
 #pragma once
 
+#include "math/dispatch.h"
 #include "math/dnn/network.h"
-#include "math/stream.h"
 
 namespace anywarp::math::dnn {
 
@@ -24,13 +24,47 @@ struct Recurrence {
   Address tape;  // none for inference
 };
 
-void seedDropout(const Stream& stream, const Dropout& dropout, uint64_t seed);
+struct RecurrentStep {
+  /// The gradients of the weights come after Backward, and take the weights' place.
+  enum class Kind { Forward, Backward, SetWeightGradients, AddWeightGradients };
 
-void runNetwork(const Stream& stream, const Recurrence& recurrence, Address x, const States& first,
-                Address y, const States& last);
-void propagateBack(const Stream& stream, const Recurrence& recurrence, Address dy,
-                   const States& dLast, Address dx, const States& dFirst);
-/// After propagateBack(). `weights` gets them.
-void weightGradients(const Stream& stream, const Recurrence& recurrence, bool adds);
+  Kind kind;
+  Recurrence recurrence;
+  /// Forward takes x and the first states, and gives y and the last. Backward takes the gradients
+  /// of y and the last states, and gives those of x and the first.
+  Address given = 0;
+  States givenStates;
+  Address results = 0;
+  States resultStates;
+
+  const char* name() const { return "recurrent network"; }
+  double cost() const {
+    return 1.0 * recurrence.inputs.tokens() * recurrence.network.weightCount();
+  }
+  void computeOnHost(Host& host) const;
+  Verdict suitsKernels(const Capabilities& device) const;
+  void launchKernels(const Stream& stream) const;
+
+ private:
+  void takeWith(auto unrolled) const {
+    if (kind == Kind::Forward) {
+      unrolled.forward(given, givenStates, results, resultStates);
+    } else if (kind == Kind::Backward) {
+      unrolled.backward(given, givenStates, results, resultStates);
+    } else {
+      unrolled.sumWeightGradients(kind == Kind::AddWeightGradients);
+    }
+  }
+};
+
+struct DropoutSeeding {
+  Address state;
+  uint64_t seed;
+
+  const char* name() const { return "dropout"; }
+  double cost() const { return 0; }
+  void computeOnHost(Host& host) const;
+  void launchKernels(const Stream& stream) const;
+};
 
 }  // namespace anywarp::math::dnn

@@ -3,7 +3,7 @@
 #include <array>
 #include <cstdint>
 
-#include "math/dnn/function.h"
+#include "math/dnn/portable/function.h"
 
 namespace anywarp::math::dnn {
 

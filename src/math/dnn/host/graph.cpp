@@ -2,10 +2,9 @@
 #include "math/dnn/graph.h"
 
 #include "math/blas/host/gemm.h"
-#include "math/dispatch.h"
 #include "math/dnn/host/function.h"
 #include "math/dnn/host/graph_memory.h"
-#include "math/dnn/host/split_mix.h"
+#include "math/dnn/portable/split_mix.h"
 #include "math/host/convert.h"
 #include "math/host/vectorized.h"
 
@@ -228,11 +227,12 @@ class Evaluation {
     }
     const Block<T> block = Block<T>::allocate(region.rows, region.columns);
     for (int64_t row = 0; row < region.rows; ++row) {
-      vectorized([seed, chance = value.number, size = region.columns, to = &block.plane.at(row, 0),
+      vectorized([seed, threshold = thresholdOf(value.number), size = region.columns,
+                  to = &block.plane.at(row, 0),
                   first = (member * value.rows() + region.top + row) * value.columns() +
                           region.left]() ANYWARP_INLINE {
         for (int64_t at = 0; at < size; ++at) {
-          to[at] = uniformNumber(seed, first + at) < chance;
+          to[at] = uniformBits(seed, first + at) < threshold;
         }
       });
     }
@@ -370,12 +370,9 @@ void runPasses(Host& host, const Graph& graph, const GraphMemory& memory) {
 
 }  // namespace
 
-void runGraph(const Stream& stream, const std::shared_ptr<const Graph>& graph,
-              const std::vector<Scalar>& arguments) {
-  dispatchToHost(stream, "graph", graph->cost(), [=](Host& host) {
-    const GraphMemory memory(host, *graph, arguments);
-    (graph->arithmetic() == Type::F32 ? runPasses<float> : runPasses<double>)(host, *graph, memory);
-  });
+void GraphRun::computeOnHost(Host& host) const {
+  const GraphMemory memory(host, *graph, arguments);
+  (graph->arithmetic() == Type::F32 ? runPasses<float> : runPasses<double>)(host, *graph, memory);
 }
 
 }  // namespace anywarp::math::dnn

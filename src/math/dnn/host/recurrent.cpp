@@ -2,18 +2,14 @@
 // each sequence that is still running.
 #include "math/dnn/recurrent.h"
 
-#include <utility>
-
 #include "math/blas/host/gemm.h"
-#include "math/dispatch.h"
 #include "math/dnn/host/arrays.h"
-#include "math/dnn/host/cells.h"
-#include "math/dnn/host/split_mix.h"
+#include "math/dnn/portable/cells.h"
+#include "math/dnn/portable/split_mix.h"
+#include "math/dnn/tape.h"
 
 namespace anywarp::math::dnn {
 namespace {
-
-using Cell = Network::Cell;
 
 /// A matrix by rows.
 template <typename T>
@@ -31,47 +27,6 @@ struct Rows {
   int64_t width = 0;
 };
 
-/// Each matrix has a row for each token. With no memory, it only counts.
-template <typename T>
-class Tape {
- public:
-  struct Layer {
-    Rows<T> input;
-    Rows<T> kept;  // dropout's factors
-  };
-  struct Pass {
-    Rows<T> gates, carried, previous, unprojected, dGates, dRecurrent, dProjected;
-  };
-
-  Tape(const Network& network, int64_t tokens, bool trains, T* memory) {
-    const auto take = [&](int64_t width, bool wanted = true) {
-      width = wanted ? width : 0;
-      const int64_t start = std::exchange(size, size + tokens * width);
-      return Rows<T>{memory != nullptr ? memory + start : nullptr, tokens, width};
-    };
-    const int64_t sums = network.gates() * network.hiddenSize;
-    for (int64_t layer = 0; layer < network.layers; ++layer) {
-      const bool drops = trains && layer > 0 && network.dropout.chance > 0;
-      layers.push_back({take(network.inputSizeOf(layer)), take(network.inputSizeOf(layer), drops)});
-    }
-    for (int64_t index = 0; index < network.passes(); ++index) {
-      if (!trains && index > 0) {
-        passes.push_back(passes.front());
-        continue;
-      }
-      Pass& pass = passes.emplace_back(
-          Pass{take(sums), take(network.hiddenSize), take(network.outputSize),
-               take(network.hiddenSize, network.projects()), take(sums, trains)});
-      pass.dRecurrent = network.cell == Cell::Gru ? take(sums, trains) : pass.dGates;
-      pass.dProjected = take(network.outputSize, trains && network.projects());
-    }
-  }
-
-  int64_t size = 0;
-  std::vector<Layer> layers;
-  std::vector<Pass> passes;
-};
-
 template <typename T>
 class Unrolled {
  public:
@@ -81,7 +36,7 @@ class Unrolled {
         network_(recurrence.network),
         timetable_(recurrence.inputs),
         tokens_(recurrence.inputs.tokens()),
-        tape_(network_, tokens_, given_.tape != 0, memoryOfTape()) {}
+        tape_(placeTape()) {}
 
   void forward(Address x, const States& first, Address y, const States& last) {
     weights_ = const_cast<T*>(arrays_.read(weightTensor()));
@@ -140,17 +95,16 @@ class Unrolled {
   }
 
  private:
-  /// Those that the network lacks have no rows.
-  struct Weights {
-    Rows<T> input, recurrent, projection, inputBias, recurrentBias;
-  };
+  using Weights = WeightParts<Rows<T>>;
 
-  T* memoryOfTape() const {
-    const int64_t size = Tape<T>(network_, tokens_, given_.tape != 0, nullptr).size;
-    return given_.tape == 0
-               ? arrays_.temporary(size)
-               : reinterpret_cast<T*>(
-                     arrays_.host.write(Vector{Arrays<T>::kType, given_.tape, size}).data);
+  Tape<Rows<T>> placeTape() const {
+    const bool trains = given_.tape != 0;
+    const int64_t size = elementsOfTape(network_, tokens_, trains);
+    T* memory =
+        trains ? &arrays_.host.write(Vector{Arrays<T>::kType, given_.tape, size}).template at<T>(0)
+               : arrays_.temporary(size);
+    return {network_, tokens_, trains,
+            [&](int64_t start, int64_t width) { return Rows<T>{memory + start, tokens_, width}; }};
   }
 
   Tensor weightTensor() const {
@@ -158,15 +112,9 @@ class Unrolled {
   }
 
   Weights weightsOf(int64_t pass) const {
-    const WeightPlaces at = network_.placesOf(pass);
-    const auto between = [&](int64_t begin, int64_t end, int64_t width) {
-      return Rows<T>{weights_ + begin, (end - begin) / width, width};
-    };
-    const int64_t sums = network_.gates() * network_.hiddenSize;
-    return {between(at.input, at.recurrent, network_.inputSizeOf(pass / network_.directions)),
-            between(at.recurrent, at.projection, network_.outputSize),
-            between(at.projection, at.inputBias, network_.hiddenSize),
-            between(at.inputBias, at.recurrentBias, sums), between(at.recurrentBias, at.end, sums)};
+    return weightPartsOf(network_, pass, [&](int64_t start, int64_t count, int64_t width) {
+      return Rows<T>{weights_ + start, count, width};
+    });
   }
 
   Rows<T> zeros(int64_t count, int64_t width) {
@@ -193,12 +141,6 @@ class Unrolled {
     product(in.view(), weights.view().transpose(), bias.count, out);
   }
 
-  /// The first token and the count of them, at a pass's `turn`.
-  std::pair<int64_t, int64_t> tokensAt(int64_t pass, int64_t turn) const {
-    const int64_t step = pass % network_.directions == 0 ? turn : timetable_.steps() - 1 - turn;
-    return {timetable_.starts[step], timetable_.starts[step + 1] - timetable_.starts[step]};
-  }
-
   void runPass(int64_t index, const Rows<T>& hidden, const Rows<T>& memory,
                const Rows<T>& outputs) {
     const auto& pass = tape_.passes[index];
@@ -208,7 +150,7 @@ class Unrolled {
                  pass.gates);
     const Rows<T> recurrent = zeros(hidden.count, pass.gates.width);
     for (int64_t turn = 0; turn < timetable_.steps(); ++turn) {
-      const auto [first, count] = tokensAt(index, turn);
+      const auto [first, count] = timetable_.tokensAt(turn, network_.runsBackwards(index));
       const Rows<T> running = hidden.part(0, count);
       const Rows<T> results = network_.projects() ? pass.unprojected.part(first, count) : running;
       std::ranges::copy(running.all(), pass.previous[first]);
@@ -236,7 +178,7 @@ class Unrolled {
     const int64_t column = index % network_.directions * dHidden.width;
     const Rows<T> dResults = network_.projects() ? zeros(dHidden.count, dMemory.width) : dHidden;
     for (int64_t turn = timetable_.steps() - 1; turn >= 0; --turn) {
-      const auto [first, count] = tokensAt(index, turn);
+      const auto [first, count] = timetable_.tokensAt(turn, network_.runsBackwards(index));
       const Rows<T> running = dHidden.part(0, count);
       for (int64_t rank = 0; rank < count; ++rank) {
         std::transform(running[rank], running[rank + 1], dOutputs[first + rank] + column,
@@ -262,16 +204,18 @@ class Unrolled {
     std::ranges::transform(factors.all(), values.all(), values.data, std::multiplies());
   }
 
-  void dropOut(const Tape<T>::Layer& layer) {
+  void dropOut(const Tape<Rows<T>>::Layer& layer) {
     if (layer.kept.width == 0) {
       return;
     }
     const double chance = network_.dropout.chance;
+    const uint64_t threshold = thresholdOf(chance);
     if (random_.size == 0) {
       random_ = arrays_.host.write(Vector{Type::I64, network_.dropout.state, 2});
     }
     for (T& factor : layer.kept.all()) {
-      const bool kept = uniformNumber(random_.at<uint64_t>(0), random_.at<uint64_t>(1)++) >= chance;
+      const bool kept =
+          uniformBits(random_.at<uint64_t>(0), random_.at<uint64_t>(1)++) >= threshold;
       factor = kept ? 1 / (1 - chance) : 0;
     }
     scale(layer.input, layer.kept);
@@ -319,46 +263,22 @@ class Unrolled {
   const Network& network_;
   Timetable timetable_;
   int64_t tokens_;
-  Tape<T> tape_;
+  Tape<Rows<T>> tape_;
   T* weights_ = nullptr;
   HostVector random_;  // dropout's state
 };
 
-template <typename Step>
-void dispatchUnrolled(const Stream& stream, const Recurrence& recurrence, Step step) {
-  const double cost = 1.0 * recurrence.inputs.tokens() * recurrence.network.weightCount();
-  dispatchOnArrays(stream, "recurrent network", cost, recurrence.network.type,
-                   [=](auto& arrays) { step(Unrolled(arrays, recurrence)); });
-}
-
 }  // namespace
 
-int64_t Recurrence::tapeBytes() const {
-  return Tape<float>(network, inputs.tokens(), true, nullptr).size *
-         sizeOf(arithmeticOf(network.type));
+void RecurrentStep::computeOnHost(Host& host) const {
+  computeOnArrays(host, recurrence.network.type,
+                  [&](auto& arrays) { takeWith(Unrolled(arrays, recurrence)); });
 }
 
-void seedDropout(const Stream& stream, const Dropout& dropout, uint64_t seed) {
-  dispatchToHost(stream, "dropout", 0, [=](Host& host) {
-    const HostVector state = host.write(Vector{Type::I64, dropout.state, 2});
-    state.at<uint64_t>(0) = seed;
-    state.at<uint64_t>(1) = 0;
-  });
-}
-
-void runNetwork(const Stream& stream, const Recurrence& recurrence, Address x, const States& first,
-                Address y, const States& last) {
-  dispatchUnrolled(stream, recurrence, [=](auto unrolled) { unrolled.forward(x, first, y, last); });
-}
-
-void propagateBack(const Stream& stream, const Recurrence& recurrence, Address dy,
-                   const States& dLast, Address dx, const States& dFirst) {
-  dispatchUnrolled(stream, recurrence,
-                   [=](auto unrolled) { unrolled.backward(dy, dLast, dx, dFirst); });
-}
-
-void weightGradients(const Stream& stream, const Recurrence& recurrence, bool adds) {
-  dispatchUnrolled(stream, recurrence, [=](auto unrolled) { unrolled.sumWeightGradients(adds); });
+void DropoutSeeding::computeOnHost(Host& host) const {
+  const HostVector words = host.write(Vector{Type::I64, state, 2});
+  words.at<uint64_t>(0) = seed;
+  words.at<uint64_t>(1) = 0;
 }
 
 }  // namespace anywarp::math::dnn

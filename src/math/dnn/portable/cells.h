@@ -1,28 +1,30 @@
 // The arithmetic of recurrent cells, for one token. A gate has `size` elements.
 #pragma once
 
-#include "math/dnn/network.h"
-#include "math/host/exponential.h"
+#include <algorithm>
+#include <cstdint>
+
+#include "math/dnn/portable/cell.h"
+#include "math/dnn/portable/exponentials.h"
 
 namespace anywarp::math::dnn {
 
 template <typename T>
 struct CellStep {
-  ANYWARP_INLINE void run(Network::Cell cell) const {
-    if (cell == Network::Cell::Lstm) {
+  ANYWARP_LANES void run(Cell cell) const {
+    if (cell == Cell::Lstm) {
       lstm();
-    } else if (cell == Network::Cell::Gru) {
+    } else if (cell == Cell::Gru) {
       gru();
     } else {
       for (int64_t at = 0; at < size; ++at) {
         const T sum = gates[at] + recurrent[at];
-        output[at] = gates[at] =
-            cell == Network::Cell::Tanh ? hyperbolicTangent(sum) : std::max<T>(sum, 0);
+        output[at] = gates[at] = cell == Cell::Tanh ? hyperbolicTangent(sum) : std::max<T>(sum, 0);
       }
     }
   }
 
-  ANYWARP_INLINE void lstm() const {
+  ANYWARP_LANES void lstm() const {
     for (int64_t at = 0; at < 4 * size; ++at) {
       const T sum = gates[at] + recurrent[at];
       gates[at] = at >= 2 * size && at < 3 * size ? hyperbolicTangent(sum) : logistic(sum);
@@ -36,11 +38,13 @@ struct CellStep {
     }
   }
 
-  ANYWARP_INLINE void gru() const {
+  ANYWARP_LANES void gru() const {
     for (int64_t at = 0; at < 2 * size; ++at) {
       gates[at] = logistic(gates[at] + recurrent[at]);
     }
-    std::copy_n(recurrent + 2 * size, size, carried);
+    for (int64_t at = 0; at < size; ++at) {
+      carried[at] = recurrent[2 * size + at];
+    }
     for (int64_t at = 0; at < size; ++at) {
       gates[2 * size + at] = hyperbolicTangent(gates[2 * size + at] + gates[at] * carried[at]);
     }
@@ -60,20 +64,20 @@ struct CellStep {
 
 template <typename T>
 struct CellGradient {
-  ANYWARP_INLINE void run(Network::Cell cell) const {
-    if (cell == Network::Cell::Gru) {
+  ANYWARP_LANES void run(Cell cell) const {
+    if (cell == Cell::Gru) {
       gru();
-    } else if (cell == Network::Cell::Lstm) {
+    } else if (cell == Cell::Lstm) {
       lstm();
     } else {
       for (int64_t at = 0; at < size; ++at) {
-        dGates[at] = dOutput[at] *
-                     (cell == Network::Cell::Tanh ? 1 - gates[at] * gates[at] : T(gates[at] > 0));
+        dGates[at] =
+            dOutput[at] * (cell == Cell::Tanh ? 1 - gates[at] * gates[at] : T(gates[at] > 0));
       }
     }
   }
 
-  ANYWARP_INLINE void lstm() const {
+  ANYWARP_LANES void lstm() const {
     for (int64_t at = 0; at < size; ++at) {
       const T input = gates[at];
       const T forget = gates[size + at];
@@ -89,7 +93,7 @@ struct CellGradient {
     }
   }
 
-  ANYWARP_INLINE void gru() const {
+  ANYWARP_LANES void gru() const {
     for (int64_t at = 0; at < size; ++at) {
       const T reset = gates[at];
       const T update = gates[size + at];

@@ -1,6 +1,7 @@
 // SplitMix64's numbers, by Steele, Lea and Flood, of which any can be had directly.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 
 namespace anywarp::math::dnn {
@@ -12,9 +13,14 @@ constexpr uint64_t randomBits(uint64_t seed, uint64_t index) {
   return bits ^ bits >> 31;
 }
 
-/// From 0 on, and below 1.
-constexpr double uniformNumber(uint64_t seed, uint64_t index) {
-  return static_cast<double>(static_cast<int64_t>(randomBits(seed, index) >> 11)) * 0x1p-53;
+/// As many as a double has digits.
+constexpr uint64_t uniformBits(uint64_t seed, uint64_t index) {
+  return randomBits(seed, index) >> 11;
+}
+
+/// Those bits are below it with that chance.
+inline uint64_t thresholdOf(double chance) {
+  return static_cast<uint64_t>(std::ceil(chance * 0x1p53));
 }
 
 }  // namespace anywarp::math::dnn
