@@ -1,5 +1,6 @@
 """cuSPARSE."""
 
+import contextlib
 import itertools
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from harness import (
     Device,
     Library,
     MathTest,
+    StatusError,
     adjoint,
     blank,
     cuda,
@@ -107,6 +109,18 @@ def multiply_with_a_wild_index():
     sparse.CsrSetPointers(a, a.starts, Device(np.int32([0, 1 << 30, 2])), a.values)
     spmv(0, one, a, Dense(x), one, Dense(x))
     cuda.DeviceSynchronize()
+
+
+def convert_with_a_wild_index(name):
+    a, out = Sparse(np.eye(3, dtype=np.float32)), Sparse(np.eye(3, dtype=np.float32))
+    wild = Device(np.int32([0, 1 << 30, 2, 3]))
+    if name == "offset":
+        sparse.Xcsr2coo(handle, wild, 3, 3, out.indices, 0)
+    elif name == "column":
+        arrays = (a.values, a.starts, wild, *out.legacy)
+        sparse.Csr2cscEx2(handle, 3, 3, 3, *arrays, "R_32F", 1, 0, 1, BUFFER)
+    else:
+        sparse.DenseToSparse_convert(handle, Dense(np.ones((3, 3), np.float32)), out, 0, BUFFER)
 
 
 class SparseTest(MathTest):
@@ -222,8 +236,10 @@ class Products(SparseTest):
                 call()
 
     def test_a_wild_index_is_an_error_of_the_context(self):
-        child = subprocess.run([sys.executable, __file__, "wild"], capture_output=True, check=False)
-        self.assertIn(b"StatusError: cudaDeviceSynchronize", child.stderr)
+        for name in ("product", "offset", "column", "room"):
+            command = [sys.executable, __file__, "wild", name]
+            child = subprocess.run(command, capture_output=True, check=False)
+            self.assertIn(b"StatusError: cudaDeviceSynchronize", child.stderr, name)
 
 
 class Conversions(SparseTest):
@@ -237,6 +253,56 @@ class Conversions(SparseTest):
             self.holds((made.values, made.starts, made.indices), a, format)
             sparse.SparseToDense(handle, made, back, 0, BUFFER)
             self.equal(back.get(), a)
+
+    def test_dense_matrices_of_each_type_and_of_thousands_of_pieces(self):
+        """A negative zero is no entry. A NaN, a subnormal number and an imaginary one are."""
+        for t, shape, format, index in (
+            (np.float32, (70, 500), "Csr", np.int64),
+            (np.complex64, (1100, 3), "Coo", np.int32),
+            (np.complex128, (65, 33), "Csc", np.int32),
+            (np.int8, (1, 64), "Csr", np.int32),
+        ):
+            a = scattered(t, *shape)
+            a[0, :3] = (
+                (-128, 0, 1) if t == np.int8 else (-0.0, np.nan, np.finfo(t).smallest_subnormal)
+            )
+            a[-1, -1] = 1j if np.iscomplexobj(a) else 1
+            made, wanted = Sparse(a, format, index, 1), Sparse(a, format, index, 1)
+            counted = Sparse(np.zeros_like(a), format)
+            sparse.DenseToSparse_analysis(handle, Dense(a), counted, 0, BUFFER)
+            entries = sparse.output("SpMatGetSize", counted, *np.zeros((2, 1), np.int64))
+            self.assertEqual(entries, np.count_nonzero(a))
+            arrays = [blank(it.stored.dtype, it.length) for it in made.legacy]
+            sparse[f"{format}SetPointers"](made, *arrays[1:], arrays[0])
+            sparse.DenseToSparse_convert(handle, Dense(a, True), made, 0, BUFFER)
+            for found, expected in zip(arrays, wanted.legacy, strict=True):
+                self.equal(found, expected.get())
+            back = Dense(np.ones_like(a))
+            sparse.SparseToDense(handle, made, back, 0, BUFFER)
+            self.equal(back.get(), a)
+
+    def test_indices_from_one_with_empty_rows_over_many_blocks(self):
+        for density in (0, 0.03):
+            a = scattered(np.float64, 300, 290, density=density)
+            a[:2] = a[100:120] = a[-1] = a[:, -1] = 0
+            da, csc, wanted = Sparse(a, base=1), self.room_for(a, "Csc"), Sparse(a, "Csc", base=1)
+            sizes = (handle, *a.shape, da.entries)
+            sparse.Csr2cscEx2(*sizes, *da.legacy, *csc, "R_64F", 1, 1, 1, BUFFER)
+            for found, expected in zip(csc, wanted.legacy, strict=True):
+                self.equal(found, expected.get())
+            rows, starts = blank(np.int32, da.entries), blank(np.int32, 301)
+            sparse.Xcsr2coo(handle, da.starts, da.entries, 300, rows, 1)
+            self.equal(rows, np.nonzero(a)[0] + 1)
+            sparse.Xcoo2csr(handle, rows, da.entries, 300, starts, 1)
+            self.equal(starts, da.starts.get())
+
+    def test_a_sort_leaves_alone_what_is_in_no_row(self):
+        columns, order = generator.integers(0, 99, 700, np.int32), np.arange(700, dtype=np.int32)
+        arrays = (Device(np.int32([5, 300, 690])), padded(columns), padded(order))
+        sparse.Xcsrsort(handle, 2, 99, 700, general, *arrays, BUFFER)
+        for first, end in ((5, 300), (300, 690)):
+            order[first:end] = first + np.argsort(columns[first:end], kind="stable")
+        self.equal([it.get() for it in arrays[1:]], [columns[order], order])
 
     def room_for(self, a, format="Csr"):
         starts, indices, values = (len(it) for it in arrays_of(a, format))
@@ -286,17 +352,18 @@ class Conversions(SparseTest):
         self.equal(counts, np.count_nonzero(a, 1))
 
     def test_sorts_are_stable(self):
-        rows, columns = generator.integers(0, 9, (2, 200), np.int32)
-        for name, keys in (("ByRow", (columns, rows)), ("ByColumn", (rows, columns))):
-            arrays = (padded(rows), padded(columns), blank(np.int32, 200))
-            sparse.CreateIdentityPermutation(handle, 200, arrays[2])
-            sparse[f"Xcoosort{name}"](handle, 9, 9, 200, *arrays, BUFFER)
-            order = np.lexsort(keys)
-            self.equal([it.get() for it in arrays], [rows[order], columns[order], order])
-        arrays = (Device(np.int32([0, 50, 50, 200])), padded(columns), padded(rows))
-        sparse.Xcsrsort(handle, 3, 9, 200, general, *arrays, BUFFER)
-        order = np.lexsort((columns, np.arange(200) >= 50))
-        self.equal([it.get() for it in arrays[1:]], [columns[order], rows[order]])
+        for n in (200, 256, 1025, 3000):
+            rows, columns = generator.integers(0, 9, (2, n), np.int32)
+            for name, keys in (("ByRow", (columns, rows)), ("ByColumn", (rows, columns))):
+                arrays = (padded(rows), padded(columns), blank(np.int32, n))
+                sparse.CreateIdentityPermutation(handle, n, arrays[2])
+                sparse[f"Xcoosort{name}"](handle, 9, 9, n, *arrays, BUFFER)
+                order = np.lexsort(keys)
+                self.equal([it.get() for it in arrays], [rows[order], columns[order], order])
+            arrays = (Device(np.int32([0, 50, 50, n])), padded(columns), padded(rows))
+            sparse.Xcsrsort(handle, 3, 9, n, general, *arrays, BUFFER)
+            order = np.lexsort((columns, np.arange(n) >= 50))
+            self.equal([it.get() for it in arrays[1:]], [columns[order], rows[order]])
 
 
 class Solvers(SparseTest):
@@ -368,4 +435,12 @@ class Solvers(SparseTest):
 
 
 if __name__ == "__main__":
-    multiply_with_a_wild_index() if sys.argv[1:] == ["wild"] else unittest.main()
+    if sys.argv[1:] == ["wild", "product"]:
+        multiply_with_a_wild_index()
+    elif sys.argv[1:2] == ["wild"]:
+        # One of the call's later launches may meet the fault already.
+        with contextlib.suppress(StatusError):
+            convert_with_a_wild_index(sys.argv[2])
+        cuda.DeviceSynchronize()
+    else:
+        unittest.main()

@@ -29,29 +29,32 @@ int64_t entriesOf(const Handle& handle, const Properties& properties, int64_t ro
 }  // namespace
 
 void identityPermutation(Handle& handle, int size, int* permutation) {
-  countUp(handle.stream, integers(permutation, size));
+  dispatch(handle.stream, IdentityPermutation{integers(permutation, size)});
 }
 SERVE(cusparseCreateIdentityPermutation, identityPermutation);
 
 void coo2csr(Handle& handle, const int* indices, int entries, int64_t rows, int* starts,
              int64_t base) {
   expectSizes({rows});
-  compressIndices(handle.stream, integers(indices, entries), integers(starts, rows + 1), base);
+  dispatch(handle.stream,
+           IndexCompression{integers(indices, entries), integers(starts, rows + 1), base});
 }
 SERVE(cusparseXcoo2csr, coo2csr);
 
 void csr2coo(Handle& handle, const int* starts, int entries, int64_t rows, int* indices,
              int64_t base) {
   expectSizes({rows});
-  expandIndices(handle.stream, integers(starts, rows + 1), integers(indices, entries), base);
+  dispatch(handle.stream,
+           IndexExpansion{integers(starts, rows + 1), integers(indices, entries), base});
 }
 SERVE(cusparseXcsr2coo, csr2coo);
 
 void sortCoo(bool byRows, Handle& handle, int m, int n, int entries, int* rows, int* columns,
              int* permutation, Unused /*buffer*/) {
   expectSizes({m, n});
-  sortPairs(handle.stream, integers(byRows ? rows : columns, entries),
-            integers(byRows ? columns : rows, entries), vector(Type::I32, permutation, entries));
+  dispatch(handle.stream, PairSort{integers(byRows ? rows : columns, entries),
+                                   integers(byRows ? columns : rows, entries),
+                                   vector(Type::I32, permutation, entries)});
 }
 SERVE(cusparseXcoosortByRow, sortCoo, true);
 SERVE(cusparseXcoosortByColumn, sortCoo, false);
@@ -60,8 +63,9 @@ void sortCompressed(bool byRows, Handle& handle, int64_t m, int64_t n, int entri
                     Properties& properties, const int* starts, int* indices, int* permutation,
                     Unused /*buffer*/) {
   expectSizes({m, n});
-  sortWithinRows(handle.stream, integers(starts, (byRows ? m : n) + 1), properties.base,
-                 integers(indices, entries), vector(Type::I32, permutation, entries));
+  dispatch(handle.stream,
+           RowSort{integers(starts, (byRows ? m : n) + 1), properties.base,
+                   integers(indices, entries), vector(Type::I32, permutation, entries)});
 }
 SERVE(cusparseXcsrsort, sortCompressed, true);
 SERVE(cusparseXcscsort, sortCompressed, false);
@@ -75,10 +79,10 @@ void csr2csc(Handle& handle, int m, int n, int entries, const void* values, cons
                                  {numeric ? cscValues : nullptr, cscStarts, cscIndices, entries});
   to.format = Format::Csc;
   std::swap(to.rows, to.columns);
-  convertSparse(handle.stream,
-                legacyMatrix(type, {.base = base}, m, n,
-                             {numeric ? values : nullptr, starts, indices, entries}),
-                {to});
+  dispatch(handle.stream,
+           SparseConversion{legacyMatrix(type, {.base = base}, m, n,
+                                         {numeric ? values : nullptr, starts, indices, entries}),
+                            {to}});
 }
 SERVE(cusparseCsr2cscEx2, unlessNull(csr2csc, CUSPARSE_STATUS_INVALID_VALUE));
 
@@ -86,7 +90,7 @@ void countDense(Type type, Handle& handle, bool byRows, int m, int n, Properties
                 const void* a, int leading, int* counts, int* total) {
   Destination to = counted(handle, {byRows ? Format::Csr : Format::Csc}, total);
   to.rowCounts = integers(counts, byRows ? m : n);
-  denseToSparse(handle.stream, {{matrix(type, a, m, n, leading)}}, to);
+  dispatch(handle.stream, DenseToSparse{{{matrix(type, a, m, n, leading)}}, to});
 }
 SERVE_SDCZ(cusparseSnnz, cusparseDnnz, cusparseCnnz, cusparseZnnz, countDense);
 
@@ -106,7 +110,7 @@ void compress(Type type, Handle& handle, int m, int n, Properties& properties, c
               void* keptValues, const int* keptIndices, const int* keptStarts,
               Tolerance tolerance) {
   expect(tolerance.value >= 0);
-  convertSparse(
+  dropEntries(
       handle.stream, legacyMatrix(type, properties, m, n, {values, starts, indices, entries}),
       {legacyMatrix(type, properties, m, n, {keptValues, keptStarts, keptIndices, entries})},
       tolerance.value);
@@ -116,13 +120,14 @@ SERVE_SDCZ(cusparseScsr2csr_compress, cusparseDcsr2csr_compress, cusparseCcsr2cs
 
 void countBlocks(Handle& handle, bool byRows, int m, int n, Properties& from, const int* starts,
                  const int* indices, int side, Properties& to, const int* blockStarts, int* total) {
-  convertSparse(handle.stream,
-                legacyMatrix(Type::F32, from, m, n,
-                             {nullptr, starts, indices, entriesOf(handle, from, m, starts)}),
-                counted(handle,
-                        legacyMatrix(Type::F32, to, blocksOf(m, side), blocksOf(n, side),
-                                     {nullptr, blockStarts, nullptr, 0}, {{side, byRows}}),
-                        total));
+  dispatch(
+      handle.stream,
+      SparseConversion{legacyMatrix(Type::F32, from, m, n,
+                                    {nullptr, starts, indices, entriesOf(handle, from, m, starts)}),
+                       counted(handle,
+                               legacyMatrix(Type::F32, to, blocksOf(m, side), blocksOf(n, side),
+                                            {nullptr, blockStarts, nullptr, 0}, {{side, byRows}}),
+                               total)});
 }
 SERVE(cusparseXcsr2bsrNnz, countBlocks);
 
@@ -130,10 +135,11 @@ void csr2bsr(Type type, Handle& handle, bool byRows, int m, int n, Properties& f
              const void* values, const int* starts, const int* indices, int side, Properties& to,
              void* blockValues, const int* blockStarts, const int* blockIndices) {
   const int64_t entries = entriesOf(handle, from, m, starts);
-  convertSparse(
-      handle.stream, legacyMatrix(type, from, m, n, {values, starts, indices, entries}),
-      {legacyMatrix(type, to, blocksOf(m, side), blocksOf(n, side),
-                    {blockValues, blockStarts, blockIndices, entries}, {{side, byRows}})});
+  dispatch(handle.stream,
+           SparseConversion{legacyMatrix(type, from, m, n, {values, starts, indices, entries}),
+                            {legacyMatrix(type, to, blocksOf(m, side), blocksOf(n, side),
+                                          {blockValues, blockStarts, blockIndices, entries},
+                                          {{side, byRows}})}});
 }
 SERVE_SDCZ(cusparseScsr2bsr, cusparseDcsr2bsr, cusparseCcsr2bsr, cusparseZcsr2bsr, csr2bsr);
 
@@ -144,9 +150,10 @@ void bsr2csr(Type type, Handle& handle, bool byRows, int m, int n, Properties& f
       type, from, m, n,
       {blockValues, blockStarts, blockIndices, entriesOf(handle, from, m, blockStarts)},
       {{side, byRows}});
-  convertSparse(handle.stream, blocks,
-                {legacyMatrix(type, to, blocks.rows, blocks.columns,
-                              {values, starts, indices, kAsManyAsNeeded})});
+  dispatch(handle.stream,
+           SparseConversion{blocks,
+                            {legacyMatrix(type, to, blocks.rows, blocks.columns,
+                                          {values, starts, indices, kAsManyAsNeeded})}});
 }
 SERVE_SDCZ(cusparseSbsr2csr, cusparseDbsr2csr, cusparseCbsr2csr, cusparseZbsr2csr, bsr2csr);
 

@@ -254,32 +254,33 @@ SERVE(cusparseSpGEMMreuse_compute, unlessNull(storeProduct, CUSPARSE_STATUS_INVA
 
 void toDense(Handle& handle, Sparse& from, Dense& to, Unused /*algorithm*/, Unused /*buffer*/) {
   expectConvertible(to, from);
-  sparseToDense(handle.stream, complete(from), to);
+  dispatch(handle.stream, SparseToDense{complete(from), to});
 }
 SERVE(cusparseSparseToDense, unlessNull(toDense, CUSPARSE_STATUS_INVALID_VALUE));
 
 void countNonzeros(Handle& handle, Dense& from, Sparse& to, Unused /*algorithm*/,
                    Unused /*buffer*/) {
   expectPlainResult(from, to);
-  countEntries(to, [&](const Destination& it) { denseToSparse(handle.stream, from, it); });
+  countEntries(to,
+               [&](const Destination& it) { dispatch(handle.stream, DenseToSparse{from, it}); });
 }
 SERVE(cusparseDenseToSparse_analysis, unlessNull(countNonzeros, CUSPARSE_STATUS_INVALID_VALUE));
 
 void toSparse(Handle& handle, Dense& from, Sparse& to, Unused /*algorithm*/, Unused /*buffer*/) {
   expectPlainResult(from, to);
-  denseToSparse(handle.stream, from, {complete(to)});
+  dispatch(handle.stream, DenseToSparse{from, {complete(to)}});
 }
 SERVE(cusparseDenseToSparse_convert, unlessNull(toSparse, CUSPARSE_STATUS_INVALID_VALUE));
 
 void gatherVector(Handle& handle, Vector& from, SparseVector& to) {
   expect(from.type == to.values.type && from.size >= to.size);
-  gather(handle.stream, from, to);
+  dispatch(handle.stream, SparseMove{to, from, false});
 }
 SERVE(cusparseGather, unlessNull(gatherVector, CUSPARSE_STATUS_INVALID_VALUE));
 
 void scatterVector(Handle& handle, SparseVector& from, Vector& to) {
   expect(from.values.type == to.type && to.size >= from.size);
-  scatter(handle.stream, from, to);
+  dispatch(handle.stream, SparseMove{from, to, true});
 }
 SERVE(cusparseScatter, unlessNull(scatterVector, CUSPARSE_STATUS_INVALID_VALUE));
 

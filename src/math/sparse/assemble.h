@@ -2,10 +2,8 @@
 // entries there are, and then to get them. Indices come out sorted.
 #pragma once
 
-#include <optional>
-
+#include "math/dispatch.h"
 #include "math/sparse/matrix.h"
-#include "math/stream.h"
 #include "math/view.h"
 
 namespace anywarp::math {
@@ -17,11 +15,45 @@ struct Destination {
   Vector rowCounts;
 };
 
-/// With `dropped`, entries of up to that magnitude are left out.
-void convertSparse(const Stream& stream, const SparseMatrix& from, const Destination& to,
-                   std::optional<double> dropped = {});
-void denseToSparse(const Stream& stream, const Operand& from, const Destination& to);
-void sparseToDense(const Stream& stream, const SparseMatrix& from, const Operand& to);
+/// From CSR to CSC, it takes indices of 32 bits with one base, and gives no counts.
+struct SparseConversion {
+  SparseMatrix from;
+  Destination to;
+
+  const char* name() const { return "a sparse conversion"; }
+  double cost() const { return 0; }
+  bool returnsToHost() const { return to.count.onHost; }
+  void computeOnHost(Host& host) const;
+  Verdict suitsKernels(const Capabilities& device) const;
+  void launchKernels(const Stream& stream) const;
+};
+
+/// To CSR, CSC or COO.
+struct DenseToSparse {
+  Operand from;
+  Destination to;
+
+  const char* name() const { return "dense to sparse"; }
+  double cost() const { return 20.0 * from.matrices.first.size(); }
+  bool returnsToHost() const { return to.count.onHost; }
+  void computeOnHost(Host& host) const;
+  void launchKernels(const Stream& stream) const;
+};
+
+struct SparseToDense {
+  SparseMatrix from;
+  Operand to;
+
+  const char* name() const { return "sparse to dense"; }
+  double cost() const { return 0; }
+  void computeOnHost(Host& host) const;
+  Verdict suitsKernels(const Capabilities& device) const;
+  void launchKernels(const Stream& stream) const;
+};
+
+/// Leaves out the entries of up to that magnitude.
+void dropEntries(const Stream& stream, const SparseMatrix& from, const Destination& to,
+                 double dropped);
 
 /// alpha A + beta B, in CSR. Without values for it, the scalars are not read.
 void addSparse(const Stream& stream, const Scalar& alpha, const SparseMatrix& a, const Scalar& beta,

@@ -177,12 +177,15 @@ Transpose orientationOf(const Destination& to) {
 }
 
 /// `make(host, type, zero)` gives the rows.
+void assemble(Host& host, Type stored, const Destination& to, const auto& make) {
+  const Type type = arithmeticOf(stored);
+  withBlasType(type, [&](auto zero) { storeRows(host, make(host, type, zero), to); });
+}
+
 void dispatchAssembly(const Stream& stream, const char* name, double cost, Type stored,
                       const Destination& to, const auto& make) {
-  dispatchToHost(stream.awaited(to.count.onHost), name, 20 * cost, [=](Host& host) {
-    const Type type = arithmeticOf(stored);
-    withBlasType(type, [&](auto zero) { storeRows(host, make(host, type, zero), to); });
-  });
+  dispatchToHost(stream.awaited(to.count.onHost), name, 20 * cost,
+                 [=](Host& host) { assemble(host, stored, to, make); });
 }
 
 template <typename T>
@@ -192,21 +195,19 @@ T factorFor(Host& host, const Scalar& scalar, Type type, const Destination& to) 
 
 }  // namespace
 
-void convertSparse(const Stream& stream, const SparseMatrix& from, const Destination& to,
-                   std::optional<double> dropped) {
-  if (!dropped) {
-    dispatchToHost(stream.awaited(to.count.onHost), "a sparse conversion", 0, [=](Host& host) {
-      storeRows(host, rowsOf(host, {from, orientationOf(to)}, from.values.type), to);
-    });
-    return;
-  }
+void SparseConversion::computeOnHost(Host& host) const {
+  storeRows(host, rowsOf(host, {from, orientationOf(to)}, from.values.type), to);
+}
+
+void dropEntries(const Stream& stream, const SparseMatrix& from, const Destination& to,
+                 double dropped) {
   dispatchAssembly(stream, "a sparse compression", from.values.size, from.values.type, to,
                    [=]<typename T>(Host& host, Type type, T) {
                      const Rows all = rowsOf(host, {from}, type);
                      return assembleRows<T>(
                          host, all.rows, all.columns, type, [&](int64_t row, auto& add) {
                            forEachInRow<T>(all, row, [&](int64_t column, T value) {
-                             if (!(std::abs(value) <= *dropped)) {
+                             if (!(std::abs(value) <= dropped)) {
                                add(column, value);
                              }
                            });
@@ -214,8 +215,8 @@ void convertSparse(const Stream& stream, const SparseMatrix& from, const Destina
                    });
 }
 
-void denseToSparse(const Stream& stream, const Operand& from, const Destination& to) {
-  const auto make = [=]<typename T>(Host& host, Type type, T) {
+void DenseToSparse::computeOnHost(Host& host) const {
+  assemble(host, from.type(), to, [&]<typename T>(Host& /*same*/, Type type, T) {
     const View view{host.read(from.matrices.first), from.op};
     const HostMatrix dense =
         denseRows(host, orientationOf(to) == Transpose::No ? view : view.transpose(), type);
@@ -227,21 +228,18 @@ void denseToSparse(const Stream& stream, const Operand& from, const Destination&
         }
       }
     });
-  };
-  dispatchAssembly(stream, "dense to sparse", from.matrices.first.size(), from.type(), to, make);
+  });
 }
 
-void sparseToDense(const Stream& stream, const SparseMatrix& from, const Operand& to) {
-  dispatchToHost(stream, "sparse to dense", 0, [=](Host& host) {
-    const Rows rows = rowsOf(host, {from}, to.type());
-    const View dense{host.write(to.matrices.first), transposed(to.op)};
-    fill(dense.stored, 0);
-    for (int64_t row = 0; row < rows.rows; ++row) {
-      for (int64_t entry = rows.starts[row]; entry < rows.starts[row + 1]; ++entry) {
-        copyElement(rows.values, entry, dense.column(row), rows.indices[entry]);
-      }
+void SparseToDense::computeOnHost(Host& host) const {
+  const Rows rows = rowsOf(host, {from}, to.type());
+  const View dense{host.write(to.matrices.first), transposed(to.op)};
+  fill(dense.stored, 0);
+  for (int64_t row = 0; row < rows.rows; ++row) {
+    for (int64_t entry = rows.starts[row]; entry < rows.starts[row + 1]; ++entry) {
+      copyElement(rows.values, entry, dense.column(row), rows.indices[entry]);
     }
-  });
+  }
 }
 
 void addSparse(const Stream& stream, const Scalar& alpha, const SparseMatrix& a, const Scalar& beta,

@@ -36,26 +36,13 @@ void permute(Host& host, const std::vector<int64_t>& order, std::initializer_lis
 
 }  // namespace
 
-void gather(const Stream& stream, const Vector& from, const SparseVector& to) {
-  dispatchToHost(stream, "gather", 0, [=](Host& host) {
-    const Indices indices = indicesOf(host, to);
-    const HostVector dense = host.read(from);
-    const HostVector values = host.write(to.values);
-    for (int64_t entry = 0; entry < values.size; ++entry) {
-      copyElement(dense, indices[entry], values, entry);
-    }
-  });
-}
-
-void scatter(const Stream& stream, const SparseVector& from, const Vector& to) {
-  dispatchToHost(stream, "scatter", 0, [=](Host& host) {
-    const Indices indices = indicesOf(host, from);
-    const HostVector values = host.read(from.values);
-    const HostVector dense = host.write(to);
-    for (int64_t entry = 0; entry < values.size; ++entry) {
-      copyElement(values, entry, dense, indices[entry]);
-    }
-  });
+void SparseMove::computeOnHost(Host& host) const {
+  const Indices indices = indicesOf(host, sparse);
+  const HostVector from = host.read(scatters ? sparse.values : dense);
+  const HostVector to = host.write(scatters ? dense : sparse.values);
+  for (int64_t entry = 0; entry < sparse.values.size; ++entry) {
+    copyElement(from, scatters ? entry : indices[entry], to, scatters ? indices[entry] : entry);
+  }
 }
 
 void addSparseVector(const Stream& stream, const Scalar& alpha, const SparseVector& x,
@@ -115,69 +102,55 @@ void countLarger(const Stream& stream, const SparseMatrix& matrix, double level,
   });
 }
 
-void countUp(const Stream& stream, const Vector& indices) {
-  dispatchToHost(stream, "a permutation", 0, [=](Host& host) {
-    const Indices output{host.write(indices)};
-    for (int64_t index = 0; index < indices.size; ++index) {
-      output.set(index, index);
+void IdentityPermutation::computeOnHost(Host& host) const {
+  const Indices output{host.write(indices)};
+  for (int64_t index = 0; index < indices.size; ++index) {
+    output.set(index, index);
+  }
+}
+
+void IndexCompression::computeOnHost(Host& host) const {
+  const Indices input{host.read(indices), base};
+  const Indices output{host.write(starts), base};
+  for (int64_t row = 0, entry = 0; row < starts.size; ++row) {
+    while (entry < indices.size && input[entry] < row) {
+      ++entry;
+    }
+    output.set(row, entry);
+  }
+}
+
+void IndexExpansion::computeOnHost(Host& host) const {
+  const Indices input{host.read(starts), base};
+  const Indices output{host.write(indices), base};
+  input.checkStarts(indices.size);
+  for (int64_t row = 0; row + 1 < starts.size; ++row) {
+    for (int64_t entry = input[row]; entry < input[row + 1]; ++entry) {
+      output.set(entry, row);
+    }
+  }
+}
+
+void PairSort::computeOnHost(Host& host) const {
+  const Indices first{host.read(major)};
+  const Indices second{host.read(minor)};
+  std::vector<int64_t> order = identityOrder(major.size);
+  std::ranges::sort(order, {}, [&](int64_t at) { return std::tuple(first[at], second[at], at); });
+  permute(host, order, {major, minor, carried});
+}
+
+void RowSort::computeOnHost(Host& host) const {
+  const Indices rows{host.read(starts), base};
+  const Indices keys{host.read(indices)};
+  rows.checkStarts(indices.size);
+  std::vector<int64_t> order = identityOrder(indices.size);
+  forEachRun(host, starts.size - 1, [&](Host& /*task*/, int64_t first, int64_t end) {
+    for (int64_t row = first; row < end; ++row) {
+      std::ranges::sort(order.begin() + rows[row], order.begin() + rows[row + 1], {},
+                        [&](int64_t at) { return std::pair(keys[at], at); });
     }
   });
-}
-
-void compressIndices(const Stream& stream, const Vector& indices, const Vector& starts,
-                     int64_t base) {
-  dispatchToHost(stream, "coo2csr", 0, [=](Host& host) {
-    const Indices input{host.read(indices), base};
-    const Indices output{host.write(starts), base};
-    for (int64_t row = 0, entry = 0; row < starts.size; ++row) {
-      while (entry < indices.size && input[entry] < row) {
-        ++entry;
-      }
-      output.set(row, entry);
-    }
-  });
-}
-
-void expandIndices(const Stream& stream, const Vector& starts, const Vector& indices,
-                   int64_t base) {
-  dispatchToHost(stream, "csr2coo", 0, [=](Host& host) {
-    const Indices input{host.read(starts), base};
-    const Indices output{host.write(indices), base};
-    input.checkStarts(indices.size);
-    for (int64_t row = 0; row + 1 < starts.size; ++row) {
-      for (int64_t entry = input[row]; entry < input[row + 1]; ++entry) {
-        output.set(entry, row);
-      }
-    }
-  });
-}
-
-void sortPairs(const Stream& stream, const Vector& major, const Vector& minor,
-               const Vector& carried) {
-  dispatchToHost(stream, "coosort", 0, [=](Host& host) {
-    const Indices first{host.read(major)};
-    const Indices second{host.read(minor)};
-    std::vector<int64_t> order = identityOrder(major.size);
-    std::ranges::sort(order, {}, [&](int64_t at) { return std::tuple(first[at], second[at], at); });
-    permute(host, order, {major, minor, carried});
-  });
-}
-
-void sortWithinRows(const Stream& stream, const Vector& starts, int64_t base, const Vector& indices,
-                    const Vector& carried) {
-  dispatchToHost(stream, "csrsort", 20.0 * indices.size, [=](Host& host) {
-    const Indices rows{host.read(starts), base};
-    const Indices keys{host.read(indices)};
-    rows.checkStarts(indices.size);
-    std::vector<int64_t> order = identityOrder(indices.size);
-    forEachRun(host, starts.size - 1, [&](Host& /*task*/, int64_t first, int64_t end) {
-      for (int64_t row = first; row < end; ++row) {
-        std::ranges::sort(order.begin() + rows[row], order.begin() + rows[row + 1], {},
-                          [&](int64_t at) { return std::pair(keys[at], at); });
-      }
-    });
-    permute(host, order, {indices, carried});
-  });
+  permute(host, order, {indices, carried});
 }
 
 }  // namespace anywarp::math

@@ -1,22 +1,12 @@
 // The product of a sparse matrix and dense ones. By rows, threads share a row's sum. In the other
 // layouts y is scaled first, and each term is added to it atomically.
-#include "math/kernels/elements.cuh"
+#include "math/sparse/kernels/entries.cuh"
 #include "math/sparse/kernels/parameters.h"
 
 namespace anywarp::math {
 namespace {
 
 using Layout = SparseProductParameters::Layout;
-
-/// From zero, and below the limit.
-ANYWARP_LANES int64_t checkedIndex(const SparseProductParameters& given, const Elements& indices,
-                                   int64_t at, int64_t limit) {
-  const int64_t index = load<int64_t>(indices, at) - given.base;
-  if (index < 0 || index >= limit) {
-    __trap();
-  }
-  return index;
-}
 
 template <typename T>
 ANYWARP_LANES void addAtomically(const Elements& y, int64_t row, T term) {
@@ -40,15 +30,15 @@ ANYWARP_LANES void multiplyVector(const SparseProductParameters& given, bool isT
   T sum{};
   if (line < given.lines) {
     const int64_t first =
-        listed ? line : checkedIndex(given, given.starts, line, given.entries + 1);
+        listed ? line : checkedIndex(given.starts, line, given.base, given.entries + 1);
     const int64_t end =
-        listed ? line + 1 : checkedIndex(given, given.starts, line + 1, given.entries + 1);
+        listed ? line + 1 : checkedIndex(given.starts, line + 1, given.base, given.entries + 1);
 #pragma unroll 1
     for (int64_t entry = first + way; entry < end; entry += given.ways) {
       const int64_t index =
-          checkedIndex(given, given.indices, entry, byRows ? given.columns : given.rows);
+          checkedIndex(given.indices, entry, given.base, byRows ? given.columns : given.rows);
       const int64_t column = byRows   ? index
-                             : listed ? checkedIndex(given, given.starts, entry, given.columns)
+                             : listed ? checkedIndex(given.starts, entry, given.base, given.columns)
                                       : line;
       const T term = load<T>(given.values, entry) * load<T>(given.x, column);
       if (byRows) {
