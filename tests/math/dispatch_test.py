@@ -9,17 +9,18 @@ import unittest
 os.environ["ANYWARP_LOG"] = "debug"  # the libraries read it once, and the imports load them
 
 import numpy as np
+from attention_test import Attention, Case
 from convolution_test import PLANE, Filter
-from harness import Library, MathTest, blank, cuda, padded
-from sparse_test import Dense, Sparse, sparse, spmv
+from graphs import run_plan
+from harness import ON_GPU, Device, Library, MathTest, blank, cuda, padded
+from random_test import rand
+from recurrent_test import Network
+from sparse_test import BUFFER, Dense, Sparse, general, sparse, spmv
 from spectral_test import LOWER, VECTORS, solver
-from tensors import WORK, Tensor, dnn
+from tensors import WORK, Tensor, described, dnn
 
 blas = Library("cublas", "cublasXt.h")
 stream = cuda.output("StreamCreate")
-ON_GPU = not cuda.output(
-    "DeviceGetAttribute", "cudaDevAttrHostNativeAtomicSupported", 0, at=0, dtype=np.int32
-)
 ONE = np.float32(1)
 
 
@@ -128,6 +129,50 @@ class Dispatch(MathTest):
         self.takes_kernels(spmv, 0, ONE, Sparse(ones(4, 4)), x, ONE, y, on)
         reason = "its format is not CSR, CSC or COO"
         self.falls_back(reason, spmv, 0, ONE, Sparse(ones(4, 4), "Bsr"), x, ONE, y, on)
+
+    def test_sparse_conversions(self):
+        on, a, dense = handle_of(sparse), Sparse(ones(4, 4)), Dense(ones(4, 4))
+        rows, order, other = blank(np.int32, 16), blank(np.int32, 16), Sparse(ones(4, 4))
+        vector = (4, 1, a.indices, a.values, "INDEX_32I", 0, "R_32F")
+        x, y = sparse.output("CreateSpVec", *vector, at=0), Dense(ones(4))
+        for name, *arguments in (
+            ("CreateIdentityPermutation", 16, order),
+            ("Xcsr2coo", a.starts, 16, 4, rows, 0),
+            ("Xcoo2csr", rows, 16, 4, a.starts, 0),
+            ("XcoosortByRow", 4, 4, 16, rows, a.indices, order, BUFFER),
+            ("Xcsrsort", 4, 4, 16, general, a.starts, a.indices, order, BUFFER),
+            ("Csr2cscEx2", 4, 4, 16, *a.legacy, *other.legacy, "R_32F", 1, 0, 1, BUFFER),
+            ("SparseToDense", a, dense, 0, BUFFER),
+            ("DenseToSparse_convert", dense, a, 0, BUFFER),
+            ("Gather", y, x),
+            ("Scatter", x, y),
+        ):
+            with self.subTest(name):
+                self.takes_kernels(sparse[name], on, *arguments)
+        blocks = (sparse.SparseToDense, on, Sparse(ones(4, 4), "Bsr"), dense, 0, BUFFER)
+        self.falls_back("its format is not CSR, CSC or COO", *blocks)
+
+    def test_random_numbers(self):
+        for kind in ("PSEUDO_XORWOW", "PSEUDO_MT19937", "QUASI_SOBOL64"):
+            on = rand.output("CreateGenerator", f"RNG_{kind}", at=0)
+            rand.SetStream(on, stream)
+            self.takes_kernels(rand.GenerateNormal, on, blank(np.float32, 4), 4, 0, 1)
+            self.takes_kernels(rand.GeneratePoisson, on, blank(np.int32, 4), 4, 3)
+
+    def test_operation_graphs(self):
+        on, attention = handle_of(dnn), Attention(Case(5, 5, 2, 1, dropout=True))
+        for graph in (attention.forward(), attention.backward()):
+            self.takes_kernels(run_plan, graph.plan(), graph.addresses, on)
+
+    def test_recurrent_networks(self):
+        on, state = handle_of(dnn), Device(np.zeros(16, np.int8))
+        dropout = described("Dropout", on, 0.5, None, 0, 0)
+        self.takes_kernels(dnn.SetDropoutDescriptor, dropout, on, 0.5, state, 16, 7)
+        network = Network("LSTM", "RNN_DOUBLE_BIAS", 2, 2, dropout, on=on)
+        network.call = self.takes_kernels
+        operands = network.operands()
+        results = network.forward(*operands)
+        network.backward(*operands, *(ones(*it.shape) for it in results))
 
     def test_convolutions(self):
         on = handle_of(dnn)

@@ -34,10 +34,14 @@ On a GPU, these are kernels. All others run on the host's cores, with their oper
 | cuBLAS | Levels 1 to 3, `geam`, `dgmm` and the batched solvers. Not the making of rotations. |
 | cuBLASLt | `cublasLtMatmul`, with its epilogues, but for 8-bit floats. |
 | cuDNN | Convolution, batch norm, pooling and softmax, with their gradients. |
+| | Recurrent networks, and operation graphs with a product or a reduction, such as attention. |
 | cuFFT | All transforms. |
+| cuRAND | All generators and distributions. |
 | cuSOLVER | Cholesky, LU and QR, with their solves, inverses and products. |
 | | eigh, generalized too, and svd, but for an interval of values and `gesvda`'s residuals. |
 | cuSPARSE | `cusparseSpMV` and `cusparseSpMM` in CSR, CSC and COO. |
+| | Those formats to and from dense, `nnz`, `coo2csr`, `csr2coo` and `Csr2cscEx2`. |
+| | The sorts of COO, CSR and CSC, the identity permutation, gather and scatter. |
 """
 
 _HEADINGS = {
