@@ -8,16 +8,18 @@ import unittest
 from pathlib import Path
 
 from harness import BUILD
+from math_contestant_test import CUDA, ROCM, install_mocks
 from package_test import expect_only_glibc, run
 
 KIT = Path(__file__).parents[2] / "tools/package/kit.py"
+BUT_MATH = ("--only", "tests", "kernels")
 DRIVER = {name: os.environ[name] for name in ("VK_DRIVER_FILES", "ANYWARP_VULKAN_LOADER")}
 
 
 class KitTest(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
-        run("cmake", "--build", BUILD, "--target", "kit")
+        run("cmake", "--build", BUILD, "--target", "kit", "vendor_mocks")
         cls.folder = Path(cls.enterClassContext(tempfile.TemporaryDirectory(prefix="ça va ")))
         archive = run(sys.executable, "-B", KIT, "--build", BUILD, "--output", cls.folder)
         run("tar", "-xf", archive.strip(), "-C", cls.folder)
@@ -33,10 +35,21 @@ class KitTest(unittest.TestCase):
         expect_only_glibc(self, self.kit)
 
     def test_it_tests_and_times_the_device(self):
-        status, report = self.check_card("--seconds", "1500", **DRIVER)
+        status, report = self.check_card("--seconds", "1500", *BUT_MATH, **DRIVER)
         self.assertEqual(status, 0, report)
         self.assertRegex(report, r"\| instructions \| \d{2,} \| 0 \| 0 \|")
         self.assertRegex(report, r"\| saxpy \| [\d.]+ \| [\d.]+ \|")
+
+    def test_it_tests_the_math_and_times_it_against_the_vendors(self):
+        mocks = install_mocks(self.folder / "mocks", CUDA + ROCM)
+        options = ("--seconds", "1000", "--only", "math", "--order", "32")
+        # With subgroups of 4 lavapipe has no cooperative matrices, which it is slow to compile.
+        variables = {"LD_LIBRARY_PATH": mocks, "LP_NATIVE_VECTOR_WIDTH": "128", **DRIVER}
+        status, report = self.check_card(*options, **variables)
+        self.assertEqual(status, 0, report)
+        self.assertRegex(report, r"\| products \| 20 \| 0 \| 0 \|")
+        self.assertIn("Speed against NVIDIA's CUDA | Speed against AMD's ROCm", report)
+        self.assertRegex(report, r"\| Geometric mean \| \|( [\d.]+ of 15 \|){2}")
 
     def test_it_stops_when_its_time_is_up_and_says_what_is_left(self):
         status, report = self.check_card("--seconds", "15", **DRIVER)
@@ -46,7 +59,7 @@ class KitTest(unittest.TestCase):
     def test_it_runs_the_same_binaries_on_an_installed_cuda(self):
         # Our own driver, on the CPU, stands in for NVIDIA's.
         _, report = self.check_card(
-            "--seconds", "60", LD_LIBRARY_PATH=str(BUILD / "lib/anywarp"), **DRIVER
+            "--seconds", "60", *BUT_MATH, LD_LIBRARY_PATH=str(BUILD / "lib/anywarp"), **DRIVER
         )
         self.assertRegex(report, r"\| NVIDIA's CUDA \|.*\n.*\n\| driver \| [1-9]")
         self.assertRegex(report, r"\| bitonic_sort \| [\d.]+ \| [\d.]+ \| [\d.]+ \|")

@@ -12,30 +12,43 @@ namespace anywarp::kit {
 namespace {
 
 constexpr int kRounds = 3;
-constexpr std::chrono::seconds kLongestAnswer{30};
 /// For the threads of the side before to stop spinning.
 constexpr std::chrono::milliseconds kPause{10};
 
-struct Entrant {
-  std::unique_ptr<Child> process;
+class Entrant {
+ public:
+  Entrant(const Contest& contest, const Side& side) : patience_(contest.patience) {
+    Words command{contest.program, side.runtime};
+    command.insert(command.end(), contest.arguments.begin(), contest.arguments.end());
+    process_ = side.start(command);
+  }
+
+  /// The first number of the answer. Drivers and libraries may print lines of their own before it.
+  double ask(const std::string& command, Clock::time_point deadline) {
+    process_->write(command + "\n");
+    const Clock::time_point limit = std::min(deadline, Clock::now() + patience_);
+    std::string remark;
+    while (std::optional<std::string> line = process_->readLine(limit)) {
+      std::ranges::replace(*line, '|', '/');  // it may go into a table
+      if (line->starts_with("error ")) {
+        failure = *line;
+        return 0;
+      }
+      if (!line->empty() && line->find_first_not_of("0123456789.e+- ") == std::string::npos) {
+        return std::strtod(line->c_str(), nullptr);
+      }
+      remark = line->empty() ? remark : ", after: " + *line;
+    }
+    failure = (Clock::now() >= limit ? "no answer in time" : "it crashed") + remark;
+    return 0;
+  }
+
   std::vector<double> seconds;  // by round
   std::string failure;
 
-  /// The first number of the answer.
-  double ask(const std::string& command, Clock::time_point deadline) {
-    process->write(command + "\n");
-    const Clock::time_point limit = std::min(deadline, Clock::now() + kLongestAnswer);
-    std::optional<std::string> line = process->readLine(limit);
-    while (line && line->starts_with("anywarp: ")) {
-      line = process->readLine(limit);
-    }
-    char* end = nullptr;
-    const double number = line ? std::strtod(line->c_str(), &end) : 0;
-    if (!line || end == line->c_str()) {
-      failure = line.value_or(Clock::now() >= limit ? "no answer in time" : "it crashed");
-    }
-    return number;
-  }
+ private:
+  std::chrono::seconds patience_;
+  std::unique_ptr<Child> process_;
 };
 
 double medianOf(std::vector<double> values) {
@@ -43,14 +56,14 @@ double medianOf(std::vector<double> values) {
   return values[values.size() / 2];
 }
 
-std::vector<Entrant> race(const Plan& plan, const std::string& kernel, std::span<const Side> sides,
-                          Clock::time_point deadline) {
+std::vector<Entrant> race(const Contest& contest, const std::string& entry,
+                          std::span<const Side> sides, Clock::time_point deadline) {
   std::vector<Entrant> entrants;
   for (const Side& side : sides) {
-    entrants.push_back({side.start(plan.contestant)});
+    entrants.emplace_back(contest, side);
   }
   for (Entrant& entrant : entrants) {
-    entrant.ask("load " + kernel, deadline);
+    entrant.ask("load " + entry, deadline);
   }
   for (int round = 0; round < kRounds; ++round) {
     for (Entrant& entrant : entrants) {
@@ -71,8 +84,9 @@ double speedAgainst(const Entrant& ours, const Entrant& other) {
 
 }  // namespace
 
-Timings runBenchmark(const Plan& plan, std::span<const Side> sides, Clock::time_point deadline) {
-  Timings timings{formatted("| Kernel | {}, ms |", sides.front().name)};
+Timings runBenchmark(const Contest& contest, std::span<const Side> sides,
+                     Clock::time_point deadline) {
+  Timings timings{formatted("| {} | {}, ms |", contest.heading, sides.front().name)};
   std::string rule = "|---|--:|";
   for (const Side& other : sides.subspan(1)) {
     timings.table += formatted(" Speed against {} |", other.name);
@@ -80,10 +94,10 @@ Timings runBenchmark(const Plan& plan, std::span<const Side> sides, Clock::time_
   }
   timings.table += "\n" + rule + "\n";
   std::vector<std::vector<double>> logarithms(sides.size());
-  for (const std::string& kernel : plan.kernels) {
+  for (const std::string& entry : contest.entries) {
     const std::vector<Entrant> entrants =
-        Clock::now() < deadline ? race(plan, kernel, sides, deadline) : std::vector<Entrant>();
-    timings.table += formatted("| {} |", kernel);
+        Clock::now() < deadline ? race(contest, entry, sides, deadline) : std::vector<Entrant>();
+    timings.table += formatted("| {} |", entry);
     if (Clock::now() >= deadline || !entrants.front().failure.empty()) {
       const bool late = Clock::now() >= deadline;
       timings.table += formatted(" {} |\n", late ? "no time left" : entrants.front().failure);
@@ -98,13 +112,13 @@ Timings runBenchmark(const Plan& plan, std::span<const Side> sides, Clock::time_
       }
       const double speed = speedAgainst(entrants.front(), entrants[side]);
       timings.table += formatted(" {:.2f} |", speed);
-      if (kernel != "empty") {  // that one times a launch
+      if (entry != "empty") {  // that one times a launch
         logarithms[side].push_back(std::log(speed));
       }
     }
     timings.table += "\n";
   }
-  timings.table += "| Geometric mean | |";
+  timings.table += sides.size() > 1 ? "| Geometric mean | |" : "";
   for (const std::vector<double>& each : std::span(logarithms).subspan(1)) {
     const double mean = std::reduce(each.begin(), each.end()) / each.size();
     timings.table +=
@@ -112,6 +126,12 @@ Timings runBenchmark(const Plan& plan, std::span<const Side> sides, Clock::time_
   }
   timings.table += "\n\n";
   return timings;
+}
+
+std::string obstacleTo(const Contest& contest, const Side& side, Clock::time_point deadline) {
+  Entrant entrant(contest, side);
+  entrant.ask("open", deadline);
+  return entrant.failure;
 }
 
 }  // namespace anywarp::kit

@@ -4,11 +4,12 @@
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
-#include <cmath>
+#include <algorithm>
 #include <cstdio>
 #include <fstream>
 
 #include "benchmark.h"
+#include "math_plan.h"
 #include "support/error.h"
 #include "support/scratch_folder.h"
 #include "tests.h"
@@ -22,6 +23,8 @@ struct Options {
   std::string device = access("/dev/kfd", F_OK) == 0 ? "amd" : "vulkan";
   fs::path report = "card-report.md";
   unsigned seconds = 450;
+  Words parts{"tests", "kernels", "math"};
+  int order = 1024;
 };
 
 /// Whether NVIDIA's driver is installed, and has a GPU.
@@ -41,46 +44,92 @@ class Check {
   }
 
   bool run() {
-    std::vector<Side> sides{anywarpOn(options_.device, kit_, scratch_ / "cache"),
-                            anywarpOn("cpu", kit_, scratch_ / "cache")};
-    if (!describeMachine(sides.front())) {
+    if (!describeMachine(ours_)) {
       return false;
     }
-    const bool compares = hasCuda();
-    if (compares) {
-      sides.push_back(nvidiasCuda());
+    if (wants("tests")) {
+      test();
     }
-    // What a step leaves of its time goes to the next.
-    std::puts("Testing anywarp");
-    std::vector<TestRun> runs{runTests(plan_.tests, sides.front(), after(compares ? 0.45 : 0.6))};
-    add("## Tests\n\n" + describeCounts(runs.back()));
-    if (compares) {
-      std::puts("Testing the tests, on NVIDIA's CUDA");
-      runs.push_back(runTests(plan_.tests, sides.back(), after(0.7)));
-      add(describeCounts(runs.back()) +
-          "A test that fails there expects something other than what CUDA does.\n\n");
+    if (wants("kernels")) {
+      timeKernels();
     }
-    for (const TestRun& run : runs) {
-      add(describeFailures(run));
+    if (wants("math")) {
+      testAndTimeMath();
     }
-    std::puts("Timing kernels");
-    const Timings timings = runBenchmark(plan_, sides, after(1));
-    add("## Benchmark\n\nAbove 1, the first is faster.\n\n" + timings.table);
-
-    const TestRun& ours = runs.front();
     const std::string summary = formatted(
-        "{} tests passed, {} failed, and there was no time for {}. {} kernels failed. It took {} "
+        "{} tests passed, {} failed, and there was no time for {}. {} timings failed. It took {} "
         "s.",
-        ours.count(Verdict::Passed), ours.count(Verdict::Failed), ours.count(Verdict::NotRun),
-        timings.failures, (Clock::now() - start_) / std::chrono::seconds(1));
+        passed_, failed_, notRun_, failedTimings_,
+        (Clock::now() - start_) / std::chrono::seconds(1));
     add("## Summary\n\n" + summary + "\n");
     std::printf("%s\nPlease attach %s to an issue.\n", summary.c_str(), options_.report.c_str());
-    return ours.count(Verdict::Passed) == ours.outcomes.size() && timings.failures == 0;
+    return failed_ + notRun_ + failedTimings_ == 0;
   }
 
  private:
+  bool wants(const char* part) const { return std::ranges::count(options_.parts, part) != 0; }
+
+  /// The deadline of a step that may take this share of what is left.
   Clock::time_point after(double share) const {
-    return start_ + std::chrono::milliseconds(std::lround(1000 * share * options_.seconds));
+    const Clock::time_point now = Clock::now();
+    const auto left = start_ + std::chrono::seconds(options_.seconds) - now;
+    return now + std::chrono::duration_cast<Clock::duration>(share * left);
+  }
+
+  void testOurs(std::span<const Test> tests, Clock::time_point deadline) {
+    const TestRun run = runTests(tests, ours_, deadline);
+    passed_ += run.count(Verdict::Passed);
+    failed_ += run.count(Verdict::Failed);
+    notRun_ += run.count(Verdict::NotRun);
+    add(describeCounts(run) + describeFailures(run));
+  }
+
+  void time(const Contest& contest, std::span<const Side> sides, Clock::time_point deadline) {
+    const Timings timings = runBenchmark(contest, sides, deadline);
+    failedTimings_ += timings.failures;
+    add((sides.size() > 1 ? "Above 1, the first is faster.\n\n" : "") + timings.table);
+  }
+
+  void test() {
+    const double share = wants("kernels") || wants("math") ? 0.5 : 1;
+    const Clock::time_point end = after(share);
+    std::puts("Testing anywarp");
+    add("## Tests\n\n");
+    testOurs(plan_.tests, hasCuda_ ? after(0.7 * share) : end);
+    if (hasCuda_) {
+      std::puts("Testing the tests, on NVIDIA's CUDA");
+      const TestRun run = runTests(plan_.tests, nvidiasCuda(), end);
+      add(describeCounts(run) +
+          "A test that fails there expects something other than what CUDA does.\n\n" +
+          describeFailures(run));
+    }
+  }
+
+  void timeKernels() {
+    std::vector sides{ours_, anywarpOn("cpu", kit_, scratch_ / "cache")};
+    if (hasCuda_) {
+      sides.push_back(nvidiasCuda());
+    }
+    std::puts("Timing kernels");
+    add("## Benchmark\n\n");
+    time(plan_.kernels, sides, after(wants("math") ? 0.35 : 1));
+  }
+
+  void testAndTimeMath() {
+    std::puts("Testing the math libraries");
+    add("## Math\n\n");
+    testOurs(mathTests(kit_), after(0.4));
+    std::puts("Timing the math libraries");
+    const Contest contest = mathContest(kit_, options_.order);
+    std::vector sides{ours_};
+    for (const Side& vendor : {nvidiasCuda(), amdsRocm()}) {
+      if (const std::string obstacle = obstacleTo(contest, vendor, after(0.2)); obstacle.empty()) {
+        sides.push_back(vendor);
+      } else {
+        add(formatted("{} is left out: `{}`\n\n", vendor.name, obstacle));
+      }
+    }
+    time(contest, sides, after(1));
   }
 
   /// A machine that a driver brings down still has what was found until then.
@@ -105,6 +154,12 @@ class Check {
   fs::path kit_ = fs::read_symlink("/proc/self/exe").parent_path();
   Plan plan_ = readPlan(kit_, options_.device);
   ScratchFolder scratch_;
+  Side ours_ = anywarpOn(options_.device, kit_, scratch_ / "cache");
+  bool hasCuda_ = hasCuda();
+  size_t passed_ = 0;
+  size_t failed_ = 0;
+  size_t notRun_ = 0;
+  size_t failedTimings_ = 0;
 };
 
 }  // namespace
@@ -117,6 +172,9 @@ int main(int argc, char** argv) try {
   app.add_option("--device", options.device, "As for anywarp run");
   app.add_option("--report", options.report, "Where the report goes");
   app.add_option("--seconds", options.seconds, "The time allowed")->check(CLI::PositiveNumber);
+  app.add_option("--only", options.parts, "The parts to run")->check(CLI::IsMember(options.parts));
+  app.add_option("--order", options.order, "Of the largest eigh and svd that are timed")
+      ->check(CLI::Range(8, 4096));
   CLI11_PARSE(app, argc, argv);
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
   return anywarp::kit::Check(options).run() ? 0 : 1;

@@ -10,13 +10,13 @@ namespace anywarp::kit {
 
 /// A line is `kernel NAME`, or `any|anywarp|DRIVER GROUP NAME PROGRAM ARGUMENT...`.
 Plan readPlan(const std::filesystem::path& kit, const std::string& device) {
-  Plan plan{.contestant = {kit / "bench/contestant", "cuda", kit / "bench"}};
+  Plan plan{.kernels = {"Kernel", {}, kit / "bench/contestant", {kit / "bench"}}};
   std::ifstream file(kit / "plan.txt");
   for (std::string line; std::getline(file, line);) {
     std::istringstream fields(line);
     const Words words(std::istream_iterator<std::string>{fields}, {});
     if (words.at(0) == "kernel") {
-      plan.kernels.push_back(words.at(1));
+      plan.kernels.entries.push_back(words.at(1));
       continue;
     }
     if (words[0] != "any" && words[0] != "anywarp" && !device.starts_with(words[0])) {

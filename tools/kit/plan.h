@@ -15,12 +15,21 @@ struct Test {
   std::string name;
   Words command;
   bool runsOnCuda = false;  // it needs nothing of ours, and nothing of NVIDIA's but the driver
+  std::chrono::seconds patience{60};
+};
+
+/// What is timed, by a program that answers as bench/contestant.cpp does.
+struct Contest {
+  std::string heading;
+  Words entries;
+  std::string program;
+  Words arguments;                    // after the side's runtime
+  std::chrono::seconds patience{30};  // for each answer
 };
 
 struct Plan {
   std::vector<Test> tests;  // the most telling first
-  Words kernels;            // the benchmark's
-  Words contestant;         // see bench/contestant.cpp
+  Contest kernels;
 };
 
 /// Leaves out the tests of other drivers than that device's.

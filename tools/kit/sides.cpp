@@ -19,4 +19,6 @@ Side anywarpOn(const std::string& device, const std::filesystem::path& kit,
 
 Side nvidiasCuda() { return {.name = "NVIDIA's CUDA"}; }
 
+Side amdsRocm() { return {.name = "AMD's ROCm", .runtime = "rocm"}; }
+
 }  // namespace anywarp::kit

@@ -11,8 +11,9 @@ namespace anywarp::kit {
 /// One way to run the kit's programs.
 struct Side {
   std::string name;
-  Words launcher;  // empty for NVIDIA's own CUDA
+  Words launcher;  // empty for a vendor's own
   Words variables;
+  std::string runtime = "cuda";
 
   std::unique_ptr<Child> start(const Words& command) const;
 };
@@ -21,5 +22,7 @@ struct Side {
 Side anywarpOn(const std::string& device, const std::filesystem::path& kit,
                const std::filesystem::path& cache);
 Side nvidiasCuda();
+/// Only the math runs there.
+Side amdsRocm();
 
 }  // namespace anywarp::kit

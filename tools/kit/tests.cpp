@@ -12,7 +12,6 @@
 namespace anywarp::kit {
 namespace {
 
-constexpr std::chrono::seconds kLongestTest{60};
 constexpr size_t kMostEvidenceBytes = 1200;
 
 /// A failure shows first, and a crash last.
@@ -24,7 +23,8 @@ std::string abridged(const std::string& output) {
 }
 
 void runTest(Outcome& outcome, const Side& side, Clock::time_point deadline) {
-  const Clock::time_point limit = Clock::now() + kLongestTest;
+  const std::chrono::seconds patience = outcome.test->patience;
+  const Clock::time_point limit = Clock::now() + patience;
   const auto [status, output] =
       side.start(outcome.test->command)->finish(std::min(limit, deadline));
   if (status == 0) {
@@ -33,7 +33,7 @@ void runTest(Outcome& outcome, const Side& side, Clock::time_point deadline) {
     outcome.verdict = Verdict::Failed;
     outcome.evidence =
         abridged(output) + (status ? formatted("\nexit status {}", *status)
-                                   : formatted("\nstill running after {} s", kLongestTest.count()));
+                                   : formatted("\nstill running after {} s", patience.count()));
     std::printf("  failed: %s %s\n", outcome.test->group.c_str(), outcome.test->name.c_str());
   }
 }

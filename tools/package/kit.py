@@ -20,15 +20,18 @@ ROOT = Path(__file__).resolve().parents[2]
 NAME = "anywarp-card-kit"
 LARGEST_BYTES = 55_000_000
 
-# What kernels need of an installation. The math libraries would not fit.
+# What kernels, cuBLAS and cuSOLVER need of an installation.
 PRODUCT = [
     "bin/anywarp",
     "lib/anywarp/anywarp-compile",
     "lib/anywarp/anywarp-probe",
     "lib/anywarp/libanywarp-loader.so",
+    "lib/anywarp/libanywarp-math.so",
     "lib/anywarp/libanywarp.so",
+    "lib/anywarp/libcublas.so.13",
     "lib/anywarp/libcuda.so.1",
     "lib/anywarp/libcudart.so.13",
+    "lib/anywarp/libcusolver.so.12",
     "lib/anywarp/static-runtimes.txt",
     "share/anywarp/THIRD-PARTY-NOTICES.txt",
 ]
@@ -37,6 +40,7 @@ PRODUCT = [
 PROGRAMS = {
     "check-card": "tools/kit/check-card",
     "bench/contestant": "bench/portable_contestant",
+    "bench/math": "tools/kit/math_contestant",
     "lib/anywarp/amd_test": "lib/anywarp/amd_test",  # these two find the probe beside themselves
     "lib/anywarp/vulkan_test": "lib/anywarp/vulkan_test",
     "tests/card": "tools/kit/card",
@@ -160,11 +164,11 @@ def main() -> None:
     parser.add_argument("--build", required=True, type=Path)
     parser.add_argument("--output", type=Path, help="default: packages, in the build folder")
     options = parser.parse_args()
-    path = (options.output or options.build / "packages") / f"{NAME}.tar.gz"
+    path = (options.output or options.build / "packages") / f"{NAME}.tar.xz"
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
         gather(options.build.resolve(), Path(scratch, NAME))
-        with tarfile.open(path, "w:gz", compresslevel=6) as archive:
+        with tarfile.open(path, "w:xz", preset=2) as archive:
             archive.add(Path(scratch, NAME), NAME, filter=without_owner)
     if path.stat().st_size > LARGEST_BYTES:
         sys.exit(f"{path} has {path.stat().st_size} bytes, and must stay under {LARGEST_BYTES}.")
