@@ -178,6 +178,8 @@ TEST(Bits, PermutesBytesInEveryMode) {
             [](In in) { return permute(in, [&](unsigned i) { return in.c >> (4 * i) & 15; }); });
   forms.add("prmt.b32 x32, a32, b32, 0x9F40;", 32,
             [](In in) { return permute(in, [](unsigned i) { return 0x9F40 >> (4 * i) & 15; }); });
+  forms.add("prmt.b32 x32, a32, b32, 0x3651;", 32,
+            [](In in) { return permute(in, [](unsigned i) { return 0x3651 >> (4 * i) & 15; }); });
   using Rule = unsigned (*)(unsigned i, unsigned c);
   const std::vector<std::pair<const char*, Rule>> modes = {
       {"f4e", [](unsigned i, unsigned c) { return i + c; }},

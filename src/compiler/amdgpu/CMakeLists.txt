@@ -5,6 +5,7 @@ anywarp_compiler_layer(amdgpu_backend
     calls.cpp
     code_generation.cpp
     hoist_bases.cpp
+    hoist_lds_addresses.cpp
     index_frames.cpp
     launch_words.cpp
     lone_passes.cpp

@@ -95,7 +95,7 @@ class CodeObjectCompilation {
     }
     promoteRegisters(pipeline_);
     pipeline_.optimize("native-operations",
-                       [&] { useNativeOperations(module_, waves_.target, flushesFloats); });
+                       [&] { useNativeOperations(module_, waves_, flushesFloats); });
     if (cores_) {
       inlineEverything(pipeline_, kernel_);
     } else {

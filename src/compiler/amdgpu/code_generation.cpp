@@ -9,6 +9,7 @@
 #include <llvm/CodeGen/TargetSubtargetInfo.h>
 #include <llvm/Pass.h>
 
+#include "compiler/amdgpu/hoist_lds_addresses.h"
 #include "compiler/amdgpu/selection_hints.h"
 #include "support/error.h"
 
@@ -129,7 +130,7 @@ class HoistSpillRegisters final : public llvm::MachineFunctionPass {
 void CodeGeneration::add(llvm::Pass* pass) {
   const std::string name = pass->getPassName().str();  // adding a pass may delete it
   const bool structurizes = name == "Structurize control flow";
-  if (sinksOffsets_ && (structurizes || name == "Loop Strength Reduction")) {
+  if (wishes_.sinksOffsets && (structurizes || name == "Loop Strength Reduction")) {
     PassManager::add(std::make_unique<SinkOffsets>().release());
   }
   if (structurizes) {
@@ -137,6 +138,9 @@ void CodeGeneration::add(llvm::Pass* pass) {
     guardsStructurizer_ = true;
   }
   PassManager::add(pass);
+  if (wishes_.hoistsBases && name == "SI Load Store Optimizer") {
+    PassManager::add(makeHoistLdsAddresses().release());
+  }
   if (name == "SI lower SGPR spill instructions") {
     PassManager::add(std::make_unique<HoistSpillRegisters>().release());
     guardsSpills_ = true;

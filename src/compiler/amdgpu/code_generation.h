@@ -18,14 +18,19 @@ class CodeGeneration final : public llvm::legacy::PassManager {
   /// LLVM must be told to set so many aside. A function that needs more is an error.
   static constexpr unsigned kMostSpillRegisters = 96;
 
-  /// Earlier passes of LLVM's would undo sinkOffsets(), so it runs here if it is wanted.
-  explicit CodeGeneration(bool sinksOffsets) : sinksOffsets_(sinksOffsets) {}
+  /// Optimizations that must run here, as earlier passes of LLVM's would undo them.
+  struct Wishes {
+    bool sinksOffsets;
+    bool hoistsBases;
+  };
+
+  explicit CodeGeneration(Wishes wishes) : wishes_(wishes) {}
 
   void add(llvm::Pass* pass) override;
   bool hasBothGuards() const { return guardsStructurizer_ && guardsSpills_; }
 
  private:
-  bool sinksOffsets_;
+  Wishes wishes_;
   bool guardsStructurizer_ = false;
   bool guardsSpills_ = false;
 };

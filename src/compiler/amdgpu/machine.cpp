@@ -141,7 +141,7 @@ std::string Machine::generate(const Pipeline& pipeline, llvm::Module& module,
   module.getContext().setDiagnosticHandler(std::move(catcher));
   llvm::SmallString<0> bytes;
   llvm::raw_svector_ostream stream(bytes);
-  CodeGeneration passes(pipeline.enabled("sink-offsets"));
+  CodeGeneration passes({pipeline.enabled("sink-offsets"), pipeline.enabled("hoist-bases")});
   require(!machine_->addPassesToEmitFile(passes, stream, nullptr, type), "the target emits files");
   require(passes.hasBothGuards(), "the target has the passes that we guard");
   passes.run(module);

@@ -98,6 +98,7 @@ constexpr std::array kAlways = std::to_array<NativeOperation>({
     {"cos.approx.f32", ofAngle<id::amdgcn_cos>},
     {"fma.rn.f16", fmaOfHalves},
     {"prmt.b32", permuteBytes},
+    {"prmt.b32.interleave", permuteBytes},
     {"dp4a.u32.u32", [](const Exprs& in) { return dot(id::amdgcn_udot4, in[0], in[1], in[2]); }},
     // LLVM scales these two where the mode keeps subnormals.
     {"ex2.approx.f32", plain<id::exp2>},
@@ -121,6 +122,15 @@ constexpr std::array kWithSubnormals = std::to_array<NativeOperation>({
     {"div.approx.f32", divide},
 });
 
+Expr halfOfWave(const Exprs& in) {
+  return (native(in[0].builder(), id::amdgcn_workitem_id_x, in[0].type()) >> 5) & 1;
+}
+
+constexpr std::array kWhileMirrored = std::to_array<NativeOperation>({
+    {"mirrorid", halfOfWave},
+    {"nmirrorid", [](const Exprs& in) { return in[0].like(2); }},
+});
+
 constexpr std::array kOlderDots = std::to_array<NativeOperation>({
     {"dp4a.s32.s32", [](const Exprs& in) { return dot(id::amdgcn_sdot4, in[0], in[1], in[2]); }},
     {"dp4a.s32.u32", mixedDot<0>},
@@ -135,14 +145,17 @@ constexpr std::array kNewerDots = std::to_array<NativeOperation>({
 
 }  // namespace
 
-void useNativeOperations(llvm::Module& module, const Target& target, bool flushesFloats) {
+void useNativeOperations(llvm::Module& module, const Waves& waves, bool flushesFloats) {
   replaceOperations(module, kAlways);
   if (flushesFloats) {
     replaceOperations(module, kWhileFlushing);
   } else {
     replaceOperations(module, kWithSubnormals);
   }
-  replaceOperations(module, target.generation >= 11 ? kNewerDots : kOlderDots);
+  replaceOperations(module, waves.target.generation >= 11 ? kNewerDots : kOlderDots);
+  if (waves.packing == Packing::Mirrored) {
+    replaceOperations(module, kWhileMirrored);
+  }
 }
 
 }  // namespace anywarp::compiler::amdgpu

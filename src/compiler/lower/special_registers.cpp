@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "compiler/ir/operation.h"
 #include "compiler/lower/cluster_values.h"
 
 namespace anywarp::compiler::lowering {
@@ -68,6 +69,11 @@ Expr isExplicitCluster(Site& site) {
   return clusterProperty(site.builder(), ClusterProperty::IsExplicit) != 0;
 }
 
+/// It has that value, unless the back end runs each thread more than once.
+Expr ofMirrors(Site& site, const char* name, uint32_t value) {
+  return callOperation(name, {site.constant(value)}, [](const Exprs& in) { return in[0]; });
+}
+
 constexpr std::array kScalar = std::to_array<Choice<Expr (*)(Site&)>>({
     {"%laneid", from<Intrinsic::Lane>},
     {"%warpid", from<Intrinsic::Warp>},
@@ -97,6 +103,9 @@ constexpr std::array kScalar = std::to_array<Choice<Expr (*)(Site&)>>({
     {"%cluster_ctarank", [](Site& site) { return rankInCluster(site.builder()); }},
     {"%cluster_nctarank", [](Site& site) { return clusterBlocks(site.builder()); }},
     {"%current_graph_exec", fixed<0, 64>},  // no graph is launched from the device
+    // These two are our own additions to PTX.
+    {"%mirrorid", [](Site& site) { return ofMirrors(site, "mirrorid", 0); }},
+    {"%nmirrorid", [](Site& site) { return ofMirrors(site, "nmirrorid", 1); }},
 });
 
 Expr readDimension(Site& site, const Dimensional& row, std::string_view selector) {

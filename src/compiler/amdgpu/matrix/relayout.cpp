@@ -4,6 +4,8 @@
 // and each round serves the lanes in which they are equal, or those in which they differ.
 #include "compiler/amdgpu/matrix/relayout.h"
 
+#include <map>
+
 namespace anywarp::compiler::amdgpu {
 namespace {
 

@@ -222,8 +222,14 @@ void lowerPermute(Site& site) {
   if (const auto* mode = site.takeRow(kPermuteModes)) {
     operands[2] = (mode->value >> ((operands[2] & 3) << 4).resized(64)).resized(32);
   }
-  site.write(0, operands[2].constant() ? permuteBytes(operands)
-                                       : callOperation("prmt.b32", operands, permuteBytes));
+  const std::optional<uint64_t> selector = operands[2].constant();
+  // In the open, one that interleaves the words' bytes would melt into the shifts around it.
+  if (selector && (*selector & 0x8888) == 0 && ((*selector ^ *selector >> 4) & 0x404) == 0x404) {
+    site.write(0, callOperation("prmt.b32.interleave", operands, permuteBytes));
+    return;
+  }
+  site.write(0,
+             selector ? permuteBytes(operands) : callOperation("prmt.b32", operands, permuteBytes));
 }
 
 constexpr std::array kBitForms = std::to_array<InstructionForm>({
