@@ -47,7 +47,8 @@ target_sources(anywarp_math PRIVATE "${onednn}/libawnn.so.3")
 file(GLOB kernels CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}"
      kernels/*.cu */kernels/*.cu)
 file(GLOB kernel_headers CONFIGURE_DEPENDS element_type.h lanewise.h kernels/*.cuh
-     kernels/*parameters.h blas/kernels/parameters.h blas/kinds.h solver/lanewise/*.h)
+     kernels/*parameters.h blas/kernels/*.cuh blas/kernels/parameters.h blas/kinds.h blas/scaling.h
+     solver/lanewise/*.h)
 file(RELATIVE_PATH source_root "${CMAKE_CURRENT_BINARY_DIR}" "${PROJECT_SOURCE_DIR}/src")
 foreach(source IN LISTS kernels)
   string(REGEX REPLACE "kernels/(.*)cu$" "\\1ptx" ptx ${source})

@@ -6,7 +6,7 @@
 namespace anywarp::math {
 
 /// C32 is a pair of F32. The first four are the precisions of BLAS, in its order.
-/// Kernels do not take the 8-bit floats, E4M3 and E5M2.
+/// Of the kernels, only those of scaled products take the 8-bit floats, E4M3 and E5M2.
 // clang-format off
 enum class Type : uint8_t {
   F32, F64, C32, C64, F16, BF16, I8, U8, I32, I64, C16, CB16, CI8, E4M3, E5M2,
@@ -30,5 +30,10 @@ constexpr Type realOf(Type type) {
       return type;
   }
 }
+
+constexpr bool is8BitFloat(Type type) { return type == Type::E4M3 || type == Type::E5M2; }
+
+/// The greatest finite number of such a type.
+constexpr float greatestOf8Bits(Type type) { return type == Type::E4M3 ? 448 : 57344; }
 
 }  // namespace anywarp::math

@@ -21,11 +21,6 @@ constexpr bool isInteger(Type type) {
   return realOf(type) >= Type::I8 && realOf(type) <= Type::I64;
 }
 
-constexpr bool is8BitFloat(Type type) { return type == Type::E4M3 || type == Type::E5M2; }
-
-/// The greatest finite number of such a type.
-constexpr float greatestOf8Bits(Type type) { return type == Type::E4M3 ? 448 : 57344; }
-
 constexpr int64_t sizeOf(Type type) {
   const int64_t parts = isComplex(type) ? 2 : 1;
   switch (realOf(type)) {

@@ -30,13 +30,7 @@ MATRIX_CYCLES = {
     "v_wmma_i32_16x16x16_iu8": 32,
 }
 OTHER_CYCLES = 4 if INSTINCT else 1
-# There, transposing the factors takes over 30% of the cycles.
-MISSED_ON_GFX942 = {
-    ("R_16F", "OP_N", "OP_T"),
-    ("R_16BF", "OP_N", "OP_T"),
-    ("R_8I", "OP_N", "OP_N"),
-    ("R_8I", "OP_N", "OP_T"),
-}
+PACKET_BYTES = 64
 
 
 def call(name, kind, size, *ops):
@@ -77,12 +71,24 @@ class Counts(unittest.TestCase):
                     share = sum(cycles.get(op, 0) for op in MATRIX_CYCLES) / sum(cycles.values())
                     print(f"{TARGET} {kind} {ops[0]} {ops[1]}: {share:.1%}", flush=True)
                     self.assertEqual(long["bytes"]["scratch"], {"read": 0, "written": 0})
-                    missed = TARGET == "gfx942" and (kind, *ops) in MISSED_ON_GFX942
-                    self.assertEqual(share >= 0.7, not missed)
+                    self.assertGreaterEqual(share, 0.7)
 
 
 @unittest.skipUnless(TARGET == "gfx90a", "one target with matrices of floats will do")
 class Decompositions(unittest.TestCase):
+    def check_the_bus(self, launches, matrix_bytes):
+        """All waves of a launch read the same arguments, which a cache can keep."""
+        remote = [each["bytes"]["remote"] for each in launches]
+        once = [it["read"] // each["waves"] for it, each in zip(remote, launches, strict=True)]
+        packets, uncached = PACKET_BYTES * len(launches), sum(it["read"] for it in remote)
+        print(
+            f"  across the bus: {packets:,} bytes of packets and {sum(once):,} of arguments,"
+            f" {(packets + sum(once)) / matrix_bytes:.1%} of the matrix;"
+            f" {(packets + uncached) / matrix_bytes:.0%} if each wave fetched them"
+        )
+        self.assertEqual(sum(it["written"] for it in remote), 0)
+        self.assertLessEqual(max(once), 1024)
+
     def test_matrix_instructions_do_most_of_the_work(self):
         for name, kind in ("eigh", "S"), ("eigh", "D"), ("svd", "S"), ("svd", "D"):
             with self.subTest(name=name, kind=kind):
@@ -91,7 +97,7 @@ class Decompositions(unittest.TestCase):
                 share = work["matrix"] / work.total()
                 print(f"{name} {kind}: {share:.1%} of {work.total():,} in {len(launches)} launches")
                 self.assertGreaterEqual(share, 0.7)
-                self.assertEqual(sum(each["bytes"]["remote"]["written"] for each in launches), 0)
+                self.check_the_bus(launches, 512 * 512 * {"S": 4, "D": 8}[kind])
                 self.assertLessEqual(len(launches), 2 * len(launches_of(name, kind, 256)))
 
 

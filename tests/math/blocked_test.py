@@ -3,6 +3,7 @@
 import itertools
 import unittest
 
+import convolution_test
 import numpy as np
 from harness import (
     OPERATIONS,
@@ -33,6 +34,7 @@ from spectral_test import (
     solver,
     svd_batch,
 )
+from tensors import TensorTest
 
 blas = Library("cublas", "cublas_v2.h")
 on = blas.output("Create")
@@ -59,11 +61,22 @@ def aligned(values, dtype):
     return Device(stored, padding=-values.shape[-2] % 16)
 
 
+def unaligned(values, dtype):
+    """Its first element is the last of a word, and its columns start anywhere."""
+    stored = to_bfloat(values) if dtype is np.uint16 else values.astype(dtype)
+    ld = len(stored) + 1 + len(stored) % 2
+    filler = np.array(0x7FC0 if dtype is np.uint16 else 77 if dtype is np.int8 else np.nan, dtype)
+    elements = np.pad(stored.T, ((0, 0), (0, ld - len(stored))), constant_values=filler).ravel()
+    device = Device(np.concatenate([[filler] * 3, elements[: len(elements) - ld + len(stored)]]))
+    device.address, device.ld = device.address + 3 * stored.itemsize, ld
+    return device
+
+
 class Products(MathTest):
-    def multiply(self, types, ops, m, n, k):
+    def multiply(self, types, ops, m, n, k, place=aligned):
         factor, name, result, compute = types
         a, b, c = small_integers(m, k), small_integers(k, n), small_integers(m, n)
-        da, db = (aligned(OPERATIONS[op](it), factor) for op, it in zip(ops, (a, b), strict=True))
+        da, db = (place(OPERATIONS[op](it), factor) for op, it in zip(ops, (a, b), strict=True))
         dc = padded(c.astype(result))
         operands = (da, name, da.ld, db, name, db.ld, result(-1), dc, dc.type, dc.ld)
         blas.GemmEx(on, *ops, m, n, k, result(2), *operands, f"COMPUTE_{compute}", -1)
@@ -81,6 +94,31 @@ class Products(MathTest):
             with self.subTest(types=types, m=m, n=n):
                 self.multiply(types, ("OP_N", "OP_N"), m, n, 72)
 
+    def test_unaligned_factors(self):
+        for types, (ops, m, n) in itertools.product(
+            PRODUCTS, ((("OP_T", "OP_N"), 70, 45), (("OP_N", "OP_T"), 261, 250))
+        ):
+            with self.subTest(types=types, ops=ops):
+                self.multiply(types, ops, m, n, 320, unaligned)
+
+    def test_complex_factors(self):
+        for p, (ops, place, m, n, k) in itertools.product(
+            "CZ",
+            (
+                (("OP_C", "OP_N"), aligned, 70, 45, 75),
+                (("OP_N", "OP_C"), aligned, 261, 250, 260),
+                (("OP_T", "OP_T"), unaligned, 35, 45, 64),
+                (("OP_N", "OP_N"), unaligned, 35, 45, 64),
+            ),
+        ):
+            with self.subTest(p=p, ops=ops):
+                t = PRECISIONS[p]
+                a, b = (small_integers(*it) + 1j * small_integers(*it) for it in ((m, k), (k, n)))
+                da, db = place(OPERATIONS[ops[0]](a), t), place(OPERATIONS[ops[1]](b), t)
+                dc = blank(t, m, n)
+                blas[f"{p}gemm"](on, *ops, m, n, k, t(1), da, da.ld, db, db.ld, t(0), dc, dc.ld)
+                self.equal(dc, a @ b)
+
     def test_a_long_sum_for_a_small_result(self):
         for types in PRODUCTS:
             with self.subTest(types=types):
@@ -94,6 +132,16 @@ class Products(MathTest):
             start = (on, "OP_N", "OP_N", 64, 64, 64, np.float32(1))
             blas.GemmEx(*start, *operands, f"COMPUTE_{compute}", -1)
             self.assertIn(np.unique(c.get()).item(), answers)
+
+
+class Convolutions(TensorTest):
+    check = convolution_test.Legacy.check
+
+    def test_long_sums_of_gathered_elements(self):
+        geometry = convolution_test.Geometry((2, 41, 19, 18), (67, 41, 3, 3), *[[1, 1]] * 3)
+        for t, layout in ((np.float32, "packed"), (np.float16, "channels last")):
+            with self.subTest(type=t):
+                self.check(geometry, t, layout, 1, 0, "CROSS_CORRELATION")
 
 
 class TallPanels(MathTest):

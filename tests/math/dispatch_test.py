@@ -13,6 +13,7 @@ from attention_test import Attention, Case
 from convolution_test import PLANE, Filter
 from graphs import run_plan
 from harness import ON_GPU, Device, Library, MathTest, blank, cuda, padded
+from matmul_test import Stored, describe, matmul
 from random_test import rand
 from recurrent_test import Network
 from sparse_test import BUFFER, Dense, Sparse, general, sparse, spmv
@@ -81,6 +82,10 @@ class Dispatch(MathTest):
         self.takes_kernels(blas.Sgemm, on, "OP_N", "OP_N", 4, 4, 4, ONE, *a, *a, ONE, *c)
         reason = "with a step of zero, each result depends on the last"
         self.falls_back(reason, blas.Saxpy, on, 4, ONE, x, 1, y, 0)
+
+    def test_products_of_8_bit_floats(self):
+        a, d = Stored(np.zeros((4, 4), np.uint8), kind="R_8F_E4M3"), Stored(ones(4, 4))
+        self.takes_kernels(matmul, describe(), a, a, d, ONE, ONE, d, stream)
 
     def test_level_3(self):
         on = handle_of(blas)

@@ -6,9 +6,12 @@ import unittest
 import numpy as np
 from harness import Device, MathTest, blank, from_bfloat, generator, random, to_bfloat, wide
 from matmul_test import Stored, describe, gelu, lt, matmul
+from spectral_test import MAY_FLUSH
 
 f32 = np.float32
 M, N, K = 164, 132, 530
+TINY = 1e-37 if MAY_FLUSH else 1e-40  # such a device takes a subnormal C for zero
+ODD = 1 + 2.0**-13
 
 
 class Format:
@@ -68,7 +71,8 @@ def scales(name, outers):
         return tiled(np.uint8(exponents + 127)), each
     if name == "BLK128x128_32F":
         return f32(2.0 ** np.pad(exponents, [(0, 0), (0, -exponents.shape[1] % 4)])).ravel(), each
-    return f32(2.0**exponents).T.ravel(), each
+    # A half would not hold these floats' products with the elements.
+    return f32(ODD * 2.0**exponents).T.ravel(), ODD * each
 
 
 class ScaledProducts(MathTest):
@@ -88,7 +92,7 @@ class ScaledProducts(MathTest):
         for form, by_rows in itertools.product((E4M3, E5M2), (False, True)):
             middles = f32(form.magnitudes[1:] + form.magnitudes[:-1]) / 2
             near = [np.nextafter(middles, it, dtype=f32) for it in (0, np.inf)]
-            values = np.concatenate([middles, *near, form.magnitudes[1:], [1e-40, 1e9, np.inf]])
+            values = np.concatenate([middles, *near, form.magnitudes[1:], [TINY, 1e9, np.inf]])
             c = f32([[*values, np.nan], [*-values, np.nan]]).T
             d = form.stored(np.ones(c.shape), by_rows)
             a, b = form.stored(np.zeros((len(c), 1))), E4M3.stored(np.zeros((1, 2)))
@@ -114,6 +118,34 @@ class ScaledProducts(MathTest):
         matmul(describe(EPILOGUE="EPILOGUE_BIAS", **settings), *self.factors, d)
         self.close(d.get(), self.a @ self.b + wide(from_bfloat(bias))[:, None], 1)
 
+    def test_relu_with_a_mask_factors_for_rows_and_a_narrow_addend(self):
+        alphas, betas = (f32(generator.integers(-3, 4, M)) for _ in range(2))
+        c, mask = E5M2.integers(M, N), Device(np.zeros((32, N), np.uint8))
+        auxiliary = {"EPILOGUE_AUX_POINTER": mask, "EPILOGUE_AUX_LD": 256}
+        vectors = {"POINTER_MODE": "POINTER_MODE_DEVICE_VECTOR"}
+        product = describe(EPILOGUE="EPILOGUE_RELU_AUX", **auxiliary, **vectors)
+        d = Stored(np.zeros((M, N), f32))
+        matmul(product, *self.factors, d, Device(alphas), Device(betas), E5M2.stored(c))
+        inputs = alphas[:, None] * (self.a @ self.b) + betas[:, None] * c
+        self.equal(d.get(), np.maximum(inputs, 0))
+        self.equal(np.unpackbits(mask.get(), 0, M, "little"), inputs > 0)
+
+        sums, d = blank(f32, M), Stored(np.zeros((M, N), f32))
+        gradient = {"BIAS_POINTER": sums, "BIAS_DATA_TYPE": "R_32F"}
+        matmul(describe(EPILOGUE="EPILOGUE_DRELU_BGRAD", **auxiliary, **gradient), *self.factors, d)
+        self.equal(d.get(), (self.a @ self.b) * (inputs > 0))
+        self.equal(sums, d.get().sum(1))
+
+    def test_a_factor_of_zero_hides_any_nan(self):
+        nans = Stored(np.full((M, K), 0x7F, np.uint8), kind=E4M3.name)
+        c = f32(generator.integers(-9, 9, (M, N)))
+        for alpha, scale, expected in ((0, 1, c), (1, 0, c), (1, 1, c * np.nan)):
+            d, maximum = Stored(c), scalar(1e9)
+            product = describe(B_SCALE_POINTER=scalar(scale), AMAX_D_POINTER=maximum)
+            matmul(product, nans, self.factors[1], d, f32(alpha), f32(1), d)
+            self.equal(d.get(), expected)
+            self.equal(maximum, np.abs(expected).max())
+
     def test_gelu_keeps_its_input_with_a_scale_of_its_own(self):
         d, kept = Stored(np.zeros((M, N), np.float16)), blank(np.uint8, M, N)
         maxima, inputs = [scalar(0), scalar(0)], self.a @ self.b / -64
@@ -136,7 +168,11 @@ class ScaledProducts(MathTest):
             product = describe(A_SCALE_MODE=mode(first), B_SCALE_MODE=mode(second), **pointers)
             d = Stored(np.zeros((M, N), f32))
             matmul(product, E4M3.stored(self.a, by_rows), E4M3.stored(self.b, not by_rows), d)
-            self.equal(d.get(), (self.a * each_a) @ (self.b * each_b.T))
+            a, b = self.a * each_a, self.b * each_b.T
+            if first == "VEC32_UE8M0":
+                self.equal(d.get(), a @ b)
+            else:
+                self.assertLess((np.abs(d.get() - a @ b) / (np.abs(a) @ np.abs(b))).max(), 2**-20)
 
     def test_a_result_gets_a_scale_for_each_run(self):
         d, exact = E4M3.stored(np.zeros((M, N))), self.a @ self.b

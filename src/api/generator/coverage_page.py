@@ -32,7 +32,7 @@ On a GPU, these are kernels. All others run on the host's cores, with their oper
 | Library | Kernels |
 |---|---|
 | cuBLAS | Levels 1 to 3, `geam`, `dgmm` and the batched solvers. Not the making of rotations. |
-| cuBLASLt | `cublasLtMatmul`, with its epilogues, but for 8-bit floats. |
+| cuBLASLt | `cublasLtMatmul`, with its epilogues and 8-bit floats. |
 | cuDNN | Convolution, batch norm, pooling and softmax, with their gradients. |
 | | Recurrent networks, and operation graphs with a product or a reduction, such as attention. |
 | cuFFT | All transforms. |

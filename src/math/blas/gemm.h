@@ -43,9 +43,6 @@ struct Gemm {
   const char* name() const { return "gemm"; }
   double cost() const { return 1.0 * count * d.matrices.first.size() * (a.columns() + 1); }
   void computeOnHost(Host& host) const;
-  Verdict suitsKernels(const Capabilities& /*device*/) const {
-    return scaling ? Verdict::no("its kernels have no 8-bit floats") : Verdict::yes();
-  }
   void launchKernels(const Stream& stream) const;
 };
 

@@ -10,6 +10,7 @@
   }
 
 /// The names end in the letters of BLAS.
+// NOLINTBEGIN(bugprone-macro-parentheses): it is the name of a template
 #define ANYWARP_REAL_KERNELS(name, Parameters, threads)                \
   ANYWARP_KERNEL(anywarp_##name##_s, Parameters, threads, name<float>) \
   ANYWARP_KERNEL(anywarp_##name##_d, Parameters, threads, name<double>)
@@ -17,6 +18,7 @@
   ANYWARP_REAL_KERNELS(name, Parameters, threads)                               \
   ANYWARP_KERNEL(anywarp_##name##_c, Parameters, threads, name<Complex<float>>) \
   ANYWARP_KERNEL(anywarp_##name##_z, Parameters, threads, name<Complex<double>>)
+// NOLINTEND(bugprone-macro-parentheses)
 
 /// What KernelEntry::choose() has put in. It is a constant to our compiler, but not to nvcc.
 #define ANYWARP_CHOSEN(Type, name)                  \
@@ -86,9 +88,11 @@ ANYWARP_LANES R loadReal(Type type, uint64_t data, int64_t index) {
   if constexpr (std::is_same_v<R, double>) {
     return storedAt<double>(data, index);
   } else if constexpr (std::is_integral_v<R>) {
-    return type == Type::I8    ? storedAt<int8_t>(data, index)
-           : type == Type::I32 ? storedAt<int32_t>(data, index)
-                               : static_cast<R>(storedAt<int64_t>(data, index));
+    if (type == Type::I8) {
+      return storedAt<int8_t>(data, index);
+    }
+    return type == Type::I32 ? storedAt<int32_t>(data, index)
+                             : static_cast<R>(storedAt<int64_t>(data, index));
   } else if (type == Type::F32) {
     return storedAt<float>(data, index);
   } else if (type == Type::I8) {

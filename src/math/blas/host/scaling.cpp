@@ -8,20 +8,8 @@ namespace {
 
 using ScaleMode = FactorScales::Mode;
 
-constexpr int64_t kShortRun = 32;
-constexpr int64_t kLongRun = 128;
-constexpr int kExponentBias = 127;
-
-int64_t roundedUp(int64_t count, int64_t unit) { return piecesOf(count, unit) * unit; }
-
-/// The powers of two lie in tiles of 128 outer indices by 4 runs.
-int64_t tiledCount(int64_t outers, int64_t runs) {
-  return roundedUp(outers, 128) * roundedUp(runs, 4);
-}
-
-int64_t tiledPlace(int64_t outer, int64_t run, int64_t runs) {
-  const int64_t tile = outer / 128 * piecesOf(runs, 4) + run / 4;
-  return tile * 512 + outer % 32 * 16 + outer % 128 / 32 * 4 + run % 4;
+int64_t countOfPowers(int64_t outers, int64_t inners) {
+  return paddedForRuns(outers) * paddedForRuns(inners) / kShortRun;
 }
 
 /// Magnitudes are ordered as their bits are, with a NaN above all.
@@ -33,18 +21,7 @@ uint32_t greatestBits(std::span<const float> values) {
   return greatest;
 }
 
-/// The biased exponent of the power of two that a scale is rounded up to.
-int exponentCovering(float scale) {
-  constexpr uint32_t kMantissas = 1 << 23;
-  const auto bits = std::bit_cast<uint32_t>(scale);
-  const auto exponent = static_cast<int>(bits / kMantissas);
-  const bool roundsUp = exponent < 254 && bits % kMantissas > (exponent == 0 ? kMantissas / 2 : 0);
-  return exponent + (roundsUp ? 1 : 0);
-}
-
-float powerOfTwo(int biased) {
-  return biased == UINT8_MAX ? NAN : std::ldexp(1.0F, biased - kExponentBias);
-}
+float powerOfTwo(uint8_t biased) { return std::bit_cast<float>(bitsOfPower(biased)); }
 
 }  // namespace
 
@@ -54,30 +31,25 @@ float readScale(Host& host, Address scale) {
 
 HostFactorScales::HostFactorScales(Host& host, const FactorScales& scales, int64_t outers,
                                    int64_t inners)
-    : mode_(scales.mode), outers_(outers) {
-  if (mode_ == ScaleMode::Whole || scales.data == 0 || inners == 0) {
+    : layout_(scales), outers_(outers), inners_(inners) {
+  if (scales.mode == ScaleMode::Whole || scales.data == 0 || inners == 0) {
     common_ = inners > 0 ? readScale(host, scales.data) : 1;
     return;
   }
-  runLength_ = mode_ == ScaleMode::Runs32 ? kShortRun : kLongRun;
-  runLength_ = mode_ == ScaleMode::Outer ? inners : runLength_;
-  runs_ = piecesOf(inners, runLength_);
-  Vector all{Type::F32, scales.data, outers * runs_};
-  if (mode_ == ScaleMode::Runs32) {
-    all = {Type::U8, scales.data, tiledCount(outers, runs_)};
-  } else if (mode_ == ScaleMode::Blocks128) {
-    all.size = (outers - 1) / kLongRun * roundedUp(runs_, 4) + runs_;
+  if (scales.mode == ScaleMode::Runs32) {
+    runLength_ = kShortRun;
+    scales_ = host.read(Vector{Type::U8, scales.data, countOfPowers(outers, inners)});
+    return;
   }
-  scales_ = host.read(all);
+  runLength_ = scales.mode == ScaleMode::Outer ? inners : kLongRun;
+  const int64_t last = scales.placeOf(outers - 1, inners - 1, outers, inners);
+  scales_ = host.read(Vector{Type::F32, scales.data, last + 1});
 }
 
-float HostFactorScales::scaleOf(int64_t outer, int64_t run) const {
-  if (mode_ == ScaleMode::Runs32) {
-    return powerOfTwo(scales_.at<uint8_t>(tiledPlace(outer, run, runs_)));
-  }
-  return scales_.at<float>(mode_ == ScaleMode::Blocks128
-                               ? outer / kLongRun * roundedUp(runs_, 4) + run
-                               : run * outers_ + outer);
+float HostFactorScales::scaleOf(int64_t outer, int64_t inner) const {
+  const int64_t place = layout_.placeOf(outer, inner, outers_, inners_);
+  return layout_.mode == ScaleMode::Runs32 ? powerOfTwo(scales_.at<uint8_t>(place))
+                                           : scales_.at<float>(place);
 }
 
 void HostFactorScales::apply(const View& panel, int64_t outer, int64_t inner) const {
@@ -85,7 +57,7 @@ void HostFactorScales::apply(const View& panel, int64_t outer, int64_t inner) co
     const HostVector values = panel.column(column);
     for (int64_t at = 0; at < values.size;) {
       const int64_t run = (inner + at) / runLength_;
-      const float scale = scaleOf(outer + column, run);
+      const float scale = scaleOf(outer + column, inner + at);
       for (const int64_t end = std::min(values.size, (run + 1) * runLength_ - inner); at < end;
            ++at) {
         values.at<float>(at) *= scale;
@@ -97,9 +69,10 @@ void HostFactorScales::apply(const View& panel, int64_t outer, int64_t inner) co
 Narrower::Narrower(Host& host, const Narrowing& narrowing, int64_t rows, int64_t columns)
     : maximumPlace_(narrowing.maximum),
       scale_(readScale(host, narrowing.scale)),
-      runs_(piecesOf(rows, kShortRun)) {
+      rows_(rows),
+      columns_(columns) {
   if (narrowing.runScales != 0) {
-    runScales_ = host.write(Vector{Type::U8, narrowing.runScales, tiledCount(columns, runs_)});
+    runScales_ = host.write(Vector{Type::U8, narrowing.runScales, countOfPowers(columns, rows)});
     std::memset(runScales_.data, 0, runScales_.size);
   }
 }
@@ -116,10 +89,11 @@ void Narrower::scale(const HostVector& values, Type type, int64_t top, int64_t c
     const std::span run = all.subspan(first, std::min(kShortRun, values.size - first));
     float factor = scale_;
     if (runScales_.size > 0) {
-      const int exponent =
-          exponentCovering(std::bit_cast<float>(greatestBits(run)) / greatestOf8Bits(type));
-      runScales_.at<uint8_t>(tiledPlace(column, (top + first) / kShortRun, runs_)) = exponent;
-      factor = 1 / powerOfTwo(exponent);
+      constexpr FactorScales kRuns{ScaleMode::Runs32};
+      const float least = std::bit_cast<float>(greatestBits(run)) / greatestOf8Bits(type);
+      const uint8_t power = powerCovering(std::bit_cast<uint32_t>(least));
+      runScales_.at<uint8_t>(kRuns.placeOf(column, top + first, columns_, rows_)) = power;
+      factor = 1 / powerOfTwo(power);
     }
     for (float& value : run) {
       value *= factor;

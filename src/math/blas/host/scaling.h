@@ -23,14 +23,14 @@ class HostFactorScales {
   void apply(const View& panel, int64_t outer, int64_t inner) const;
 
  private:
-  float scaleOf(int64_t outer, int64_t run) const;
+  float scaleOf(int64_t outer, int64_t inner) const;
 
-  FactorScales::Mode mode_{};
+  FactorScales layout_;
   float common_ = 1;
   HostVector scales_;
   int64_t outers_ = 0;
+  int64_t inners_ = 0;
   int64_t runLength_ = 1;
-  int64_t runs_ = 0;
 };
 
 /// Threads may share it.
@@ -46,7 +46,8 @@ class Narrower {
  private:
   Address maximumPlace_;
   float scale_;
-  int64_t runs_;
+  int64_t rows_;
+  int64_t columns_;
   HostVector runScales_;
   std::atomic<uint32_t> maximumBits_ = 0;
 };

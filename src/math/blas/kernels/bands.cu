@@ -14,10 +14,10 @@ ANYWARP_LANES Elements placeOf(const Band& a, int64_t row, int64_t column) {
   Elements place = a.elements;
   const int64_t inner = a.packedTransposed ? column : row;
   const int64_t outer = a.packedTransposed ? row : column;
-  place.start = a.packing == Band::Packing::None ? indexOf(place, row, column)
-                : a.packing == Band::Packing::ByGrowingColumns
-                    ? inner + outer * (outer + 1) / 2
-                    : inner + outer * (2 * a.rows - outer - 1) / 2;
+  const int64_t before = a.packing == Band::Packing::ByGrowingColumns
+                             ? outer * (outer + 1) / 2
+                             : outer * (2 * a.rows - outer - 1) / 2;
+  place.start = a.packing == Band::Packing::None ? indexOf(place, row, column) : before + inner;
   return place;
 }
 

@@ -27,6 +27,8 @@ constexpr std::array kCoreInstructions = std::to_array<CoreInstruction>({
 });
 constexpr const char* kTf32Form = "m16n8k8.row.col.f32.tf32.tf32.f32";
 
+constexpr int64_t kWarps = CoreProduct::kThreads / 32;
+
 struct CoreTile {
   int64_t rows;
   int64_t columns;
@@ -38,7 +40,6 @@ constexpr std::array kCoreTiles =
 /// The largest whose sums fit the registers, unless it would be half empty or leave the card so.
 CoreTile chooseTile(const Capabilities& device, const ProductParameters& given, int64_t rows,
                     bool oneTileDown) {
-  constexpr int64_t kWarps = 4;
   const int64_t sumBytes = realOf(given.a.type) == Type::F64 ? 8 : 4;
   CoreTile best = kCoreTiles.front();
   for (const CoreTile tile : kCoreTiles) {
@@ -54,13 +55,33 @@ CoreTile chooseTile(const Capabilities& device, const ProductParameters& given, 
   return best;
 }
 
-/// Whether its lines, or its rows across them, are made of aligned chunks if its start is one.
-bool hasChunks(const Elements& lines) {
+enum class Reading : uint8_t { Elements, UnalignedChunks, AlignedChunks };
+
+/// Chunks lie along its lines or across them. `step` is from one piece to the next.
+Reading readingOf(const ProductParameters& given, const Elements& lines, int64_t step) {
   constexpr int64_t kMostPitch = 1 << 22;  // a tile's offsets have 32 bits
-  const int64_t pitch =
-      (lines.columnStep == 1 ? lines.rowStep : lines.columnStep) * sizeOf(lines.type);
-  return !isComplex(lines.type) && (lines.rowStep == 1 || lines.columnStep == 1) && pitch > 0 &&
-         pitch <= kMostPitch && pitch % CoreProduct::kChunkBytes == 0;
+  const int64_t size = sizeOf(lines.type);
+  const int64_t pitch = (lines.columnStep == 1 ? lines.rowStep : lines.columnStep) * size;
+  if ((isComplex(lines.type) && !isBlasType(lines.type)) ||
+      (lines.rowStep != 1 && lines.columnStep != 1) || pitch < CoreProduct::kChunkBytes ||
+      pitch > kMostPitch) {
+    return Reading::Elements;
+  }
+  // The kernel looks at the addresses in a list.
+  const int64_t ofMembers =
+      lines.listed ? 0 : lines.data | (given.count > 1 ? lines.stride * size : 0);
+  const int64_t distances = pitch | ofMembers | lines.start * size | step * size;
+  return distances % CoreProduct::kChunkBytes == 0 ? Reading::AlignedChunks
+                                                   : Reading::UnalignedChunks;
+}
+
+/// Of unaligned or gathered factors. That takes a kernel of its own, and a device with more
+/// registers than the smallest tile needs.
+bool repaysReadingAhead(const Capabilities& device, const ProductParameters& given) {
+  constexpr int64_t kLeastPanels = 4;
+  constexpr int64_t kLeastSums = kCoreTiles.front().rows * kCoreTiles.front().columns;
+  return given.depth * sizeOf(given.a.type) >= kLeastPanels * CoreProduct::kPanelBytes &&
+         kWarps * device.matrices.sumBytes > kLeastSums * sizeOf(Type::F32);
 }
 
 }  // namespace
@@ -77,7 +98,11 @@ std::optional<ProductPlan> planOnCores(const Capabilities& device, const Product
   const int64_t rows = given.rows * (isComplex(type) ? 2 : 1);
   const CoreTile tile = chooseTile(device, given, rows, wishes.oneTileDown);
   const bool tf32 = type == Type::F32 && wishes.allowsTf32 && device.matrices.tf32;
-  const bool chunks = hasChunks(given.a) && hasChunks(given.b);
+  const Reading ofA = readingOf(given, given.a, given.pieces.aStep);
+  const Reading ofB = readingOf(given, given.b, given.pieces.bStep);
+  const bool isEager = repaysReadingAhead(device, given);
+  const bool chunks =
+      std::min(ofA, ofB) >= (isEager ? Reading::UnalignedChunks : Reading::AlignedChunks);
   const bool hasEpilogue = given.activation != EpilogueActivation::None ||
                            (given.rowAlphas.data | given.rowBetas.data | given.bias.data) != 0;
   KernelEntry kernel(kCoreProductPtx, formatted("product_{}x{}", tile.rows, tile.columns),
@@ -85,12 +110,17 @@ std::optional<ProductPlan> planOnCores(const Capabilities& device, const Product
   kernel.choose({{"product", tf32 ? kTf32Form : instruction->form},
                  {"roundsToTf32", tf32},
                  {"factorBytes", sizeOf(factor)},
+                 {"partsOfElement", isComplex(type) ? 2 : 1},
                  {"factorType", type},
                  {"addendType", given.c.type},
                  {"resultType", given.d.type},
                  {"hasEpilogue", hasEpilogue},
-                 {"gathers", given.gathers.a.rows != 0},
+                 {"gathers", given.gathers.a.hasTables()},
+                 {"gathersBoth", given.gathers.a.hasTables() && given.gathers.b.hasTables()},
                  {"readsChunks", chunks},
+                 {"readsSeveral", isEager && !chunks},
+                 {"aIsAligned", chunks && ofA == Reading::AlignedChunks},
+                 {"bIsAligned", chunks && ofB == Reading::AlignedChunks},
                  {"aAlongLines", chunks && given.a.columnStep == 1},
                  {"bAlongLines", chunks && given.b.columnStep == 1}});
   return ProductPlan{kernel, CoreProduct::kThreads,

@@ -90,7 +90,7 @@ class Sums {
  private:
   template <int... kAcross>
   ANYWARP_LANES void addSlice(const unsigned char* rows, const unsigned char* columns,
-                              std::integer_sequence<int, kAcross...>) {
+                              std::integer_sequence<int, kAcross...> /*strips*/) {
     const Fragment<Word> b[]{Fragment<Word>(columns + kAcross * kSide * kLineBytes)...};
 #pragma unroll
     for (int down = 0; down < kRows / kSide; ++down) {
@@ -112,6 +112,7 @@ ANYWARP_LANES ProductParameters asChosen(ProductParameters given) {
   if (!ANYWARP_CHOSEN(bool, gathers)) {
     given.gathers = {};
   }
+  given.gathers.a.isCertain = given.gathers.b.isCertain = ANYWARP_CHOSEN(bool, gathersBoth);
   if (!ANYWARP_CHOSEN(bool, hasEpilogue)) {
     given.rowAlphas.data = given.rowBetas.data = given.bias.data = 0;
     given.activation = EpilogueActivation::None;
@@ -123,7 +124,7 @@ template <typename Word, int kWarpRows, int kWarpColumns>
 class Block {
  public:
   ANYWARP_LANES explicit Block(const ProductParameters& given)
-      : given_(given), tile_(given, rowsOfElement()) {}
+      : given_(given), tile_(given, partsOfElement()) {}
 
   ANYWARP_LANES void run() const {
     for (int64_t member = blockIdx.y; tile_.isWanted && member < given_.count;
@@ -146,15 +147,10 @@ class Block {
   static constexpr int kRows = 2 * kWarpRows;
   static constexpr int kColumns = 2 * kWarpColumns;
 
-  static ANYWARP_LANES int rowsOfElement() {
-    const Type type = ANYWARP_CHOSEN(Type, factorType);
-    return realOf(type) != type ? 2 : 1;
-  }
-
   /// Calls with zeros of the epilogue's type and of a sum's.
   template <typename Visit>
   static ANYWARP_LANES void withArithmetic(const Visit& visit) {
-    if (rowsOfElement() == 2) {
+    if (partsOfElement() == 2) {
       visit(Complex<R>{}, Complex<R>{});
     } else if (sizeof(Word) == 8 || ANYWARP_CHOSEN(Type, factorType) != Type::I8) {
       visit(R{}, R{});
@@ -209,7 +205,7 @@ class Block {
       return static_cast<int>(min(count, most));
     };
     const Lines a{tile_.rowsOf(given_, member),
-                  upTo(given_.rows - tile_.top, kRows / rowsOfElement())};
+                  upTo(given_.rows - tile_.top, kRows / partsOfElement())};
     const Lines b{tile_.columnsOf(given_, member), upTo(given_.columns - tile_.left, kColumns)};
     const int done = ANYWARP_CHOSEN(bool, readsChunks) ? addChunks(a, b, depth, sums) : 0;
     addElements(a, b, done, depth, sums);
@@ -217,10 +213,10 @@ class Block {
 
   /// Returns how much of the depth it has covered.
   static ANYWARP_LANES int addChunks(const Lines& a, const Lines& b, int depth, WarpSums& sums) {
-    ChunkReader<kRows> rows(a.matrix.elements, a.count, ANYWARP_CHOSEN(bool, aAlongLines));
-    ChunkReader<kColumns> columns(b.matrix.elements, b.count, ANYWARP_CHOSEN(bool, bAlongLines));
-    const int panelDepth = kPanelBytes / factorBytes();
-    const int panels = rows.isAligned() && columns.isAligned() ? depth / panelDepth : 0;
+    ChunkReader<kRows, true> rows(a.matrix.elements, a.count);
+    ChunkReader<kColumns, false> columns(b.matrix.elements, b.count);
+    const int panelDepth = kPanelBytes / elementBytes();
+    const int panels = min(rows.reach(depth), columns.reach(depth)) / panelDepth;
     if (panels == 0) {
       return 0;
     }
@@ -249,22 +245,21 @@ class Block {
 
   static ANYWARP_LANES void addElements(const Lines& a, const Lines& b, int first, int depth,
                                         WarpSums& sums) {
-    const int elementBytes = factorBytes() * rowsOfElement();
-    const bool hasSums = warpRow() < a.count * rowsOfElement() && warpColumn() < b.count;
+    const bool hasSums = warpRow() < a.count * partsOfElement() && warpColumn() < b.count;
 #pragma unroll 1
-    for (int left = depth - first; left > 0; left -= kPanelBytes / elementBytes) {
+    for (int left = depth - first; left > 0; left -= kPanelBytes / elementBytes()) {
       __syncthreads();
-      if (rowsOfElement() == 2) {
+      if (partsOfElement() == 2) {
         fillWithParts<R, kRows, 2>(panelOfA(), a.matrix.from(0, depth - left).elements, a.count,
                                    left);
         fillWithParts<R, kColumns, 1>(panelOfB(), b.matrix.from(0, depth - left).elements, b.count,
                                       left);
       } else {
-        fillWithReals<kRows>(panelOfA(), a.matrix.from(0, depth - left), a.count, left);
-        fillWithReals<kColumns>(panelOfB(), b.matrix.from(0, depth - left), b.count, left);
+        fillWithReals<Word, kRows>(panelOfA(), a.matrix.from(0, depth - left), a.count, left);
+        fillWithReals<Word, kColumns>(panelOfB(), b.matrix.from(0, depth - left), b.count, left);
       }
       __syncthreads();
-      addSlices(sums, hasSums ? min(left, kPanelBytes / elementBytes) * elementBytes : 0);
+      addSlices(sums, hasSums ? min(left, kPanelBytes / elementBytes()) * elementBytes() : 0);
     }
   }
 
@@ -320,7 +315,7 @@ ANYWARP_LANES void productOnCores(const ProductParameters& given) {
 
 #define ANYWARP_PRODUCT_ON_CORES(rows, columns, letter, Word)                                    \
   ANYWARP_KERNEL(anywarp_product_##rows##x##columns##_##letter, ProductParameters, kCoreThreads, \
-                 productOnCores<Word, rows / 2, columns / 2>)
+                 productOnCores<Word, (rows) / 2, (columns) / 2>)
 
 ANYWARP_PRODUCT_ON_CORES(64, 64, s, uint32_t)
 ANYWARP_PRODUCT_ON_CORES(128, 64, s, uint32_t)

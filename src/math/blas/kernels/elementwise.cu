@@ -8,7 +8,8 @@ template <typename T>
 ANYWARP_LANES void arrange(const ArrangeParameters& given) {
   forEachElement(given.shape, [&](int64_t member, int64_t row, int64_t column) {
     const Arrangement& parts = given.parts;
-    const Fill fill = row > column ? parts.below : row == column ? parts.diagonal : parts.above;
+    const Fill beside = row > column ? parts.below : parts.above;
+    const Fill fill = row == column ? parts.diagonal : beside;
     T value{fill == Fill::One ? RealOf<T>{1} : 0};
     if (fill >= Fill::Copy) {
       const bool mirrors = fill >= Fill::Mirror;

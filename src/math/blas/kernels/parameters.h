@@ -1,6 +1,7 @@
 #pragma once
 
 #include "math/blas/kinds.h"
+#include "math/blas/scaling.h"
 #include "math/kernels/parameters.h"
 
 namespace anywarp::math {
@@ -52,6 +53,9 @@ struct Gather {
   uint64_t columns = 0;
   uint64_t limits = 0;
   bool downwards = false;  // rows lie closer together than columns
+  bool isCertain = false;  // a kernel that sets this is compiled without the test for tables
+
+  constexpr bool hasTables() const { return isCertain || rows != 0; }
 };
 
 struct ProductGathers {
@@ -76,6 +80,26 @@ struct ProductParameters {
 struct CoreProduct {
   static constexpr int kThreads = 128;
   static constexpr int kChunkBytes = 16;
+  static constexpr int kPanelBytes = 64;
+};
+
+/// Of 8-bit floats. The columns of `to` are aligned, and have room for whole quads of rows.
+struct WidenParameters {
+  static constexpr int kRows = 4;  // of a thread
+
+  Elements from, to;
+  Shape shape;
+  Factor alpha;
+  FactorScales scales;  // only those that change along a sum count
+  bool rowsAreInner;
+};
+
+/// The shape has any padding of D's scales too.
+struct FinishScaledParameters {
+  ProductParameters product;
+  Elements sums;
+  Shape shape;
+  Scaling scaling;
 };
 
 /// Where a recursion by halves ends.

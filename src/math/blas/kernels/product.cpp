@@ -3,6 +3,7 @@
 #include "math/blas/gemm.h"
 #include "math/blas/kernels/bands.h"
 #include "math/blas/kernels/core_product.h"
+#include "math/blas/kernels/scaled_product.h"
 
 namespace anywarp::math {
 namespace {
@@ -16,14 +17,30 @@ Type arithmeticOfProduct(const ProductParameters& given) {
   return given.d.type == Type::I32 ? Type::I64 : arithmeticOf(given.a.type);
 }
 
+/// The kernels that read ahead take longer to compile, which a small product would not repay.
+const char* plainKernelFor(const ProductParameters& given) {
+  constexpr double kLeastWork = 1 << 24;
+  const Type type = given.a.type;
+  const auto& [a, b, d] = given.gathers;
+  const double work = 1.0 * given.rows * given.columns * given.depth * given.pieces.count;
+  if (type != given.b.type) {
+    return "product";
+  }
+  if (!isBlasType(type) || work * given.count < kLeastWork) {
+    return type == Type::I8 ? "product_of_bytes" : "product";
+  }
+  if (a.hasTables() && b.hasTables() && !isComplex(type)) {
+    return "largeGatheredProduct";
+  }
+  return a.hasTables() || b.hasTables() || d.hasTables() ? "product" : "largeProduct";
+}
+
 ProductPlan planProduct(const Stream& stream, const ProductParameters& given,
                         const ProductWishes& wishes) {
   if (auto plan = planOnCores(stream.capabilities(), given, wishes)) {
     return std::move(*plan);
   }
-  return {{kProductPtx,
-           given.a.type == Type::I8 && given.b.type == Type::I8 ? "product_of_bytes" : "product",
-           arithmeticOfProduct(given)},
+  return {{kProductPtx, plainKernelFor(given), arithmeticOfProduct(given)},
           kBlockThreads,
           piecesOf(given.rows, ProductParameters::kTileRows) *
               piecesOf(given.columns, ProductParameters::kTileColumns)};
@@ -156,7 +173,11 @@ void Gemm::launchKernels(const Stream& stream) const {
   const Type type = arithmeticOfProduct(given);
   given.alpha = factorOf(alpha, type);
   given.beta = factorOf(beta, type);
-  launchWhole(stream, given, {.allowsTf32 = allowsTf32});
+  if (scaling) {
+    launchScaledProduct(stream, given, *scaling);
+  } else {
+    launchWhole(stream, given, {.allowsTf32 = allowsTf32});
+  }
   if (epilogue.biasGradient.first.data != 0) {
     const std::array summed{d, a, transposedB};
     launchRowSums(stream, type, summed[static_cast<size_t>(epilogue.summed)], epilogue.biasGradient,

@@ -11,7 +11,7 @@ struct ProductMatrix {
   ANYWARP_LANES ProductMatrix from(int64_t row, int64_t column) const {
     ProductMatrix rest = *this;
     rest.elements.start = indexOf(elements, row, column);
-    if (gather.rows != 0) {
+    if (gather.hasTables()) {
       rest.gather.rows += row * sizeof(GatherEntry);
       rest.gather.columns += column * sizeof(GatherEntry);
     }
@@ -26,7 +26,7 @@ struct ProductMatrix {
     constexpr uint64_t kGuards =
         Gather::packed(0, kGuard) | Gather::packed(1, kGuard) | Gather::packed(2, kGuard);
     place = elements;
-    if (gather.rows == 0) {
+    if (!gather.hasTables()) {
       place.start = indexOf(elements, row, column);
       return true;
     }
@@ -52,9 +52,8 @@ struct ProductTile {
     piece = blockIdx.x / down / across;
     depth = min(given.depth, given.wholeDepth - piece * given.pieces.depthStep);
     const int64_t bottom = top + kRows / rowsOfElement;
-    isWanted = given.part == ProductPart::Lower   ? left < bottom
-               : given.part == ProductPart::Upper ? top < left + kColumns
-                                                  : true;
+    isWanted = given.part == ProductPart::Whole ||
+               (given.part == ProductPart::Lower ? left < bottom : top < left + kColumns);
   }
 
   /// The tile's rows of A, and its columns of B as rows.
@@ -112,14 +111,13 @@ class ProductEpilogue {
     if (!isZero(beta_)) {
       value = value + byRow(beta_ * cleaned(load<T>(placeIn(c_), 0)), given_.rowBetas, row);
     }
-    if (given_.bias.data != 0) {
-      value = value + load<T>(memberOf(given_.bias, member_), row);
-    }
+    value = biased(value, row);
     const bool isPositive = partsOf(value).real > 0;
     if constexpr (std::is_floating_point_v<T>) {
-      if (given_.activation != EpilogueActivation::None) {
-        value = activate(row, column, value);
+      if (keepsInput()) {
+        store(memberOf(given_.auxiliary, member_), row, column, value);
       }
+      value = activated(row, column, value);
     }
     store(placeIn(d_), 0, 0, cleaned(value));
     return isPositive;
@@ -127,9 +125,8 @@ class ProductEpilogue {
 
   /// Whether finishPlainly() will do for these rows, in the columns from `left` to `right`.
   ANYWARP_LANES bool isPlain(int64_t top, int64_t bottom, int64_t left, int64_t right) const {
-    const bool isInPart = given_.part == ProductPart::Lower   ? top >= right
-                          : given_.part == ProductPart::Upper ? bottom <= left
-                                                              : true;
+    const bool isInPart = given_.part == ProductPart::Whole ||
+                          (given_.part == ProductPart::Lower ? top >= right : bottom <= left);
     return isInPart && bottom <= given_.rows && c_.rowStep == 1 && d_.rowStep == 1 &&
            !d_.conjugated && given_.activation == EpilogueActivation::None &&
            (given_.rowAlphas.data | given_.rowBetas.data) == 0;
@@ -173,16 +170,27 @@ class ProductEpilogue {
     }
   }
 
- private:
+  /// Whether the auxiliary matrix gets what the activation is given.
+  ANYWARP_LANES bool keepsInput() const {
+    return given_.activation == EpilogueActivation::Gelu && given_.auxiliary.data != 0;
+  }
+
+  ANYWARP_LANES T biased(T value, int64_t row) const {
+    return given_.bias.data != 0 ? value + load<T>(memberOf(given_.bias, member_), row) : value;
+  }
+
   ANYWARP_LANES T byRow(T value, const Elements& factors, int64_t row) const {
     return factors.data != 0 ? value * load<T>(memberOf(factors, member_), row) : value;
   }
 
   /// GELU's gate is the logistic function of this cubic.
-  ANYWARP_LANES T activate(int64_t row, int64_t column, T value) const {
+  ANYWARP_LANES T activated(int64_t row, int64_t column, T value) const {
     constexpr T kSlope = 1.5957691216057308;
     constexpr T kCubic = 0.044715;
     const auto gateOf = [](T x) { return 1 / (1 + exp(-kSlope * x * (1 + kCubic * x * x))); };
+    if (given_.activation == EpilogueActivation::None) {
+      return value;
+    }
     if (given_.activation == EpilogueActivation::Relu) {
       return value < 0 ? 0 : value;
     }
@@ -192,9 +200,6 @@ class ProductEpilogue {
       return (bits >> row % 8 & 1) != 0 ? value : 0;
     }
     if (given_.activation == EpilogueActivation::Gelu) {
-      if (auxiliary.data != 0) {
-        store(auxiliary, row, column, value);
-      }
       return value * gateOf(value);
     }
     const T x = load<T>(auxiliary, row, column);
@@ -202,6 +207,7 @@ class ProductEpilogue {
     return value * (gate + x * gate * (1 - gate) * kSlope * (1 + 3 * kCubic * x * x));
   }
 
+ private:
   const ProductParameters& given_;
   int64_t member_;
   T alpha_;

@@ -101,8 +101,9 @@ class BlockPass {
   ANYWARP_LANES void forEach(bool lieTogether, const Visit& visit) const {
     const bool alongGroups = lieTogether && given_.innerLines == 1;
     const unsigned inner = alongGroups ? given_.radix : groups_;
+    const unsigned count = groups_ * given_.radix;
 #pragma unroll 1
-    for (unsigned number = threadIdx.x; number < groups_ * given_.radix; number += kBlockThreads) {
+    for (unsigned number = threadIdx.x; number < count; number += kBlockThreads) {
       visit(alongGroups ? number / inner : number % inner,
             alongGroups ? number % inner : number / inner);
     }
