@@ -14,8 +14,10 @@ ROOT = Path(__file__).resolve().parent.parent
 
 # Kernels index C arrays, write through inline PTX and call cooperative groups' static members. The
 # benchmark's are also compiled as OpenCL C. A launch's default stream is a 0 that nobody wrote.
+# nvcc has the math functions for floats outside std too.
 CUDA_CHECKS = (
     "--checks=-modernize-avoid-c-arrays,-modernize-loop-convert,-modernize-use-nullptr,"
+    "-performance-type-promotion-in-math-fn,"
     "-readability-non-const-parameter,-readability-static-accessed-through-instance"
 )
 
@@ -47,6 +49,7 @@ def cuda_flags(build: Path) -> list[str]:
         # Cooperative groups offer clusters only to nvcc, unless they are told.
         "-D_CG_CLUSTER_INTRINSICS_AVAILABLE",
         *(f"--cuda-path={toolkit}", "-Wno-unknown-cuda-version", f"-I{ROOT / 'tests'}"),
+        f"-I{ROOT / 'src'}",
         *(f"-isystem{folder}" for folder in folders),
     ]
 
@@ -83,7 +86,7 @@ def main() -> int:
         ]
         runs += [
             pool.submit(passes, source, CUDA_CHECKS, "--", *flags)
-            for folder in ("bench", "examples", "tests")
+            for folder in ("bench", "examples", "src/math", "tests")
             for source in (ROOT / folder).rglob("*.cu")
         ]
     results = [run.result() for run in runs]
