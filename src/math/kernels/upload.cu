@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "math/kernels/elements.cuh"
 #include "math/kernels/upload_parameters.h"
 
@@ -5,7 +7,7 @@ namespace anywarp::math {
 namespace {
 
 ANYWARP_LANES void upload(const UploadParameters& given) {
-  if (const int64_t index = threadInGrid(); index < given.count) {
+  if (const int64_t index = threadInGrid(); std::cmp_less(index, given.count)) {
     storedAt<uint32_t>(given.destination, index) = given.words[index];
   }
 }

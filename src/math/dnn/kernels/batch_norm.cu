@@ -64,10 +64,8 @@ ANYWARP_LANES void finishSums(const NormParameters& given) {
     store(given.tilt, 0, channel, reported / size);
   }
   const bool isGradient = given.stage == Stage::Gradient;
-  store(isGradient                   ? given.shift
-        : given.stage == Stage::Mean ? given.mean
-                                     : given.inverse,
-        0, channel, kept);
+  const auto& statistic = given.stage == Stage::Mean ? given.mean : given.inverse;
+  store(isGradient ? given.shift : statistic, 0, channel, kept);
   blend(given.reported, 0, 0, channel, reported);
   blend(given.saved, 0, 0, channel, isGradient ? sums.real : kept);
 }

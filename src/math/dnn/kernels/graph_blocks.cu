@@ -67,7 +67,8 @@ ANYWARP_LANES void fold(const GraphFoldParameters<R>& given) {
     const Evaluator<R>& own = given.evaluator;
     const R extreme =
         given.kind == Maximum ? own.value(Maximum, a, b, 0) : own.value(Minimum, a, b, 0);
-    return given.kind == Add ? a + b : given.kind == Multiply ? a * b : extreme;
+    const R arithmetic = given.kind == Add ? a + b : a * b;
+    return given.kind == Add || given.kind == Multiply ? arithmetic : extreme;
   };
   const auto& [rows, columns, count] = given.shape;
   const int shift = __ffs(given.ways) - 1;
@@ -80,7 +81,8 @@ ANYWARP_LANES void fold(const GraphFoldParameters<R>& given) {
   const int64_t first = piece * length + way;
   const int left = member < count ? min(columns - first, int64_t{length - way}) : 0;
   const R infinity = given.kind == Maximum ? -INFINITY : INFINITY;
-  R value = given.kind == Add ? R{-0.0} : given.kind == Multiply ? 1 : infinity;
+  const R neutral = given.kind == Add ? R{-0.0} : 1;
+  R value = given.kind == Add || given.kind == Multiply ? neutral : infinity;
   const Typed<R> from(given.from, member);
 #pragma unroll 1
   for (int at = 0; at < left; at += given.ways) {

@@ -1,4 +1,6 @@
 // A thread for each element of the result. A gradient is gathered from the windows that hold it.
+#include <utility>
+
 #include "math/dnn/kernels/blend.cuh"
 
 namespace anywarp::math {
@@ -34,7 +36,7 @@ ANYWARP_LANES bool findOwnPoint(const PoolVolume& volume, Point& point) {
   }
   point.at[1] = early + take(channelsLast ? 1 : volume.sizes[1]);
   point.at[0] = rest;
-  return rest < volume.sizes[0];
+  return std::cmp_less(rest, volume.sizes[0]);
 }
 
 /// The points of a channel from `begin` to before `end`.

@@ -1,5 +1,7 @@
 // An unfolded matrix has a row for each image and place of a window, and a column for each channel
 // and tap. It is stored by columns.
+#include <utility>
+
 #include "math/dnn/kernels/parameters.h"
 #include "math/kernels/elements.cuh"
 
@@ -35,7 +37,7 @@ ANYWARP_LANES void unfold(const UnfoldParameters& given) {
     inside = inside && coordinates[axis] >= 0 && coordinates[axis] < along.size;
     offset += coordinates[axis] * along.stride;
   }
-  if (rest < given.axes[1].size) {
+  if (std::cmp_less(rest, given.axes[1].size)) {
     storedAt<T>(given.matrix, threadInGrid()) =
         inside ? load<T>(given.volume, offset + rest * given.axes[1].stride) : 0;
   }

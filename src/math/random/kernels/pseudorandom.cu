@@ -29,7 +29,7 @@ ANYWARP_LANES void startDraw(const StartDrawParameters<Source>& given) {
 
 template <typename Source, typename T, typename Turn>
 ANYWARP_LANES void takeTurns(const DrawParameters<T>& given, const Turn& turn) {
-  using Numbers = decltype(turn(std::declval<Source&>()));
+  using Numbers = decltype(turn(storedAt<Source>(given.state, 0)));
   constexpr int kSize = std::tuple_size_v<Numbers>;
   constexpr bool kFitsRegisters = !std::is_same_v<Source, Twister>;
   auto& group = storedAt<EngineGroup<Source>>(given.state, blockIdx.x);

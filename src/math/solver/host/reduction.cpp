@@ -155,7 +155,8 @@ class FusedReduction {
     const bool needed = rest > lanewise::Levels<R>::kLeastSquare;
     beta = needed ? -std::copysign(std::sqrt(rest + head * head), head) : head;
     const Scalar inverse = needed ? 1 / (head - beta) : 0;
-    v.vector(start) = isTail ? tail * inverse : isFrom(first, start) ? R{} + 1 : R{};
+    const R unit = isFrom(first, start) ? R{} + 1 : R{};
+    v.vector(start) = isTail ? tail * inverse : unit;
     x.vector(start) = isTail ? tail * inverse : x.vector(start);
     for (int64_t index = start + 1; index < vectors_; ++index) {
       v.vector(index) = x.vector(index) *= inverse;

@@ -103,6 +103,7 @@ class Sweep {
       const T value = band_(top + own, top + column);
       square_(own, column) = value;
       if (given_.hermitian) {
+        // NOLINTNEXTLINE(readability-suspicious-call-argument): its mirror image
         square_(column, own) = column == own ? T{partsOf(value).real} : conjugate(value);
       }
     }

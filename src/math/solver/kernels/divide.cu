@@ -67,7 +67,8 @@ ANYWARP_LANES void startLeaves(const MergeParameters& given) {
     const Typed<R> beside(given.beside, merge.member);
     const R diagonal = Typed<R>(given.diagonal, merge.member)(row, 0);
     const R torn = (row > 0 ? fabs(beside(row - 1, 0)) : 0) + (isLast ? 0 : fabs(beside(row, 0)));
-    merge.slots[merge.own].value = !given.singular ? diagonal - torn : isLast ? fabs(diagonal) : 0;
+    const R singularValue = isLast ? fabs(diagonal) : 0;
+    merge.slots[merge.own].value = given.singular ? singularValue : diagonal - torn;
     Typed<R>(given.v, merge.member)(row, 0) = given.singular && isLast && diagonal < 0 ? -1 : 1;
     if (given.u.data != 0) {
       Typed<R>(given.u, merge.member)(row, 0) = 1;

@@ -235,7 +235,8 @@ struct QrSteps {
     const auto [real, imaginary] = partsOf(head);
     const R rest = partsOf(totalOf(index, index)).real + imaginary * imaginary;
     const R length = sqrt(rest + real * real);
-    const R beta = rest == 0 ? real : real < 0 ? length : -length;
+    const R opposite = real < 0 ? length : -length;
+    const R beta = rest == 0 ? real : opposite;
     const T gap = head - T{beta};
     const T tau = rest == 0 ? T{} : gap * (-1 / beta);
     const T shrinking = rest == 0 ? T{} : quotient(T{1}, gap);

@@ -63,7 +63,9 @@ ANYWARP_LANES void deliver(const ScalingParameters& given) {
   forEachElement(given.shape, [&](int64_t member, int64_t row, int64_t column) {
     const MatrixScale<R> scale(given, member);
     const bool failed = !scale.isFinite() || isnan(Typed<R>(given.values, member)(0, 0));
-    const R factor = failed ? nan<R>() : !given.scales ? 1 : scale.isOfZeros() ? 0 : scale.power();
+    const R power = scale.isOfZeros() ? 0 : scale.power();
+    const R wanted = given.scales ? power : 1;
+    const R factor = failed ? nan<R>() : wanted;
     store(memberOf(given.to, member), row, column,
           load<T>(memberOf(given.from, member), row, column) * factor);
     if (row == 0 && given.info.data != 0) {

@@ -65,8 +65,9 @@ class SecularEquation {
       const Slot& slot = slots_[index];
       R element = own == static_cast<Scalar>(index) ? everyLane<R>(1) : R{};
       if (index < poles_) {
-        const R ofV = slot.exactWeight * (root.offset / gap(slot.pole.value, root));
-        const R ofRoot = !ofU ? ofV : index == 0 ? -root.offset : ofV * slot.pole.value;
+        const R inV = slot.exactWeight * (root.offset / gap(slot.pole.value, root));
+        const R inU = index == 0 ? -root.offset : inV * slot.pole.value;
+        const R ofRoot = ofU ? inU : inV;
         element = isRoot ? ofRoot : R{};
       }
       at(slot.pole.row) = element;
@@ -140,7 +141,8 @@ class SecularEquation {
     Side side;
     for (int index = kLower ? 0 : first_ + 1; index < end; ++index) {
       const auto [value, weight, row] = slots_[index].pole;
-      const R inverse = (kLower ? value <= lower : value > lower) ? 1 / gap(value, root) : R{};
+      const auto isOnSide = kLower ? value <= lower : value > lower;
+      const R inverse = isOnSide ? 1 / gap(value, root) : R{};
       const R term = weight * inverse * weight;
       const R scaled = weight * (toNearest * inverse);
       side.sum += term;

@@ -37,9 +37,10 @@ ANYWARP_LANES void multiplyVector(const SparseProductParameters& given, bool isT
     for (int64_t entry = first + way; entry < end; entry += given.ways) {
       const int64_t index =
           checkedIndex(given.indices, entry, given.base, byRows ? given.columns : given.rows);
-      const int64_t column = byRows   ? index
-                             : listed ? checkedIndex(given.starts, entry, given.base, given.columns)
-                                      : line;
+      int64_t column = byRows ? index : line;
+      if (!byRows && listed) {
+        column = checkedIndex(given.starts, entry, given.base, given.columns);
+      }
       const T term = load<T>(given.values, entry) * load<T>(given.x, column);
       if (byRows) {
         sum = sum + term;
