@@ -9,7 +9,7 @@ from types import TracebackType
 from typing import Self
 
 DEV = Path(__file__).resolve().parent.parent / "dev"
-WITHOUT_CACHES = {"ANYWARP_CACHE_MIB": "0", "POCL_KERNEL_CACHE": "0"}
+WITHOUT_CACHES = {"ANYWARP_CACHE_MIB": "0", "ANYWARP_DRAFTS": "never", "POCL_KERNEL_CACHE": "0"}
 
 
 class ContestantError(Exception):

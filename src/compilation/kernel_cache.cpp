@@ -27,6 +27,8 @@ namespace {
 constexpr std::string_view kFormat = "anywarp kernel cache 1";
 
 constexpr std::string_view kSuffix = ".kernel";
+/// After the name of the entry that is wanted.
+constexpr std::string_view kRequestSuffix = ".request";
 constexpr size_t kKeyDigits = 32;
 
 /// The folder is measured about once for each such share of the limit that is written.
@@ -65,10 +67,14 @@ std::optional<CompiledKernel> kernelIn(const CacheKey& key, std::string_view ent
   return kernel;
 }
 
-/// An entry, or what a killed writer left. The folder may hold the user's own files too.
+/// An entry, a request, or what a killed writer left. The folder may hold the user's own files too.
 bool isOurs(std::string_view name) {
   return name.find_first_not_of("0123456789abcdef") == kKeyDigits &&
          name.substr(kKeyDigits).starts_with(kSuffix);
+}
+
+std::string nameOf(const CacheKey& key) {
+  return formatted("{:016x}{:016x}{}", key[0], key[1], kSuffix);
 }
 
 struct StoredEntry {
@@ -77,13 +83,14 @@ struct StoredEntry {
   std::string path;
 };
 
-std::vector<StoredEntry> entriesIn(const std::string& folder) {
+std::vector<StoredEntry> entriesIn(const std::string& folder, std::string_view ending = "") {
   std::vector<StoredEntry> entries;
   std::error_code problem;
   for (std::filesystem::directory_iterator file(folder, problem), end; file != end;
        file.increment(problem)) {
     struct stat status{};
-    if (isOurs(file->path().filename().native()) && stat(file->path().c_str(), &status) == 0) {
+    const std::string name = file->path().filename();
+    if (isOurs(name) && name.ends_with(ending) && stat(file->path().c_str(), &status) == 0) {
       const uint64_t bytes = status.st_size;
       entries.push_back({{status.st_mtim.tv_sec, status.st_mtim.tv_nsec}, bytes, file->path()});
     }
@@ -134,7 +141,7 @@ KernelCache::KernelCache(std::string folder, uint64_t limitBytes)
 }
 
 std::string KernelCache::pathOf(const CacheKey& key) const {
-  return formatted("{}/{:016x}{:016x}{}", folder_, key[0], key[1], kSuffix);
+  return formatted("{}/{}", folder_, nameOf(key));
 }
 
 std::optional<CompiledKernel> KernelCache::find(const CacheKey& key) const {
@@ -172,6 +179,37 @@ void KernelCache::store(const CacheKey& key, CompiledKernel& kernel) const {
   }
 }
 
+bool KernelCache::leaveRequest(const CacheKey& key, std::string_view request) const {
+  // Its entry will be a few times as large, and must not be evicted at once.
+  return request.size() < limitBytes_ / kEvictionShare &&
+         write(pathOf(key).append(kRequestSuffix), request);
+}
+
+std::optional<std::pair<std::string, std::string>> KernelCache::oldestRequest(
+    std::string_view compilerBuild) const {
+  std::vector<StoredEntry> requests = entriesIn(folder_, kRequestSuffix);
+  std::ranges::sort(requests, {}, &StoredEntry::lastUse);
+  for (const StoredEntry& each : requests) {
+    // Its name is a checksum too.
+    std::optional<std::string> request = readFile(each.path);
+    if (request &&
+        each.path.ends_with(nameOf(cacheKeyOf(compilerBuild, *request)).append(kRequestSuffix))) {
+      return std::pair(each.path, std::move(*request));
+    }
+  }
+  return std::nullopt;
+}
+
+bool KernelCache::hasRequest(std::string_view compilerBuild) const {
+  return oldestRequest(compilerBuild).has_value();
+}
+
+std::optional<std::string> KernelCache::takeRequest(std::string_view compilerBuild) const {
+  auto oldest = oldestRequest(compilerBuild);
+  return oldest && unlink(oldest->first.c_str()) == 0 ? std::optional(std::move(oldest->second))
+                                                      : std::nullopt;
+}
+
 /// Readers see the whole file or none. A file that a power failure cut short fails its checksum.
 bool KernelCache::write(const std::string& path, std::string_view bytes) const {
   std::error_code problem;
@@ -180,16 +218,16 @@ bool KernelCache::write(const std::string& path, std::string_view bytes) const {
     errno = problem.value();
     return false;
   }
-  std::string draft = path + ".XXXXXX";
-  const File file(mkostemp(draft.data(), O_CLOEXEC));
+  std::string partial = path + ".XXXXXX";
+  const File file(mkostemp(partial.data(), O_CLOEXEC));
   if (!file) {
     return false;
   }
-  if (file.write(bytes) && rename(draft.c_str(), path.c_str()) == 0) {
+  if (file.write(bytes) && rename(partial.c_str(), path.c_str()) == 0) {
     return true;
   }
   const int cause = errno;
-  unlink(draft.c_str());
+  unlink(partial.c_str());
   errno = cause;
   return false;
 }

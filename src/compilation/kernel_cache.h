@@ -25,6 +25,15 @@ class KernelCache {
   /// Sets the kernel's `file` if it was written.
   void store(const CacheKey& key, CompiledKernel& kernel) const;
 
+  /// Keeps an encoded CompileRequest for the finisher. Returns whether it could.
+  bool leaveRequest(const CacheKey& key, std::string_view request) const;
+  bool hasRequest(std::string_view compilerBuild) const;
+  /// The oldest for that build. No other process gets it.
+  std::optional<std::string> takeRequest(std::string_view compilerBuild) const;
+
+  const std::string& folder() const { return folder_; }
+  uint64_t limitBytes() const { return limitBytes_; }
+
   struct Usage {
     size_t entries = 0;
     uint64_t bytes = 0;
@@ -40,6 +49,9 @@ class KernelCache {
 
  private:
   std::string pathOf(const CacheKey& key) const;
+  /// Its path and its contents.
+  std::optional<std::pair<std::string, std::string>> oldestRequest(
+      std::string_view compilerBuild) const;
   bool write(const std::string& path, std::string_view bytes) const;
 
   std::string folder_;

@@ -9,6 +9,8 @@
 #include <vector>
 
 #include "compilation/compiler_process.h"
+#include "compilation/drafts.h"
+#include "compilation/finisher.h"
 #include "compilation/kernel_cache.h"
 #include "compilation/progress.h"
 #include "support/bytes.h"
@@ -91,6 +93,62 @@ CompiledKernel askCompiler(const std::string& path, std::string_view request) {
   return std::move(response.kernel);
 }
 
+/// A request, and its places in the cache.
+class KernelOrder {
+ public:
+  KernelOrder(std::string_view name, const CompileRequest& request)
+      : name_(name),
+        path_(compilerPath()),
+        build_(compilerBuild(path_)),
+        request_(std::make_shared<const std::string>(encode(request))),
+        key_(cacheKeyOf(build_, *request_)) {}
+
+  size_t bytes() const { return request_->size(); }
+
+  std::optional<CompiledKernel> find(Drafting drafting) const {
+    if (!usesCache()) {
+      return std::nullopt;
+    }
+    std::optional<CompiledKernel> kernel =
+        drafting != Drafting::Always ? userCache().find(key_) : std::nullopt;
+    return kernel || drafting == Drafting::Never ? kernel : userCache().find(keyOf(drafting));
+  }
+
+  CompiledKernel compile(Drafting drafting) const {
+    auto request = decode<CompileRequest>(*request_);
+    // A dump is of the code that would stay.
+    request.drafting = drafting == Drafting::IfLarge && !usesCache() ? Drafting::Never : drafting;
+    try {
+      CompiledKernel kernel = askCompiler(path_, encode(request));
+      if (usesCache()) {
+        userCache().store(kernel.isDraft ? keyOf(drafting) : key_, kernel);
+      }
+      return kernel;
+    } catch (const Error& error) {
+      fail(error.status(), "kernel {}: {}", demangled(name_), error.what());
+    }
+  }
+
+  std::shared_ptr<Draft> finishLater() const {
+    leaveToFinisher(path_, build_, *request_);
+    return watchDraft(key_, [order = *this] { return order.compile(Drafting::Never); });
+  }
+
+ private:
+  static bool usesCache() { return settings().dump.empty(); }
+
+  /// Of a draft.
+  CacheKey keyOf(Drafting drafting) const {
+    return {key_[0], key_[1] + static_cast<uint64_t>(drafting)};
+  }
+
+  std::string name_;
+  std::string path_;
+  std::string build_;
+  std::shared_ptr<const std::string> request_;
+  CacheKey key_;
+};
+
 }  // namespace
 
 std::string compilerPath() {
@@ -103,30 +161,21 @@ void tryLowering(std::string encodedSource) {
 }
 
 CompiledKernel compileKernel(std::string_view name, std::string encodedSource,
-                             const CompileTarget& target) {
+                             const CompileTarget& target, Drafting drafting) {
   const uint64_t start = journalTime();
-  const std::string path = compilerPath();
-  const std::string request =
-      encode(CompileRequest{std::move(encodedSource), target, PassOptions::from(settings())});
-  const CacheKey key = cacheKeyOf(compilerBuild(path), request);
-  const bool useCache = settings().dump.empty();
-
-  std::optional<CompiledKernel> kernel = useCache ? userCache().find(key) : std::nullopt;
+  const KernelOrder order(name, {std::move(encodedSource), target, PassOptions::from(settings())});
+  std::optional<CompiledKernel> kernel = order.find(drafting);
   const bool cached = kernel.has_value();
   if (!cached) {
-    try {
-      const CompileProgress progress(request.size());
-      kernel = askCompiler(path, request);
-    } catch (const Error& error) {
-      fail(error.status(), "kernel {}: {}", demangled(name), error.what());
-    }
-    if (useCache) {
-      userCache().store(key, *kernel);
-    }
+    const CompileProgress progress(order.bytes());
+    kernel = order.compile(drafting);
+  }
+  if (kernel->isDraft && drafting == Drafting::IfLarge) {
+    kernel->draft = order.finishLater();
   }
 
   const uint64_t nanoseconds = journalTime() - start;
-  if (settings().profile && !cached) {
+  if (settings().profile && !cached && target.backend != kNoBackend) {
     writeToJournal({.kind = JournalEntry::Kind::Compilation,
                     .name = demangled(name),
                     .engine = kernel->engine,
@@ -134,9 +183,10 @@ CompiledKernel compileKernel(std::string_view name, std::string encodedSource,
                     .startNanoseconds = start,
                     .nanoseconds = nanoseconds});
   }
-  if (logEnabled(LogLevel::Info)) {
-    logLine(LogLevel::Info, "kernel {}: {} engine, {} in {:.1f} ms", demangled(name),
-            kernel->engine, cached ? "read from the cache" : "compiled", nanoseconds / 1e6);
+  if (logEnabled(LogLevel::Info) && target.backend != kNoBackend) {
+    logLine(LogLevel::Info, "kernel {}: {} engine, {}{} in {:.1f} ms", demangled(name),
+            kernel->engine, kernel->isDraft ? "a draft " : "",
+            cached ? "read from the cache" : "compiled", nanoseconds / 1e6);
   }
   if (!kernel->fallbackReason.empty()) {
     logLine(LogLevel::Warning, "kernel {} runs on the slower {} engine: {}", demangled(name),

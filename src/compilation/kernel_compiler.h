@@ -15,6 +15,6 @@ void tryLowering(std::string encodedSource);
 /// Takes a kernel from the disk cache, or has anywarp-compile build it. Thread-safe.
 /// `name`, mangled or not, is for the log and for the message of an Error.
 CompiledKernel compileKernel(std::string_view name, std::string encodedSource,
-                             const CompileTarget& target);
+                             const CompileTarget& target, Drafting drafting = Drafting::Never);
 
 }  // namespace anywarp

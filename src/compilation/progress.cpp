@@ -11,7 +11,7 @@ namespace anywarp {
 namespace {
 
 constexpr double kSecondsBetweenLines = 5;
-constexpr double kUsualBytesPerSecond = 100'000;
+constexpr double kUsualBytesPerSecond = 400'000;
 
 std::atomic<uint32_t> kernelsCompiled;
 std::atomic<double> secondsSpent;
@@ -23,8 +23,10 @@ std::atomic<double> secondsAtNextLine = 1;
 CompileProgress::CompileProgress(size_t sourceBytes) {
   const double expected = secondsSpent + sourceBytes / kUsualBytesPerSecond;
   const uint32_t number = ++kernelsCompiled;
-  if (expected >= secondsAtNextLine && isatty(STDERR_FILENO) != 0) {
-    secondsAtNextLine = secondsSpent + kSecondsBetweenLines;
+  // A log file gets a few lines in all, each after three times as long.
+  const bool isWatched = isatty(STDERR_FILENO) != 0;
+  if (expected >= secondsAtNextLine && (isWatched || expected >= kSecondsBetweenLines)) {
+    secondsAtNextLine = isWatched ? secondsSpent + kSecondsBetweenLines : 3 * expected;
     logLine(LogLevel::Warning, "compiling kernel {}, after {:.0f} s. Each is compiled only once.",
             number, secondsSpent.load());
   }

@@ -26,7 +26,7 @@ anywarp_compiler_layer(compiler
   USES anywarp_lower anywarp_cpu_backend anywarp_spirv_backend anywarp_amdgpu_backend)
 
 add_executable(anywarp-compile main.cpp)
-target_link_libraries(anywarp-compile PRIVATE anywarp_compiler)
+target_link_libraries(anywarp-compile PRIVATE anywarp_compilation anywarp_compiler)
 anywarp_reuse_precompiled(anywarp-compile anywarp_ir)
 # The kernel cache knows a build by this hash.
 target_link_options(anywarp-compile PRIVATE LINKER:--build-id=sha1 ${ANYWARP_SELF_CONTAINED})

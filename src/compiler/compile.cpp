@@ -20,8 +20,7 @@ CompiledKernel compileOrThrow(const CompileRequest& request) {
   };
   if (request.target.backend == kNoBackend) {
     llvm::LLVMContext context;
-    lower(context, Scrutiny::None);
-    return {};
+    return {.staticSharedBytes = lower(context, Scrutiny::None).staticSharedBytes};
   }
   const auto* backEnd = std::ranges::find(kBackEnds, request.target.backend, &BackEnd::name);
   require(backEnd != kBackEnds.end(), "the request names a known back end");
@@ -30,7 +29,8 @@ CompiledKernel compileOrThrow(const CompileRequest& request) {
     validate(*thread.module, "lower", &kThreadIr);
     return thread;
   };
-  return (*backEnd)->compile({request.target.options, request.passes, lowerAndValidate});
+  return (*backEnd)->compile(
+      {request.target.options, request.passes, lowerAndValidate, request.drafting});
 }
 
 }  // namespace

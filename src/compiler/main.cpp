@@ -6,6 +6,7 @@
 #include <iostream>
 #include <sstream>
 
+#include "compilation/finisher.h"
 #include "compiler/compile.h"
 #include "compiler/locate.h"
 #include "compiler/run_passes.h"
@@ -17,7 +18,7 @@
 namespace anywarp::compiler {
 namespace {
 
-constexpr const char* kUsage = R"(usage: anywarp-compile --serve | --locate
+constexpr const char* kUsage = R"(usage: anywarp-compile --serve | --finish | --locate
        anywarp-compile FILE.ptx [KERNEL [X[,Y[,Z]]]]
        anywarp-compile --pass NAME[,NAME...] FILE.ll|FILE.ptx [X[,Y[,Z]]]
 
@@ -79,9 +80,11 @@ int compileFile(const char* path, std::string_view wanted, const char* blockSize
     if (name.find(wanted) == std::string_view::npos) {
       continue;
     }
-    const CompileResponse response = compile({encode(program.slice(kernel).source),
-                                              {cpu::kBackend, encode(options)},
-                                              PassOptions::from(settings())});
+    const CompileResponse response =
+        compile({encode(program.slice(kernel).source),
+                 {cpu::kBackend, encode(options)},
+                 PassOptions::from(settings()),
+                 settings().drafting == Drafting::Always ? Drafting::Always : Drafting::Never});
     if (response.succeeded) {
       std::cout << name << ": " << response.kernel.engine << " engine "
                 << response.kernel.fallbackReason << '\n';
@@ -97,6 +100,10 @@ int run(std::span<char*> arguments) {
   const std::string_view first = arguments.empty() ? "" : arguments[0];
   if (first == "--serve" && arguments.size() == 1) {
     return serve<CompileRequest>(compile);
+  }
+  if (first == "--finish" && arguments.size() == 1) {
+    finishDrafts(compile);
+    return EXIT_SUCCESS;
   }
   if (first == "--locate" && arguments.size() == 1) {
     return serve<std::vector<HostAddress>>(locate);

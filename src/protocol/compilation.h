@@ -5,6 +5,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,7 +20,7 @@ namespace anywarp {
 /// spares kernels many checks. Larger grids get code of their own.
 inline constexpr uint32_t kSmallGridBlocks = 1 << 20;
 
-/// Only finds out whether each of the kernel's instructions has a meaning.
+/// Only finds out whether each of the kernel's instructions has a meaning, and its shared memory.
 inline constexpr const char* kNoBackend = "none";
 
 /// What a device wants a kernel compiled for.
@@ -47,8 +49,25 @@ struct CompileRequest {
   std::string source;  // an encoded ptx::KernelSource
   CompileTarget target;
   PassOptions passes;
+  Drafting drafting = Drafting::Never;
 
-  void fields(auto& visit) { visit(source, target, passes); }
+  void fields(auto& visit) { visit(source, target, passes, drafting); }
+};
+
+struct CompiledKernel;
+
+/// Goes with code that was quick to compile, and runs slowly. Its final code gives the same bits.
+class Draft {
+ public:
+  using Replace = std::function<void(const CompiledKernel&)>;
+
+  virtual ~Draft() = default;
+
+  /// It is called at most once, on a thread that may load code.
+  virtual void whenFinal(Replace replace) = 0;
+  /// Each thread that runs the draft says so, which makes its final code more urgent.
+  virtual void enter() noexcept = 0;
+  virtual void leave() noexcept = 0;
 };
 
 struct CompiledKernel {
@@ -58,10 +77,12 @@ struct CompiledKernel {
   uint32_t staticSharedBytes = 0;
   uint32_t localBytes = 0;  // for each thread
   std::string checks;       // an encoded CheckTable, if it is compiled for `--check`
-  std::string file;         // not encoded: a cache entry that starts with `code`, if there is one
+  bool isDraft = false;
+  std::shared_ptr<Draft> draft;  // not encoded: set if its final code is on the way
+  std::string file;  // not encoded: a cache entry that starts with `code`, if there is one
 
   void fields(auto& visit) {
-    visit(code, engine, fallbackReason, staticSharedBytes, localBytes, checks);
+    visit(code, engine, fallbackReason, staticSharedBytes, localBytes, checks, isDraft);
   }
 };
 

@@ -8,6 +8,8 @@
 namespace anywarp {
 
 enum class EngineChoice { Auto, Warp, Thread };
+/// Which kernels start as drafts. Those of Always are never replaced.
+enum class Drafting { Never, IfLarge, Always };
 
 /// With `deterministic`, work is cut up as if there were so many threads.
 inline constexpr uint32_t kDeterministicWidth = 16;
@@ -18,6 +20,7 @@ struct Settings {
   uint32_t deviceCount = 1;
   uint32_t threads = 0;  // 0: every core that the process may use
   EngineChoice engine = EngineChoice::Auto;
+  Drafting drafting = Drafting::IfLarge;
   uint32_t computeCapability = 80;
   LogLevel log = LogLevel::Warning;
   std::string cacheDirectory;  // empty: the user's cache folder

@@ -1,6 +1,9 @@
 #include <algorithm>
+#include <cstring>
 
 #include "engines/assumption_cases.h"
+#include "protocol/texture.h"
+#include "support/format.h"
 
 namespace anywarp::test {
 namespace {
@@ -19,6 +22,26 @@ const std::string kFillArray = R"(
   fill: add.u32 %r2, %word, %r1; mad.wide.u32 %d1, %r1, 4, %d0; st.local.u32 [%d1], %r2;
   add.u32 %r1, %r1, 1; setp.lt.u32 %p0, %r1, 16; @%p0 bra fill;)";
 
+/// Leaves in %d0 a texture of the floats 0 and 256, filtered and wrapped. Every thread writes the
+/// same descriptor, over the end of the input.
+std::string describeTwoTexels() {
+  TextureDescriptor texture{.format = {ChannelKind::Float, 4, 1},
+                            .normalizedCoordinates = true,
+                            .filter = FilterMode::Linear};
+  texture.levels[0] = {.rowPitch = 8, .slicePitch = 8, .width = 2};
+  constexpr size_t kAddress = offsetof(TextureDescriptor, levels);
+  std::array<uint32_t, (kAddress + sizeof(TextureLevel)) / 4> words{};
+  std::memcpy(words.data(), &texture, sizeof words);
+  std::string code = R"(add.u64 %d0, %in, 8192; sub.u64 %d1, %d0, 8;
+                        st.global.v2.f32 [%d1], {0.0, 256.0};)";
+  for (size_t byte = 0; byte < sizeof words; byte += 4) {
+    code += byte / 8 == kAddress / 8
+                ? formatted("st.global.u64 [%d0+{}], %d1;", kAddress)
+                : formatted("st.global.u32 [%d0+{}], {};", byte, words.at(byte / 4));
+  }
+  return code + "bar.sync 0;";
+}
+
 }  // namespace
 
 // A GPU stops at a misaligned access. We do not, so it must touch the bytes that it names.
@@ -34,6 +57,41 @@ std::vector<AssumptionCase> memoryCases() {
        [](uint32_t thread, uint32_t global) {
          const uint32_t last = thread % 16;
          return (last + 1) * inputWord(global) + last * (last + 1) / 2;
+       }},
+      {"QuadsThatWrapRoundOrLoseALane",
+       {"quads"},
+       R"(shr.u32 %r1, %thread, 2; and.b32 %r2, %thread, 3; mad.lo.u32 %r1, %r1, %number, %r2;
+          sub.u32 %r2, %r1, 42; cvt.u16.u32 %h0, %r2; cvt.u64.u16 %d0, %h0; mov.u32 %r0, 7;
+          mad.lo.u64 %d0, %d0, 4, %in; setp.lt.u16 %p0, %h0, 4096; @%p0 ld.global.u32 %r0, [%d0];
+          and.b32 %r3, %thread, 28; mul.lo.u32 %r3, %r3, %number;
+          shr.u32 %r3, %r3, 4; and.b32 %r4, %thread, 3;
+          xor.b32 %r3, %r3, %r4; mad.wide.u32 %d1, %r3, 4, %in; ld.global.u32 %r3, [%d1];
+          add.u32 %r0, %r0, %r3;)",
+       [](uint32_t thread, uint32_t) {
+         const uint32_t index = thread / 4 * kCaseNumber + thread % 4;
+         return (index < 42 ? 7 : inputWord(index - 42)) +
+                inputWord(((thread & 28) * kCaseNumber >> 4) ^ thread % 4);
+       }},
+      {"SumsThatAreAlsoFactorsAndOutliveABarrier",
+       {"block-products"},
+       R"(mov.b32 %r1, 0x01010101; mov.b32 %r2, 0;
+          mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32 {%r3, %r4}, {%r1}, {%r1}, {%r2, %r2};
+          mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32 {%r5, %r6}, {%r3}, {%r4}, {%r3, %r4};
+          bar.sync 0;
+          mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32 {%r5, %r6}, {%r1}, {%r3}, {%r6, %thread};
+          mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32 {%r5, %r6}, {%r1}, {%r1}, {%r6, %r5};
+          mad.lo.u32 %r0, %r5, 4096, %r6; add.u32 %r0, %r0, %r4;)",
+       [](uint32_t thread, uint32_t) {
+         return (thread + 4 * 16 + 16) * 4096 + (16 + 4 * 16 * 16 + 4 * 16 + 16) + 16;
+       }},
+      {"FilterThatWrapsRoundInSomeLanes",
+       {"inline-filters"},
+       describeTwoTexels() + R"(
+          and.b32 %r1, %thread, 15; cvt.rn.f32.u32 %f0, %r1; mul.f32 %f0, %f0, 0.0625;
+          tex.1d.v4.f32.f32 {%f0, %f1, %f2, %f3}, [%d0, {%f0}]; cvt.rni.u32.f32 %r0, %f0;)",
+       [](uint32_t thread, uint32_t) {
+         const uint32_t past = (thread + 12) % 16;  // the first texel's centre, in sixteenths
+         return 32 * std::min(past, 16 - past);
        }},
       {"MisalignedWordOfALocalArray",
        {"interleave-locals"},

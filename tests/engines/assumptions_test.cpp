@@ -59,6 +59,7 @@ TEST_P(Assumption, IsBrokenWithoutHarm) {
     }
   }
   EXPECT_EQ(differenceOf(expected, runKernel(kernel, {.engine = EngineChoice::Thread})), "");
+  EXPECT_EQ(differenceOf(expected, runKernel(kernel, {.drafting = Drafting::Always})), "");
 }
 
 INSTANTIATE_TEST_SUITE_P(Optimizations, Assumption, testing::ValuesIn(allCases()),

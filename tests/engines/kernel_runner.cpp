@@ -66,8 +66,10 @@ mad.lo.u32 %global, %block, %threads, %thread;
 CompiledKernel compileFor(const CompileTarget& target, const TestKernel& kernel,
                           const Build& build) {
   const ptx::Program program({kernel.ptx});
-  const std::string request = encode(CompileRequest{
-      encode(program.slice(0).source), target, {build.disabled, build.dump, /*validate=*/true}});
+  const std::string request = encode(CompileRequest{encode(program.slice(0).source),
+                                                    target,
+                                                    {build.disabled, build.dump, /*validate=*/true},
+                                                    build.drafting});
   // A new compiler writes to what is standard error now, which a test may be capturing.
   static const std::string path = settings().compiler.empty() ? COMPILER : settings().compiler;
   static CompilerProcess usual(path);

@@ -25,6 +25,7 @@ struct Build {
   std::string processor = "native";
   std::string disabled;
   std::string dump;
+  Drafting drafting = Drafting::Never;
 };
 
 /// The start of a module that holds only `k`: the header, `declarations`, and the kernel's opening,

@@ -52,7 +52,7 @@ TEST(MachineCode, ManyMatrixProductsShareOneFunction) {
   }
   body += "st.global.v4.f32 [%d0], {%f0, %f1, %f2, %f3};";
   for (const char* processor : {"x86-64-v4", "x86-64-v3"}) {
-    EXPECT_THAT(assemblyOf(body, processor), ContainsRegex("callq\t[^\n]*mma"));
+    EXPECT_THAT(assemblyOf(body, processor), ContainsRegex("callq\t[^\n]*m16n8k16"));
   }
 }
 

@@ -88,6 +88,10 @@ TEST(ShapedLoads, GiveTheirElementsAndStayOnTheirPages) {
           .number = lanes};
       const Build build{EngineChoice::Warp, round % 2 == 0 ? "native" : "x86-64-v3"};
       ASSERT_EQ(runKernel(kernel, build), expectedOf(pattern, base, lanes)) << kernel.ptx;
+      // A draft stores each shuffle, which takes other ways through LLVM.
+      ASSERT_EQ(runKernel(kernel, {.processor = build.processor, .drafting = Drafting::Always}),
+                expectedOf(pattern, base, lanes))
+          << kernel.ptx;
     }
   }
   munmap(mapping, kMappedBytes + 2 * kPageBytes);

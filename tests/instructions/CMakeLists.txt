@@ -34,4 +34,8 @@ add_test(NAME instructions_on_threads COMMAND instructions_test)
 set_tests_properties(instructions_on_threads PROPERTIES ENVIRONMENT
   "ANYWARP_ENGINE=thread;ANYWARP_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache")
 
+add_test(NAME instructions_in_drafts COMMAND instructions_test CONFIGURATIONS long)
+set_tests_properties(instructions_in_drafts PROPERTIES ENVIRONMENT
+  "ANYWARP_DRAFTS=always;ANYWARP_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache")
+
 anywarp_test(lowering SOURCES refusal_test.cpp USES anywarp_lower)

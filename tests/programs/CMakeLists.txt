@@ -30,6 +30,8 @@ program(stubs SOURCES cuda/stubs.cu
 program(progress SOURCES cuda/progress.cu)
 program(locks SOURCES cuda/locks.cu OPTIONS -arch=sm_80)
 program(textures SOURCES cuda/textures.cu OPTIONS --extended-lambda)
+program(filters SOURCES cuda/filters.cu)
+program(drafts SOURCES cuda/drafts.cu)
 program(mistakes SOURCES cuda/mistakes.cu OPTIONS -gencode arch=compute_90a,code=compute_90a)
 program(mistakes_with_driver SOURCES cuda/mistakes.cu OPTIONS -Xlinker --no-as-needed -lcuda)
 program(mistakes_without_ptx SOURCES cuda/mistakes.cu OPTIONS -gencode arch=compute_80,code=sm_80)
@@ -51,13 +53,16 @@ add_custom_target(test_programs DEPENDS ${programs})
 add_dependencies(tests test_programs bench examples)
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
-foreach(name bad_input cache capability check clients command deterministic doctor env inspect
-        newer_targets nvcc profile programs resources stripped)
+foreach(name bad_input cache capability check clients command deterministic doctor drafts env
+        inspect newer_targets nvcc profile programs resources stripped)
   add_test(NAME programs_${name}
     COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py")
   set_tests_properties(programs_${name} PROPERTIES ENVIRONMENT
     "BUILD_FOLDER=${PROJECT_BINARY_DIR};SANITIZER_RUNTIME=${ANYWARP_SANITIZER_RUNTIME}")
 endforeach()
+
+# The finisher takes only idle time.
+set_tests_properties(programs_drafts PROPERTIES RUN_SERIAL ON)
 
 add_test(NAME bench_results
   COMMAND Python3::Interpreter -B "${PROJECT_SOURCE_DIR}/bench/compare.py"

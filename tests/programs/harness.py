@@ -31,6 +31,8 @@ class ProgramTest(unittest.TestCase):
         self.home = Path(self.enterContext(tempfile.TemporaryDirectory(prefix="anywarp tést ")))
         self.cache = self.home / ".cache/anywarp"
         self.variables = {"HOME": str(self.home), "PATH": "/usr/bin:/bin", "ANYWARP_DEVICE": "cpu"}
+        # A finisher would still be writing to the home folder as that is removed.
+        self.variables["ANYWARP_DRAFTS"] = "never"
         if SANITIZER:  # nvcc's own programs crash under its runtime
             script = f'#!/bin/sh\nLD_PRELOAD= PATH="{os.environ["PATH"]}" exec nvcc "$@"\n'
             tools = Path(self.enterContext(tempfile.TemporaryDirectory()))

@@ -43,6 +43,9 @@ class ProgramsTest(ProgramTest):
             output, _ = self.anywarp("run", sys.executable, "-c", script, name)
             self.assertEqual(output, f"{major}\n")
 
+    def test_filters_in_line_have_the_samplers_bits(self):
+        self.anywarp("run", PROGRAMS / "filters")
+
     def test_waiting_kernels_make_progress(self):
         for engine, threads in itertools.product(ENGINES, ["1", "3"]):
             with self.subTest(engine=engine, threads=threads):

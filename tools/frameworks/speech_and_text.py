@@ -90,7 +90,8 @@ def warm_start() -> str:
 def cold_start() -> str:
     """Whisper with an empty cache, against Whisper on "cpu"."""
     code = "import speech_and_text; speech_and_text.transcription('{}')()"
-    with tempfile.TemporaryDirectory() as cache:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as cache:
         folders = {"ANYWARP_CACHE_DIR": cache, "PYTORCH_KERNEL_CACHE_PATH": cache}
-        seconds = cost_of(code.format("cuda"), **folders)[0] - cost_of(code.format("cpu"))[0]
+        own = cost_of(code.format("cpu"))[0]
+        seconds = cost_of(code.format("cuda"), ANYWARP_DRAFTS="auto", **folders)[0] - own
     return expect(seconds < 60, f"adds {seconds:.1f} s")

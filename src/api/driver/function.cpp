@@ -25,8 +25,8 @@ std::shared_ptr<Function> currentFunction(const void* handle) {
   return functionFor(handle, currentContext());
 }
 
-KernelVariant variantOf(const Function& function) {
-  return function.kernel().anyVariant(function.context().device());
+uint32_t staticSharedBytesOf(const Function& function) {
+  return function.kernel().staticSharedBytes(function.context().device());
 }
 
 int64_t attributeOf(const Function& function, CUfunction_attribute attribute) {
@@ -34,9 +34,9 @@ int64_t attributeOf(const Function& function, CUfunction_attribute attribute) {
     case CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK:
       return maxBlockThreads(function);
     case CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES:
-      return variantOf(function).staticSharedBytes;
+      return staticSharedBytesOf(function);
     case CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES:
-      return variantOf(function).localBytes;
+      return function.kernel().anyVariant(function.context().device()).localBytes;
     case CU_FUNC_ATTRIBUTE_NUM_REGS:
       return kRegistersPerThread;
     case CU_FUNC_ATTRIBUTE_PTX_VERSION:
@@ -44,7 +44,7 @@ int64_t attributeOf(const Function& function, CUfunction_attribute attribute) {
     case CU_FUNC_ATTRIBUTE_BINARY_VERSION:
       return reportedCapability().number;
     case CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES:
-      return maxDynamicSharedBytes(function, variantOf(function).staticSharedBytes);
+      return maxDynamicSharedBytes(function, staticSharedBytesOf(function));
     case CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT:
       return function.limit(&KernelLimits::sharedCarveout);
     case CU_FUNC_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET:
@@ -71,7 +71,7 @@ bool mayHaveDynamicShared(LibraryKernel& kernel, Device& device, uint32_t bytes)
   if (bytes > most || bytes + kDefaultSharedBytes <= most) {
     return bytes <= most;
   }
-  return kernel.anyVariant(device).staticSharedBytes <= most - bytes;
+  return kernel.staticSharedBytes(device) <= most - bytes;
 }
 
 void checkCacheConfig(CUfunc_cache config) {
@@ -122,7 +122,7 @@ void storeParameterLayout(const LibraryKernel& kernel, size_t index, size_t* off
 
 uint32_t occupancy(const Function& function, int threads, uint64_t dynamicBytes) {
   expect(threads > 0);
-  const uint32_t staticBytes = variantOf(function).staticSharedBytes;
+  const uint32_t staticBytes = staticSharedBytesOf(function);
   if (static_cast<uint32_t>(threads) > maxBlockThreads(function) ||
       dynamicBytes > maxDynamicSharedBytes(function, staticBytes)) {
     return 0;
@@ -180,7 +180,10 @@ void driver::cuFuncIsLoaded(CUfunctionLoadingState* state, CUfunction handle) {
                        : CU_FUNCTION_LOADING_STATE_UNLOADED;
 }
 
-void driver::cuFuncLoad(CUfunction handle) { variantOf(*currentFunction(handle)); }
+void driver::cuFuncLoad(CUfunction handle) {
+  const std::shared_ptr<Function> function = currentFunction(handle);
+  function->kernel().anyVariant(function->context().device());
+}
 
 void driver::cuKernelGetFunction(CUfunction* function, CUkernel handle) {
   storeHandle(function, currentFunction(handle).get());
@@ -287,7 +290,7 @@ void driver::cuOccupancyAvailableDynamicSMemPerBlock(size_t* bytes, CUfunction h
                                                      int threads) {
   const std::shared_ptr<Function> function = currentFunction(handle);
   expect(blocks > 0 && static_cast<uint32_t>(blocks) <= occupancy(*function, threads, 0));
-  const uint32_t staticBytes = variantOf(*function).staticSharedBytes;
+  const uint32_t staticBytes = staticSharedBytesOf(*function);
   const uint32_t share = sharedBytesOfEach(function->context().device().capabilities(), blocks);
   pointee(bytes) = std::min(share - staticBytes, maxDynamicSharedBytes(*function, staticBytes));
 }

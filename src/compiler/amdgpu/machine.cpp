@@ -169,7 +169,7 @@ std::string Machine::emitCodeObject(const Pipeline& pipeline) const {
   pipeline.run("generate", [&] {
     code = generate(pipeline, pipeline.module(), llvm::CodeGenFileType::ObjectFile);
   });
-  pipeline.run("link", [&] { code = linkSharedObject(code); });
+  pipeline.run("link", [&] { code = linkSharedObject({&code, 1}); });
   return code;
 }
 

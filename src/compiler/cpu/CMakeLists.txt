@@ -6,6 +6,12 @@ anywarp_compiler_layer(cpu_backend
     lockstep.cpp
     lone_passes.cpp
     thread_form.cpp
+    draft/outline_vectors.cpp
+    draft/routines.cpp
+    draft/stack_slots.cpp
+    draft/vector_steps.cpp
+    matrix/block_products.cpp
+    matrix/product_routines.cpp
     memory/access_groups.cpp
     memory/flatten_addresses.cpp
     memory/place_locals.cpp
@@ -13,6 +19,7 @@ anywarp_compiler_layer(cpu_backend
     memory/widen_chunks.cpp
     memory/widen_gather.cpp
     memory/widen_memory.cpp
+    memory/widen_quads.cpp
     memory/widen_records.cpp
     resume/bailout_plan.cpp
     resume/bailout_writer.cpp
@@ -41,6 +48,7 @@ anywarp_compiler_layer(cpu_backend
     x86/legalize_masks.cpp
     x86/narrow_indices.cpp
     x86/operations.cpp
+    x86/stored_shuffles.cpp
     x86/target.cpp
   USES anywarp_check_passes anywarp_link anywarp_passes)
 anywarp_back_end(anywarp_cpu_backend)

@@ -3,9 +3,11 @@
 #include "compiler/check/insert_checks.h"
 #include "compiler/check/watch_locals.h"
 #include "compiler/cpu/block_context.h"
+#include "compiler/cpu/draft/outline_vectors.h"
 #include "compiler/cpu/emit_object.h"
 #include "compiler/cpu/lockstep.h"
 #include "compiler/cpu/lone_passes.h"
+#include "compiler/cpu/matrix/block_products.h"
 #include "compiler/cpu/memory/flatten_addresses.h"
 #include "compiler/cpu/memory/place_locals.h"
 #include "compiler/cpu/resume/block_loop.h"
@@ -22,7 +24,9 @@
 #include "compiler/cpu/vectorize/vectorize.h"
 #include "compiler/cpu/x86/legalize_masks.h"
 #include "compiler/cpu/x86/narrow_indices.h"
+#include "compiler/cpu/x86/stored_shuffles.h"
 #include "compiler/ir/llvm_passes.h"
+#include "compiler/ir/operation.h"
 #include "compiler/passes/block_interaction.h"
 #include "compiler/passes/expand_matrix_products.h"
 #include "compiler/passes/flush_mode.h"
@@ -40,6 +44,9 @@ namespace {
 
 using llvm::Function;
 
+constexpr NativeOperation kInlineFilters{
+    kInlinesFilters, [](const Exprs& in) { return integer(in[0].builder(), 1, 1); }};
+
 /// One run of a kernel through the passes, for one engine.
 class Compilation {
  public:
@@ -53,12 +60,18 @@ class Compilation {
     pipeline_.expect(kThreadIr);
     pipeline_.run("lower", [] {});
     pipeline_.expect(kExpandedMatrixProducts);
+    for (const Function& function : module_) {
+      if (const auto product = matrixProductOf(function)) {
+        products_.try_emplace(expandedNameOf(*product), *product);
+      }
+    }
     pipeline_.run("expand-matrix-products", [&] { expandMatrixProducts(module_); });
   }
 
   /// Returns why the kernel cannot run as warps, if it cannot.
   std::optional<std::string> makeWarpCode(const cpu::WarpLayout& layout) {
     pipeline_.optimize("native-operations", [&] { leaveOperationsToTarget(); });
+    pipeline_.optimize("inline-filters", [&] { replaceOperations(module_, kInlineFilters); });
     if (thread_.onlyFlushes && pipeline_.enabled("flush-mode")) {
       assumeFlushingProcessor(module_);
       descriptor_.flushes = 1;
@@ -104,6 +117,7 @@ class Compilation {
     });
     pipeline_.runOnEach("lower-block-intrinsics", lowerBlockIntrinsics);
     runLlvm("clean-up", "instsimplify,simplifycfg,early-cse,adce");
+    pipeline_.optimize("block-products", [&] { multiplyInBlocks(module_, products_, target_); });
     pipeline_.optimizeEach("copy-full-loops", copyFullLoops);
 
     ResumableKernel resumable;
@@ -166,17 +180,13 @@ class Compilation {
     descriptor_.form = cpu::KernelForm::Thread;
   }
 
-  CompiledKernel finish() {
+  CompiledKernel finish(Drafting drafting) {
     validate(module_, "the back end's own passes");
-    runLlvm("optimize",
-            "sroa<preserve-cfg>,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm),early-"
-            "cse,adce");
-    pipeline_.optimizeEach("sink-to-rare", sinkIntoRareBlocks);
-    if (!target_.hasMaskRegisters()) {
-      pipeline_.optimizeEach("plain-accesses", avoidMaskedAccesses);
-      pipeline_.optimizeEach("mask-words", carryMasksAsWords);
+    const bool isDraft =
+        drafting == Drafting::Always || (drafting == Drafting::IfLarge && deservesDraft(module_));
+    if (!isDraft) {
+      polish();
     }
-    pipeline_.optimizeEach("narrow-indices", keepIndicesNarrow);
     Function* resume = nullptr;
     if (resumedLane_) {
       validate(*resumedLane_, "resume-lanes");
@@ -188,14 +198,33 @@ class Compilation {
       keepSelectsExact(function);
     });
     exportKernel(*entry_, resume, descriptor_);
-    return {.code = emitSharedObject(pipeline_, target_),
+    llvm::SmallVector<Function*> outlined;
+    if (isDraft) {
+      pipeline_.run("outline-vectors", [&] { outlined = outlineVectors(module_); });
+    }
+    pipeline_.runOnEach("fill-stored-shuffles", fillStoredShuffles);
+    return {.code = emitSharedObject(pipeline_, target_, outlined),
             .engine = descriptor_.form == cpu::KernelForm::Thread ? "thread" : "warp",
             .staticSharedBytes = thread_.staticSharedBytes,
             .localBytes = descriptor_.localBytes,
-            .checks = checks_};
+            .checks = checks_,
+            .isDraft = isDraft};
   }
 
  private:
+  /// What a draft goes without.
+  void polish() {
+    runLlvm("optimize",
+            "sroa<preserve-cfg>,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm),early-"
+            "cse,adce");
+    pipeline_.optimizeEach("sink-to-rare", sinkIntoRareBlocks);
+    if (!target_.hasMaskRegisters()) {
+      pipeline_.optimizeEach("plain-accesses", avoidMaskedAccesses);
+      pipeline_.optimizeEach("mask-words", carryMasksAsWords);
+    }
+    pipeline_.optimizeEach("narrow-indices", keepIndicesNarrow);
+  }
+
   void runLlvm(OptionalPassName name, llvm::StringRef passes) {
     pipeline_.optimize(name, [&] { runLlvmPasses(module_, passes, &target_.machine()); });
   }
@@ -295,6 +324,7 @@ class Compilation {
   Function* entry_;
   std::unique_ptr<llvm::Module> resumedLane_;  // if a warp may bail out
   cpu::KernelDescriptor descriptor_{};
+  ExpandedProducts products_;
   std::string checks_;
 };
 
@@ -306,7 +336,7 @@ CompiledKernel compileForCpu(const Job& job) {
     Compilation warps(job, *target, Scrutiny::None);
     const auto obstacle = warps.makeWarpCode(options.layout);
     if (!obstacle) {
-      return warps.finish();
+      return warps.finish(job.drafting);
     }
     if (options.engine == EngineChoice::Warp) {
       fail(Status::UnsupportedPtx,
@@ -317,7 +347,7 @@ CompiledKernel compileForCpu(const Job& job) {
   }
   Compilation threads(job, *target, options.checked ? Scrutiny::Checks : Scrutiny::Debugger);
   threads.makeThreadCode(options.checked, !fallbackReason.empty());
-  CompiledKernel kernel = threads.finish();
+  CompiledKernel kernel = threads.finish(Drafting::Never);
   kernel.fallbackReason = fallbackReason;
   return kernel;
 }

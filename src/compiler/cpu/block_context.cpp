@@ -71,8 +71,8 @@ constexpr std::array kHostRules{
 
 const Form kHostCode{"host code", kHostRules};
 
-llvm::Function* createFunction(llvm::Module& module, llvm::FunctionType* type,
-                               const llvm::Twine& name) {
+llvm::Function* createRoutine(llvm::Module& module, llvm::FunctionType* type,
+                              const llvm::Twine& name) {
   auto* function = llvm::Function::Create(type, llvm::Function::InternalLinkage, name, module);
   adoptFlushMode(*function);
   function->setDoesNotThrow();
@@ -80,6 +80,12 @@ llvm::Function* createFunction(llvm::Module& module, llvm::FunctionType* type,
   function->addFnAttr(llvm::Attribute::NullPointerIsValid);
   function->addFnAttr("prefer-vector-width", "512");
   function->addFnAttr("min-legal-vector-width", "512");
+  return function;
+}
+
+llvm::Function* createFunction(llvm::Module& module, llvm::FunctionType* type,
+                               const llvm::Twine& name) {
+  llvm::Function* function = createRoutine(module, type, name);
   // Otherwise LLVM may spill vectors across cache lines.
   function->addFnAttr(llvm::Attribute::getWithStackAlignment(module.getContext(), llvm::Align(64)));
   // A large frame must not step over the stack's guard.

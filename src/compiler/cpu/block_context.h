@@ -23,6 +23,9 @@ inline constexpr uint32_t kCommonValueBytes = 8;
 /// A warp's frame holds its WarpState, its local memory from here on, and then its saved values.
 inline constexpr uint32_t kFrameHeaderBytes = 128;
 
+/// A small function that takes no Block.
+llvm::Function* createRoutine(llvm::Module& module, llvm::FunctionType* type,
+                              const llvm::Twine& name);
 llvm::Function* createFunction(llvm::Module& module, llvm::FunctionType* type,
                                const llvm::Twine& name);
 

@@ -28,6 +28,40 @@ std::string generate(llvm::Module& module, const Target& target, llvm::CodeGenFi
   return std::string(bytes);
 }
 
+/// An object with those functions and all variables. The module is left with the other functions.
+/// One run of LLVM has one register allocator, and the good one is slow on a large function.
+std::string generateInHaste(llvm::Module& module, const Target& target,
+                            llvm::ArrayRef<llvm::Function*> hasty) {
+  for (llvm::GlobalObject& object : module.global_objects()) {
+    if (object.hasLocalLinkage()) {
+      object.setName(object.hasName() ? object.getName().str() : "anywarp.constant");
+      object.setLinkage(llvm::GlobalValue::ExternalLinkage);
+      object.setVisibility(llvm::GlobalValue::HiddenVisibility);
+    }
+  }
+  // LLVM generates nothing for what is available externally.
+  const auto generateOnly = [&](bool ofHasty) {
+    for (llvm::Function* function : definedFunctions(module)) {
+      function->setLinkage(llvm::is_contained(hasty, function) == ofHasty
+                               ? llvm::GlobalValue::ExternalLinkage
+                               : llvm::GlobalValue::AvailableExternallyLinkage);
+    }
+  };
+  generateOnly(true);
+  llvm::TargetMachine& machine = target.machine();
+  const llvm::CodeGenOptLevel level = machine.getOptLevel();
+  machine.setOptLevel(llvm::CodeGenOptLevel::None);
+  std::string object = generate(module, target, llvm::CodeGenFileType::ObjectFile);
+  machine.setOptLevel(level);
+  machine.setFastISel(false);
+  generateOnly(false);
+  llvm::for_each(hasty, std::mem_fn(&llvm::Function::deleteBody));
+  for (llvm::GlobalVariable& variable : module.globals()) {
+    variable.setInitializer(nullptr);
+  }
+  return object;
+}
+
 }  // namespace
 
 void useTarget(llvm::Module& module, const Target& target) {
@@ -51,18 +85,23 @@ void exportKernel(llvm::Function& entry, llvm::Function* resume,
   variable->setConstant(true);
 }
 
-std::string emitSharedObject(const Pipeline& pipeline, const Target& target) {
-  setLlvmOption("enable-misched", !keepsOrder(pipeline));
+std::string emitSharedObject(const Pipeline& pipeline, const Target& target,
+                             llvm::ArrayRef<llvm::Function*> hasty) {
+  setLlvmOption("enable-misched", hasty.empty() && !keepsOrder(pipeline));
   setLlvmOption("disable-post-ra", true);  // the processor orders instructions by itself
   if (pipeline.dumpsAssembly()) {
     llvm::errs() << generate(*llvm::CloneModule(pipeline.module()), target,
                              llvm::CodeGenFileType::AssemblyFile);
   }
-  std::string code;
+  std::vector<std::string> objects;
   pipeline.run("generate", [&] {
-    code = generate(pipeline.module(), target, llvm::CodeGenFileType::ObjectFile);
+    if (!hasty.empty()) {
+      objects.push_back(generateInHaste(pipeline.module(), target, hasty));
+    }
+    objects.push_back(generate(pipeline.module(), target, llvm::CodeGenFileType::ObjectFile));
   });
-  pipeline.run("link", [&] { code = linkSharedObject(code); });
+  std::string code;
+  pipeline.run("link", [&] { code = linkSharedObject(objects); });
   return code;
 }
 

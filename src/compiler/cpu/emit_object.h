@@ -17,7 +17,8 @@ void exportKernel(llvm::Function& entry, llvm::Function* resume,
 
 /// Generates machine code and links it into a shared object that imports nothing.
 /// `keep-order` assumes nothing: it only leaves instructions in the order in which they were
-/// written.
-std::string emitSharedObject(const Pipeline& pipeline, const Target& target);
+/// written. The `hasty` functions are generated with no optimization at all.
+std::string emitSharedObject(const Pipeline& pipeline, const Target& target,
+                             llvm::ArrayRef<llvm::Function*> hasty);
 
 }  // namespace anywarp::compiler

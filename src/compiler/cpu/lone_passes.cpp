@@ -1,6 +1,7 @@
 #include "compiler/cpu/lone_passes.h"
 
 #include "compiler/cpu/block_context.h"
+#include "compiler/cpu/draft/outline_vectors.h"
 #include "compiler/cpu/emit_object.h"
 #include "compiler/cpu/lockstep.h"
 #include "compiler/cpu/memory/access_groups.h"
@@ -18,6 +19,7 @@
 #include "compiler/cpu/vectorize/vectorize.h"
 #include "compiler/cpu/x86/legalize_masks.h"
 #include "compiler/cpu/x86/narrow_indices.h"
+#include "compiler/cpu/x86/stored_shuffles.h"
 #include "compiler/passes/print_analyses.h"
 
 namespace anywarp::compiler {
@@ -95,6 +97,8 @@ constexpr std::array kLoneCpuPasses = std::to_array<LonePass>({
     {"plain-accesses", onEachFunction<avoidMaskedAccesses>},
     {"mask-words", onEachFunction<carryMasksAsWords>},
     {"narrow-indices", onEachFunction<keepIndicesNarrow>},
+    {"outline-vectors", [](const LoneRun& run) { outlineVectors(run.pipeline.module()); }},
+    {"fill-stored-shuffles", onEachFunction<fillStoredShuffles>},
     {"print-access-groups", printAccessGroups},
     {"print-common-values", printCommonValues},
 });

@@ -15,6 +15,8 @@ struct Job {
   PassOptions passes;
   /// Gives the kernel as thread IR, anew at each call.
   llvm::function_ref<ThreadModule(llvm::LLVMContext&, Scrutiny)> lower;
+  /// A back end is free to give final code all the same.
+  Drafting drafting = Drafting::Never;
 };
 
 /// What a pass has to go on when it runs alone.

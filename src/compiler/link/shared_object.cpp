@@ -46,17 +46,31 @@ void withStandardOutputIn(const MemoryFile& file, llvm::function_ref<void()> act
 
 }  // namespace
 
-std::string linkSharedObject(std::string_view object) {
-  const MemoryFile input;
+std::string linkSharedObject(std::span<const std::string> objects) {
+  const std::vector<MemoryFile> inputs(objects.size());
   const MemoryFile output;
-  llvm::raw_fd_ostream(input.descriptor(), /*shouldClose=*/false) << object;
+  std::vector<std::string> paths;
+  for (const auto [input, object] : llvm::zip_equal(inputs, objects)) {
+    llvm::raw_fd_ostream(input.descriptor(), /*shouldClose=*/false) << object;
+    paths.push_back(input.path());
+  }
+  std::vector arguments{"ld.lld",
+                        "--shared",
+                        "--no-undefined",
+                        "--threads=1",
+                        "--eh-frame-hdr",
+                        "-z",
+                        "noexecstack",
+                        "-z",
+                        "norelro",
+                        "-o",
+                        "-"};
+  llvm::append_range(arguments, llvm::map_range(paths, std::mem_fn(&std::string::c_str)));
   std::string problems;
   withStandardOutputIn(output, [&] {
     llvm::raw_string_ostream messages(problems);
     const lld::Result result =
-        lld::lldMain({"ld.lld", "--shared", "--no-undefined", "--threads=1", "--eh-frame-hdr", "-z",
-                      "noexecstack", "-z", "norelro", input.path().c_str(), "-o", "-"},
-                     messages, messages, {{lld::Gnu, &lld::elf::link}});
+        lld::lldMain(arguments, messages, messages, {{lld::Gnu, &lld::elf::link}});
     if (result.retCode != 0) {
       throw InternalError(formatted("linking failed: {}", problems));
     }

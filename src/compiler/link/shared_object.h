@@ -1,11 +1,11 @@
 #pragma once
 
+#include <span>
 #include <string>
-#include <string_view>
 
 namespace anywarp::compiler {
 
-/// Links an ELF object into a shared one that imports nothing. It resets LLVM's options.
-std::string linkSharedObject(std::string_view object);
+/// Links ELF objects into a shared one that imports nothing. It resets LLVM's options.
+std::string linkSharedObject(std::span<const std::string> objects);
 
 }  // namespace anywarp::compiler

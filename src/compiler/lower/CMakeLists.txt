@@ -25,6 +25,7 @@ anywarp_compiler_layer(lower
     families/control_flow.cpp
     families/conversion.cpp
     families/direct_fetch.cpp
+    families/direct_filter.cpp
     families/float.cpp
     families/integer.cpp
     families/matrix_operands.cpp

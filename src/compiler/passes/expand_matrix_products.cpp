@@ -292,7 +292,7 @@ class QuadPairMultiplier {
 };
 
 void defineProduct(llvm::Function& function, const MatrixProduct& product, bool inLoop) {
-  function.setName(kOperationPrefix + ("mma." + product.spelling()));
+  function.setName(expandedNameOf(product));
   makeThreadFunction(function);
   function.addFnAttr(llvm::Attribute::NoInline);  // it is large, and kernels call it many times
   llvm::IRBuilder<> builder(llvm::BasicBlock::Create(function.getContext(), "", &function));
@@ -324,6 +324,10 @@ constexpr std::array kExpansionRules{forbid<callsMatrixOperation>("no call to on
 }  // namespace
 
 const Form kExpandedMatrixProducts{"expanded matrix products", kExpansionRules};
+
+std::string expandedNameOf(const MatrixProduct& product) {
+  return kOperationPrefix + ("mma." + product.spelling());
+}
 
 void expandMatrixProducts(llvm::Module& module) {
   expandMatrixProductsIf(module, [](const MatrixProduct& /*product*/) { return true; });

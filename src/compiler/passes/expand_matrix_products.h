@@ -10,6 +10,9 @@ namespace anywarp::compiler {
 /// least. It expands the loads of rows too. Few passes know of either, so it comes first.
 void expandMatrixProducts(llvm::Module& module);
 
+/// Of the function that a product becomes.
+std::string expandedNameOf(const MatrixProduct& product);
+
 /// Its two halves, for a target that has some of the products. Loads of rows are expanded in place,
 /// without a branch.
 void expandMatrixProductsIf(llvm::Module& module,

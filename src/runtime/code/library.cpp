@@ -60,8 +60,8 @@ LibraryKernel::Compilation& LibraryKernel::compiled(const Device& device, Compil
       variableSlots_ = std::move(slice.variables);
     }
     stubBytes_ = machineBytesOfStub(slice.source);
-    fresh.code =
-        std::make_shared<CompiledKernel>(compileKernel(name_, encode(slice.source), fresh.target));
+    fresh.code = std::make_shared<CompiledKernel>(
+        compileKernel(name_, encode(slice.source), fresh.target, settings().drafting));
   } catch (const Error& error) {
     // The launch's own values are not in question.
     fresh.failure = owner->located(
@@ -141,6 +141,19 @@ KernelVariant LibraryKernel::anyVariant(Device& device) {
   const std::vector<uint32_t>& required = signature_.requiredBlockSize;
   return variant(device,
                  required.empty() ? kLikelyBlock : Dim3{required[0], required[1], required[2]});
+}
+
+uint32_t LibraryKernel::staticSharedBytes(Device& device) {
+  // Only compiling tells whether a kernel runs on the device or on its fallback.
+  if (loadedVariant(device) || device.fallback() != nullptr) {
+    return anyVariant(device).staticSharedBytes;
+  }
+  const std::scoped_lock lock(mutex_);
+  const Compilation& lowered = compiled(device, {kNoBackend});
+  if (lowered.failure) {
+    throw Error(*lowered.failure);
+  }
+  return lowered.code->staticSharedBytes;
 }
 
 void LibraryKernel::throwIfHollow() {

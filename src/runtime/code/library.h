@@ -60,6 +60,8 @@ class LibraryKernel {
   void announceFallback(std::string_view reason);
   /// For facts that do not depend on the block's shape.
   KernelVariant anyVariant(Device& device);
+  /// One of those, if possible without compiling for a shape that no launch may have.
+  uint32_t staticSharedBytes(Device& device);
   std::optional<KernelVariant> loadedVariant(const Device& device);
   /// The variant that has this code, if it is one of this kernel's.
   std::optional<KernelVariant> variantWith(const Kernel& code);

@@ -2,7 +2,7 @@
 ; RUN: %run vectorize "%t/contiguous.ll" | FileCheck "%t/contiguous.ll" \
 ; RUN:   --implicit-check-not=llvm.masked
 ; RUN: %run vectorize "%t/contiguous.ll" 40 | FileCheck "%t/contiguous.ll" --check-prefix=PARTIAL
-; RUN: env ANYWARP_DISABLE=windows %run vectorize "%t/contiguous.ll" \
+; RUN: env ANYWARP_DISABLE=windows,quads %run vectorize "%t/contiguous.ll" \
 ; RUN:   | FileCheck "%t/contiguous.ll" --check-prefix=OFF --implicit-check-not="load <32 x float>"
 ; RUN: %run vectorize "%t/indirect.ll" | FileCheck "%t/indirect.ll"
 ; RUN: %run vectorize "%t/wrapping.ll" | FileCheck "%t/wrapping.ll"

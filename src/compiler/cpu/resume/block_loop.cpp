@@ -15,6 +15,8 @@ using llvm::Value;
 constexpr size_t kLoopCopyAllowance = 400;
 /// In a larger kernel the scheduler costs nothing beside the work, and the copies cost seconds.
 constexpr size_t kLargestKernel = 8000;
+/// Each point's loop is cut from a copy of the whole kernel, so the time for them is quadratic.
+constexpr int64_t kMostPoints = 100;
 
 /// How many instructions can run from `start` on before a suspension.
 size_t regionSize(llvm::Instruction& start) {
@@ -339,6 +341,9 @@ bool needsScheduler(llvm::Function& kernel) {
 }
 
 bool fitsBlockLoops(llvm::Function& kernel) {
+  if (llvm::count_if(llvm::instructions(kernel), suspends) > kMostPoints) {
+    return false;
+  }
   const size_t limit =
       std::min(size_t{kernel.getInstructionCount()} * 3 / 2 + kLoopCopyAllowance, kLargestKernel);
   size_t size = regionSize(kernel.getEntryBlock().front());

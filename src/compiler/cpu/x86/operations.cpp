@@ -125,6 +125,18 @@ X86Operation byteProductByHalves(const char* features, unsigned vectorBytes, boo
           }};
 }
 
+/// Of two pairs of signed numbers of 16 bits, which came from bytes. It is no operation of thread
+/// IR, but one that `block-products` asks for.
+X86Operation pairProduct(const char* features, unsigned vectorBytes, x86::ID id, bool adds) {
+  return {features, vectorBytes, [=](Builder& ir, Operands in) -> Value* {
+            auto* halves = llvm::FixedVectorType::get(ir.getInt16Ty(), vectorBytes / 2);
+            Value* a = ir.CreateBitCast(in[0], halves);
+            Value* b = ir.CreateBitCast(in[1], halves);
+            return adds ? ir.CreateIntrinsic(id, {in[2], a, b})
+                        : ir.CreateAdd(in[2], ir.CreateIntrinsic(id, {a, b}));
+          }};
+}
+
 using Table = llvm::StringMap<llvm::SmallVector<X86Operation, 1>>;
 
 void addDirectedRounding(Table& table) {
@@ -162,6 +174,12 @@ Table makeTable() {
       {"ex2.approx.f32", {{kAvx512, 64, exp2<-150>}}},
       {"ex2.approx.ftz.f32", {{kAvx512, 64, exp2<-126>}}},
       {"ftz.f32", {{kAvx512, 64, flushSubnormal}}},
+      {"dp2.s16",
+       {pairProduct("+avx512vnni,+avx512vl,+avx512dq,+avx512bw", 64, x86::x86_avx512_vpdpwssd_512,
+                    true),
+        pairProduct(kAvx512, 64, x86::x86_avx512_pmaddw_d_512, false),
+        pairProduct("+avxvnni", 32, x86::x86_avx512_vpdpwssd_256, true),
+        pairProduct("+avx2", 32, x86::x86_avx2_pmadd_wd, false)}},
   };
   addDirectedRounding(table);
   for (const bool aSigned : {false, true}) {

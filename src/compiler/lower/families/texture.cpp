@@ -3,7 +3,9 @@
 
 #include <bit>
 
+#include "compiler/ir/operation.h"
 #include "compiler/lower/families/direct_fetch.h"
+#include "compiler/lower/families/direct_filter.h"
 #include "compiler/lower/instruction_set.h"
 
 namespace anywarp::compiler::lowering {
@@ -183,7 +185,22 @@ void lowerFetch(Site& site, TextureAccess access) {
   }
   const DirectFetch direct(place.object, access, place.layer, place.coordinates);
   emitIf(direct.applies(), [&] { writeTexel(site, direct.read(), type); });
-  emitIf(~direct.applies(), throughDevice);
+  emitIf(~direct.applies(), [&] {
+    if (access.integerCoordinates) {
+      throughDevice();
+      return;
+    }
+    const DirectFilter filter(place.object, place.layer, place.coordinates);
+    const Expr filters =
+        callOperation(kInlinesFilters, {place.object},
+                      [](const Exprs& in) { return integer(in[0].builder(), 1, 0); }) &
+        filter.applies();
+    emitIf(filters, [&] {
+      emitIf(filter.hasWideChannels(), [&] { writeTexel(site, filter.read(true), type); });
+      emitIf(~filter.hasWideChannels(), [&] { writeTexel(site, filter.read(false), type); });
+    });
+    emitIf(~filters, throughDevice);
+  });
 }
 
 void lowerTexture(Site& site) {

@@ -11,6 +11,7 @@
 
 #include "support/bytes.h"
 #include "support/file.h"
+#include "support/log.h"
 
 namespace anywarp::cpu {
 namespace {
@@ -96,6 +97,16 @@ std::shared_ptr<const CpuKernel> loadKernelObject(const CompiledKernel& compiled
   if (!compiled.checks.empty()) {
     kernel->checks = decode<CheckTable>(compiled.checks);
     kernel->staticSharedBytes = kernel->checks->dynamicSharedOffset;
+  }
+  kernel->draft = compiled.draft;
+  if (kernel->draft) {
+    kernel->draft->whenFinal([known = std::weak_ptr(kernel)](const CompiledKernel& finished) {
+      if (const std::shared_ptr<CpuKernel> draft = known.lock()) {
+        draft->replacement = loadKernelObject(finished, draft->name);
+        draft->isReplaced = true;
+        logLine(LogLevel::Info, "kernel {}: its final code has replaced its draft", draft->name);
+      }
+    });
   }
   return kernel;
 }

@@ -58,6 +58,17 @@ uint32_t blocksThatRunTogether(const Launch& launch) {
   return launch.cluster && kernel.form != KernelForm::Block ? launch.cluster->count() : 1;
 }
 
+class InDraft {
+ public:
+  explicit InDraft(Draft& draft) : draft_(draft) { draft_.enter(); }
+  InDraft(const InDraft&) = delete;
+  InDraft& operator=(const InDraft&) = delete;
+  ~InDraft() { draft_.leave(); }
+
+ private:
+  Draft& draft_;
+};
+
 /// Its items are what must run together: blocks, or clusters.
 class LaunchJob : public host::Job {
  public:
@@ -89,11 +100,13 @@ class LaunchJob : public host::Job {
  private:
   struct Sweep {
     LaunchJob& job;
+    const CpuKernel& code;
     RunningBlock block;
   };
 
   /// One worker's clusters. The first `count` are running; the rest wait to be used again.
   struct Residents {
+    const CpuKernel& code;
     std::vector<std::unique_ptr<ResidentCluster>> clusters;
     uint32_t count = 0;
     Items claimed;
@@ -119,20 +132,32 @@ class LaunchJob : public host::Job {
     if (kernel_.descriptor.flushes != 0) {
       host::flushSubnormals();
     }
-    if (kernel_.descriptor.form == KernelForm::Block) {
-      Sweep sweep{*this, firstBlock(worker)};
-      if (kernel_.descriptor.resume == nullptr) {
+    if (kernel_.draft && !kernel_.isReplaced) {
+      const InDraft inDraft(*kernel_.draft);
+      runWith(kernel_, worker);
+    }
+    if (!kernel_.draft || kernel_.isReplaced) {
+      runWith(kernel_.best(), worker);
+    }
+  }
+
+  /// Until the grid is done, or there is better code.
+  void runWith(const CpuKernel& code, host::Worker& worker) {
+    if (code.descriptor.form == KernelForm::Block) {
+      Sweep sweep{*this, code, firstBlock(code, worker)};
+      if (code.descriptor.resume == nullptr) {
         worker.start(runWholeBlocks, &sweep);
       } else {
-        FiberWarps(sweep.block, kernel_).runWarpCode(runWholeBlocks, &sweep);
+        FiberWarps(sweep.block, code).runWarpCode(runWholeBlocks, &sweep);
       }
     } else {
-      interleaveClusters(worker);
+      interleaveClusters(code, worker);
     }
   }
 
   /// The `slot`th place for a block on a worker, if it has the memory.
-  std::optional<RunningBlock> describeBlock(host::Worker& worker, uint32_t slot) {
+  std::optional<RunningBlock> describeBlock(const CpuKernel& code, host::Worker& worker,
+                                            uint32_t slot) {
     RunningBlock block{};
     block.size = {launch_.block.x, launch_.block.y, launch_.block.z};
     block.gridSize = {launch_.grid.x, launch_.grid.y, launch_.grid.z};
@@ -146,7 +171,7 @@ class LaunchJob : public host::Job {
     block.cluster = {cluster.x, cluster.y, cluster.z, launch_.cluster.has_value()};
     placeSharedMemory(block, worker, slot);
     const uint64_t warps = (block.threadCount + kWarpSize - 1) / kWarpSize;
-    block.frames = framesOfBlock(worker, slot, warps * kernel_.descriptor.frameBytes);
+    block.frames = framesOfBlock(worker, slot, warps * code.descriptor.frameBytes);
     block.localBegin = reinterpret_cast<uint64_t>(worker.localRange().data());
     block.localBytes = worker.localRange().size();
     block.callbacks = &kCallbacks;
@@ -178,19 +203,19 @@ class LaunchJob : public host::Job {
     std::vector<RunningBlock> blocks;
     for (uint32_t rank = 0; rank < together_; ++rank) {
       const uint32_t slot = residents.clusters.size() * together_ + rank;
-      const std::optional<RunningBlock> block = describeBlock(worker, slot);
+      const std::optional<RunningBlock> block = describeBlock(residents.code, worker, slot);
       if (!block || slot == kMostResidentBlocks) {
         return false;
       }
       blocks.push_back(*block);
     }
     residents.clusters.push_back(
-        std::make_unique<ResidentCluster>(blocks, kernel_, *this, parameters_.size()));
+        std::make_unique<ResidentCluster>(blocks, residents.code, *this, parameters_.size()));
     return true;
   }
 
-  RunningBlock firstBlock(host::Worker& worker) {
-    const std::optional<RunningBlock> block = describeBlock(worker, 0);
+  RunningBlock firstBlock(const CpuKernel& code, host::Worker& worker) {
+    const std::optional<RunningBlock> block = describeBlock(code, worker, 0);
     if (!block) {
       reportNoRoom();
     }
@@ -198,9 +223,9 @@ class LaunchJob : public host::Job {
   }
 
   ANYWARP_KERNEL_FRAME static void runWholeBlocks(void* argument) {
-    auto& [job, block] = *static_cast<Sweep*>(argument);
-    const auto entry = reinterpret_cast<BlockEntry>(job.kernel_.descriptor.entry);
-    while (const Items run = job.claimBlocks()) {
+    auto& [job, code, block] = *static_cast<Sweep*>(argument);
+    const auto entry = reinterpret_cast<BlockEntry>(code.descriptor.entry);
+    for (Items run; !code.isReplaced && (run = job.claimBlocks(code));) {
       block.index = coordinatesOf(run.begin, block.gridSize);
       for (uint64_t left = run.end - run.begin; left > 0 && !job.cancelled(); --left) {
         entry(&block);
@@ -214,20 +239,23 @@ class LaunchJob : public host::Job {
     }
   }
 
-  Items claimBlocks() { return kernel_.descriptor.polls != 0 ? claimOne() : claimRun(); }
+  Items claimBlocks(const CpuKernel& code) {
+    return code.descriptor.polls != 0 || code.draft ? claimOne() : claimRun();
+  }
 
   /// Runs one cluster at a time for as long as they finish. When those that it has only poll, they
   /// may be waiting for one that has not started, so it takes another beside them.
-  void interleaveClusters(host::Worker& worker) {
+  void interleaveClusters(const CpuKernel& code, host::Worker& worker) {
     const uint64_t fairShare = std::min<uint64_t>((itemCount() + width() - 1) / width(),
                                                   kPromptlyResidentBlocks / together_);
-    Residents residents;
+    Residents residents{code};
     if (!addCluster(residents, worker)) {
       reportNoRoom();
     }
     uint64_t idleRounds = 0;
     uint64_t stalledSince = 0;
-    while (!cancelled() && (residents.count > 0 || admit(residents, worker))) {
+    while (!cancelled() &&
+           (residents.count > 0 || (!code.isReplaced && admit(residents, worker)))) {
       if (giveEachATurn(residents)) {
         idleRounds = stalledSince = 0;
       } else if (++idleRounds % kPatientRounds != 0 ||
@@ -284,7 +312,7 @@ class LaunchJob : public host::Job {
       return false;
     }
     if (!residents.claimed) {
-      residents.claimed = claimBlocks();
+      residents.claimed = claimBlocks(residents.code);
     }
     if (!residents.claimed) {
       return false;

@@ -1,0 +1,225 @@
+// A term is a float, or two integers of 16 bits. The sums keep the layout of their registers, where
+// lane 4g + t has columns 2t and 2t + 1 of row g. So each step along k needs the term of row g in
+// all of its four lanes, which is a shuffle within 16 bytes, and the terms of four even or odd
+// columns in every four lanes, which is a load.
+#include "compiler/cpu/matrix/product_routines.h"
+
+#include "compiler/cpu/block_context.h"
+#include "compiler/cpu/vectorize/warp_types.h"
+
+namespace anywarp::compiler {
+namespace {
+
+using llvm::Value;
+using Values = llvm::SmallVector<Value*, 4>;
+
+constexpr uint32_t kQuad = 4;
+constexpr const char* kPairProduct = "dp2.s16";
+
+llvm::SmallVector<int, kWarpSize> laneMask(llvm::function_ref<uint32_t(uint32_t)> sourceOf) {
+  llvm::SmallVector<int, kWarpSize> mask;
+  for (uint32_t lane = 0; lane < kWarpSize; ++lane) {
+    mask.push_back(static_cast<int>(sourceOf(lane)));
+  }
+  return mask;
+}
+
+Value* placeOfRegister(llvm::IRBuilderBase& ir, Value* matrix, uint32_t index) {
+  return ir.CreateConstInBoundsGEP1_32(ir.getInt8Ty(), matrix,
+                                       index * ProductRoutines::kRegisterBytes);
+}
+
+Value* loadRegister(llvm::IRBuilderBase& ir, Value* matrix, uint32_t index, llvm::Type* element) {
+  return ir.CreateAlignedLoad(warpType(element), placeOfRegister(ir, matrix, index),
+                              ProductRoutines::kAlignment);
+}
+
+void storeRegister(llvm::IRBuilderBase& ir, Value* value, Value* matrix, uint32_t index) {
+  ir.CreateAlignedStore(value, placeOfRegister(ir, matrix, index), ProductRoutines::kAlignment);
+}
+
+Values widenHalves(llvm::IRBuilderBase& ir, Value* words) {
+  Value* halves =
+      ir.CreateBitCast(words, llvm::FixedVectorType::get(ir.getHalfTy(), 2 * kWarpSize));
+  Value* floats =
+      ir.CreateFPExt(halves, llvm::FixedVectorType::get(ir.getFloatTy(), 2 * kWarpSize));
+  return {ir.CreateShuffleVector(floats, llvm::createStrideMask(0, 2, kWarpSize)),
+          ir.CreateShuffleVector(floats, llvm::createStrideMask(1, 2, kWarpSize))};
+}
+
+Value* narrowToHalves(llvm::IRBuilderBase& ir, Value* low, Value* high) {
+  Value* floats = ir.CreateShuffleVector(low, high, llvm::createInterleaveMask(kWarpSize, 2));
+  return ir.CreateFPTrunc(floats, llvm::FixedVectorType::get(ir.getHalfTy(), 2 * kWarpSize));
+}
+
+/// The even bytes, and then the odd ones. Sums of integers have no order.
+Values widenBytes(llvm::IRBuilderBase& ir, Value* words, bool isSigned) {
+  Value* pairs =
+      ir.CreateBitCast(words, llvm::FixedVectorType::get(ir.getInt16Ty(), 2 * kWarpSize));
+  Values terms;
+  for (Value* raised : {ir.CreateShl(pairs, 8), pairs}) {
+    terms.push_back(ir.CreateBitCast(isSigned ? ir.CreateAShr(raised, 8) : ir.CreateLShr(raised, 8),
+                                     words->getType()));
+  }
+  return terms;
+}
+
+Values termsOf(llvm::IRBuilderBase& ir, Value* words, Format format) {
+  constexpr uint32_t kTf32Bits = 0xFFFFE000;
+  switch (format) {
+    case Format::F16:
+      return widenHalves(ir, words);
+    case Format::Bf16:
+      return {ir.CreateShl(words, 16), ir.CreateAnd(words, 0xFFFF0000)};
+    case Format::Tf32:
+      return {ir.CreateAnd(words, kTf32Bits)};
+    case Format::F32:
+      return {words};
+    default:
+      return widenBytes(ir, words, isSignedInteger(format));
+  }
+}
+
+llvm::Function* createProductRoutine(llvm::Module& module, llvm::ArrayRef<llvm::Type*> parameters,
+                                     const llvm::Twine& name) {
+  llvm::Type* nothing = llvm::Type::getVoidTy(module.getContext());
+  llvm::Function* routine = createRoutine(
+      module, llvm::FunctionType::get(nothing, parameters, false), kOperationPrefix + name);
+  routine->setOnlyAccessesArgMemory();
+  routine->setWillReturn();
+  llvm::BasicBlock::Create(module.getContext(), "", routine);
+  return routine;
+}
+
+}  // namespace
+
+bool ProductRoutines::canMultiply(const MatrixProduct& product, const Target& target) {
+  const auto isTaken = [&](Format format) {
+    return isFloat(format)
+               ? llvm::is_contained({Format::F16, Format::Bf16, Format::Tf32, Format::F32}, format)
+               : bitsOf(format) == 8 && target.hasNative(kPairProduct);
+  };
+  return product.layout == FragmentLayout::Tiles && !product.sparsitySelector &&
+         !product.saturates && product.rounding == Rounding::Nearest && isTaken(product.a) &&
+         isTaken(product.b) && product.c == product.d;
+}
+
+ProductRoutines::ProductRoutines(llvm::Module& module, const MatrixProduct& product,
+                                 const Target& target)
+    : product_(product),
+      target_(target),
+      prepareA_(definePreparation(module, MatrixRole::A)),
+      prepareB_(definePreparation(module, MatrixRole::B)),
+      multiply_(defineMultiplication(module)) {}
+
+uint32_t ProductRoutines::termsIn(Format format) const { return bitsOf(format) == 32 ? 1 : 2; }
+
+uint32_t ProductRoutines::roomOf(MatrixRole role) const {
+  const bool isFactor = role == MatrixRole::A || role == MatrixRole::B;
+  return product_.registerCount(role) * (isFactor ? termsIn(product_.formatOf(role)) : 1);
+}
+
+llvm::Function* ProductRoutines::definePreparation(llvm::Module& module, MatrixRole factor) const {
+  llvm::IRBuilder<> ir(module.getContext());
+  llvm::Function* routine =
+      createProductRoutine(module, {ir.getPtrTy(), ir.getInt32Ty()},
+                           (factor == MatrixRole::A ? "a." : "b.") + product_.spelling());
+  Value* matrix = routine->getArg(0);
+  Value* active = routine->getArg(1);
+  auto* partial = llvm::BasicBlock::Create(ir.getContext(), "partial", routine);
+  auto* whole = llvm::BasicBlock::Create(ir.getContext(), "whole", routine);
+  ir.SetInsertPoint(&routine->getEntryBlock());
+  ir.CreateCondBr(ir.CreateICmpEQ(active, ir.getInt32(UINT32_MAX)), whole, partial,
+                  llvm::MDBuilder(ir.getContext()).createLikelyBranchWeights());
+
+  // As in a shuffle, an absent lane gives zero.
+  ir.SetInsertPoint(partial);
+  const uint32_t registers = product_.registerCount(factor);
+  for (uint32_t index = 0; index < registers; ++index) {
+    Value* words = loadRegister(ir, matrix, index, ir.getInt32Ty());
+    storeRegister(ir,
+                  ir.CreateSelect(ir.CreateBitCast(active, maskType(ir.getContext())), words,
+                                  llvm::Constant::getNullValue(words->getType())),
+                  matrix, index);
+  }
+  ir.CreateBr(whole);
+
+  // B's lanes go in the order of k, then of even and odd columns, and then of the pairs of columns.
+  const auto byK = laneMask(
+      [](uint32_t place) { return kQuad * (2 * (place % kQuad) + place / kQuad % 2) + place / 8; });
+  const Format format = product_.formatOf(factor);
+  ir.SetInsertPoint(whole);
+  for (uint32_t index = registers; index-- > 0;) {
+    Value* words = loadRegister(ir, matrix, index, ir.getInt32Ty());
+    words = factor == MatrixRole::B ? ir.CreateShuffleVector(words, byK) : words;
+    for (const auto [term, value] : llvm::enumerate(termsOf(ir, words, format))) {
+      storeRegister(ir, value, matrix, index * termsIn(format) + term);
+    }
+  }
+  ir.CreateRetVoid();
+  return routine;
+}
+
+llvm::Function* ProductRoutines::defineMultiplication(llvm::Module& module) const {
+  // So many registers of sums keep two units of four cycles busy, and leave room for the factors.
+  constexpr uint32_t kSumRegisters = 8;
+  llvm::IRBuilder<> ir(module.getContext());
+  const llvm::SmallVector<llvm::Type*> parameters(4, ir.getPtrTy());
+  llvm::Function* routine = createProductRoutine(module, parameters, "d." + product_.spelling());
+  ir.SetInsertPoint(&routine->getEntryBlock());
+  const uint32_t rowTiles = product_.shape.rowTiles();
+  const uint32_t atOnce =
+      std::min(rowTiles, kSumRegisters * target_.vectorBytes() / (2 * kRegisterBytes));
+  for (uint32_t columnTile = 0; columnTile < product_.shape.columnTiles(); ++columnTile) {
+    for (uint32_t rowTile = 0; rowTile < rowTiles; rowTile += atOnce) {
+      multiplyTiles(ir, columnTile, rowTile, atOnce);
+    }
+  }
+  ir.CreateRetVoid();
+  return routine;
+}
+
+void ProductRoutines::multiplyTiles(llvm::IRBuilderBase& ir, uint32_t columnTile,
+                                    uint32_t firstRowTile, uint32_t rowTiles) const {
+  const auto argument = [&](MatrixRole role) {
+    return functionArgument(ir, static_cast<unsigned>(role));
+  };
+  llvm::Type* element = isFloat(product_.a) ? ir.getFloatTy() : ir.getInt32Ty();
+  const bool inHalves = product_.c == Format::F16;
+  const uint32_t firstTile = columnTile * product_.shape.rowTiles() + firstRowTile;
+  Values sums;  // for each tile, its even and its odd columns
+  for (uint32_t tile = firstTile; tile < firstTile + rowTiles; ++tile) {
+    Value* c = argument(MatrixRole::C);
+    sums.append(inHalves ? widenHalves(ir, loadRegister(ir, c, tile, ir.getInt32Ty()))
+                         : Values{loadRegister(ir, c, 2 * tile, element),
+                                  loadRegister(ir, c, 2 * tile + 1, element)});
+  }
+  const uint32_t steps = product_.shape.steps(product_.a);
+  const uint32_t terms = termsIn(product_.a);
+  for (uint32_t k = 0; k < steps * kQuad * terms; ++k) {
+    const uint32_t step = k / terms / kQuad;
+    const uint32_t part = k / terms % kQuad;
+    const uint32_t term = k % terms;
+    Value* ofB =
+        placeOfRegister(ir, argument(MatrixRole::B), (columnTile * steps + step) * terms + term);
+    for (uint32_t index = 0; index < sums.size(); ++index) {
+      const uint32_t tileOfA = step * product_.shape.rowTiles() + firstRowTile + index / 2;
+      Value* row = ir.CreateShuffleVector(
+          loadRegister(ir, argument(MatrixRole::A), tileOfA * terms + term, element),
+          laneMask([&](uint32_t lane) { return lane - lane % kQuad + part; }));
+      llvm::Type* quad = llvm::FixedVectorType::get(element, kQuad);
+      Value* column = ir.CreateShuffleVector(
+          ir.CreateLoad(quad, ir.CreateConstInBoundsGEP1_32(quad, ofB, 2 * part + index % 2)),
+          laneMask([](uint32_t lane) { return lane % kQuad; }));
+      sums[index] = element->isFloatTy()
+                        ? ir.CreateFMA(row, column, sums[index])
+                        : target_.emitNative(ir, kPairProduct, {row, column, sums[index]});
+    }
+  }
+  for (uint32_t index = 0; index < sums.size(); index += inHalves ? 2 : 1) {
+    storeRegister(ir, inHalves ? narrowToHalves(ir, sums[index], sums[index + 1]) : sums[index],
+                  argument(MatrixRole::D), (2 * firstTile + index) / (inHalves ? 2 : 1));
+  }
+}
+
+}  // namespace anywarp::compiler

@@ -1,0 +1,44 @@
+// Routines that multiply matrices in memory. There a register is its 32 lanes side by side.
+#pragma once
+
+#include "compiler/cpu/target.h"
+#include "compiler/ir/matrix/product.h"
+
+namespace anywarp::compiler {
+
+class ProductRoutines {
+ public:
+  static constexpr uint32_t kRegisterBytes = 4 * kWarpSize;
+  static constexpr llvm::Align kAlignment = llvm::Align::Constant<64>();
+
+  static bool canMultiply(const MatrixProduct& product, const Target& target);
+
+  ProductRoutines(llvm::Module& module, const MatrixProduct& product, const Target& target);
+
+  const MatrixProduct& product() const { return product_; }
+  /// How many registers' room a matrix needs, once it is prepared if it is a factor.
+  uint32_t roomOf(MatrixRole role) const;
+
+  /// (factor, i32 active lanes): turns a factor's registers, in place, into what multiply() reads.
+  llvm::Function* prepare(MatrixRole factor) const {
+    return factor == MatrixRole::A ? prepareA_ : prepareB_;
+  }
+  /// (a, b, c, d), where C may lie where D does.
+  llvm::Function* multiply() const { return multiply_; }
+
+ private:
+  /// How many registers each of a factor's becomes.
+  uint32_t termsIn(Format format) const;
+  llvm::Function* definePreparation(llvm::Module& module, MatrixRole factor) const;
+  llvm::Function* defineMultiplication(llvm::Module& module) const;
+  void multiplyTiles(llvm::IRBuilderBase& ir, uint32_t columnTile, uint32_t firstRowTile,
+                     uint32_t rowTiles) const;
+
+  MatrixProduct product_;
+  const Target& target_;
+  llvm::Function* prepareA_;
+  llvm::Function* prepareB_;
+  llvm::Function* multiply_;
+};
+
+}  // namespace anywarp::compiler
