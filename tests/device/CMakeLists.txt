@@ -15,6 +15,7 @@ anywarp_test(device
     host_work_test.cpp
     kernel_cache_test.cpp
     kernel_object_test.cpp
+    item_claims_test.cpp
     kernel_printf_test.cpp
     queue_test.cpp
     resources_test.cpp
@@ -24,7 +25,7 @@ add_dependencies(device_test device_test_kernel)
 set_source_files_properties(kernel_object_test.cpp PROPERTIES
   COMPILE_DEFINITIONS "TEST_KERNEL=\"${CMAKE_CURRENT_BINARY_DIR}/libdevice_test_kernel.so\"")
 
-foreach(threads 1 5)
+foreach(threads 1 5 40)
   add_test(NAME device_with_${threads}_threads
     COMMAND device_test --gtest_filter=-AllocatorTest.*:StagingTest.*)
   set_tests_properties(device_with_${threads}_threads PROPERTIES

@@ -43,6 +43,11 @@ class ProgramsTest(ProgramTest):
             output, _ = self.anywarp("run", sys.executable, "-c", script, name)
             self.assertEqual(output, f"{major}\n")
 
+    def test_far_more_threads_than_cores(self):
+        for program in "progress", "locks", "filters", "thrust":
+            with self.subTest(program=program):
+                self.anywarp("run", "--threads", "64", PROGRAMS / program)
+
     def test_filters_in_line_have_the_samplers_bits(self):
         self.anywarp("run", PROGRAMS / "filters")
 

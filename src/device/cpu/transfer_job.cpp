@@ -20,7 +20,8 @@ uint64_t bytesIn(const Extent& extent) { return extent.rowBytes * extent.rows * 
 class TransferJob : public host::Job {
  public:
   TransferJob(const Extent& extent, std::shared_ptr<host::StickyFault> fault)
-      : Job((bytesIn(extent) + kPieceBytes - 1) / kPieceBytes, std::move(fault)), extent_(extent) {}
+      : Job((bytesIn(extent) + kPieceBytes - 1) / kPieceBytes, std::move(fault), Sharing::AnyOrder),
+        extent_(extent) {}
 
  protected:
   struct Place {

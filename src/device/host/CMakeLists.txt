@@ -3,6 +3,7 @@ anywarp_layer(device_host
   SOURCES
     fault_handler.cpp
     host_work.cpp
+    item_claims.cpp
     job.cpp
     job_queue.cpp
     kernel_printf.cpp

@@ -8,6 +8,8 @@ namespace anywarp::host {
 
 namespace {
 
+constinit thread_local uint32_t currentSeat = 0;
+
 uint64_t nextSerial() {
   static std::atomic<uint64_t> last;
   return last.fetch_add(1, std::memory_order_relaxed);
@@ -22,13 +24,16 @@ void StickyFault::raise(const Error& error) {
   }
 }
 
-Job::Job(uint64_t items, std::shared_ptr<StickyFault> fault, bool shareable)
+Job::Job(uint64_t items, std::shared_ptr<StickyFault> fault, Sharing sharing)
     : fault_(std::move(fault)),
       items_(items),
       serial_(nextSerial()),
-      width_(std::clamp<uint64_t>(items, 1, shareable ? ThreadPool::instance().threads() : 1)) {}
+      width_(std::clamp<uint64_t>(items, 1,
+                                  sharing == Sharing::None ? 1 : ThreadPool::instance().threads())),
+      claims_(items, width_, sharing == Sharing::AnyOrder) {}
 
 void Job::execute(Worker& worker) {
+  currentSeat = worker.multiprocessor();
   try {
     run(worker);
   } catch (const Error& error) {
@@ -45,18 +50,8 @@ void Job::abort(Status status, std::string_view reason) {
       Error(status, formatted("{}: {}{}", subject(), reason, reason.ends_with('.') ? "" : ".")));
 }
 
-Job::Items Job::claimRun() {
-  constexpr uint64_t kRunsPerThread = 4;
-  const uint64_t left = items_ - std::min(items_, next_.load(std::memory_order_relaxed));
-  return claim(width_ == 1 ? left : std::max<uint64_t>(1, left / (kRunsPerThread * width_)));
-}
+Items Job::claimOne() { return cancelled() ? Items{} : claims_.claimOne(currentSeat); }
 
-Job::Items Job::claim(uint64_t count) {
-  if (exhausted() || cancelled()) {
-    return {};
-  }
-  const uint64_t begin = next_.fetch_add(count, std::memory_order_relaxed);
-  return {begin, std::min(begin + count, items_)};
-}
+Items Job::claimRun() { return cancelled() ? Items{} : claims_.claimRun(currentSeat); }
 
 }  // namespace anywarp::host

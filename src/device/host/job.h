@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "device/host/item_claims.h"
 #include "device/usage.h"
 #include "support/error.h"
 
@@ -26,17 +27,13 @@ class StickyFault {
   std::optional<Error> error_;
 };
 
-/// A command that takes time. It has numbered items, which threads claim in increasing order.
+/// A command that takes time. It has numbered items, which threads claim.
 class Job {
  public:
-  struct Items {
-    uint64_t begin = 0;
-    uint64_t end = 0;
+  using Items = host::Items;
+  enum class Sharing { None, InOrder, AnyOrder };
 
-    explicit operator bool() const { return begin < end; }
-  };
-
-  Job(uint64_t items, std::shared_ptr<StickyFault> fault, bool shareable = true);
+  Job(uint64_t items, std::shared_ptr<StickyFault> fault, Sharing sharing = Sharing::InOrder);
   virtual ~Job() = default;
 
   /// Works until nothing is left to claim, and records any failure. Several threads may call it.
@@ -58,12 +55,11 @@ class Job {
   /// How many threads can usefully share it.
   uint32_t width() const { return width_; }
   uint64_t itemCount() const { return items_; }
-  bool exhausted() const { return next_.load(std::memory_order_relaxed) >= items_; }
+  bool exhausted() const { return claims_.exhausted(); }
   bool cancelled() const { return fault_->raised(); }
 
-  /// Takes one item, so that none waits behind another in a thread's hands.
-  Items claimOne() { return claim(1); }
-  /// Takes a run that shrinks as the job nears its end, so that all threads finish together.
+  /// As those of ItemClaims, for a thread in execute(). A cancelled job gives nothing.
+  Items claimOne();
   Items claimRun();
 
  protected:
@@ -74,13 +70,11 @@ class Job {
   const std::shared_ptr<StickyFault>& stickyFault() const { return fault_; }
 
  private:
-  Items claim(uint64_t count);
-
   std::shared_ptr<StickyFault> fault_;
   uint64_t items_;
   uint64_t serial_;
   uint32_t width_;
-  std::atomic<uint64_t> next_;
+  ItemClaims claims_;
   std::optional<BusyPeriod> busy_;
 };
 

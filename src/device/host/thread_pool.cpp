@@ -22,6 +22,14 @@ constexpr uint64_t kSpinNanoseconds = 100'000;
 /// gets to it first, and nothing moves between cores.
 constexpr uint64_t kGraceNanoseconds = 700;
 
+/// Each that joins a job wakes more, for as long as it wants them. So a short job wakes few
+/// threads, and no thread makes many system calls with the lock held.
+constexpr uint32_t kMostWokenAtOnce = 3;
+
+/// Each further group of so many spinning threads leaves a job alone for that long again, or all
+/// would queue for the lock, and most only to find the job done.
+constexpr uint32_t kSpinnersAtOnce = 4;
+
 /// Host functions run on it. `ulimit -s` may be far more, and on clusters often is.
 constexpr uint64_t kThreadStackBytes = 8 * kMebibyte;
 
@@ -114,7 +122,8 @@ void ThreadPool::recruit(uint32_t most) {
     wantedSince_.store(wanted != 0 ? changes_.load(std::memory_order_relaxed) : 0,
                        std::memory_order_relaxed);
   }
-  for (; spinning_ + waking_ + lingering_ < std::min(wanted, most); ++waking_) {
+  wanted = std::min({wanted, most, spinning_ + waking_ + lingering_ + kMostWokenAtOnce});
+  for (; spinning_ + waking_ + lingering_ < wanted; ++waking_) {
     if (!sleepers_.empty()) {
       sleepers_.back()->store(0, std::memory_order_relaxed);
       wakeAll(*sleepers_.back());
@@ -217,12 +226,14 @@ void ThreadPool::complete(Entries::iterator entry, Lock& lock) {
 }
 
 ThreadPool::Seat& ThreadPool::takeSeat() {
-  auto seat = std::ranges::find(seats_, false, &Seat::taken);
-  if (seat == seats_.end()) {
-    seat = seats_.emplace(seats_.end(), seats_.size() % threads_);
+  // A seat's stack and shared memory are in the caches, and on the socket, of its last thread.
+  static constinit thread_local Seat* usual = nullptr;
+  if (usual == nullptr || usual->taken) {
+    const auto free = std::ranges::find(seats_, false, &Seat::taken);
+    usual = free != seats_.end() ? &*free : &seats_.emplace_back(seats_.size() % threads_);
   }
-  seat->taken = true;
-  return *seat;
+  usual->taken = true;
+  return *usual;
 }
 
 /// Returns whether there seems to be work. One core is always left to the program.
@@ -230,7 +241,7 @@ bool ThreadPool::spinForWork(Lock& lock) {
   if (spinning_ + std::max(working_, 1U) >= cores_) {
     return false;
   }
-  ++spinning_;
+  const uint64_t grace = kGraceNanoseconds * (1 + spinning_++ / kSpinnersAtOnce);
   lock.unlock();
   uint64_t now = monotonicNanoseconds();
   uint64_t lastChange = now;
@@ -238,7 +249,7 @@ bool ThreadPool::spinForWork(Lock& lock) {
   bool found = false;
   while (!found && now - lastChange < kSpinNanoseconds) {
     const uint64_t wantedSince = wantedSince_.load(std::memory_order_relaxed);
-    now = spinUntil(now + kGraceNanoseconds);
+    now = spinUntil(now + grace);
     found = wantedSince != 0 && wantedSince == wantedSince_.load(std::memory_order_relaxed);
     if (const uint64_t seen = changes_.load(std::memory_order_relaxed); seen != changes) {
       changes = seen;

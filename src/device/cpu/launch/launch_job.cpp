@@ -47,9 +47,13 @@ constexpr Callbacks kCallbacks{
     .resumePoint = FiberWarp::resumePoint,
 };
 
-bool runsInOrder(const Launch& launch) {
+host::Job::Sharing sharingOf(const Launch& launch) {
+  using Sharing = host::Job::Sharing;
   const KernelDescriptor& kernel = static_cast<const CpuKernel&>(*launch.kernel).descriptor;
-  return settings().deterministic && (kernel.ordered | kernel.polls) != 0;
+  if ((kernel.ordered | kernel.polls) == 0) {
+    return Sharing::AnyOrder;
+  }
+  return settings().deterministic ? Sharing::None : Sharing::InOrder;
 }
 
 /// A kernel that steps through its own warps cannot wait for other blocks or reach their memory.
@@ -74,7 +78,7 @@ class LaunchJob : public host::Job {
  public:
   LaunchJob(Launch launch, std::shared_ptr<host::StickyFault> fault)
       : Job(launch.grid.count() / blocksThatRunTogether(launch), std::move(fault),
-            !runsInOrder(launch)),
+            sharingOf(launch)),
         launch_(std::move(launch)),
         kernel_(static_cast<const CpuKernel&>(*launch_.kernel)),
         together_(blocksThatRunTogether(launch_)),
