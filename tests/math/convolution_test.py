@@ -93,6 +93,17 @@ class Legacy(TensorTest):
                 self.check(geometry, t, layout, 1, 0, "CROSS_CORRELATION")
                 self.check(geometry, t, layout, 0.5, -2, "CONVOLUTION")
 
+    def test_shapes_that_a_library_has_no_fast_code_for(self):
+        for geometry in [
+            Geometry((5, 24, 30, 29), (24, 3, 3, 3), [1, 1], [1, 1], [1, 1]),
+            Geometry((3, 64, 13, 12), (16, 64, 3, 3), [1, 1], [2, 3], [2, 9]),
+            Geometry((9, 16, 2, 2), (16, 16, 3, 3), [1, 1], [1, 1], [1, 1]),
+            Geometry((2, 6, 5, 33, 35), (4, 3, 2, 16, 16), [2, 16, 16], [2, 1, 1], [1, 0, 3]),
+        ]:
+            with self.subTest(shape=geometry.x):
+                self.check(geometry, np.float32, "packed", 1, 0, "CROSS_CORRELATION")
+                self.check(geometry, np.float32, "channels last", 0.5, -2, "CONVOLUTION")
+
     def test_a_batch_that_is_unfolded_in_parts(self):
         geometry = Geometry((3, 1, 1 << 17), (1, 1, 49), [1], [1], [0])
         x, w, dy = (random(np.float64, *shape) for shape in (geometry.x, geometry.w, geometry.y))

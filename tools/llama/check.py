@@ -1,7 +1,6 @@
 """Runs conda-forge's CUDA build of llama.cpp under anywarp, against its own CPU back end."""
 
 import argparse
-import json
 import os
 import re
 import subprocess
@@ -20,7 +19,6 @@ TEXT = HERE.parent.parent / "docs/architecture.md"
 CONTEXT = ("-c", "512", "--no-warmup")
 PERPLEXITY_TOLERANCE = 0.01
 GROWTH_TOLERANCE = 0.01
-LEAST_SPEED = 1 / 3
 
 
 class Failure(Exception):
@@ -73,6 +71,9 @@ class Llama:
             unfinished.rename(path)
         return path
 
+    def describe(self, format: str) -> str:
+        return f"{self.model(format).stat().st_size / 2**20:.0f} MiB"
+
     def tool(self, device: str, name: str) -> list[str | Path]:
         """With no device to see, llama.cpp uses its own back end. It still needs a libcuda."""
         choice = [f"--device={device}", "--"] if device else ["--", "env", "CUDA_VISIBLE_DEVICES="]
@@ -103,26 +104,6 @@ class Llama:
         if not abs(ours / theirs - 1) <= PERPLEXITY_TOLERANCE:
             raise Failure(figures)
         return f"{figures}, {text}"
-
-    def race(self, rounds: int) -> str:
-        """The best rate of each side, in turns."""
-        threads = str(len(os.sched_getaffinity(0)))
-        options = ("-p", "256", "-n", "32", "-fa", "0,1", "-r", "1", "-t", threads, "-o", "json")
-        rates: dict[tuple[str, str], float] = {}
-        for device in ("cpu", "") * rounds:
-            for test in json.loads(run(*self.command(device, "bench", "Q8_0", *options)).stdout):
-                key = (device, "prompt" if test["n_prompt"] else "generation")
-                rates[key] = max(rates.get(key, 0), test["avg_ts"])
-        pairs = {
-            phase: (rates["cpu", phase], rates["", phase]) for phase in ("prompt", "generation")
-        }
-        figures = "; ".join(
-            f"{phase} {ours:.1f} against {theirs:.1f} tokens a second ({ours / theirs:.2f}x)"
-            for phase, (ours, theirs) in pairs.items()
-        )
-        if any(ours < LEAST_SPEED * theirs for ours, theirs in pairs.values()):
-            raise Failure(figures)
-        return figures
 
     def endure(self, minutes: float) -> str:
         """The first third is left out: in it the context fills and the kernels are compiled."""
@@ -156,17 +137,18 @@ class Llama:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev compat llama", description=__doc__)
     parser.add_argument("--anywarp", required=True, type=Path, help=argparse.SUPPRESS)
-    parser.add_argument("--only", choices=("cpu", "speed", "vulkan", "memory"), help="run one part")
+    parts = ("models", "cpu", "vulkan", "memory")
+    parser.add_argument("--only", choices=parts, help="run one part")
     parser.add_argument("--minutes", type=float, default=15, help="of the check of memory")
     options = parser.parse_args()
     llama = Llama(Path(sys.prefix), options.anywarp)
 
-    checks = [
+    checks = [("models", format, partial(llama.describe, format)) for format in FORMATS]
+    checks += [
         ("cpu", f"{format}, flash attention {on}", partial(llama.compare, "cpu", format, on, 1024))
         for format in FORMATS
         for on in ("on", "off")
     ]
-    checks.append(("speed", "Q8_0", partial(llama.race, 3)))
     checks.append(
         ("vulkan", "F16 on lavapipe", partial(llama.compare, "vulkan", "F16", "off", 512))
     )

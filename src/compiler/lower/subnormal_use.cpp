@@ -7,6 +7,8 @@ namespace {
 
 constexpr std::array kBitMovers = std::to_array<std::string_view>(
     {"ld", "ldu", "st", "mov", "selp", "abs", "neg", "copysign", "ldmatrix", "stmatrix"});
+constexpr std::array kUpdates = std::to_array<std::string_view>({"atom", "red"});
+constexpr std::array kFetches = std::to_array<std::string_view>({"tex", "tld4"});
 
 }  // namespace
 
@@ -37,11 +39,16 @@ SubnormalUse subnormalUseOf(const ptx::Instruction& instruction) {
   if (has("ftz")) {
     return SubnormalUse::Flushes;
   }
+  // A GPU flushes an atomic sum in global memory (9.7.13.5), and filters in fixed point.
+  const bool updatesGlobal = has("global") && llvm::is_contained(kUpdates, instruction.opcode);
+  if (updatesGlobal || llvm::is_contained(kFetches, instruction.opcode)) {
+    return SubnormalUse::Indifferent;
+  }
   // A subnormal float is 0 as a half. The ISA leaves subnormals open for tensor cores (9.7.14.5).
   const bool withHalves = (instruction.opcode == "cvt" || instruction.opcode.ends_with("mma")) &&
                           (has("f16") || has("f16x2"));
-  const bool fromInteger = instruction.opcode == "cvt" && has("rn");
-  return withHalves || fromInteger ? SubnormalUse::Indifferent : SubnormalUse::Needs;
+  const bool withIntegers = instruction.opcode == "cvt" && (has("rn") || has("rni") || has("rzi"));
+  return withHalves || withIntegers ? SubnormalUse::Indifferent : SubnormalUse::Needs;
 }
 
 }  // namespace anywarp::compiler::lowering

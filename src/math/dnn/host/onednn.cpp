@@ -8,6 +8,7 @@
 
 #include "math/dnn/convolution.h"
 #include "math/dnn/host/arrays.h"
+#include "math/dnn/host/unfolding.h"
 #include "support/file.h"
 #include "support/log.h"
 
@@ -46,6 +47,7 @@ struct OneDnn {
   ANYWARP_FUNCTION(primitive_attr_set_scratchpad_mode);
   ANYWARP_FUNCTION(primitive_create);
   ANYWARP_FUNCTION(primitive_desc_destroy);
+  ANYWARP_FUNCTION(primitive_desc_query);
   ANYWARP_FUNCTION(primitive_desc_query_md);
   ANYWARP_FUNCTION(primitive_destroy);
   ANYWARP_FUNCTION(primitive_execute);
@@ -122,6 +124,10 @@ class OneDnnConvolution {
     const Operand& written = operands.at(static_cast<size_t>(result));
     dnnl_primitive_desc_t plan =
         describe(anyLayout(operands[1]), anyLayout(operands[2]), anyLayout(operands[0]));
+    if (isReferenceCode(plan)) {
+      convolveByUnfolding(host_, convolution_);
+      return;
+    }
     const auto wantedFor = [&](const Operand& operand) {
       return api_.primitive_desc_query_md(plan, dnnl_query_exec_arg_md, operand.role);
     };
@@ -240,6 +246,13 @@ class OneDnnConvolution {
       default:
         return forward;
     }
+  }
+
+  /// It has only that for some shapes, which then take a hundred times as long.
+  bool isReferenceCode(dnnl_primitive_desc_t plan) const {
+    const char* name = nullptr;
+    check(api_.primitive_desc_query(plan, dnnl_query_impl_info_str, 0, static_cast<void*>(&name)));
+    return std::string_view(name).starts_with("ref");
   }
 
   /// The memory itself if it has the layout, or else room for a copy.
