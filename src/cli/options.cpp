@@ -24,6 +24,8 @@ const std::array kOptions{
     Option{"engine", "NAME", "ANYWARP_ENGINE", "auto, warp or thread"},
     Option{"drafts", "WHEN", "ANYWARP_DRAFTS",
            "start with quickly compiled code: auto, never or always"},
+    Option{"specialize", "WHEN", "ANYWARP_SPECIALIZE",
+           "compile hot kernels again for their arguments: auto, never or always"},
     Option{"capability", "X.Y", "ANYWARP_CAPABILITY", "the compute capability to report (8.0)"},
     Option{"log", "LEVEL", "ANYWARP_LOG", "off, error, warning, info or debug"},
     Option{"cache-dir", "DIR", "ANYWARP_CACHE_DIR", "for compiled kernels (~/.cache/anywarp)"},

@@ -4,11 +4,11 @@
 
 #include <atomic>
 #include <chrono>
-#include <csignal>
 #include <mutex>
 #include <thread>
 #include <vector>
 
+#include "compilation/background_thread.h"
 #include "support/log.h"
 #include "support/process_wide.h"
 
@@ -18,20 +18,6 @@ namespace {
 constexpr std::chrono::milliseconds kTick(10);
 /// A draft that threads were seen in so often is worth taking a core from them for.
 constexpr uint32_t kHotSamples = 15;
-
-/// The program's signals must not come to it.
-void startBackgroundThread(std::function<void()> body) {
-  sigset_t all;
-  sigset_t previous;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &previous);
-  try {
-    std::thread(std::move(body)).detach();
-  } catch (const std::system_error& error) {
-    logLine(LogLevel::Info, "drafts stay in use, for want of a thread: {}", error.what());
-  }
-  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
-}
 
 /// Counts each thread's entry into a draft, and wakes the watcher.
 constinit std::atomic<uint32_t> entries = 0;

@@ -29,6 +29,7 @@ constexpr std::string_view kFormat = "anywarp kernel cache 1";
 constexpr std::string_view kSuffix = ".kernel";
 /// After the name of the entry that is wanted.
 constexpr std::string_view kRequestSuffix = ".request";
+constexpr std::string_view kRelativesSuffix = ".relatives";
 constexpr size_t kKeyDigits = 32;
 
 /// The folder is measured about once for each such share of the limit that is written.
@@ -176,6 +177,30 @@ void KernelCache::store(const CacheKey& key, CompiledKernel& kernel) const {
   // The key is as good as a random number, and needs no counter that processes share.
   if (key[1] % (limitBytes_ / kEvictionShare + 1) < entry.size()) {
     shrinkTo(bytesKept());
+  }
+}
+
+/// The file is the keys' bytes. A damaged key names no entry.
+std::vector<CacheKey> KernelCache::relativesOf(const CacheKey& key) const {
+  const std::string path = pathOf(key).append(kRelativesSuffix);
+  const std::string bytes = limitBytes_ != 0 ? readFile(path).value_or("") : "";
+  std::vector<CacheKey> keys(bytes.size() / sizeof(CacheKey));
+  if (!keys.empty()) {
+    std::memcpy(keys.data(), bytes.data(), keys.size() * sizeof(CacheKey));
+    utimensat(AT_FDCWD, path.c_str(), nullptr, 0);
+  }
+  return keys;
+}
+
+void KernelCache::addRelative(const CacheKey& key, const CacheKey& relative,
+                              size_t mostKept) const {
+  std::vector<CacheKey> keys = relativesOf(key);
+  std::erase(keys, relative);
+  keys.insert(keys.begin(), relative);
+  if (limitBytes_ != 0) {
+    write(pathOf(key).append(kRelativesSuffix),
+          {reinterpret_cast<const char*>(keys.data()),
+           std::min(keys.size(), mostKept) * sizeof(CacheKey)});
   }
 }
 

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "protocol/compilation.h"
 
@@ -24,6 +25,11 @@ class KernelCache {
   std::optional<CompiledKernel> find(const CacheKey& key) const;
   /// Sets the kernel's `file` if it was written.
   void store(const CacheKey& key, CompiledKernel& kernel) const;
+
+  /// The keys that were last added for an entry, such as those of its specializations. Of two
+  /// that are added at once, one may be lost.
+  std::vector<CacheKey> relativesOf(const CacheKey& key) const;
+  void addRelative(const CacheKey& key, const CacheKey& relative, size_t mostKept) const;
 
   /// Keeps an encoded CompileRequest for the finisher. Returns whether it could.
   bool leaveRequest(const CacheKey& key, std::string_view request) const;

@@ -30,7 +30,7 @@ CompiledKernel compileOrThrow(const CompileRequest& request) {
     return thread;
   };
   return (*backEnd)->compile(
-      {request.target.options, request.passes, lowerAndValidate, request.drafting});
+      {request.target.options, request.passes, lowerAndValidate, request.drafting, request.known});
 }
 
 }  // namespace

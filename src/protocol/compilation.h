@@ -11,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "protocol/specialization.h"
 #include "support/error.h"
 #include "support/settings.h"
 
@@ -50,11 +51,10 @@ struct CompileRequest {
   CompileTarget target;
   PassOptions passes;
   Drafting drafting = Drafting::Never;
+  KnownLaunch known;
 
-  void fields(auto& visit) { visit(source, target, passes, drafting); }
+  void fields(auto& visit) { visit(source, target, passes, drafting, known); }
 };
-
-struct CompiledKernel;
 
 /// Goes with code that was quick to compile, and runs slowly. Its final code gives the same bits.
 class Draft {
@@ -78,11 +78,16 @@ struct CompiledKernel {
   uint32_t localBytes = 0;  // for each thread
   std::string checks;       // an encoded CheckTable, if it is compiled for `--check`
   bool isDraft = false;
-  std::shared_ptr<Draft> draft;  // not encoded: set if its final code is on the way
+  KnownLaunch assumed;                     // empty unless it is specialized
+  std::vector<ParameterField> openFields;  // in order: those that it could be specialized for
+  bool gainsFromSpecializing = false;
+  std::shared_ptr<Specializer> specializer;  // not encoded: set if that is to happen
+  std::shared_ptr<Draft> draft;              // not encoded: set if its final code is on the way
   std::string file;  // not encoded: a cache entry that starts with `code`, if there is one
 
   void fields(auto& visit) {
-    visit(code, engine, fallbackReason, staticSharedBytes, localBytes, checks, isDraft);
+    visit(code, engine, fallbackReason, staticSharedBytes, localBytes, checks, isDraft, assumed,
+          openFields, gainsFromSpecializing);
   }
 };
 

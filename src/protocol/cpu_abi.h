@@ -114,7 +114,7 @@ struct Callbacks {
   uint32_t (*resumePoint)(Block* block);
 };
 
-/// A running block. Constant while kernel code runs, but for `fiberWarps`.
+/// A running block. Constant while kernel code runs, but for `fiberWarps`, and see `runEnd`.
 struct Block {
   std::array<uint32_t, 3> index;
   std::array<uint32_t, 3> size;
@@ -135,6 +135,8 @@ struct Block {
   uint64_t localBytes;
   const Callbacks* callbacks;
   uint32_t fiberWarps;  // a bit for each warp that is running on the thread engine
+  /// With KernelDescriptor::runsSeveral, the entry counts index[0] up to this, and runs each block.
+  uint32_t runEnd;
   std::array<uint32_t, kClusterProperties> cluster;
 
   uint32_t& property(ClusterProperty which) { return cluster[static_cast<uint32_t>(which)]; }
@@ -188,7 +190,8 @@ struct KernelDescriptor {
   uint32_t polls;       // not 0: it may wait for another block
   uint32_t flushes;     // not 0: the processor must take subnormal operands and results for zero
   uint32_t ordered;     // not 0: its results may depend on the order in which its blocks run
-  uint32_t clusterAddresses;  // not 0: see protocol/cluster.h
+  uint16_t clusterAddresses;  // not 0: see protocol/cluster.h
+  uint16_t runsSeveral;       // not 0: see Block::runEnd
 };
 
 inline constexpr const char* kDescriptorSymbol = "anywarp_kernel";

@@ -19,6 +19,11 @@ Settings readSettings() {
       "ANYWARP_DRAFTS",
       {{"auto", Drafting::IfLarge}, {"never", Drafting::Never}, {"always", Drafting::Always}},
       result.drafting);
+  readChoice("ANYWARP_SPECIALIZE",
+             {{"auto", Specializing::IfHot},
+              {"never", Specializing::Never},
+              {"always", Specializing::Always}},
+             result.specializing);
   readChoice<uint32_t>(
       "ANYWARP_CAPABILITY",
       {{"7.0", 70}, {"7.5", 75}, {"8.0", 80}, {"8.6", 86}, {"8.7", 87}, {"8.9", 89}, {"9.0", 90}},

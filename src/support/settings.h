@@ -10,6 +10,7 @@ namespace anywarp {
 enum class EngineChoice { Auto, Warp, Thread };
 /// Which kernels start as drafts. Those of Always are never replaced.
 enum class Drafting { Never, IfLarge, Always };
+enum class Specializing { Never, IfHot, Always };
 
 /// With `deterministic`, work is cut up as if there were so many threads.
 inline constexpr uint32_t kDeterministicWidth = 16;
@@ -21,6 +22,7 @@ struct Settings {
   uint32_t threads = 0;  // 0: every core that the process may use
   EngineChoice engine = EngineChoice::Auto;
   Drafting drafting = Drafting::IfLarge;
+  Specializing specializing = Specializing::IfHot;
   uint32_t computeCapability = 80;
   LogLevel log = LogLevel::Warning;
   std::string cacheDirectory;  // empty: the user's cache folder

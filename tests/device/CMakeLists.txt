@@ -7,6 +7,7 @@ target_link_libraries(anywarp_device_pretend PUBLIC anywarp_device_gpu)
 anywarp_test(device
   SOURCES
     arena_test.cpp
+    code_trial_test.cpp
     fault_test.cpp
     gpu_allocator_test.cpp
     gpu_clock_test.cpp
@@ -20,6 +21,7 @@ anywarp_test(device
     queue_test.cpp
     resources_test.cpp
     scheduling_test.cpp
+    steady_launches_test.cpp
   USES anywarp_compilation anywarp_device anywarp_device_cpu anywarp_device_pretend)
 add_dependencies(device_test device_test_kernel)
 set_source_files_properties(kernel_object_test.cpp PROPERTIES

@@ -146,6 +146,42 @@ TEST_F(QueueTest, KernelsRoundToNearestWhateverTheHostDoes) {
   EXPECT_GT(onHost, 1.0F);
 }
 
+TEST_F(QueueTest, AGridThatOnlySeemsBriefGetsMoreThreads) {
+  std::atomic<uint64_t> workers;
+  Launch launch = blocks(
+      [](Block* block) {
+        auto& seen = dataOf<std::atomic<uint64_t>>(block);
+        if (std::has_single_bit(seen |= uint64_t{1} << block->worker)) {
+          usleep(1000);
+        }
+      },
+      {2000}, &workers);
+  static_cast<const CpuKernel&>(*launch.kernel).blockNanoseconds = 1;
+  run(std::move(launch));
+  EXPECT_GE(std::popcount(workers.load()), std::min(device.capabilities().multiprocessors, 2U));
+}
+
+TEST_F(QueueTest, NewThreadsDoNotInheritTheProgramsPin) {
+  cpu_set_t cores;
+  sched_getaffinity(0, sizeof cores, &cores);
+  const int allowed = CPU_COUNT(&cores);
+  // A child starts its own threads.
+  const pid_t child = fork();
+  if (child == 0) {
+    CPU_ZERO(&cores);
+    CPU_SET(sched_getcpu(), &cores);
+    sched_setaffinity(0, sizeof cores, &cores);
+    queue->submit(HostCall{[&] {
+      sched_getaffinity(0, sizeof cores, &cores);
+      _exit(CPU_COUNT(&cores) == allowed ? 0 : 1);
+    }});
+    pause();
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
+}
+
 TEST_F(QueueTest, AForkedChildDoesNotWaitForItsParentsThreads) {
   Counter state;
   const BlockEntry hold = [](Block* block) {

@@ -60,6 +60,11 @@ std::vector<AssumptionCase> arithmeticCases() {
           "ld.shared.f64 %real, [%r4]; abs.f64 %real, %real; mov.b64 %d1, %real; }"
           "setp.eq.u64 %p0, %d1, 0; selp.f32 %f2, %f1, %f0, %p0;",
           subnormalOf),
+      flushing("SubnormalBesideAConversionToAnInteger",
+               R"(add.ftz.f32 %f1, %f1, %f1; abs.f32 %f0, %f0; cvt.rpi.s32.f32 %r1, %f0;
+                  cvt.rzi.s32.f32 %r2, %f0; cvt.rzi.s32.f32 %r3, %f1; mad.lo.u32 %r1, %r2, 16, %r1;
+                  mad.lo.u32 %r1, %r3, 256, %r1; mov.b32 %f2, %r1;)",
+               [](uint32_t, uint32_t) { return 2 * 256 + 1U; }),
       flushing("ProductWithOne", "mul.ftz.f32 %f2, %f0, 0f3f800000;", signOf),
       flushing("SumWithMinusZero", "add.ftz.f32 %f2, %f0, 0f80000000;", signOf),
       flushing("ProductWithWhatTurnsOutToBeOne",

@@ -72,6 +72,42 @@ std::vector<AssumptionCase> memoryCases() {
          return (index < 42 ? 7 : inputWord(index - 42)) +
                 inputWord(((thread & 28) * kCaseNumber >> 4) ^ thread % 4);
        }},
+      {"RunsThatBreakInOneLaneOrStartWithAnAbsentOne",
+       {"runs"},
+       R"(sub.u32 %r1, %number, 19; mul.lo.u32 %r1, %r1, %thread; sub.u32 %r1, %r1, 1;
+          setp.eq.u32 %p0, %thread, 63; selp.u32 %r1, 5, %r1, %p0; mov.u32 %r0, 7;
+          mad.wide.u32 %d0, %r1, 4, %in; setp.ne.u32 %p1, %thread, 0; @%p1 ld.global.u32 %r0, [%d0];
+          div.u32 %r2, %thread, %number; div.u32 %r2, %r2, 4; mad.wide.u32 %d1, %r2, 2, %in;
+          ld.global.u16 %r3, [%d1]; add.u32 %r0, %r0, %r3;
+          sub.u32 %r4, %number, 18; mov.u32 %r5, tile; mad.lo.u32 %r5, %r4, %thread, %r5;
+          st.shared.u16 [%r5], 1; setp.lt.u32 %p2, %thread, 100; @%p2 st.shared.u16 [%r5], %thread;
+          bar.sync 0; ld.shared.u16 %r6, [%r5]; add.u32 %r0, %r0, %r6;)",
+       [](uint32_t thread, uint32_t) {
+         return (thread == 0 ? 7 : inputWord(thread == 63 ? 5 : thread - 1)) +
+                inputBytes(thread / 80 * 2, 2) + (thread < 100 ? thread : 1);
+       }},
+      {"LoadsAtOneAddressThatAreRareOrLate",
+       {"loop-over-blocks"},
+       R"(mad.wide.u32 %d0, %thread, 4, %in; ld.global.u32 %r0, [%d0]; ld.global.u32 %r1, [%in+8];
+          mov.u64 %d1, 0; setp.eq.u32 %p0, %block, %number; @%p0 ld.global.u32 %r1, [%d1];
+          add.u32 %r0, %r0, %r1; st.global.u32 [%own], %block; bar.sync 0;
+          xor.b64 %d2, %own, 4; ld.global.u32 %r2, [%d2]; bar.sync 0; add.u32 %r0, %r0, %r2;)",
+       [](uint32_t thread, uint32_t global) {
+         return inputWord(thread) + inputWord(2) + global / 32;
+       },
+       {32}},
+      {"LoopThatEachWarpLeavesInItsOwnWay",
+       {"specialize-launch", "unroll-warps"},
+       R"(mov.u32 %r0, 0; mov.u32 %r1, %thread; mad.lo.u32 %r2, %number, 7, 3;
+          setp.ge.u32 %p0, %thread, 70; @%p0 bra done;
+          walk: mad.wide.u32 %d0, %r1, 4, %in; ld.global.u32 %r3, [%d0]; mad.lo.u32 %r0, %r0, 3, %r3;
+          add.u32 %r1, %r1, %threads; setp.lt.u32 %p0, %r1, %r2; @%p0 bra walk;
+          done: bar.sync 0;)",
+       [](uint32_t thread, uint32_t) {
+         const uint32_t first = thread < 70 ? inputWord(thread) : 0;
+         return thread + 100 < 7 * kCaseNumber + 3 ? 3 * first + inputWord(thread + 100) : first;
+       },
+       {100}},
       {"SumsThatAreAlsoFactorsAndOutliveABarrier",
        {"block-products"},
        R"(mov.b32 %r1, 0x01010101; mov.b32 %r2, 0;

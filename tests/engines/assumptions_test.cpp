@@ -53,13 +53,17 @@ TEST_P(Assumption, IsBrokenWithoutHarm) {
   std::erase_if(others, [&](const std::string& name) { return own.contains(name); });
   for (const std::string& disabled : {std::string(), listOf(others), listOf(own)}) {
     for (const char* processor : {"native", "x86-64-v3"}) {
-      const Build build{.engine = EngineChoice::Warp, .processor = processor, .disabled = disabled};
+      const Build build{.engine = EngineChoice::Warp,
+                        .processor = processor,
+                        .disabled = disabled,
+                        .specializes = own.contains("specialize-launch")};
       EXPECT_EQ(differenceOf(expected, runKernel(kernel, build)), "")
           << processor << " without: " << disabled;
     }
   }
   EXPECT_EQ(differenceOf(expected, runKernel(kernel, {.engine = EngineChoice::Thread})), "");
   EXPECT_EQ(differenceOf(expected, runKernel(kernel, {.drafting = Drafting::Always})), "");
+  EXPECT_EQ(differenceOf(expected, runKernel(kernel, {.specializes = true})), "");
 }
 
 INSTANTIATE_TEST_SUITE_P(Optimizations, Assumption, testing::ValuesIn(allCases()),

@@ -66,10 +66,13 @@ mad.lo.u32 %global, %block, %threads, %thread;
 CompiledKernel compileFor(const CompileTarget& target, const TestKernel& kernel,
                           const Build& build) {
   const ptx::Program program({kernel.ptx});
+  const KnownLaunch known{{kernel.block.x, kernel.block.y, kernel.block.z},
+                          {{{2 * sizeof(Address), sizeof kernel.number}, kernel.number}}};
   const std::string request = encode(CompileRequest{encode(program.slice(0).source),
                                                     target,
                                                     {build.disabled, build.dump, /*validate=*/true},
-                                                    build.drafting});
+                                                    build.drafting,
+                                                    build.specializes ? known : KnownLaunch{}});
   // A new compiler writes to what is standard error now, which a test may be capturing.
   static const std::string path = settings().compiler.empty() ? COMPILER : settings().compiler;
   static CompilerProcess usual(path);

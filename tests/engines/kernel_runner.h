@@ -26,6 +26,7 @@ struct Build {
   std::string disabled;
   std::string dump;
   Drafting drafting = Drafting::Never;
+  bool specializes = false;  // for the kernel's block and its number
 };
 
 /// The start of a module that holds only `k`: the header, `declarations`, and the kernel's opening,

@@ -5,14 +5,15 @@
 namespace anywarp::test {
 namespace {
 
-/// Every fourth kernel is built for AVX2, every fifth as a draft, and every sixteenth with no
-/// optimization.
+/// Every third kernel is specialized, every fourth is built for AVX2, every fifth as a draft, and
+/// every sixteenth with no optimization.
 Build warpBuild(uint64_t seed) {
   return {.engine = EngineChoice::Warp,
           .processor = seed % 4 == 3 ? "x86-64-v3" : "native",
           .disabled = seed % 16 == 2 ? "all" : settings().disabled,
           .dump = settings().dump,
-          .drafting = seed % 5 == 4 ? Drafting::Always : Drafting::Never};
+          .drafting = seed % 5 == 4 ? Drafting::Always : Drafting::Never,
+          .specializes = seed % 3 == 1};
 }
 
 testing::AssertionResult enginesAgree(uint64_t seed) {

@@ -38,4 +38,8 @@ add_test(NAME instructions_in_drafts COMMAND instructions_test CONFIGURATIONS lo
 set_tests_properties(instructions_in_drafts PROPERTIES ENVIRONMENT
   "ANYWARP_DRAFTS=always;ANYWARP_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache")
 
+add_test(NAME instructions_specialized COMMAND instructions_test CONFIGURATIONS long)
+set_tests_properties(instructions_specialized PROPERTIES ENVIRONMENT
+  "ANYWARP_SPECIALIZE=always;ANYWARP_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache")
+
 anywarp_test(lowering SOURCES refusal_test.cpp USES anywarp_lower)

@@ -237,6 +237,7 @@ class Counts(unittest.TestCase):
         profile = subprocess.run(
             [launcher, "run", "--profile", "--", sys.executable, "-B", "-c", program],
             cwd=Path(__file__).parent,
+            env=os.environ | {"ANYWARP_DETERMINISTIC": "0"},  # which holds no call back
             capture_output=True,
             text=True,
             check=True,

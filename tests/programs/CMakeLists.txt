@@ -32,6 +32,7 @@ program(locks SOURCES cuda/locks.cu OPTIONS -arch=sm_80)
 program(textures SOURCES cuda/textures.cu OPTIONS --extended-lambda)
 program(filters SOURCES cuda/filters.cu)
 program(drafts SOURCES cuda/drafts.cu)
+program(specialized SOURCES cuda/specialized.cu)
 program(mistakes SOURCES cuda/mistakes.cu OPTIONS -gencode arch=compute_90a,code=compute_90a)
 program(mistakes_with_driver SOURCES cuda/mistakes.cu OPTIONS -Xlinker --no-as-needed -lcuda)
 program(mistakes_without_ptx SOURCES cuda/mistakes.cu OPTIONS -gencode arch=compute_80,code=sm_80)
@@ -54,7 +55,7 @@ add_dependencies(tests test_programs bench examples)
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 foreach(name bad_input cache capability check clients command deterministic doctor drafts env
-        inspect newer_targets nvcc profile programs resources stripped)
+        inspect newer_targets nvcc profile programs resources specializing stripped)
   add_test(NAME programs_${name}
     COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py")
   set_tests_properties(programs_${name} PROPERTIES ENVIRONMENT
@@ -62,7 +63,7 @@ foreach(name bad_input cache capability check clients command deterministic doct
 endforeach()
 
 # The finisher takes only idle time.
-set_tests_properties(programs_drafts PROPERTIES RUN_SERIAL ON)
+set_tests_properties(programs_drafts programs_specializing PROPERTIES RUN_SERIAL ON)
 
 add_test(NAME bench_results
   COMMAND Python3::Interpreter -B "${PROJECT_SOURCE_DIR}/bench/compare.py"

@@ -97,10 +97,12 @@ class ClientsTest(ProgramTest):
             self.assertEqual(output, f"{answer} 10\n")
             self.assertIn(phrase, errors)
 
-    def test_only_a_terminal_is_told_of_a_large_compilation(self):
+    def test_a_log_is_told_only_of_a_longer_compilation_than_a_terminal(self):
         self.write_program("large.py", LARGE_KERNEL.encode())
-        command = [ANYWARP, "run", "--cache-mib=0", "--", sys.executable, "large.py"]
-        self.assertEqual(self.anywarp(*command[1:]), ("0\n", ""))
+        command = [ANYWARP, "run", "--cache-mib=0", "--", sys.executable, "large.py", "12000"]
+        self.assertEqual(self.start(*command[1:]).communicate(), ("0\n", ""))
+        _, log = self.start(*command[1:-1], "60000").communicate()
+        self.assertRegex(log, r"\Aanywarp: compiling kernel 1,.*\n\Z")
         ours, theirs = pty.openpty()
         variables = self.variables | INHERITED
         subprocess.run(
@@ -112,9 +114,10 @@ class ClientsTest(ProgramTest):
 
 
 LARGE_KERNEL = """
+import sys
 from ctypes import CDLL, byref, c_void_p
 cuda, (context, module, kernel) = CDLL("libcuda.so.1"), (c_void_p() for _ in range(3))
-body = b"add.u32 %r, %r, 1;" * 10000
+body = b"add.u32 %r, %r, 1;" * int(sys.argv[1])
 ptx = b".version 8.0 .target sm_80 .address_size 64 .entry k() { .reg .b32 %r;" + body + b"}"
 cuda.cuInit(0)
 cuda.cuDevicePrimaryCtxRetain(byref(context), 0)

@@ -1,6 +1,7 @@
 """Runs the anywarp command as a user would, each test with a home folder of its own."""
 
 import os
+import re
 import subprocess
 import tempfile
 import unittest
@@ -33,6 +34,7 @@ class ProgramTest(unittest.TestCase):
         self.variables = {"HOME": str(self.home), "PATH": "/usr/bin:/bin", "ANYWARP_DEVICE": "cpu"}
         # A finisher would still be writing to the home folder as that is removed.
         self.variables["ANYWARP_DRAFTS"] = "never"
+        self.variables["ANYWARP_SPECIALIZE"] = "never"
         if SANITIZER:  # nvcc's own programs crash under its runtime
             script = f'#!/bin/sh\nLD_PRELOAD= PATH="{os.environ["PATH"]}" exec nvcc "$@"\n'
             tools = Path(self.enterContext(tempfile.TemporaryDirectory()))
@@ -51,13 +53,13 @@ class ProgramTest(unittest.TestCase):
         )
 
     def finish(self, process, status=0, given=""):
-        """Returns standard output and standard error."""
+        """Returns standard output and standard error, less what depends on the machine's load."""
         try:
             output, errors = process.communicate(given, timeout=200)
         finally:
             process.kill()
         self.assertEqual(process.returncode, status, output + errors)
-        return output, errors
+        return output, re.sub(r"(?m)^anywarp: compiling kernel \d+, after .*\n", "", errors)
 
     def anywarp(self, *arguments, status=0, given="", **variables):
         return self.finish(self.start(*arguments, **variables), status, given)

@@ -14,6 +14,7 @@ VK_DRIVER_FILES=${ANYWARP_VULKAN_ROOT}/share/vulkan/icd.d/lvp_icd.x86_64.json")
 endfunction()
 
 random_cuda_test(warp 200 20000)
+random_cuda_test(specialized 40 5000 --specialize always)
 random_cuda_test(thread 100 2000 --engine thread)
 random_cuda_test(vulkan 50 2300 --device vulkan)
 

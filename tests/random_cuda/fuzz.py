@@ -26,6 +26,7 @@ def parse_options() -> argparse.Namespace:
     add("--file", type=Path, help="run the kernels of this file instead, such as a shrunk one")
     add("--anywarp", required=True, help="the command to test (default: this build's)")
     add("--device", default="cpu", help="as for anywarp run")
+    add("--specialize", default="never", help="as for anywarp run")
     add("--engine", help="warp or thread (default: the first, with its fallback)")
     add("--cpu", help="the processor to compile for")
     add("--disable", help="optimizations to switch off")
@@ -50,7 +51,7 @@ def may_flush(options: argparse.Namespace) -> bool:
 
 def make_bench(options: argparse.Namespace) -> Bench:
     command = [options.anywarp, "run", "--cache-mib", "0", "--log", "warning"]
-    for name in ("device", "engine", "cpu", "disable"):
+    for name in ("device", "engine", "specialize", "cpu", "disable"):
         if value := getattr(options, name):
             command += [f"--{name}", value]
     return Bench(options.folder.resolve(), [*command, "--"], may_flush(options), options.timeout)

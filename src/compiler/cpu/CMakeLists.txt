@@ -21,6 +21,7 @@ anywarp_compiler_layer(cpu_backend
     memory/widen_memory.cpp
     memory/widen_quads.cpp
     memory/widen_records.cpp
+    memory/widen_runs.cpp
     resume/bailout_plan.cpp
     resume/bailout_writer.cpp
     resume/block_loop.cpp
@@ -32,6 +33,7 @@ anywarp_compiler_layer(cpu_backend
     resume/widen_waits.cpp
     tune/copy_full_loops.cpp
     tune/interleave_warps.cpp
+    tune/loop_over_blocks.cpp
     tune/optimistic_step.cpp
     tune/prefetch.cpp
     tune/readers_first.cpp

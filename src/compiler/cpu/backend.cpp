@@ -15,6 +15,7 @@
 #include "compiler/cpu/resume/resume_lanes.h"
 #include "compiler/cpu/thread_form.h"
 #include "compiler/cpu/tune/copy_full_loops.h"
+#include "compiler/cpu/tune/loop_over_blocks.h"
 #include "compiler/cpu/tune/prefetch.h"
 #include "compiler/cpu/tune/readers_first.h"
 #include "compiler/cpu/tune/sink_to_rare.h"
@@ -35,6 +36,7 @@
 #include "compiler/passes/normalize_control_flow.h"
 #include "compiler/passes/polling.h"
 #include "compiler/passes/simplify.h"
+#include "compiler/passes/specialize_launch.h"
 #include "compiler/passes/synchronization.h"
 #include "compiler/passes/trace_locals.h"
 #include "support/bytes.h"
@@ -69,7 +71,7 @@ class Compilation {
   }
 
   /// Returns why the kernel cannot run as warps, if it cannot.
-  std::optional<std::string> makeWarpCode(const cpu::WarpLayout& layout) {
+  std::optional<std::string> makeWarpCode(const cpu::WarpLayout& layout, const KnownLaunch& known) {
     pipeline_.optimize("native-operations", [&] { leaveOperationsToTarget(); });
     pipeline_.optimize("inline-filters", [&] { replaceOperations(module_, kInlineFilters); });
     if (thread_.onlyFlushes && pipeline_.enabled("flush-mode")) {
@@ -80,6 +82,12 @@ class Compilation {
     pipeline_.runOnEach("specialize-layout",
                         [&](Function& function) { specializeLayout(function, layout); });
     pipeline_.optimize("simplify", [&] { simplify(module_); });
+    if (!known.isEmpty()) {
+      pipeline_.optimize("specialize-launch", [&] {
+        assumed_ = specializeLaunch(*entry_, known);
+        simplify(module_);
+      });
+    }
     pipeline_.runOnEach("place-locals", [&](Function& function) {
       const uint32_t bytes = placeLocals(function, pipeline_.enabled("interleave-locals"));
       descriptor_.localBytes += &function == entry_ ? bytes : 0;
@@ -92,6 +100,11 @@ class Compilation {
     }
 
     Analyses analyses = analyzeLanes();
+    if (pipeline_.enabled("specialize-launch")) {
+      openFields_ = steeringFields(*entry_);
+      gainsFromSpecializing_ = gainsFromSpecializing(*entry_, *analyses[entry_]);
+    }
+    const uint32_t unrolledWarps = warpsToUnroll(*analyses[entry_]);
     pipeline_.optimize("speculate-shapes", [&] { speculate(analyses); });
     pipeline_.optimize("prefetch", [&] {
       if (addPrefetches(*entry_, *analyses[entry_])) {
@@ -129,9 +142,14 @@ class Compilation {
     });
     resumable.mayBailOut = bailouts.mayBailOut();
     pipeline_.run("make-entry", [&] {
-      entry_ = scheduled ? makeWarpEntry(resumable)
-                         : makeBlockEntry(pipeline_, resumable, target_.vectorBytes());
+      entry_ = scheduled
+                   ? makeWarpEntry(resumable)
+                   : makeBlockEntry(pipeline_, resumable, target_.vectorBytes(), unrolledWarps);
     });
+    if (unrolledWarps != 0) {
+      runLlvm("unroll-warps", "sroa<preserve-cfg>,sccp,instsimplify,simplifycfg,early-cse,adce");
+    }
+    mayRunSeveral_ = !scheduled && !resumable.mayBailOut && descriptor_.ordered == 0;
     descriptor_.frameBytes = resumable.frameBytes;
     descriptor_.form = scheduled ? cpu::KernelForm::Warp : cpu::KernelForm::Block;
     return std::nullopt;
@@ -208,12 +226,21 @@ class Compilation {
             .staticSharedBytes = thread_.staticSharedBytes,
             .localBytes = descriptor_.localBytes,
             .checks = checks_,
-            .isDraft = isDraft};
+            .isDraft = isDraft,
+            .assumed = assumed_,
+            .openFields = openFields_,
+            .gainsFromSpecializing = gainsFromSpecializing_};
   }
 
  private:
   /// What a draft goes without.
   void polish() {
+    if (mayRunSeveral_) {
+      pipeline_.optimize("loop-over-blocks", [&] {
+        loopOverBlocks(*entry_);
+        descriptor_.runsSeveral = 1;
+      });
+    }
     runLlvm("optimize",
             "sroa<preserve-cfg>,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm),early-"
             "cse,adce");
@@ -280,6 +307,18 @@ class Compilation {
     }
   }
 
+  /// 0 unless each warp of a block deserves code of its own.
+  uint32_t warpsToUnroll(const LaneAnalysis& analysis) const {
+    constexpr uint32_t kMostWarps = 4;
+    constexpr uint32_t kMostInstructions = 6000;
+    const auto [x, y, z] = assumed_.block;
+    const uint32_t warps = llvm::divideCeil(x * y * z, kWarpSize);
+    return warps <= kMostWarps && warps * entry_->getInstructionCount() <= kMostInstructions &&
+                   pipeline_.enabled("unroll-warps") && hasFixedMasks(*entry_, analysis)
+               ? warps
+               : 0;
+  }
+
   void keepIfAffordable(llvm::ArrayRef<llvm::CallInst*> yields) {
     if (!yields.empty() && !fitsBlockLoops(*entry_)) {
       llvm::for_each(yields, [](llvm::CallInst* yield) { yield->eraseFromParent(); });
@@ -326,6 +365,10 @@ class Compilation {
   cpu::KernelDescriptor descriptor_{};
   ExpandedProducts products_;
   std::string checks_;
+  bool mayRunSeveral_ = false;
+  KnownLaunch assumed_;
+  std::vector<ParameterField> openFields_;
+  bool gainsFromSpecializing_ = false;
 };
 
 CompiledKernel compileForCpu(const Job& job) {
@@ -334,7 +377,7 @@ CompiledKernel compileForCpu(const Job& job) {
   std::string fallbackReason;
   if (options.engine != EngineChoice::Thread) {
     Compilation warps(job, *target, Scrutiny::None);
-    const auto obstacle = warps.makeWarpCode(options.layout);
+    const auto obstacle = warps.makeWarpCode(options.layout, job.known);
     if (!obstacle) {
       return warps.finish(job.drafting);
     }

@@ -105,6 +105,17 @@ Value* loadBlockField(llvm::IRBuilderBase& ir, llvm::Type* type, size_t offset) 
   return loadInvariant(ir, type, functionArgument(ir, kBlockArgument), offset);
 }
 
+std::optional<uint64_t> blockFieldOf(const Value& value) {
+  const auto* load = llvm::dyn_cast<llvm::LoadInst>(&value);
+  llvm::APInt offset(64, 0);
+  if (load == nullptr ||
+      load->getPointerOperand()->stripAndAccumulateInBoundsConstantOffsets(
+          load->getDataLayout(), offset) != load->getFunction()->getArg(kBlockArgument)) {
+    return std::nullopt;
+  }
+  return offset.getZExtValue();
+}
+
 Value* deviceValue(llvm::IRBuilderBase& ir, size_t offset) {
   return callIntrinsic(ir, Intrinsic::DeviceValue, ir.getInt32(offset));
 }

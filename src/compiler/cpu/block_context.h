@@ -32,6 +32,8 @@ llvm::Function* createFunction(llvm::Module& module, llvm::FunctionType* type,
 llvm::Value* functionArgument(llvm::IRBuilderBase& ir, unsigned index);
 
 llvm::Value* loadBlockField(llvm::IRBuilderBase& ir, llvm::Type* type, size_t offset);
+/// For such a load, its offset.
+std::optional<uint64_t> blockFieldOf(const llvm::Value& value);
 
 /// A 64-bit field of the Block, as an intrinsic, for passes that run before there is a Block.
 llvm::Value* deviceValue(llvm::IRBuilderBase& ir, size_t offset);

@@ -17,6 +17,8 @@ struct Job {
   llvm::function_ref<ThreadModule(llvm::LLVMContext&, Scrutiny)> lower;
   /// A back end is free to give final code all the same.
   Drafting drafting = Drafting::Never;
+  /// It is free to assume less, or nothing.
+  KnownLaunch known;
 };
 
 /// What a pass has to go on when it runs alone.

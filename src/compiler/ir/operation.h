@@ -27,7 +27,8 @@ Expr callOperation(const llvm::Twine& name, llvm::ArrayRef<Expr> arguments,
 Exprs callRoutine(const llvm::Twine& name, llvm::ArrayRef<Expr> arguments,
                   llvm::function_ref<Exprs(const Exprs&)> body);
 
-/// An operation that gives false, unless a target has texture filters in line, beside the service.
+/// An operation that gives false, unless a target runs lanes as vectors, and so wants filters
+/// and other kinds of fetch in line, beside the service.
 inline constexpr llvm::StringLiteral kInlinesFilters = "tex.inlines-filters";
 
 /// A target's own way to do the operation of that name, which is without kOperationPrefix.

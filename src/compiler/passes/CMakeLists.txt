@@ -19,5 +19,6 @@ anywarp_compiler_layer(passes
     shape_rules.cpp
     shorten_roundings.cpp
     simplify.cpp
+    specialize_launch.cpp
     synchronization.cpp
     trace_locals.cpp)

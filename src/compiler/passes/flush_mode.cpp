@@ -33,6 +33,32 @@ bool isSurelyFlushed(const Value& value) {
   return isFlushedByProcessor(value) && !mayBeIdentity(llvm::cast<Instruction>(value));
 }
 
+constexpr unsigned kMostMoves = 3;
+
+bool isMove(const Value& value) {
+  return llvm::isa<llvm::ShuffleVectorInst, llvm::ExtractElementInst, llvm::FreezeInst>(value);
+}
+
+/// Whether the value, or what it only moves between lanes, has been flushed.
+bool comesFlushed(const Value& value, unsigned moves = 0) {
+  if (moves == kMostMoves || !isMove(value)) {
+    return isSurelyFlushed(value);
+  }
+  return llvm::all_of(llvm::cast<Instruction>(value).operand_values(), [&](const Value* source) {
+    return !source->getType()->isFPOrFPVectorTy() || llvm::isa<llvm::UndefValue>(source) ||
+           comesFlushed(*source, moves + 1);
+  });
+}
+
+/// Whether all that see the value flush it themselves.
+bool goesIntoFlushes(const Value& value, unsigned moves = 0) {
+  return llvm::all_of(value.users(), [&](const llvm::User* user) {
+    return moves < kMostMoves && isMove(*user)
+               ? goesIntoFlushes(*user, moves + 1)
+               : isSurelyFlushed(*user) && !llvm::isa<llvm::FCmpInst>(user);
+  });
+}
+
 Value* flushByBits(llvm::IRBuilderBase& ir, Value* real) {
   Value* bits = ir.CreateBitCast(real, real->getType()->getWithNewType(ir.getInt32Ty()));
   Value* vanishes = ir.CreateIsNull(ir.CreateAnd(bits, kExponentBits));
@@ -83,7 +109,8 @@ void settleFlushes(llvm::Function& function) {
     if (isDeferredFlush(flush)) {
       llvm::IRBuilder<> ir(&flush);
       Value* result = flush.getOperand(0);
-      flush.replaceAllUsesWith(isSurelyFlushed(*result) ? result : flushByBits(ir, result));
+      flush.replaceAllUsesWith(
+          comesFlushed(*result) || goesIntoFlushes(flush) ? result : flushByBits(ir, result));
       flush.eraseFromParent();
     }
   }

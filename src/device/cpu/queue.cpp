@@ -43,6 +43,7 @@ struct WorkMaker {
   }
 
   Work operator()(Launch& launch) const {
+    announceLaunch(launch);
     return metered(WorkKind::Computation, makeLaunchJob(std::move(launch), fault));
   }
   Work operator()(Copy& copy) const {

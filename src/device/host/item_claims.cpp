@@ -5,16 +5,15 @@
 namespace anywarp::host {
 namespace {
 
-constexpr uint32_t kThreadsInShard = 4;
+/// A thread that has emptied its own looks at all the others.
+constexpr uint32_t kMostShards = 32;
 constexpr uint64_t kRunsPerThread = 4;
 
 }  // namespace
 
 ItemClaims::ItemClaims(uint64_t items, uint32_t threads, bool anyOrder)
     : threads_(threads),
-      shardCount_(anyOrder
-                      ? std::max<uint64_t>(std::min<uint64_t>(threads, items) / kThreadsInShard, 1)
-                      : 1),
+      shardCount_(anyOrder ? std::clamp<uint64_t>(items, 1, std::min(threads, kMostShards)) : 1),
       emptyShards_(items == 0 ? 1 : 0),
       only_{0, items} {
   if (shardCount_ > 1) {
@@ -32,7 +31,7 @@ ItemClaims::ItemClaims(uint64_t items, uint32_t threads, bool anyOrder)
 Items ItemClaims::claim(uint32_t seat, bool takesRuns) {
   const uint32_t sharers = threads_ / shardCount_;
   for (uint32_t step = 0; step < shardCount_ && !exhausted(); ++step) {
-    Shard& own = shard((seat / kThreadsInShard + step) % shardCount_);
+    Shard& own = shard((seat / sharers + step) % shardCount_);
     const uint64_t left = own.end - std::min(own.end, own.next.load(std::memory_order_relaxed));
     if (left == 0) {
       continue;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "device/host/resources.h"
 #include "device/host/thread_pool.h"
 
 namespace anywarp::host {
@@ -24,13 +25,14 @@ void StickyFault::raise(const Error& error) {
   }
 }
 
-Job::Job(uint64_t items, std::shared_ptr<StickyFault> fault, Sharing sharing)
+Job::Job(uint64_t items, std::shared_ptr<StickyFault> fault, Sharing sharing, bool seemsBrief)
     : fault_(std::move(fault)),
       items_(items),
       serial_(nextSerial()),
       width_(std::clamp<uint64_t>(items, 1,
                                   sharing == Sharing::None ? 1 : ThreadPool::instance().threads())),
-      claims_(items, width_, sharing == Sharing::AnyOrder) {}
+      isAlone_(seemsBrief && width_ > 1),
+      claims_(items, width_, sharing == Sharing::AnyOrder && !seemsBrief) {}
 
 void Job::execute(Worker& worker) {
   currentSeat = worker.multiprocessor();
@@ -50,8 +52,28 @@ void Job::abort(Status status, std::string_view reason) {
       Error(status, formatted("{}: {}{}", subject(), reason, reason.ends_with('.') ? "" : ".")));
 }
 
-Items Job::claimOne() { return cancelled() ? Items{} : claims_.claimOne(currentSeat); }
+Items Job::claimOne() {
+  callForHelpIfSlow();
+  return cancelled() ? Items{} : claims_.claimOne(currentSeat);
+}
 
-Items Job::claimRun() { return cancelled() ? Items{} : claims_.claimRun(currentSeat); }
+Items Job::claimRun() {
+  callForHelpIfSlow();
+  return cancelled() ? Items{} : claims_.claimRun(currentSeat);
+}
+
+void Job::callForHelpIfSlow() {
+  if (!isAlone_.load(std::memory_order_relaxed) || exhausted()) {
+    return;
+  }
+  const uint64_t now = monotonicNanoseconds();
+  aloneSince_ = aloneSince_ != 0 ? aloneSince_ : now;
+  if (now - aloneSince_ > kBriefNanoseconds) {
+    ThreadPool& pool = ThreadPool::instance();
+    const ThreadPool::Lock lock = pool.lock();
+    isAlone_.store(false, std::memory_order_relaxed);
+    pool.recruit();
+  }
+}
 
 }  // namespace anywarp::host

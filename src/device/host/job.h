@@ -33,7 +33,13 @@ class Job {
   using Items = host::Items;
   enum class Sharing { None, InOrder, AnyOrder };
 
-  Job(uint64_t items, std::shared_ptr<StickyFault> fault, Sharing sharing = Sharing::InOrder);
+  /// To share a shorter job costs more than it saves.
+  static constexpr uint64_t kBriefNanoseconds = 10'000;
+
+  /// One that `seemsBrief` has one thread, until it turns out not to be. Its items must not wait
+  /// for each other.
+  Job(uint64_t items, std::shared_ptr<StickyFault> fault, Sharing sharing = Sharing::InOrder,
+      bool seemsBrief = false);
   virtual ~Job() = default;
 
   /// Works until nothing is left to claim, and records any failure. Several threads may call it.
@@ -54,6 +60,8 @@ class Job {
 
   /// How many threads can usefully share it.
   uint32_t width() const { return width_; }
+  /// How many it wants now.
+  uint32_t wantedThreads() const { return isAlone_.load(std::memory_order_relaxed) ? 1 : width_; }
   uint64_t itemCount() const { return items_; }
   bool exhausted() const { return claims_.exhausted(); }
   bool cancelled() const { return fault_->raised(); }
@@ -70,10 +78,14 @@ class Job {
   const std::shared_ptr<StickyFault>& stickyFault() const { return fault_; }
 
  private:
+  void callForHelpIfSlow();
+
   std::shared_ptr<StickyFault> fault_;
   uint64_t items_;
   uint64_t serial_;
   uint32_t width_;
+  std::atomic<bool> isAlone_;
+  uint64_t aloneSince_ = 0;
   ItemClaims claims_;
   std::optional<BusyPeriod> busy_;
 };

@@ -62,7 +62,7 @@ void JobQueue::workOrSleepUntil(Ticket ticket) {
     }
     pool_.recruit();
     idleSince = idleSince != 0 ? idleSince : monotonicNanoseconds();
-    if (!pool_.linger(idleSince, lock)) {
+    if (!pool_.linger(idleSince, [&] { return reached(ticket); }, lock)) {
       wakeAt_ = std::min(wakeAt_, ticket);
       const uint32_t seen = wakeUps_.load(std::memory_order_relaxed);
       lock.unlock();

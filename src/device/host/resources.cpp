@@ -112,11 +112,15 @@ ControlGroupLimits readControlGroupLimits(const std::string& membershipFile,
   return limits;
 }
 
+std::optional<Affinity> affinityOfThread() {
+  Affinity mask{};
+  return sched_getaffinity(0, sizeof mask, mask.data()) == 0 ? std::optional(mask) : std::nullopt;
+}
+
 uint32_t usableCores() {
-  std::array<cpu_set_t, 8> mask{};  // one set holds only 1024 processors
-  const uint32_t allowed = sched_getaffinity(0, sizeof mask, mask.data()) == 0
-                               ? CPU_COUNT_S(sizeof mask, mask.data())
-                               : sysconf(_SC_NPROCESSORS_ONLN);
+  const std::optional<Affinity> mask = affinityOfThread();
+  const uint32_t allowed =
+      mask ? CPU_COUNT_S(sizeof *mask, mask->data()) : sysconf(_SC_NPROCESSORS_ONLN);
   return std::max(1U, std::min(allowed, ownLimits().cores.value_or(allowed)));
 }
 

@@ -1,6 +1,9 @@
 // How much of the machine this process may use.
 #pragma once
 
+#include <sched.h>
+
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -17,6 +20,9 @@ struct ControlGroupLimits {
 /// version of the control group hierarchy.
 ControlGroupLimits readControlGroupLimits(const std::string& membershipFile = "/proc/self/cgroup",
                                           const std::string& root = "/sys/fs/cgroup");
+
+using Affinity = std::array<cpu_set_t, 8>;  // one set holds only 1024 processors
+std::optional<Affinity> affinityOfThread();
 
 /// By the affinity mask and the CPU quota.
 uint32_t usableCores();

@@ -18,9 +18,11 @@ namespace {
 
 constexpr uint64_t kSpinNanoseconds = 100'000;
 
-/// A spinning thread leaves a job alone for this long. A host thread that launches and then waits
-/// gets to it first, and nothing moves between cores.
+/// A spinning thread leaves a job that has no thread alone for this long. A host thread that
+/// launches and then waits gets to it first, and nothing moves between cores.
 constexpr uint64_t kGraceNanoseconds = 700;
+/// Each look takes a cache line from the thread that is working.
+constexpr uint64_t kLookNanoseconds = 150;
 
 /// Each that joins a job wakes more, for as long as it wants them. So a short job wakes few
 /// threads, and no thread makes many system calls with the lock held.
@@ -56,7 +58,7 @@ void SpinningMutex::lock() {
 }
 
 uint32_t ThreadPool::Entry::vacancies() const {
-  return closed || (participants > 0 && job->exhausted()) ? 0 : job->width() - participants;
+  return closed || (participants > 0 && job->exhausted()) ? 0 : job->wantedThreads() - participants;
 }
 
 ThreadPool& ThreadPool::instance() {
@@ -113,15 +115,15 @@ ThreadPool::Entries::iterator ThreadPool::endOfRunnable() {
 
 void ThreadPool::recruit(uint32_t most) {
   uint32_t wanted = 0;
+  bool isUnderWay = false;
   for (auto entry = entries_.begin(), end = endOfRunnable(); entry != end && wanted < threads_;
        ++entry) {
-    wanted += entry->vacancies();
+    const uint32_t vacancies = entry->vacancies();
+    wanted += vacancies;
+    isUnderWay |= vacancies != 0 && entry->participants != 0;
   }
   wanted = std::min(wanted, threads_ - working_);
-  if ((wanted != 0) != (wantedSince_.load(std::memory_order_relaxed) != 0)) {
-    wantedSince_.store(wanted != 0 ? changes_.load(std::memory_order_relaxed) : 0,
-                       std::memory_order_relaxed);
-  }
+  publishCall(wanted != 0, isUnderWay);
   wanted = std::min({wanted, most, spinning_ + waking_ + lingering_ + kMostWokenAtOnce});
   for (; spinning_ + waking_ + lingering_ < wanted; ++waking_) {
     if (!sleepers_.empty()) {
@@ -132,6 +134,30 @@ void ThreadPool::recruit(uint32_t most) {
       return;
     }
   }
+}
+
+void ThreadPool::publishCall(bool isWanted, bool isUrgent) {
+  if (isWanted != (published_.serial != 0) || (isWanted && isUrgent != published_.isUrgent)) {
+    published_ = {isWanted ? ++calls_ | 1U << 31 : 0, isUrgent};
+    call_.store(published_, std::memory_order_relaxed);
+  }
+}
+
+bool ThreadPool::awaitCall(uint64_t delay, uint32_t answered,
+                           const std::function<bool(uint64_t)>& givesUp) const {
+  uint32_t heard = 0;
+  uint64_t due = 0;
+  for (uint64_t now = monotonicNanoseconds(); !givesUp(now);
+       now = spinUntil(now + kLookNanoseconds)) {
+    const Call call = call_.load(std::memory_order_relaxed);
+    if (std::exchange(heard, call.serial) != call.serial) {
+      due = now + delay + (call.isUrgent ? 0 : kGraceNanoseconds);
+    }
+    if (heard != 0 && heard != answered && now >= due) {
+      return true;
+    }
+  }
+  return false;
 }
 
 bool ThreadPool::help(const JobOwner& owner, Lock& lock) {
@@ -146,16 +172,16 @@ bool ThreadPool::help(const JobOwner& owner, Lock& lock) {
   return true;
 }
 
-bool ThreadPool::linger(uint64_t sinceNanoseconds, Lock& lock) {
+bool ThreadPool::linger(uint64_t sinceNanoseconds, const std::function<bool()>& isOver,
+                        Lock& lock) {
   const uint64_t deadline = sinceNanoseconds + kSpinNanoseconds;
   if (working_ + waking_ + lingering_ >= cores_ || monotonicNanoseconds() >= deadline) {
     return false;
   }
-  const uint64_t seen = changes_.load(std::memory_order_relaxed);
+  const uint32_t answered = published_.serial;
   ++lingering_;
   lock.unlock();
-  while (changes_.load(std::memory_order_relaxed) == seen && spinUntil(0) < deadline) {
-  }
+  awaitCall(0, answered, [&](uint64_t now) { return isOver() || now >= deadline; });
   lock.lock();
   --lingering_;
   return true;
@@ -241,21 +267,19 @@ bool ThreadPool::spinForWork(Lock& lock) {
   if (spinning_ + std::max(working_, 1U) >= cores_) {
     return false;
   }
-  const uint64_t grace = kGraceNanoseconds * (1 + spinning_++ / kSpinnersAtOnce);
+  const uint64_t delay = kGraceNanoseconds * (spinning_++ / kSpinnersAtOnce);
   lock.unlock();
-  uint64_t now = monotonicNanoseconds();
-  uint64_t lastChange = now;
-  uint64_t changes = 0;
-  bool found = false;
-  while (!found && now - lastChange < kSpinNanoseconds) {
-    const uint64_t wantedSince = wantedSince_.load(std::memory_order_relaxed);
-    now = spinUntil(now + grace);
-    found = wantedSince != 0 && wantedSince == wantedSince_.load(std::memory_order_relaxed);
-    if (const uint64_t seen = changes_.load(std::memory_order_relaxed); seen != changes) {
-      changes = seen;
-      lastChange = now;
+  uint64_t seen = 0;
+  uint64_t deadline = 0;
+  // It stays for as long as jobs come and go.
+  const bool found = awaitCall(delay, 0, [&](uint64_t now) {
+    if (now < deadline) {
+      return false;
     }
-  }
+    deadline = now + kSpinNanoseconds;
+    const uint64_t changes = changes_.load(std::memory_order_relaxed);
+    return std::exchange(seen, changes) == changes;
+  });
   lock.lock();
   --spinning_;
   return found;
@@ -287,7 +311,11 @@ bool ThreadPool::startThread() {
   }
   const auto run = [](void* pool) -> void* {
     pthread_setname_np(pthread_self(), "anywarp");
-    static_cast<ThreadPool*>(pool)->serve();
+    auto& self = *static_cast<ThreadPool*>(pool);
+    if (self.affinity_) {
+      sched_setaffinity(0, sizeof *self.affinity_, self.affinity_->data());
+    }
+    self.serve();
     return nullptr;
   };
   pthread_t thread{};
@@ -307,7 +335,7 @@ bool ThreadPool::startThread() {
 void ThreadPool::resetAfterFork() {
   sleepers_.clear();
   started_ = working_ = spinning_ = waking_ = lingering_ = 0;
-  wantedSince_ = 0;
+  publishCall(false, false);
   for (Seat& seat : seats_) {
     seat.taken = seat.excused = false;
   }

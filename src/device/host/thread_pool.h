@@ -1,12 +1,14 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <list>
 #include <memory>
 #include <mutex>
 #include <vector>
 
 #include "device/host/job.h"
+#include "device/host/resources.h"
 #include "device/host/worker.h"
 
 namespace anywarp::host {
@@ -61,8 +63,9 @@ class ThreadPool {
   /// Works on the owner's job, if it has one with room for a host thread.
   bool help(const JobOwner& owner, Lock& lock);
 
-  /// Spins until a job is added or done. Returns false if the caller had better sleep.
-  bool linger(uint64_t sinceNanoseconds, Lock& lock);
+  /// Spins until a job wants a thread, or the wait `isOver`, which it asks without the lock.
+  /// Returns false if the caller had better sleep.
+  bool linger(uint64_t sinceNanoseconds, const std::function<bool()>& isOver, Lock& lock);
 
  private:
   struct Entry {
@@ -86,10 +89,21 @@ class ThreadPool {
     Entry* entry = nullptr;  // while it is taken
   };
 
+  /// For threads to come. Its serial is 0 while none is wanted.
+  struct Call {
+    uint32_t serial = 0;
+    uint32_t isUrgent = 0;  // a job that is under way has room
+  };
+
   ThreadPool();
   void fitIntoAddressSpace();
 
   Entries::iterator endOfRunnable();
+  void publishCall(bool isWanted, bool isUrgent);
+  /// Spins without the lock until a call other than `answered` has stood for `delay`, or until it
+  /// `givesUp`, which is told the time.
+  bool awaitCall(uint64_t delay, uint32_t answered,
+                 const std::function<bool(uint64_t)>& givesUp) const;
   void serve();
   void participate(Entries::iterator entry, Lock& lock);
   void complete(Entries::iterator entry, Lock& lock);
@@ -99,6 +113,9 @@ class ThreadPool {
   bool startThread();
   void resetAfterFork();
 
+  /// A thread would inherit that of the one that starts it, which the program may have pinned
+  /// since.
+  std::optional<Affinity> affinity_ = affinityOfThread();
   uint32_t cores_;
   uint32_t threads_;
   uint32_t libraryThreads_;
@@ -112,10 +129,12 @@ class ThreadPool {
   uint32_t spinning_ = 0;
   uint32_t waking_ = 0;
   uint32_t lingering_ = 0;  // host threads
+  uint32_t calls_ = 0;
+  Call published_;
 
-  // Spinning threads read these without the lock.
-  alignas(64) std::atomic<uint64_t> changes_{1};  // counts jobs added and done
-  std::atomic<uint64_t> wantedSince_;  // changes_ when a thread came to be wanted; 0 if none is
+  // Spinning threads read these without the lock: the first seldom, and the second all the time.
+  std::atomic<uint64_t> changes_{1};  // counts jobs added and done
+  alignas(128) std::atomic<Call> call_;
 };
 
 }  // namespace anywarp::host

@@ -30,3 +30,23 @@ define internal float @identity(float %x) {
   %deferred = call float @llvm.canonicalize.f32(float %product)
   ret float %deferred
 }
+
+; A shuffle only moves what has been flushed.
+; CHECK-LABEL: @moved(
+; CHECK: ret <2 x float> %swapped
+define internal <2 x float> @moved(<2 x float> %x, <2 x float> %y) {
+  %sum = fadd <2 x float> %x, %y
+  %frozen = freeze <2 x float> %sum
+  %swapped = shufflevector <2 x float> %frozen, <2 x float> poison, <2 x i32> <i32 1, i32 0>
+  %deferred = call <2 x float> @llvm.canonicalize.v2f32(<2 x float> %swapped)
+  ret <2 x float> %deferred
+}
+
+; Its only user flushes its operands.
+; CHECK-LABEL: @used(
+; CHECK: fmul float %x, %y
+define internal float @used(float %x, float %y) {
+  %deferred = call float @llvm.canonicalize.f32(float %x)
+  %product = fmul float %deferred, %y
+  ret float %product
+}

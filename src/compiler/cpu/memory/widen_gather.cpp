@@ -1,7 +1,7 @@
 // Loads and stores at addresses that follow no pattern.
 #include "compiler/cpu/block_context.h"
 #include "compiler/cpu/memory/widen_quads.h"
-#include "compiler/cpu/vectorize/widen.h"
+#include "compiler/cpu/memory/widen_runs.h"
 
 namespace anywarp::compiler {
 namespace {
@@ -123,6 +123,24 @@ void storeEachLane(WarpBuilder& warp, Value* stored, const LanePlace& place, llv
   });
 }
 
+void scatterAnywhere(WarpBuilder& warp, Value* stored, const LanePlace& place,
+                     llvm::Align alignment) {
+  if (warp.target.hasScatter() && stored->getType()->getScalarSizeInBits() >= 32) {
+    warp.ir.CreateMaskedScatter(stored, lanePointers(warp, place), alignment, warp.mask);
+    return;
+  }
+  const Shape& shape = warp.values.shape(place.root);
+  if (!warp.allLanesActive() || shape.isVarying() || shape.wrap || !warp.mayUnroll(1)) {
+    storeEachLane(warp, stored, place, alignment);
+    return;
+  }
+  warp.countUnrolled();
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    warp.ir.CreateAlignedStore(warp.ir.CreateExtractElement(stored, lane),
+                               pointerOfLane(warp, place, lane), alignment);
+  }
+}
+
 }  // namespace
 
 Value* hostPointer(llvm::IRBuilderBase& ir, Value* address, unsigned space) {
@@ -160,29 +178,18 @@ Value* gather(WarpBuilder& warp, llvm::Type* element, const LanePlace& place,
   if (Value* loaded = loadByQuads(warp, element, place)) {
     return loaded;
   }
-  if (bytes >= 4) {
-    return maskedGather(warp, warpType(element), lanePointers(warp, place), alignment);
-  }
-  return alignment >= bytes || place.space == kSharedSpace
-             ? gatherFromWords(warp, element, place)
-             : loadEachLane(warp, element, place, alignment);
+  return loadRunOr(warp, element, place, [&] {
+    if (bytes >= 4) {
+      return maskedGather(warp, warpType(element), lanePointers(warp, place), alignment);
+    }
+    return alignment >= bytes || place.space == kSharedSpace
+               ? gatherFromWords(warp, element, place)
+               : loadEachLane(warp, element, place, alignment);
+  });
 }
 
 void scatter(WarpBuilder& warp, Value* stored, const LanePlace& place, llvm::Align alignment) {
-  if (warp.target.hasScatter() && stored->getType()->getScalarSizeInBits() >= 32) {
-    warp.ir.CreateMaskedScatter(stored, lanePointers(warp, place), alignment, warp.mask);
-    return;
-  }
-  const Shape& shape = warp.values.shape(place.root);
-  if (!warp.allLanesActive() || shape.isVarying() || shape.wrap || !warp.mayUnroll(1)) {
-    storeEachLane(warp, stored, place, alignment);
-    return;
-  }
-  warp.countUnrolled();
-  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-    warp.ir.CreateAlignedStore(warp.ir.CreateExtractElement(stored, lane),
-                               pointerOfLane(warp, place, lane), alignment);
-  }
+  storeRunOr(warp, stored, place, [&] { scatterAnywhere(warp, stored, place, alignment); });
 }
 
 Value* accessScattered(WarpBuilder& warp, llvm::Instruction& access, const LanePlace& place) {

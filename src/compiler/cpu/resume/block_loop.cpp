@@ -56,10 +56,12 @@ llvm::Function* createEntry(const ResumableKernel& kernel, llvm::Type* result,
 /// from one point's loop to the next. Otherwise they are noted in tables, and a dispatcher picks.
 class BlockLoops {
  public:
-  BlockLoops(const Pipeline& pipeline, const ResumableKernel& kernel, unsigned vectorBytes)
+  BlockLoops(const Pipeline& pipeline, const ResumableKernel& kernel, unsigned vectorBytes,
+             uint32_t unrolledWarps)
       : pipeline_(pipeline),
         kernel_(kernel),
         vectorBytes_(vectorBytes),
+        unrolledWarps_(unrolledWarps),
         ir_(kernel.step->getContext()),
         entry_(createEntry(kernel, ir_.getVoidTy(), ir_.getPtrTy())) {}
 
@@ -71,7 +73,9 @@ class BlockLoops {
     }
     dispatcher_ = newBlock("dispatcher");
     done_ = newBlock("done");
-    Value* threads = loadBlockField(ir_, ir_.getInt32Ty(), offsetof(cpu::Block, threadCount));
+    Value* threads = unrolledWarps_ != 0
+                         ? word(unrolledWarps_ * kWarpSize)
+                         : loadBlockField(ir_, ir_.getInt32Ty(), offsetof(cpu::Block, threadCount));
     Value* lastWarp = ir_.CreateUDiv(ir_.CreateSub(threads, word(1)), word(kWarpSize));
     Value* all = ir_.CreateSub(ir_.CreateShl(word(2), lastWarp), word(1));
     ir_.CreateStore(all, live_);
@@ -158,19 +162,11 @@ class BlockLoops {
     for (const uint32_t successor : successors) {
       ir_.CreateStore(word(0), arrived_[successor]);
     }
-    BasicBlock* finished = newBlock("finished");
-    BasicBlock* alone = newBlock("warp");
-    BasicBlock* next = alone;
-    if (const auto fast = makeOptimisticStep(pipeline_, *kernel_.step, point, vectorBytes_)) {
-      next = runOptimistically(point, *fast, alone, finished);
+    if (unrolledWarps_ != 0) {
+      runEachWarp(point);
+    } else {
+      loopOverWarps(point);
     }
-    ir_.CreateBr(next);
-    ir_.SetInsertPoint(alone);
-    const auto [destination, rest] = callStep(point, *kernel_.step, 1);
-    noteArrival(point, destination, rest);
-    ir_.CreateCondBr(ir_.CreateIsNull(rest), finished, alone);
-
-    ir_.SetInsertPoint(finished);
     if (!successors.empty()) {
       // The loop does not note the last successor: it gets the warps that went nowhere else.
       for (const uint32_t successor : successors.drop_back()) {
@@ -180,6 +176,36 @@ class BlockLoops {
     }
     passCommonValuesOn();
     leavePoint(successors);
+  }
+
+  void loopOverWarps(uint32_t point) {
+    BasicBlock* finished = newBlock("finished");
+    BasicBlock* alone = newBlock("warp");
+    BasicBlock* next = alone;
+    if (const auto fast = makeOptimisticStep(pipeline_, *kernel_.step, point, vectorBytes_)) {
+      next = runOptimistically(point, *fast, alone, finished);
+    }
+    ir_.CreateBr(next);
+    ir_.SetInsertPoint(alone);
+    const auto [destination, rest] = stepFirstWarps(point, *kernel_.step, 1);
+    noteArrival(point, destination, rest);
+    ir_.CreateCondBr(ir_.CreateIsNull(rest), finished, alone);
+
+    ir_.SetInsertPoint(finished);
+  }
+
+  void runEachWarp(uint32_t point) {
+    for (uint32_t warp = 0; warp < unrolledWarps_; ++warp) {
+      BasicBlock* runs = newBlock("warp");
+      BasicBlock* next = newBlock("next");
+      Value* running = load(running_);
+      ir_.CreateCondBr(ir_.CreateIsNull(ir_.CreateAnd(running, 1U << warp)), next, runs);
+      ir_.SetInsertPoint(runs);
+      noteArrival(point, callStep(point, *kernel_.step, {word(warp)}),
+                  ir_.CreateXor(running, 1U << warp));
+      ir_.CreateBr(next);
+      ir_.SetInsertPoint(next);
+    }
   }
 
   /// Returns the start of a loop that goes on to `alone` with the warps that it cannot take.
@@ -193,7 +219,7 @@ class BlockLoops {
     Value* count = ir_.CreateUnaryIntrinsic(llvm::Intrinsic::ctpop, load(running_));
     ir_.CreateCondBr(ir_.CreateICmpUGE(count, word(fast.warps)), attempt, alone);
     ir_.SetInsertPoint(attempt);
-    const auto [destination, rest] = callStep(point, *fast.step, fast.warps);
+    const auto [destination, rest] = stepFirstWarps(point, *fast.step, fast.warps);
     ir_.CreateCondBr(ir_.CreateICmpEQ(destination, word(kAssumptionFailed)), alone, agreed);
     ir_.SetInsertPoint(agreed);
     noteArrival(point, destination, rest);
@@ -202,25 +228,29 @@ class BlockLoops {
   }
 
   /// Runs the first `count` running warps. Returns where they stop, and the other warps.
-  std::pair<Value*, Value*> callStep(uint32_t point, llvm::Function& step, unsigned count) {
+  std::pair<Value*, Value*> stepFirstWarps(uint32_t point, llvm::Function& step, unsigned count) {
+    llvm::SmallVector<Value*> warps;
+    Value* rest = load(running_);
+    while (warps.size() < count) {
+      warps.push_back(ir_.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, rest, ir_.getTrue()));
+      rest = ir_.CreateAnd(rest, ir_.CreateSub(rest, word(1)));
+    }
+    return {callStep(point, step, warps), rest};
+  }
+
+  Value* callStep(uint32_t point, llvm::Function& step, llvm::ArrayRef<Value*> warps) {
     llvm::SmallVector<Value*> arguments{
         entry_->getArg(kBlockArgument), nullptr, nullptr, word(point), commonIn_, commonOut_};
-    Value* rest = load(running_);
-    for (unsigned i = 0; i < count; ++i) {
-      Value* warp = ir_.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, rest, ir_.getTrue());
-      rest = ir_.CreateAnd(rest, ir_.CreateSub(rest, word(1)));
-      if (i == 0) {
-        arguments[kFrameArgument] = frameOf(warp, count);
-        arguments[kWarpArgument] = warp;
-      } else {
-        arguments.append({frameOf(warp, count), warp});
-      }
+    arguments[kFrameArgument] = frameOf(warps[0], warps.size());
+    arguments[kWarpArgument] = warps[0];
+    for (Value* warp : warps.drop_front()) {
+      arguments.append({frameOf(warp, warps.size()), warp});
     }
     for (llvm::Type* unused : step.getFunctionType()->params().drop_front(arguments.size())) {
       arguments.push_back(llvm::PoisonValue::get(unused));
     }
     calls_.push_back(ir_.CreateCall(&step, arguments));
-    return {calls_.back(), rest};
+    return calls_.back();
   }
 
   void noteArrival(uint32_t point, Value* destination, Value* rest) {
@@ -312,6 +342,7 @@ class BlockLoops {
   const Pipeline& pipeline_;
   const ResumableKernel& kernel_;
   unsigned vectorBytes_;
+  uint32_t unrolledWarps_;
   llvm::IRBuilder<> ir_;
   llvm::Function* entry_;
   llvm::SmallVector<BasicBlock*> starts_;
@@ -382,8 +413,8 @@ llvm::Function* makeWarpEntry(const ResumableKernel& kernel) {
 }
 
 llvm::Function* makeBlockEntry(const Pipeline& pipeline, const ResumableKernel& kernel,
-                               unsigned vectorBytes) {
-  return BlockLoops(pipeline, kernel, vectorBytes).build();
+                               unsigned vectorBytes, uint32_t unrolledWarps) {
+  return BlockLoops(pipeline, kernel, vectorBytes, unrolledWarps).build();
 }
 
 }  // namespace anywarp::compiler

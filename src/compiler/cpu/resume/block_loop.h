@@ -20,7 +20,10 @@ llvm::Function* makeWarpEntry(const ResumableKernel& kernel);
 ///
 /// It assumes that warps wait for each other only at barriers, as each runs to its next one alone.
 /// They may exit early, bail out, or wait at different instructions.
+///
+/// `unrolledWarps`, unless 0, is how many warps every block has. Each then gets a copy of the code,
+/// in which its index is a constant.
 llvm::Function* makeBlockEntry(const Pipeline& pipeline, const ResumableKernel& kernel,
-                               unsigned vectorBytes);
+                               unsigned vectorBytes, uint32_t unrolledWarps);
 
 }  // namespace anywarp::compiler

@@ -45,18 +45,6 @@ llvm::Function* extractRegion(llvm::Function& step, uint32_t point) {
   return region;
 }
 
-/// For a load at a constant offset in the Block, that offset.
-std::optional<uint64_t> blockFieldOf(const Value& value) {
-  const auto* load = llvm::dyn_cast<llvm::LoadInst>(&value);
-  llvm::APInt offset(64, 0);
-  if (load == nullptr ||
-      load->getPointerOperand()->stripAndAccumulateInBoundsConstantOffsets(
-          load->getDataLayout(), offset) != load->getFunction()->getArg(kBlockArgument)) {
-    return std::nullopt;
-  }
-  return offset.getZExtValue();
-}
-
 bool isParameter(const Value& value) {
   const auto* load = llvm::dyn_cast<llvm::LoadInst>(&value);
   return load != nullptr &&

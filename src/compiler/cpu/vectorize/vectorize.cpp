@@ -4,6 +4,7 @@
 
 #include "compiler/cpu/block_context.h"
 #include "compiler/cpu/resume/widen_waits.h"
+#include "compiler/cpu/tune/loop_over_blocks.h"
 #include "compiler/cpu/vectorize/widen.h"
 #include "compiler/ir/validate.h"
 #include "compiler/passes/trace_locals.h"
@@ -38,6 +39,7 @@ class Vectorizer {
     }
     if (isKernel()) {
       waits_.start(*options_.bailouts);
+      markEarlyLoads(original_);
     }
     enterFunction();
     for (unsigned index = 0; index < order_.size(); ++index) {
@@ -146,11 +148,20 @@ class Vectorizer {
          llvm::make_range(block.getFirstNonPHIIt(), block.getTerminator()->getIterator())) {
       warp_.releaseScratch();
       if (const AccessGroup* group = leaders.lookup(&instruction)) {
-        widenAccesses(warp_, *group);
+        widenGroup(*group);
       } else if (!llvm::isa<llvm::LoadInst, llvm::StoreInst>(instruction)) {
         widen(instruction);
       }
     }
+  }
+
+  void widenGroup(const AccessGroup& group) {
+    const unsigned kind = earlyLoadMetadata(ir_.getContext());
+    if (llvm::all_of(group.members, [&](const auto* each) { return each->hasMetadata(kind); })) {
+      ir_.CollectMetadataToCopy(group.leader(), kind);
+    }
+    widenAccesses(warp_, group);
+    ir_.CollectMetadataToCopy(group.leader()->getParent()->getTerminator(), kind);  // it has none
   }
 
   void widen(Instruction& instruction) {

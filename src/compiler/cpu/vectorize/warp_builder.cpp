@@ -8,6 +8,7 @@ using llvm::Value;
 
 /// Each costs as much compile time as a hundred other instructions.
 constexpr unsigned kMostUnrolledOperations = 32;
+constexpr unsigned kMostRunTests = 64;
 
 Value* resize(llvm::IRBuilderBase& ir, Value* value, llvm::Type* type) {
   return value->getType() == type ? value : ir.CreateZExtOrTrunc(value, type);
@@ -74,12 +75,13 @@ void WarpBuilder::exitKernel() {
 }
 
 WarpBuilder::Results WarpBuilder::branch(Value* condition, llvm::function_ref<Results()> usual,
-                                         llvm::function_ref<Results()> rare) {
+                                         llvm::function_ref<Results()> rare, Odds odds) {
   BasicBlock* after = newBlock("merge");
   BasicBlock* rareBlock = newBlock("rare");
   BasicBlock* usualBlock = newBlock("usual");
-  ir.CreateCondBr(ir.CreateFreeze(condition), usualBlock, rareBlock,
-                  llvm::MDBuilder(ir.getContext()).createLikelyBranchWeights());
+  ir.CreateCondBr(
+      ir.CreateFreeze(condition), usualBlock, rareBlock,
+      odds == Odds::Long ? llvm::MDBuilder(ir.getContext()).createLikelyBranchWeights() : nullptr);
   Results merged;
   for (const auto& [block, arm] : {std::pair(usualBlock, usual), std::pair(rareBlock, rare)}) {
     ir.SetInsertPoint(block);
@@ -168,6 +170,8 @@ Value* WarpBuilder::forEachKey(Value* keys, llvm::function_ref<Value*(Value*, Va
 bool WarpBuilder::mayUnroll(unsigned operations) const {
   return unrolled_ + operations <= kMostUnrolledOperations;
 }
+
+bool WarpBuilder::takeRunTest() { return ++runTests_ <= kMostRunTests; }
 
 Value* WarpBuilder::scratch() {
   if (scratchInUse_ == scratch_.size()) {

@@ -8,6 +8,8 @@ namespace anywarp::compiler {
 
 inline constexpr llvm::Align kScratchAlignment = llvm::Align::Constant<64>();
 
+enum class Odds : uint8_t { Long, Even };
+
 /// Writes warp code: what the widening of every kind of instruction needs.
 ///
 /// Code only ever runs with at least one active lane, so a scalar load or division that stands for
@@ -44,7 +46,7 @@ class WarpBuilder {
 
   /// Runs `usual` if the condition holds, and otherwise `rare`, and merges what they return.
   Results branch(llvm::Value* condition, llvm::function_ref<Results()> usual,
-                 llvm::function_ref<Results()> rare);
+                 llvm::function_ref<Results()> rare, Odds odds = Odds::Long);
 
   /// Runs `body` for each active lane in turn, on that lane's elements of `inputs`. Returns vectors
   /// of what it returned.
@@ -59,6 +61,8 @@ class WarpBuilder {
   /// Whether the function has room for so many more operations written out for each lane.
   bool mayUnroll(unsigned operations) const;
   void countUnrolled() { ++unrolled_; }
+  /// Whether it has room for one more test of widen_runs.h, which is then counted.
+  bool takeRunTest();
 
   /// Room for one vector on the stack. The next instruction's code reuses it.
   llvm::Value* scratch();
@@ -70,6 +74,7 @@ class WarpBuilder {
   llvm::SmallVector<llvm::AllocaInst*> scratch_;
   unsigned scratchInUse_ = 0;
   unsigned unrolled_ = 0;
+  unsigned runTests_ = 0;
 };
 
 }  // namespace anywarp::compiler

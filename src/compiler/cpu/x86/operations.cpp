@@ -1,5 +1,6 @@
 #include "compiler/cpu/x86/operations.h"
 
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IntrinsicsX86.h>
 
 #include <numbers>
@@ -97,10 +98,16 @@ Value* signedByteProduct(Builder& ir, Operands in) {
         size == 64 ? x86::x86_avx512_pmaddubs_w_512 : x86::x86_avx2_pmadd_ub_sw,
         {ir.CreateAnd(ir.CreateBitCast(in[0], bytes), part), ir.CreateBitCast(in[1], bytes)});
   };
-  Value* negative = ir.CreateSub(pairs(0x80), pairs(0x7F));
-  return ir.CreateSub(
-      in[2], ir.CreateIntrinsic(size == 64 ? x86::x86_avx512_pmaddw_d_512 : x86::x86_avx2_pmadd_wd,
-                                {negative, llvm::ConstantInt::get(negative->getType(), 1)}));
+  const auto sumOf = [&](Value* halves) {
+    return ir.CreateIntrinsic(size == 64 ? x86::x86_avx512_pmaddw_d_512 : x86::x86_avx2_pmadd_wd,
+                              {halves, llvm::ConstantInt::get(halves->getType(), 1)});
+  };
+  // As with quantized weights of four bits.
+  if (llvm::MaskedValueIsZero(in[0], llvm::APInt(32, 0x80808080),
+                              ir.GetInsertBlock()->getDataLayout())) {
+    return ir.CreateAdd(in[2], sumOf(pairs(0x7F)));
+  }
+  return ir.CreateSub(in[2], sumOf(ir.CreateSub(pairs(0x80), pairs(0x7F))));
 }
 
 /// For the other kinds: the even bytes as 16-bit numbers, and then the odd ones.

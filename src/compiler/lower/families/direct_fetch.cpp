@@ -30,30 +30,60 @@ DirectFetch::DirectFetch(Expr texture, const TextureAccess& access, std::optiona
   const std::array pitches{(channelBytes_ * channels_).resized(64),
                            levelField(offsetof(TextureLevel, rowPitch), 64),
                            levelField(offsetof(TextureLevel, slicePitch), 64)};
-  address_ = levelField(offsetof(TextureLevel, address), 64);
   for (size_t axis = 0; axis < coordinates.size(); ++axis) {
-    const Expr index = indexOf(coordinates[axis], sizes[axis], access.integerCoordinates);
-    address_ = address_ + index.resized(64) * pitches[axis];
+    steps_.push_back({indexOf(coordinates[axis], sizes[axis], access.integerCoordinates),
+                      sizes[axis], pitches[axis]});
   }
   if (layer) {
-    address_ = address_ + indexOf(*layer, sizes[2], true).resized(64) * pitches[2];
+    steps_.push_back({indexOf(*layer, sizes[2], true), sizes[2], pitches[2]});
   }
 }
 
+Expr DirectFetch::offset(unsigned width) const {
+  Expr sum = integer(channels_.builder(), width, 0);
+  for (const Step& step : steps_) {
+    sum = sum + step.index.resized(width) * step.pitch.resized(width);
+  }
+  return sum;
+}
+
+Expr DirectFetch::absentChannel(uint32_t channel) const {
+  const Expr integral = hasKind(ChannelKind::Unsigned) | hasKind(ChannelKind::Signed);
+  return channel == 3 ? select(integral, channels_.like(1), std::bit_cast<uint32_t>(1.0F))
+                      : channels_.like(0);
+}
+
+Expr DirectFetch::hasNearWords() const {
+  const Step& outermost = steps_.back();
+  return (channelBytes_ == 4) & below(outermost.size.resized(64) * outermost.pitch, INT32_MAX);
+}
+
+Exprs DirectFetch::readNearWords() const {
+  const Expr start = levelField(offsetof(TextureLevel, address), 64);
+  const Expr fromStart = offset(32).resized(64, true);
+  Exprs texel;
+  for (uint32_t channel = 0; channel < 4; ++channel) {
+    const Expr present = channels_ > channel;
+    const Expr first = start + select(present, start.like(4 * channel), 0);
+    texel.push_back(select(present, readOnly(Address(first + fromStart, kGlobalSpace).load(32)),
+                           absentChannel(channel)));
+  }
+  return texel;
+}
+
 Exprs DirectFetch::read() const {
+  const Expr address = levelField(offsetof(TextureLevel, address), 64) + offset(64);
   const Expr mask = channelBytes_.like(~0U) >> ((32 - 8 * channelBytes_) & 31);
   const Expr normalized = hasKind(ChannelKind::UnsignedNormalized) & (channelBytes_ != 4);
-  const Expr integral = hasKind(ChannelKind::Unsigned) | hasKind(ChannelKind::Signed);
-  const Expr one = select(integral, mask.like(1), std::bit_cast<uint32_t>(1.0F));
   Exprs texel;
   for (uint32_t channel = 0; channel < 4; ++channel) {
     // A channel is cut from the aligned word that holds it.
     const Expr present = channels_ > channel;
-    const Expr place = address_ + select(present, channelBytes_ * channel, 0).resized(64);
+    const Expr place = address + select(present, channelBytes_ * channel, 0).resized(64);
     const Expr word = readOnly(Address(place & ~uint64_t{3}, kGlobalSpace).load(32));
     const Expr bits = word >> (place.resized(32) & 3) * 8 & mask;
     const Expr value = select(normalized, (toFloat(bits) / toFloat(mask)).bits(), bits);
-    texel.push_back(select(present, value, channel == 3 ? one : one.like(0)));
+    texel.push_back(select(present, value, absentChannel(channel)));
   }
   return texel;
 }

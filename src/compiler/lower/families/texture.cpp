@@ -184,17 +184,21 @@ void lowerFetch(Site& site, TextureAccess access) {
     return;
   }
   const DirectFetch direct(place.object, access, place.layer, place.coordinates);
-  emitIf(direct.applies(), [&] { writeTexel(site, direct.read(), type); });
+  const Expr isVector = callOperation(kInlinesFilters, {place.object}, [](const Exprs& in) {
+    return integer(in[0].builder(), 1, 0);
+  });
+  emitIf(direct.applies(), [&] {
+    const Expr byWords = isVector & direct.hasNearWords();
+    emitIf(byWords, [&] { writeTexel(site, direct.readNearWords(), type); });
+    emitIf(~byWords, [&] { writeTexel(site, direct.read(), type); });
+  });
   emitIf(~direct.applies(), [&] {
     if (access.integerCoordinates) {
       throughDevice();
       return;
     }
     const DirectFilter filter(place.object, place.layer, place.coordinates);
-    const Expr filters =
-        callOperation(kInlinesFilters, {place.object},
-                      [](const Exprs& in) { return integer(in[0].builder(), 1, 0); }) &
-        filter.applies();
+    const Expr filters = isVector & filter.applies();
     emitIf(filters, [&] {
       emitIf(filter.hasWideChannels(), [&] { writeTexel(site, filter.read(true), type); });
       emitIf(~filter.hasWideChannels(), [&] { writeTexel(site, filter.read(false), type); });

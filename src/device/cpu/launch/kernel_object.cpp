@@ -79,6 +79,17 @@ void* loadFromMemory(const std::string& code, const std::string& name) {
 
 }  // namespace
 
+const CpuKernel* CpuKernel::specializationFor(const LaunchView& launch) const {
+  const CpuKernel* best = this;
+  for (const auto& each : std::span(specializations).first(specializationCount)) {
+    if (each->assumed.parameters.size() >= best->assumed.parameters.size() &&
+        each->assumed.describes(launch)) {
+      best = each.get();
+    }
+  }
+  return best != this ? best : nullptr;
+}
+
 std::shared_ptr<const CpuKernel> loadKernelObject(const CompiledKernel& compiled,
                                                   std::string name) {
   // Profilers can read symbols only from a real file. It may be gone, or on a noexec mount.
@@ -105,6 +116,19 @@ std::shared_ptr<const CpuKernel> loadKernelObject(const CompiledKernel& compiled
         draft->replacement = loadKernelObject(finished, draft->name);
         draft->isReplaced = true;
         logLine(LogLevel::Info, "kernel {}: its final code has replaced its draft", draft->name);
+      }
+    });
+  }
+  kernel->assumed = compiled.assumed;
+  kernel->specializer = compiled.specializer;
+  if (kernel->specializer) {
+    kernel->specializer->whenSpecialized([known = std::weak_ptr(kernel)](const auto& special) {
+      if (const std::shared_ptr<CpuKernel> general = known.lock()) {
+        general->specializations.at(general->specializationCount) =
+            loadKernelObject(special, general->name);
+        ++general->specializationCount;
+        logLine(LogLevel::Info, "kernel {}: it is specialized for {} of its parameters",
+                general->name, special.assumed.parameters.size());
       }
     });
   }

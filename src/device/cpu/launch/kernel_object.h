@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "device/cpu/launch/code_trial.h"
 #include "device/device.h"
 #include "protocol/checks.h"
 #include "protocol/cpu_abi.h"
@@ -15,6 +16,8 @@ struct CpuKernel : Kernel {
   uint32_t staticSharedBytes = 0;
   std::optional<CheckTable> checks;
   mutable std::atomic_flag hasBailedOut;
+  /// The most that a block has taken lately, or 0 if none has run.
+  mutable std::atomic<uint64_t> blockNanoseconds = 0;
 
   /// A draft's final code takes over between blocks.
   const CpuKernel& best() const { return isReplaced ? *replacement : *this; }
@@ -22,6 +25,16 @@ struct CpuKernel : Kernel {
   std::shared_ptr<Draft> draft;
   std::shared_ptr<const CpuKernel> replacement;
   std::atomic<bool> isReplaced = false;
+
+  /// Of those that serve the launch, the one that assumes most. Null if there is none.
+  const CpuKernel* specializationFor(const LaunchView& launch) const;
+
+  KnownLaunch assumed;  // by a specialization
+  mutable CodeTrial trial;
+  std::shared_ptr<Specializer> specializer;
+  /// Launches read these without a lock, so the count rises only once its last one is set.
+  std::array<std::shared_ptr<const CpuKernel>, Specializer::kMostSpecializations> specializations;
+  std::atomic<uint32_t> specializationCount = 0;
 };
 
 /// Maps the kernel's shared object with the system's loader, which tells debuggers about it.

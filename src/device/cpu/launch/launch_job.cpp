@@ -33,6 +33,11 @@ constexpr uint64_t kRoundsBeforeOvertaking = 100'000;
 /// More than any GPU holds at once, so no program can count on it.
 constexpr uint32_t kMostResidentBlocks = 8192;
 
+constexpr uint64_t kFewestBlocksApart = 64;
+
+/// Between calls, a thread sees whether another has faulted.
+constexpr uint32_t kMostBlocksInCall = 128;
+
 constexpr Callbacks kCallbacks{
     .service = serveKernel,
     .trap = trapKernel,
@@ -47,19 +52,44 @@ constexpr Callbacks kCallbacks{
     .resumePoint = FiberWarp::resumePoint,
 };
 
-host::Job::Sharing sharingOf(const Launch& launch) {
+const CpuKernel& generalCodeOf(const Launch& launch) {
+  return static_cast<const CpuKernel&>(*launch.kernel);
+}
+
+LaunchView viewOf(const Dim3& block, std::span<const std::byte> parameters) {
+  return {{block.x, block.y, block.z}, parameters};
+}
+
+host::Job::Sharing sharingOf(const Launch& launch, const KernelDescriptor& kernel) {
   using Sharing = host::Job::Sharing;
-  const KernelDescriptor& kernel = static_cast<const CpuKernel&>(*launch.kernel).descriptor;
   if ((kernel.ordered | kernel.polls) == 0) {
     return Sharing::AnyOrder;
   }
-  return settings().deterministic ? Sharing::None : Sharing::InOrder;
+  if (settings().deterministic) {
+    return Sharing::None;
+  }
+  // Neighbouring blocks would fight over the lines of their atomics. A small grid may be printing.
+  return kernel.polls == 0 && launch.grid.count() >= kFewestBlocksApart ? Sharing::AnyOrder
+                                                                        : Sharing::InOrder;
 }
 
 /// A kernel that steps through its own warps cannot wait for other blocks or reach their memory.
-uint32_t blocksThatRunTogether(const Launch& launch) {
-  const KernelDescriptor& kernel = static_cast<const CpuKernel&>(*launch.kernel).descriptor;
+uint32_t blocksThatRunTogether(const Launch& launch, const KernelDescriptor& kernel) {
   return launch.cluster && kernel.form != KernelForm::Block ? launch.cluster->count() : 1;
+}
+
+bool seemsBrief(const Launch& launch, const CpuKernel& code) {
+  const uint64_t each = code.blockNanoseconds.load(std::memory_order_relaxed);
+  return code.descriptor.polls == 0 && each != 0 &&
+         launch.grid.count() <= host::Job::kBriefNanoseconds / each;
+}
+
+/// A slow launch is forgotten little by little, so that slow and quick ones may take turns.
+void noteTime(const Launch& launch, const CpuKernel& code, uint64_t nanoseconds) {
+  const uint64_t earlier = code.blockNanoseconds.load(std::memory_order_relaxed);
+  code.blockNanoseconds.store(
+      std::max(nanoseconds / launch.grid.count() + 1, earlier - earlier / 4),
+      std::memory_order_relaxed);
 }
 
 class InDraft {
@@ -76,17 +106,27 @@ class InDraft {
 /// Its items are what must run together: blocks, or clusters.
 class LaunchJob : public host::Job {
  public:
-  LaunchJob(Launch launch, std::shared_ptr<host::StickyFault> fault)
-      : Job(launch.grid.count() / blocksThatRunTogether(launch), std::move(fault),
-            sharingOf(launch)),
+  LaunchJob(Launch launch, const CpuKernel& code, CodeTrial* trial,
+            std::shared_ptr<host::StickyFault> fault)
+      : Job(launch.grid.count() / blocksThatRunTogether(launch, code.descriptor), std::move(fault),
+            sharingOf(launch, code.descriptor), seemsBrief(launch, code)),
         launch_(std::move(launch)),
-        kernel_(static_cast<const CpuKernel&>(*launch_.kernel)),
-        together_(blocksThatRunTogether(launch_)),
+        kernel_(code),
+        trial_(trial),
+        specializer_(generalCodeOf(launch_).specializer.get()),
+        together_(blocksThatRunTogether(launch_, code.descriptor)),
         grid_(launch_) {
     alignParameters();
   }
 
   std::vector<std::unique_ptr<host::Job>> takeSuccessors() override {
+    noteTime(launch_, kernel_, nanoseconds_);
+    if (trial_ != nullptr) {
+      trial_->note(!kernel_.assumed.isEmpty(), 1.0 * nanoseconds_ / launch_.grid.count());
+    }
+    if (specializer_ != nullptr) {
+      specializer_->afterLaunch(viewOf(launch_.block, parameters_), nanoseconds_);
+    }
     std::vector<std::unique_ptr<host::Job>> children;
     for (Command& command : grid_.runtime.takeWork()) {
       if (auto* launch = std::get_if<Launch>(&command)) {
@@ -133,6 +173,7 @@ class LaunchJob : public host::Job {
 
   void run(host::Worker& worker) override {
     const host::Worker::Session session(worker);
+    const uint64_t start = host::monotonicNanoseconds();
     if (kernel_.descriptor.flushes != 0) {
       host::flushSubnormals();
     }
@@ -143,6 +184,7 @@ class LaunchJob : public host::Job {
     if (!kernel_.draft || kernel_.isReplaced) {
       runWith(kernel_.best(), worker);
     }
+    nanoseconds_ += host::monotonicNanoseconds() - start;
   }
 
   /// Until the grid is done, or there is better code.
@@ -229,15 +271,21 @@ class LaunchJob : public host::Job {
   ANYWARP_KERNEL_FRAME static void runWholeBlocks(void* argument) {
     auto& [job, code, block] = *static_cast<Sweep*>(argument);
     const auto entry = reinterpret_cast<BlockEntry>(code.descriptor.entry);
+    const uint64_t most = code.descriptor.runsSeveral != 0 ? kMostBlocksInCall : 1;
     for (Items run; !code.isReplaced && (run = job.claimBlocks(code));) {
       block.index = coordinatesOf(run.begin, block.gridSize);
-      for (uint64_t left = run.end - run.begin; left > 0 && !job.cancelled(); --left) {
+      for (uint64_t left = run.end - run.begin; left > 0 && !job.cancelled();) {
+        const uint64_t count = std::min<uint64_t>({left, most, block.gridSize[0] - block.index[0]});
+        block.runEnd = block.index[0] + count;
         entry(&block);
         while (block.fiberWarps != 0) {
           FiberWarps::awaitFibers(&block);
         }
-        for (int axis = 0; ++block.index[axis] == block.gridSize[axis] && axis < 2; ++axis) {
+        left -= count;
+        block.index[0] = block.runEnd;
+        for (int axis = 0; axis < 2 && block.index[axis] == block.gridSize[axis]; ++axis) {
           block.index[axis] = 0;
+          ++block.index[axis + 1];
         }
       }
     }
@@ -327,6 +375,9 @@ class LaunchJob : public host::Job {
 
   Launch launch_;
   const CpuKernel& kernel_;
+  CodeTrial* trial_;
+  Specializer* specializer_;
+  std::atomic<uint64_t> nanoseconds_ = 0;
   uint32_t together_;
   std::span<const std::byte> parameters_;
   GridState grid_;
@@ -335,7 +386,18 @@ class LaunchJob : public host::Job {
 }  // namespace
 
 std::unique_ptr<host::Job> makeLaunchJob(Launch launch, std::shared_ptr<host::StickyFault> fault) {
-  return std::make_unique<LaunchJob>(std::move(launch), std::move(fault));
+  const CpuKernel& general = generalCodeOf(launch);
+  const CpuKernel* special = general.specializationFor(viewOf(launch.block, launch.parameters));
+  const bool isTried = special != nullptr && settings().specializing != Specializing::Always;
+  const bool isTaken = special != nullptr && (!isTried || special->trial.nextIsSpecialized());
+  return std::make_unique<LaunchJob>(std::move(launch), isTaken ? *special : general,
+                                     isTried ? &special->trial : nullptr, std::move(fault));
+}
+
+void announceLaunch(const Launch& launch) {
+  if (Specializer* specializer = generalCodeOf(launch).specializer.get()) {
+    specializer->beforeLaunch(viewOf(launch.block, launch.parameters));
+  }
 }
 
 }  // namespace anywarp::cpu

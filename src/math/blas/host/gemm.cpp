@@ -1,12 +1,11 @@
-// A product that BLAS has goes to it whole. Any other is cut into tiles: a thread widens a tile's
-// panels, multiplies them with BLAS, and finishes the tile.
+// A product is cut into tiles. If BLAS has its form, it takes each as it is. Otherwise a thread
+// widens a tile's panels, multiplies them with BLAS, and finishes the tile.
 #include "math/blas/host/gemm.h"
 
 #include "math/blas/gemm.h"
 #include "math/blas/host/epilogue.h"
 #include "math/host/convert.h"
 #include "math/host/fortran.h"
-#include "support/settings.h"
 
 namespace anywarp::math {
 namespace {
@@ -14,7 +13,10 @@ namespace {
 ANYWARP_ROUTINE(kGemm, gemm);
 ANYWARP_ROUTINE(kThinGemm, gemv);
 
+/// Each tile packs its own copy of its factors. One that has a temporary should stay in the cache.
 constexpr int64_t kTileSide = 512;
+constexpr int64_t kPlainTileSide = 1024;
+constexpr double kLeastSharedProducts = 1 << 16;
 /// The sum of up to 1024 products of bytes is exact in a float.
 constexpr int64_t kPanelDepth = 384;
 
@@ -32,8 +34,8 @@ Type tileTypeOf(Type input) { return input == Type::I8 ? Type::F64 : arithmeticO
 
 /// Near-equal tiles, in a number that the threads share evenly if it is small.
 struct Tiling {
-  Tiling(int64_t rows, int64_t columns, int64_t threads)
-      : down(piecesOf(rows, kTileSide)), across(piecesOf(columns, kTileSide)) {
+  Tiling(int64_t rows, int64_t columns, int64_t threads, int64_t side)
+      : down(piecesOf(rows, side)), across(piecesOf(columns, side)) {
     constexpr int64_t kLeastSide = 64;
     while (down * across < 4 * threads && down * across % threads != 0 &&
            std::max(rows / down, columns / across) >= kLeastSide) {
@@ -93,16 +95,24 @@ HostMatrix multiplyTile(Host& host, const View& a, const View& b, const HostScal
   return tile;
 }
 
-void multiplyInTiles(Host& host, const View& a, const View& b, const HostEpilogue& epilogue) {
-  const Tiling tiling(a.rows(), b.columns(), host.threads());
+/// Calls `visit(host, rows of a, columns of b, top, left)` for each tile.
+void forEachTile(Host& host, const View& a, const View& b, int64_t side, const auto& visit) {
+  const Tiling tiling(a.rows(), b.columns(), host.threads(), side);
   host.forEach(tiling.down * tiling.across, [&](Host& task, int64_t index) {
     const int64_t top = index % tiling.down * tiling.height;
     const int64_t left = index / tiling.down * tiling.width;
-    const View rows = a.block(top, 0, std::min(tiling.height, a.rows() - top), a.columns());
-    const View columns = b.block(0, left, b.rows(), std::min(tiling.width, b.columns() - left));
-    finishTile(task, epilogue, multiplyTile(task, rows, columns, epilogue.scaling, top, left), top,
-               left);
+    visit(task, a.block(top, 0, std::min(tiling.height, a.rows() - top), a.columns()),
+          b.block(0, left, b.rows(), std::min(tiling.width, b.columns() - left)), top, left);
   });
+}
+
+void multiplyInTiles(Host& host, const View& a, const View& b, const HostEpilogue& epilogue) {
+  forEachTile(host, a, b, kTileSide,
+              [&](Host& task, const View& rows, const View& columns, int64_t top, int64_t left) {
+                finishTile(task, epilogue,
+                           multiplyTile(task, rows, columns, epilogue.scaling, top, left), top,
+                           left);
+              });
 }
 
 /// One member of a batch.
@@ -122,8 +132,7 @@ class Product {
                            storedC.type == storedD.type && gemm_.c.op == d.op;
       c = inPlace ? d : read(gemm_.c);
     }
-    // BLAS cannot share a product among threads without its sums depending on their number.
-    if (isPlain(gemm_) && (!settings().deterministic || host_.threads() == 1)) {
+    if (isPlain(gemm_)) {
       if (c.stored.data != nullptr && c.stored.data != d.stored.data) {
         convert(c.stored, d.stored);
       }
@@ -186,6 +195,16 @@ class Product {
 
 void multiply(Host& host, const Number& alpha, const View& a, const View& b, const Number& beta,
               const View& c) {
+  // BLAS's own threads wait for each other, so all stall if the program takes a core from one.
+  if (host.threads() > 1 && 1.0 * c.rows() * c.columns() * a.columns() >= kLeastSharedProducts) {
+    forEachTile(host, a, b, kPlainTileSide,
+                [&](Host& task, const View& rows, const View& columns, int64_t top, int64_t left) {
+                  Host alone = task.alone();
+                  multiply(alone, alpha, rows, columns, beta,
+                           c.block(top, left, rows.rows(), columns.columns()));
+                });
+    return;
+  }
   // GEMM would first pack the matrix, which takes several times as long as reading it once.
   const auto isVector = [](const View& it) {
     return it.columns() == 1 && it.rows() > 0 && !conjugates(it.op);

@@ -11,12 +11,16 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 from statistics import geometric_mean, median
 
-from sides import CLIENTS, Client, Side, SideError
+from finisher import await_finisher, use_own_cache
+from program_sides import CLIENTS, Client, Side, SideError
 
 HOTTEST = 5
+FIRST_RUN_TURNS = 6
+WARM_TURNS = 1
 # A trace counts from the launcher's start, which is known here only roughly.
 TRACE_MARGIN_SECONDS = 0.2
 
@@ -27,7 +31,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of: {', '.join(names)}")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--no-kernels", action="store_true", help="leave the hottest kernels out")
-    parser.add_argument("--anywarp", type=Path, required=True, help=argparse.SUPPRESS)
+    parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--environments", type=Path, required=True, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if unknown := set(arguments.names) - set(names):
@@ -38,10 +42,13 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def race(client: Client, workload: str, sides: list[Side], rounds: int) -> list[list[float]]:
-    """For each round, the seconds of each side. The first turns compile, and do not count."""
+    """For each round, the seconds of each side. The first turns do not count."""
     times = []
-    for index in range(client.warm_turns + rounds):
-        turns = {side: side.turn(workload) for side in sides[:: 1 if index % 2 else -1]}
+    for index in range(WARM_TURNS + rounds):
+        turns = {}
+        for side in sides[:: 1 if index % 2 else -1]:
+            await_finisher()
+            turns[side] = side.turn(workload)
         (_, ours), (_, theirs) = (turns[side] for side in sides)
         bound = client.tolerance * max(map(abs, theirs))
         if len(ours) != len(theirs) or not all(
@@ -49,13 +56,18 @@ def race(client: Client, workload: str, sides: list[Side], rounds: int) -> list[
         ):
             raise SideError(f"the results differ: {ours[:4]} against {theirs[:4]}")
         times.append([turns[side][0] for side in sides])
-    return times[client.warm_turns :]
+    return times[WARM_TURNS:]
 
 
 def compare(client: Client, workloads: list[str], arguments: argparse.Namespace) -> list[str]:
     """Returns the workloads that ran, and agreed."""
     ratios = {}
-    launcher = [arguments.anywarp, "run", "--device", "cpu", "--"]
+    launcher = [arguments.build / "bin/anywarp", "run", "--device", "cpu", "--"]
+    with Side(client, arguments.environments, launcher) as first_run:
+        for workload in workloads:
+            with suppress(SideError):  # it comes again
+                for _ in range(FIRST_RUN_TURNS):
+                    first_run.turn(workload)
     with (
         Side(client, arguments.environments, launcher) as ours,
         Side(client, arguments.environments, []) as theirs,
@@ -83,7 +95,8 @@ def hottest_kernels(
     """From one more turn of each, in a process of its own, as tracing takes time."""
     spans = {}
     with tempfile.NamedTemporaryFile() as trace:
-        launcher = [arguments.anywarp, "run", "--device", "cpu", "--trace", trace.name, "--"]
+        launcher = [arguments.build / "bin/anywarp", "run", "--device", "cpu"]
+        launcher += ["--trace", trace.name, "--"]
         start = time.monotonic()
         with Side(client, arguments.environments, launcher) as side:
             for workload in workloads:
@@ -110,6 +123,7 @@ def short_name(kernel: str) -> str:
 
 def main() -> int:
     arguments = parse_arguments()
+    use_own_cache(arguments.build)
     chosen = {
         client: [
             workload

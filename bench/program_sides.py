@@ -1,4 +1,4 @@
-"""The programs, and the processes that run each on one side. clients/serving.py answers them."""
+"""The programs, and the processes that run each on one side. programs/serving.py answers them."""
 
 import json
 import os
@@ -26,10 +26,9 @@ class Client:
     tolerance: float  # of the largest result
     environment: str  # whose Python runs the script
     cpu_environment: str | None = None
-    warm_turns: int = 2
 
     def install(self) -> None:
-        subprocess.run([HERE.parent.parent / "dev", "install-program", self.name], check=True)
+        subprocess.run([HERE.parent / "dev", "install-program", self.name], check=True)
 
 
 PYTORCH_MODELS = (
@@ -56,7 +55,7 @@ class Side:
         """With no launcher, it is the program's own CPU back end."""
         name = client.environment if launcher else client.cpu_environment or client.environment
         prefix = environments / name
-        script = HERE / f"clients/{client.script}.py"
+        script = HERE / f"programs/{client.script}.py"
         self._command = [*launcher, prefix / "bin/python", "-B", script]
         self._command.append("cuda" if launcher else "cpu")
         # OPENBLAS_CORETYPE and its like would replace the library's own tuning.
@@ -66,7 +65,6 @@ class Side:
             "PATH": f"{prefix / 'bin'}:{os.environ['PATH']}",
             "LLAMA_PREFIX": str(environments / "llama"),
             "GROMACS_PREFIX": str(environments / "gromacs"),
-            "ANYWARP_DRAFTS": "never",  # these are the figures of a second run
         }
         self._process: subprocess.Popen[str] | None = None
 
