@@ -99,9 +99,9 @@ class ClientsTest(ProgramTest):
 
     def test_a_log_is_told_only_of_a_longer_compilation_than_a_terminal(self):
         self.write_program("large.py", LARGE_KERNEL.encode())
-        command = [ANYWARP, "run", "--cache-mib=0", "--", sys.executable, "large.py", "12000"]
+        command = [ANYWARP, "run", "--cache-mib=0", "--", sys.executable, "large.py", "30000"]
         self.assertEqual(self.start(*command[1:]).communicate(), ("0\n", ""))
-        _, log = self.start(*command[1:-1], "60000").communicate()
+        _, log = self.start(*command[1:-1], "130000").communicate()
         self.assertRegex(log, r"\Aanywarp: compiling kernel 1,.*\n\Z")
         ours, theirs = pty.openpty()
         variables = self.variables | INHERITED

@@ -15,8 +15,8 @@ using llvm::Value;
 using Values = llvm::SetVector<const Value*>;
 using InstructionFilter = llvm::function_ref<bool(const Instruction&)>;
 
-/// A larger kernel takes seconds to compile, and its time is seldom in its indices.
-constexpr size_t kLargestSpecialized = 12000;
+/// A larger kernel takes too long to compile again and again.
+constexpr size_t kLargestSpecialized = 40000;
 
 std::optional<ParameterField> fieldReadBy(const Value& value) {
   using namespace llvm::PatternMatch;

@@ -22,11 +22,12 @@ constexpr int64_t kPanelDepth = 384;
 
 bool present(const Matrices& matrices) { return matrices.first.data != 0; }
 
+/// But for its bias.
 bool isPlain(const Gemm& product) {
   const Type type = product.d.type();
   return isBlasType(type) && product.a.type() == type && product.b.type() == type &&
          product.c.type() == type && product.c.op == product.d.op && !present(product.rowAlphas) &&
-         !present(product.rowBetas) && !present(product.epilogue.bias) &&
+         !present(product.rowBetas) &&
          product.epilogue.activation == Epilogue::Activation::None;
 }
 
@@ -115,6 +116,20 @@ void multiplyInTiles(Host& host, const View& a, const View& b, const HostEpilogu
               });
 }
 
+/// BLAS would otherwise clear the tile first, and the bias would take one more pass.
+void multiplyOntoBias(Host& host, const Number& alpha, const View& a, const View& b,
+                      const HostVector& bias, const View& d) {
+  forEachTile(host, a, b, kPlainTileSide,
+              [&](Host& task, const View& rows, const View& columns, int64_t top, int64_t left) {
+                const View tile = d.block(top, left, rows.rows(), columns.columns());
+                const int64_t bytes = sizeOf(bias.type);
+                for (int64_t index = 0; index < tile.columns(); ++index) {
+                  std::memcpy(tile.column(index).data, bias.data + top * bytes, tile.rows() * bytes);
+                }
+                multiply(task, alpha, rows, columns, Number::of(alpha.type(), 1), tile);
+              });
+}
+
 /// One member of a batch.
 class Product {
  public:
@@ -132,7 +147,10 @@ class Product {
                            storedC.type == storedD.type && gemm_.c.op == d.op;
       c = inPlace ? d : read(gemm_.c);
     }
-    if (isPlain(gemm_)) {
+    const bool hasBias = present(gemm_.epilogue.bias);
+    if (isPlain(gemm_) && hasBias && beta.isZero() && !swapsAxes(d.op) && a.columns() > 0) {
+      multiplyOntoBias(host_, alpha, a, b, column(gemm_.epilogue.bias, d.stored.type), d);
+    } else if (isPlain(gemm_) && !hasBias) {
       if (c.stored.data != nullptr && c.stored.data != d.stored.data) {
         convert(c.stored, d.stored);
       }
