@@ -10,17 +10,20 @@
 namespace anywarp {
 
 /// The program's signals must not come to it.
-void startBackgroundThread(std::function<void()> body) {
+bool startBackgroundThread(std::function<void()> body) {
   sigset_t all;
   sigset_t previous;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &previous);
+  bool started = true;
   try {
     std::thread(std::move(body)).detach();
   } catch (const std::system_error& error) {
-    logLine(LogLevel::Info, "slower code stays in use, for want of a thread: {}", error.what());
+    logLine(LogLevel::Info, "cannot compile beside the program: {}", error.what());
+    started = false;
   }
   pthread_sigmask(SIG_SETMASK, &previous, nullptr);
+  return started;
 }
 
 }  // namespace anywarp

@@ -4,7 +4,7 @@
 
 namespace anywarp {
 
-/// For work that only makes code faster, and so is dropped if there can be no more threads.
-void startBackgroundThread(std::function<void()> body);
+/// Returns false if there can be no more threads. The work is then dropped.
+bool startBackgroundThread(std::function<void()> body);
 
 }  // namespace anywarp

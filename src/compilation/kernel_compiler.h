@@ -17,4 +17,10 @@ void tryLowering(std::string encodedSource);
 CompiledKernel compileKernel(std::string_view name, std::string encodedSource,
                              const CompileTarget& target, Drafting drafting = Drafting::Never);
 
+/// The same with drafts, but one that is not in the cache is only lowered, and then compiled beside
+/// the program: see CompiledKernel::later. So the program goes on to its next kernels, and all
+/// cores compile.
+CompiledKernel orderKernel(std::string_view name, std::string encodedSource,
+                           const CompileTarget& target);
+
 }  // namespace anywarp

@@ -116,12 +116,20 @@ CompiledKernel KernelOrder::compile(Drafting drafting) const {
   auto request = decode<CompileRequest>(*request_);
   // A dump is of the code that would stay.
   request.drafting = drafting == Drafting::IfLarge && !usesCache() ? Drafting::Never : drafting;
+  CompiledKernel kernel = ask(request);
+  if (usesCache()) {
+    userCache().store(kernel.isDraft ? keyOfDraft(drafting) : key_, kernel);
+  }
+  return kernel;
+}
+
+CompiledKernel KernelOrder::lower() const {
+  return ask({decode<CompileRequest>(*request_).source, {kNoBackend}});
+}
+
+CompiledKernel KernelOrder::ask(const CompileRequest& request) const {
   try {
-    CompiledKernel kernel = askCompiler(path_, encode(request));
-    if (usesCache()) {
-      userCache().store(kernel.isDraft ? keyOfDraft(drafting) : key_, kernel);
-    }
-    return kernel;
+    return askCompiler(path_, encode(request));
   } catch (const Error& error) {
     fail(error.status(), "kernel {}: {}", demangled(name_), error.what());
   }

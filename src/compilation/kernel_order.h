@@ -24,11 +24,14 @@ class KernelOrder {
   const CacheKey& key() const { return key_; }
 
   std::optional<CompiledKernel> find(Drafting drafting) const;
+  /// Finds out only whether it can be compiled, and its shared memory.
+  CompiledKernel lower() const;
   /// Also stores it.
   CompiledKernel compile(Drafting drafting) const;
   void leaveToFinisher() const;
 
  private:
+  CompiledKernel ask(const CompileRequest& request) const;
   CacheKey keyOfDraft(Drafting drafting) const;
 
   std::string name_;

@@ -14,7 +14,9 @@ constexpr double kSecondsBetweenLines = 5;
 constexpr double kUsualBytesPerSecond = 400'000;
 
 std::atomic<uint32_t> kernelsCompiled;
+/// Compilations that overlap count once.
 std::atomic<double> secondsSpent;
+std::atomic<std::chrono::steady_clock::time_point> countedUntil;
 std::atomic<double> secondsAtNextLine = 1;
 
 }  // namespace
@@ -35,7 +37,9 @@ CompileProgress::CompileProgress(size_t sourceBytes) {
 void CompileProgress::silence() { secondsAtNextLine = INFINITY; }
 
 CompileProgress::~CompileProgress() {
-  secondsSpent += std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  const auto now = std::chrono::steady_clock::now();
+  secondsSpent +=
+      std::chrono::duration<double>(now - std::max(start_, countedUntil.exchange(now))).count();
 }
 
 }  // namespace anywarp

@@ -4,8 +4,8 @@
 
 namespace anywarp {
 
-/// Lasts as long as one kernel compiles. Once compiling has become noticeable, it tells a user at a
-/// terminal so, and then every few seconds.
+/// Lasts as long as one kernel compiles. Once compiling has become noticeable, it says so: every
+/// few seconds to a terminal, and seldom to a log.
 class CompileProgress {
  public:
   explicit CompileProgress(size_t sourceBytes);

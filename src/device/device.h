@@ -51,6 +51,8 @@ struct Capabilities {
   /// Its VirtualMemory can pass allocations to other processes, and physical memory.
   bool sharesAllocations = false;
   bool exportsPhysicalMemory = false;
+  /// It loads a kernel that is still being compiled, and its queues wait for that.
+  bool awaitsCode = false;
   /// Its queues keep a BusyPeriod for each command: see usage.h.
   bool metersWork = false;
 };

@@ -70,6 +70,14 @@ class Draft {
   virtual void leave() noexcept = 0;
 };
 
+class LateCode {
+ public:
+  virtual ~LateCode() = default;
+
+  /// Throws Error if the compiler has failed.
+  virtual const CompiledKernel& await() const = 0;
+};
+
 struct CompiledKernel {
   std::string code;            // for the CPU, a shared object
   std::string engine;          // for the log: "warp" or "thread"
@@ -82,7 +90,10 @@ struct CompiledKernel {
   std::vector<ParameterField> openFields;  // in order: those that it could be specialized for
   bool gainsFromSpecializing = false;
   std::shared_ptr<Specializer> specializer;  // not encoded: set if that is to happen
-  std::shared_ptr<Draft> draft;              // not encoded: set if its final code is on the way
+  /// Not encoded. If it is set, the kernel is still being compiled, and only its shared memory is
+  /// known here.
+  std::shared_ptr<const LateCode> later;
+  std::shared_ptr<Draft> draft;  // not encoded: set if its final code is on the way
   std::string file;  // not encoded: a cache entry that starts with `code`, if there is one
 
   void fields(auto& visit) {

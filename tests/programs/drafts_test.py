@@ -1,5 +1,6 @@
 import fcntl
 import os
+import sys
 import time
 import unittest
 
@@ -58,6 +59,22 @@ class DraftsTest(ProgramTest):
             time.sleep(0.1)
         self.assertRegex(self.once(), "engine, read from the cache")
         self.assertEqual(self.requests(), [stale])
+
+    def test_a_constructor_can_wait_for_a_kernel_that_is_still_being_compiled(self):
+        script = "import ctypes, sys; print(ctypes.CDLL(sys.argv[1]).countedThreads())"
+        for size in "0", "100":
+            command = (sys.executable, "-c", script, PROGRAMS / "plugin.so")
+            self.assertEqual(self.anywarp("run", "--cache-mib", size, *command)[0], "64000\n")
+
+    def test_kernels_can_launch_such_kernels(self):
+        self.anywarp("run", PROGRAMS / "nested_launches_13")
+
+    def test_a_refused_kernel_is_still_refused_at_its_launch(self):
+        self.anywarp("run", PROGRAMS / "skipped_13")
+
+    def test_a_compiler_that_fails_after_the_launch_fails_the_next_wait(self):
+        _, log = self.anywarp("run", DRAFTS, "once", status=1, ANYWARP_CPU="x86-64")
+        self.assertRegex(log, "anywarp: .*kernel run.*lacks AVX2")
 
     def test_they_can_be_refused_and_forced(self):
         self.assertNotIn("draft", self.once("--drafts", "never").replace(str(DRAFTS), ""))

@@ -40,10 +40,11 @@ class SpecializingTest(ProgramTest):
         self.assertIn("for 3 of its parameters", self.first_specialization("--cache-mib", "0"))
 
     def test_the_next_run_finds_what_the_finisher_has_left(self):
-        process = self.start("run", "--", PROGRAM, "steady")
-        while process.poll() is None and not any(self.cache.glob("*.request")):
-            time.sleep(0.01)
         fcntl.flock(self.folder, fcntl.LOCK_UN)
+        process = self.start("run", "--", PROGRAM, "steady")
+        while process.poll() is None and not any(self.cache.glob("*.relatives")):
+            time.sleep(0.01)
+        time.sleep(0.5)  # for the request, which follows
         self.finish(process)
         deadline = time.monotonic() + 280
         while len(list(self.cache.glob("*.kernel"))) < 2 and time.monotonic() < deadline:

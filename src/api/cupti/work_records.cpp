@@ -47,7 +47,7 @@ class KnownKernels {
   KernelFacts search(const Kernel& code) {
     for (const std::shared_ptr<LibraryKernel>& kernel : handles<LibraryKernel>().all()) {
       if (const std::optional<KernelVariant> variant = kernel->variantWith(code)) {
-        return {kept(kernel->name()), variant->staticSharedBytes, variant->localBytes};
+        return {kept(kernel->name()), variant->staticSharedBytes, variant->localBytes()};
       }
     }
     return {kept(code.name)};  // a graph may outlive the module

@@ -36,7 +36,7 @@ int64_t attributeOf(const Function& function, CUfunction_attribute attribute) {
     case CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES:
       return staticSharedBytesOf(function);
     case CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES:
-      return function.kernel().anyVariant(function.context().device()).localBytes;
+      return function.kernel().anyVariant(function.context().device()).localBytes();
     case CU_FUNC_ATTRIBUTE_NUM_REGS:
       return kRegistersPerThread;
     case CU_FUNC_ATTRIBUTE_PTX_VERSION:

@@ -59,6 +59,7 @@ std::string linkSharedObject(std::span<const std::string> objects) {
                         "--no-undefined",
                         "--threads=1",
                         "--eh-frame-hdr",
+                        "--hash-style=both",
                         "-z",
                         "noexecstack",
                         "-z",

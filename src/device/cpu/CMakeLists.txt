@@ -2,7 +2,7 @@ anywarp_layer(device_cpu
   SOURCES
     cpu_device.cpp cpu_driver.cpp queue.cpp transfer_job.cpp
     launch/fiber_warp.cpp launch/fiber_warps.cpp launch/kernel_object.cpp launch/launch_job.cpp
-    launch/resident_block.cpp launch/resident_cluster.cpp
+    launch/mapped_object.cpp launch/resident_block.cpp launch/resident_cluster.cpp
     memory/arena.cpp memory/guarded_memory.cpp memory/memory_budget.cpp memory/virtual_memory.cpp
     services/bulk_arithmetic.cpp services/bulk_memory.cpp services/device_runtime.cpp
     services/kernel_heap.cpp services/services.cpp services/tensor_copy.cpp services/texture.cpp

@@ -76,6 +76,7 @@ Capabilities capabilitiesOfHost() {
       .reachesHostMemory = true,
       .sharesAllocations = true,
       .exportsPhysicalMemory = true,
+      .awaitsCode = true,
       .metersWork = true,
   };
 }

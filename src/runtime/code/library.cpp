@@ -30,7 +30,23 @@ std::shared_ptr<Library> readAtOnce(std::shared_ptr<Library> library) {
   return library;
 }
 
+/// A wait in the queue would count as the kernel's time in a profile, and let later work go first.
+bool compilesBesideProgram() {
+  const Settings& chosen = settings();
+  return chosen.drafting == Drafting::IfLarge && chosen.engine == EngineChoice::Auto &&
+         !chosen.check && !chosen.deterministic && !chosen.profile && chosen.dump.empty() &&
+         chosen.specializing != Specializing::Always && !Queue::tapsOpen;
+}
+
 }  // namespace
+
+uint32_t KernelVariant::localBytes() const {
+  try {
+    return later ? later->await().localBytes : knownLocalBytes;
+  } catch (const Error&) {
+    return 0;  // its launch reports that
+  }
+}
 
 LibraryKernel::LibraryKernel(const std::shared_ptr<Library>& library, uint32_t index)
     : library_(library),
@@ -46,7 +62,8 @@ std::shared_ptr<Library> LibraryKernel::library() const {
 
 std::string LibraryKernel::displayName() const { return demangled(name_); }
 
-LibraryKernel::Compilation& LibraryKernel::compiled(const Device& device, CompileTarget target) {
+LibraryKernel::Compilation& LibraryKernel::compiled(const Device& device, CompileTarget target,
+                                                    bool mayBeLate) {
   for (Compilation& known : compilations_) {
     if (known.device == &device && known.target == target) {
       return known;
@@ -61,7 +78,8 @@ LibraryKernel::Compilation& LibraryKernel::compiled(const Device& device, Compil
     }
     stubBytes_ = machineBytesOfStub(slice.source);
     fresh.code = std::make_shared<CompiledKernel>(
-        compileKernel(name_, encode(slice.source), fresh.target, settings().drafting));
+        mayBeLate ? orderKernel(name_, encode(slice.source), fresh.target)
+                  : compileKernel(name_, encode(slice.source), fresh.target, settings().drafting));
   } catch (const Error& error) {
     // The launch's own values are not in question.
     fresh.failure = owner->located(
@@ -76,17 +94,18 @@ KernelVariant LibraryKernel::variant(Device& device, Dim3 block, bool smallGrid,
     return LaunchClass{block, smallGrid,
                        LaunchClass::sharedStepFor(staticBytes + dynamicSharedBytes)};
   };
+  const bool mayBeLate = device.capabilities().awaitsCode && compilesBesideProgram();
   try {
     // Only compiling tells how much static shared memory there is.
     const std::optional<KernelVariant> loaded = loadedVariant(device);
-    const KernelVariant first = loaded ? *loaded : ownVariant(device, classWith(0));
-    return ownVariant(device, classWith(first.staticSharedBytes));
+    const KernelVariant first = loaded ? *loaded : ownVariant(device, classWith(0), mayBeLate);
+    return ownVariant(device, classWith(first.staticSharedBytes), mayBeLate);
   } catch (const Error& error) {
     if (device.fallback() == nullptr) {
       throw;
     }
     // If the fallback fails too, its reason is the one that counts.
-    KernelVariant variant = ownVariant(*device.fallback(), classWith(0));
+    KernelVariant variant = ownVariant(*device.fallback(), classWith(0), /*mayBeLate=*/false);
     announceFallback(error.what());
     return variant;
   }
@@ -98,9 +117,10 @@ void LibraryKernel::announceFallback(std::string_view reason) {
   }
 }
 
-KernelVariant LibraryKernel::ownVariant(Device& device, const LaunchClass& launches) {
+KernelVariant LibraryKernel::ownVariant(Device& device, const LaunchClass& launches,
+                                        bool mayBeLate) {
   std::unique_lock lock(mutex_);
-  Compilation& compilation = compiled(device, device.target(launches));
+  Compilation& compilation = compiled(device, device.target(launches), mayBeLate);
   if (compilation.failure) {
     throw Error(*compilation.failure);
   }
@@ -110,7 +130,8 @@ KernelVariant LibraryKernel::ownVariant(Device& device, const LaunchClass& launc
     std::shared_ptr<const Kernel> kernel = device.load(*code, displayName());
     lock.lock();
     if (compilation.code) {
-      compilation.variant = {std::move(kernel), code->staticSharedBytes, code->localBytes};
+      compilation.variant = {std::move(kernel), code->staticSharedBytes, code->localBytes,
+                             code->later};
       compilation.code = nullptr;
     }
   }

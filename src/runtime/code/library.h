@@ -26,7 +26,11 @@ class Module;
 struct KernelVariant {
   std::shared_ptr<const Kernel> kernel;
   uint32_t staticSharedBytes = 0;
-  uint32_t localBytes = 0;
+  uint32_t knownLocalBytes = 0;
+  std::shared_ptr<const LateCode> later;
+
+  /// For each thread. It may have to wait for the compiler.
+  uint32_t localBytes() const;
 };
 
 /// What the program can set on a kernel. A negative value is unset.
@@ -81,8 +85,8 @@ class LibraryKernel {
     std::optional<Error> failure;
   };
 
-  Compilation& compiled(const Device& device, CompileTarget target);
-  KernelVariant ownVariant(Device& device, const LaunchClass& launches);
+  Compilation& compiled(const Device& device, CompileTarget target, bool mayBeLate = false);
+  KernelVariant ownVariant(Device& device, const LaunchClass& launches, bool mayBeLate);
 
   std::weak_ptr<Library> library_;
   uint32_t index_;

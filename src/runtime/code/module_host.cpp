@@ -24,7 +24,7 @@ class ModuleHost : public KernelHost {
     const std::shared_ptr<Function> function = functionAt(kernel);
     const KernelVariant variant = function->kernel().anyVariant(runner());
     return {.sharedBytes = variant.staticSharedBytes,
-            .localBytes = variant.localBytes,
+            .localBytes = variant.localBytes(),
             .maxThreads = maxBlockThreads(*function),
             .ptxVersion = function->kernel().signature().target,
             .binaryVersion = reportedCapability().number};

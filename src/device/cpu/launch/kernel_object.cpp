@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <cstring>
 
+#include "device/cpu/launch/mapped_object.h"
 #include "support/bytes.h"
 #include "support/file.h"
 #include "support/log.h"
@@ -77,31 +78,16 @@ void* loadFromMemory(const std::string& code, const std::string& name) {
   return handle;
 }
 
-}  // namespace
+struct MappedKernel : CpuKernel {
+  explicit MappedKernel(const CompiledKernel& compiled) : object(compiled) {}
 
-const CpuKernel* CpuKernel::specializationFor(const LaunchView& launch) const {
-  const CpuKernel* best = this;
-  for (const auto& each : std::span(specializations).first(specializationCount)) {
-    if (each->assumed.parameters.size() >= best->assumed.parameters.size() &&
-        each->assumed.describes(launch)) {
-      best = each.get();
-    }
-  }
-  return best != this ? best : nullptr;
-}
+  MappedObject object;
+};
 
-std::shared_ptr<const CpuKernel> loadKernelObject(const CompiledKernel& compiled,
-                                                  std::string name) {
-  // Profilers can read symbols only from a real file. It may be gone, or on a noexec mount.
-  void* handle = compiled.file.empty() ? nullptr : dlopen(compiled.file.c_str(), kLoadFlags);
-  if (handle == nullptr) {
-    handle = loadFromMemory(compiled.code, name);
-  }
-  closeRetired();
-  auto kernel = std::make_shared<LoadedKernel>(handle);
-  const auto* descriptor = static_cast<const KernelDescriptor*>(dlsym(handle, kDescriptorSymbol));
-  require(descriptor != nullptr, "a kernel object exports its descriptor");
-  kernel->descriptor = *descriptor;
+std::shared_ptr<const CpuKernel> described(const std::shared_ptr<CpuKernel>& kernel,
+                                           const KernelDescriptor& descriptor,
+                                           const CompiledKernel& compiled, std::string name) {
+  kernel->descriptor = descriptor;
   kernel->name = std::move(name);
   kernel->staticSharedBytes = compiled.staticSharedBytes;
   kernel->engine = compiled.engine;
@@ -133,6 +119,48 @@ std::shared_ptr<const CpuKernel> loadKernelObject(const CompiledKernel& compiled
     });
   }
   return kernel;
+}
+
+}  // namespace
+
+void LateKernel::await() const {
+  const CompiledKernel& compiled = later_->await();
+  const std::scoped_lock lock(mutex_);
+  if (!kernel_) {
+    const auto mapped = std::make_shared<MappedKernel>(compiled);
+    kernel_ = described(mapped, mapped->object.descriptor(), compiled, name);
+    arrived_ = kernel_.get();
+  }
+}
+
+const CpuKernel* CpuKernel::specializationFor(const LaunchView& launch) const {
+  const CpuKernel* best = this;
+  for (const auto& each : std::span(specializations).first(specializationCount)) {
+    if (each->assumed.parameters.size() >= best->assumed.parameters.size() &&
+        each->assumed.describes(launch)) {
+      best = each.get();
+    }
+  }
+  return best != this ? best : nullptr;
+}
+
+std::shared_ptr<const CpuKernel> loadKernelObject(const CompiledKernel& compiled,
+                                                  std::string name) {
+  if (compiled.later) {
+    auto kernel = std::make_shared<LateKernel>(compiled.later);
+    kernel->name = std::move(name);
+    return kernel;
+  }
+  // Profilers can read symbols only from a real file. It may be gone, or on a noexec mount.
+  void* handle = compiled.file.empty() ? nullptr : dlopen(compiled.file.c_str(), kLoadFlags);
+  if (handle == nullptr) {
+    handle = loadFromMemory(compiled.code, name);
+  }
+  closeRetired();
+  auto kernel = std::make_shared<LoadedKernel>(handle);
+  const auto* descriptor = static_cast<const KernelDescriptor*>(dlsym(handle, kDescriptorSymbol));
+  require(descriptor != nullptr, "a kernel object exports its descriptor");
+  return described(kernel, *descriptor, compiled, std::move(name));
 }
 
 }  // namespace anywarp::cpu

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <memory>
+#include <mutex>
 #include <string>
 
 #include "device/cpu/launch/code_trial.h"
@@ -19,6 +20,8 @@ struct CpuKernel : Kernel {
   /// The most that a block has taken lately, or 0 if none has run.
   mutable std::atomic<uint64_t> blockNanoseconds = 0;
 
+  virtual const CpuKernel* arrived() const { return this; }
+
   /// A draft's final code takes over between blocks.
   const CpuKernel& best() const { return isReplaced ? *replacement : *this; }
 
@@ -35,6 +38,23 @@ struct CpuKernel : Kernel {
   /// Launches read these without a lock, so the count rises only once its last one is set.
   std::array<std::shared_ptr<const CpuKernel>, Specializer::kMostSpecializations> specializations;
   std::atomic<uint32_t> specializationCount = 0;
+};
+
+/// Stands for a kernel that is being compiled.
+class LateKernel : public CpuKernel {
+ public:
+  explicit LateKernel(std::shared_ptr<const LateCode> later) : later_(std::move(later)) {}
+
+  /// Null until await() has returned.
+  const CpuKernel* arrived() const override { return arrived_; }
+  /// Throws Error if the compiler has failed.
+  void await() const;
+
+ private:
+  std::shared_ptr<const LateCode> later_;
+  mutable std::mutex mutex_;
+  mutable std::shared_ptr<const CpuKernel> kernel_;
+  mutable std::atomic<const CpuKernel*> arrived_;
 };
 
 /// Maps the kernel's shared object with the system's loader, which tells debuggers about it.

@@ -52,8 +52,9 @@ constexpr Callbacks kCallbacks{
     .resumePoint = FiberWarp::resumePoint,
 };
 
-const CpuKernel& generalCodeOf(const Launch& launch) {
-  return static_cast<const CpuKernel&>(*launch.kernel);
+/// Null while it is being compiled.
+const CpuKernel* generalCodeOf(const Launch& launch) {
+  return static_cast<const CpuKernel&>(*launch.kernel).arrived();
 }
 
 LaunchView viewOf(const Dim3& block, std::span<const std::byte> parameters) {
@@ -113,7 +114,7 @@ class LaunchJob : public host::Job {
         launch_(std::move(launch)),
         kernel_(code),
         trial_(trial),
-        specializer_(generalCodeOf(launch_).specializer.get()),
+        specializer_(generalCodeOf(launch_)->specializer.get()),
         together_(blocksThatRunTogether(launch_, code.descriptor)),
         grid_(launch_) {
     alignParameters();
@@ -383,10 +384,39 @@ class LaunchJob : public host::Job {
   GridState grid_;
 };
 
+/// Waits for a LateKernel, and then gives way to the launch itself.
+class LateLaunchJob : public host::Job {
+ public:
+  LateLaunchJob(Launch launch, std::shared_ptr<host::StickyFault> fault)
+      : Job(1, std::move(fault)), launch_(std::move(launch)) {}
+
+  std::vector<std::unique_ptr<host::Job>> takeSuccessors() override {
+    std::vector<std::unique_ptr<host::Job>> jobs;
+    if (generalCodeOf(launch_) != nullptr) {
+      jobs.push_back(makeLaunchJob(std::move(launch_), stickyFault()));
+      jobs.back()->countAsBusy(WorkKind::Computation);
+    }
+    return jobs;
+  }
+
+ private:
+  void run(host::Worker& worker) override {
+    host::ThreadPool::instance().excuse(worker);
+    static_cast<const LateKernel&>(*launch_.kernel).await();
+  }
+
+  std::string subject() const override { return "a launch"; }
+
+  Launch launch_;
+};
+
 }  // namespace
 
 std::unique_ptr<host::Job> makeLaunchJob(Launch launch, std::shared_ptr<host::StickyFault> fault) {
-  const CpuKernel& general = generalCodeOf(launch);
+  if (generalCodeOf(launch) == nullptr) {
+    return std::make_unique<LateLaunchJob>(std::move(launch), std::move(fault));
+  }
+  const CpuKernel& general = *generalCodeOf(launch);
   const CpuKernel* special = general.specializationFor(viewOf(launch.block, launch.parameters));
   const bool isTried = special != nullptr && settings().specializing != Specializing::Always;
   const bool isTaken = special != nullptr && (!isTried || special->trial.nextIsSpecialized());
@@ -395,8 +425,9 @@ std::unique_ptr<host::Job> makeLaunchJob(Launch launch, std::shared_ptr<host::St
 }
 
 void announceLaunch(const Launch& launch) {
-  if (Specializer* specializer = generalCodeOf(launch).specializer.get()) {
-    specializer->beforeLaunch(viewOf(launch.block, launch.parameters));
+  if (const CpuKernel* general = generalCodeOf(launch);
+      general != nullptr && general->specializer) {
+    general->specializer->beforeLaunch(viewOf(launch.block, launch.parameters));
   }
 }
 
