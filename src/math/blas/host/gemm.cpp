@@ -27,8 +27,7 @@ bool isPlain(const Gemm& product) {
   const Type type = product.d.type();
   return isBlasType(type) && product.a.type() == type && product.b.type() == type &&
          product.c.type() == type && product.c.op == product.d.op && !present(product.rowAlphas) &&
-         !present(product.rowBetas) &&
-         product.epilogue.activation == Epilogue::Activation::None;
+         !present(product.rowBetas) && product.epilogue.activation == Epilogue::Activation::None;
 }
 
 Type tileTypeOf(Type input) { return input == Type::I8 ? Type::F64 : arithmeticOf(input); }
@@ -124,7 +123,8 @@ void multiplyOntoBias(Host& host, const Number& alpha, const View& a, const View
                 const View tile = d.block(top, left, rows.rows(), columns.columns());
                 const int64_t bytes = sizeOf(bias.type);
                 for (int64_t index = 0; index < tile.columns(); ++index) {
-                  std::memcpy(tile.column(index).data, bias.data + top * bytes, tile.rows() * bytes);
+                  std::memcpy(tile.column(index).data, bias.data + top * bytes,
+                              tile.rows() * bytes);
                 }
                 multiply(task, alpha, rows, columns, Number::of(alpha.type(), 1), tile);
               });

@@ -70,7 +70,8 @@ class GroupConvolution {
 
   void convolveLines(const HostMatrix& inputs, const HostMatrix& outputs, bool isLater) {
     const auto product = [&](const View& a, const View& b, const HostMatrix& c, bool adds) {
-      multiply(arrays_.host, Number::of(Type::F32, 1), a, b, Number::of(Type::F32, adds ? 1 : 0), {c});
+      multiply(arrays_.host, Number::of(Type::F32, 1), a, b, Number::of(Type::F32, adds ? 1 : 0),
+               {c});
     };
     if (shapes_.result != Result::X) {
       std::fill_n(reinterpret_cast<float*>(inputs.data), inputs.size(), 0);
