@@ -242,7 +242,9 @@ class Counts(unittest.TestCase):
             text=True,
             check=True,
         ).stderr
-        counts = re.findall(r"^ *(\d+) .*(?:cusolverDnSpotrf|[cC]holesky\w*)$", profile, re.MULTILINE)
+        counts = re.findall(
+            r"^ *(\d+) .*(?:cusolverDnSpotrf|[cC]holesky\w*)$", profile, re.MULTILINE
+        )
         self.assertEqual(counts, ["2"], profile)
 
 
