@@ -52,13 +52,14 @@ class SamplingSpecializer final : public Specializer,
   }
 
   void afterLaunch(const LaunchView& launch, uint64_t nanoseconds) noexcept override {
-    if ((unsampled_ += nanoseconds) < period_ / kSamplesInPeriod || !sampling_.try_lock()) {
+    unsampled_ += nanoseconds;
+    if (unsampled_ < period_ / kSamplesInPeriod || !sampling_.try_lock()) {
       return;
     }
     const std::scoped_lock lock(std::adopt_lock, sampling_);
     try {
       sample(launch);
-    } catch (const std::bad_alloc&) {
+    } catch (const std::exception&) {
       samples_.clear();
     }
   }

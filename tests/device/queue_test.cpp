@@ -151,7 +151,8 @@ TEST_F(QueueTest, AGridThatOnlySeemsBriefGetsMoreThreads) {
   Launch launch = blocks(
       [](Block* block) {
         auto& seen = dataOf<std::atomic<uint64_t>>(block);
-        if (std::has_single_bit(seen |= uint64_t{1} << block->worker)) {
+        seen |= uint64_t{1} << block->worker;
+        if (std::has_single_bit(seen.load())) {
           usleep(1000);
         }
       },

@@ -13,9 +13,9 @@ LaunchSample sampleOf(uint64_t width, uint64_t step, uint32_t threads = 128) {
 }
 
 TEST(SteadyLaunches, EachShapeIsAKindAndACounterIsLeftOut) {
-  std::vector<LaunchSample> samples;
-  for (uint64_t step = 0; step < 12; ++step) {
-    samples.push_back(sampleOf(step % 3 == 0 ? 192 : 576, step));
+  std::vector<LaunchSample> samples(12);
+  for (uint64_t step = 0; step < samples.size(); ++step) {
+    samples[step] = sampleOf(step % 3 == 0 ? 192 : 576, step);
   }
   const std::vector<LaunchSample> kinds = steadyLaunches(samples);
   ASSERT_EQ(kinds.size(), 2);

@@ -1,5 +1,6 @@
 #include "math/solver/gather.h"
 
+#include <ranges>
 #include <set>
 
 #include "math/host/host.h"
@@ -59,9 +60,9 @@ class GatheredCalls final : public HeldCalls {
  private:
   void dropOverwrittenInfo() {
     std::set<Address> later;
-    for (auto call = calls_.rbegin(); call != calls_.rend(); ++call) {
-      if (!later.insert(std::visit([](const auto& it) { return it.info.data; }, *call)).second) {
-        *call = withoutInfo(*call);
+    for (auto& call : std::views::reverse(calls_)) {
+      if (!later.insert(std::visit([](const auto& it) { return it.info.data; }, call)).second) {
+        call = withoutInfo(call);
       }
     }
   }

@@ -54,7 +54,7 @@ class StepFinder {
   std::vector<VectorStep> find() {
     std::vector<VectorStep> steps;
     // The list grows with what the steps take from outside.
-    for (size_t next = 0; next < needed_.size(); ++next) {
+    for (size_t next = 0; next < needed_.size(); ++next) {  // NOLINT(modernize-loop-convert)
       Instruction& last = *needed_[next];
       if (llvm::isa<llvm::PHINode, llvm::ReturnInst>(last)) {
         llvm::for_each(last.operand_values(), [&](llvm::Value* operand) { need(operand); });

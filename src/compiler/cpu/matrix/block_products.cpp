@@ -72,7 +72,7 @@ class Stretch {
     for (Instruction* instruction : code_) {
       ir_.SetInsertPoint(instruction);
       llvm::for_each(loadsBefore_.lookup(instruction), [&](Instruction* each) { load(*each); });
-      if (const auto product = products_.find(instruction); product != products_.end()) {
+      if (const auto* product = products_.find(instruction); product != products_.end()) {
         multiply(llvm::cast<CallInst>(*instruction), product->second);
       }
     }
@@ -111,7 +111,7 @@ class Stretch {
   StoredMatrix* resultAmong(llvm::ArrayRef<Value*> registers) const {
     const auto* first = llvm::dyn_cast<llvm::ExtractValueInst>(registers.front());
     const Value* call = first != nullptr ? first->getAggregateOperand() : nullptr;
-    const auto product =
+    const auto* product =
         products_.find(llvm::dyn_cast_or_null<Instruction>(const_cast<Value*>(call)));
     if (product == products_.end() || product->second.back()->room != registers.size()) {
       return nullptr;

@@ -171,8 +171,8 @@ llvm::Function* ProductRoutines::defineMultiplication(llvm::Module& module) cons
   const uint32_t atOnce =
       std::min(rowTiles, kSumRegisters * target_.vectorBytes() / (2 * kRegisterBytes));
   for (uint32_t columnTile = 0; columnTile < product_.shape.columnTiles(); ++columnTile) {
-    for (uint32_t rowTile = 0; rowTile < rowTiles; rowTile += atOnce) {
-      multiplyTiles(ir, columnTile, rowTile, atOnce);
+    for (uint32_t first = 0; first < rowTiles; first += atOnce) {
+      multiplyTiles(ir, columnTile, first, atOnce);
     }
   }
   ir.CreateRetVoid();

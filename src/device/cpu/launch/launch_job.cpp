@@ -276,7 +276,7 @@ class LaunchJob : public host::Job {
     for (Items run; !code.isReplaced && (run = job.claimBlocks(code));) {
       block.index = coordinatesOf(run.begin, block.gridSize);
       for (uint64_t left = run.end - run.begin; left > 0 && !job.cancelled();) {
-        const uint64_t count = std::min<uint64_t>({left, most, block.gridSize[0] - block.index[0]});
+        const auto count = std::min<uint64_t>({left, most, block.gridSize[0] - block.index[0]});
         block.runEnd = block.index[0] + count;
         entry(&block);
         while (block.fiberWarps != 0) {

@@ -73,6 +73,7 @@ void applyReflectors(Host& host, const HostMatrix& vectors, const HostVector& ta
     const HostMatrix room = task.temporary(type, width, columns);
     for (int64_t block = blocks - 1; block >= 0; --block) {
       const HostMatrix v = blockOf(vectors, block);
+      // NOLINTNEXTLINE(readability-suspicious-call-argument)
       const HostMatrix rows = c.block(block * width, first, v.rows, columns);
       const HostMatrix sums = room.block(0, 0, v.columns, columns);
       multiply(task, Number::of(type, 1), {v, Transpose::Adjoint}, {rows}, Number::of(type, 0),

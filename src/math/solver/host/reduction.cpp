@@ -29,6 +29,7 @@ class FusedReduction {
   ANYWARP_INLINE void toTridiagonal(Scalar* tau) const {
     for (int64_t column = 1; column < a_.columns; ++column) {
       for (int64_t row = 0; row < column; ++row) {
+        // NOLINTNEXTLINE(readability-suspicious-call-argument): it mirrors the triangle
         a_.at<Scalar>(row, column) = a_.at<Scalar>(column, row);
       }
     }
