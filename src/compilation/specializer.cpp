@@ -16,15 +16,16 @@ constexpr uint64_t kFirstPeriod = kMillisecond;
 constexpr uint64_t kShortestPeriod = 60 * kMillisecond;
 constexpr uint64_t kLongestPeriod = 1000 * kMillisecond;
 constexpr uint64_t kSamplesInPeriod = 64;
-constexpr size_t kFewestSamples = 6;
+constexpr size_t kFewestSamples = 4;
 
 /// Roughly, on a Zen 3.
 constexpr uint64_t compileNanoseconds(size_t codeBytes) {
   return 20 * kMillisecond + 10'000 * codeBytes;
 }
 /// Of that time, what a kind of launch must have taken.
-constexpr double kShareForFinisher = 1.0 / 16;
+constexpr double kShareForFinisher = 1.0 / 64;
 constexpr double kShareForHurry = 4;
+constexpr uint64_t kLeastForFinisher = 10 * kMillisecond;
 
 class SamplingSpecializer final : public Specializer,
                                   public std::enable_shared_from_this<SamplingSpecializer> {
@@ -150,7 +151,8 @@ class SamplingSpecializer final : public Specializer,
 
   void pursue(Request& request) {
     const double share = static_cast<double>(request.nanoseconds) / cost_;
-    if (share >= kShareForFinisher && !std::exchange(request.isLeft, true)) {
+    if (share >= kShareForFinisher && request.nanoseconds >= kLeastForFinisher &&
+        !std::exchange(request.isLeft, true)) {
       const KernelOrder order = order_.specializedFor(request.values);
       userCache().addRelative(order_.key(), order.key(), kMostSpecializations);
       order.leaveToFinisher();
