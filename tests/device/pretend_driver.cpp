@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <atomic>
 #include <cstring>
 #include <functional>
@@ -246,13 +245,14 @@ class PretendDriver : public gpu::GpuDriver {
   }
 
   void selfTest(Device& device, Adapter& adapter) const override {
-    std::array<uint32_t, 2> words{7, 0};
-    const Pitched there{device.allocate(sizeof(uint32_t), MemoryKind::Device)};
+    // A word that was copied there could come back from staging memory, without the device's help.
+    constexpr uint32_t kPattern = 7;
+    uint32_t word = 0;
+    const Pitched there{device.allocate(sizeof word, MemoryKind::Device)};
     const auto queue = device.createQueueGroup()->createQueue();
-    queue->submit(Copy{there, {reinterpret_cast<Address>(&words.front())}, {sizeof(uint32_t)}});
-    queue->wait(
-        queue->submit(Copy{{reinterpret_cast<Address>(&words.back())}, there, {sizeof(uint32_t)}}));
-    adapter.obstacle = words.back() == words.front() ? "" : "in the self-test, it lost a copy";
+    queue->submit(Fill{there, {sizeof word}, kPattern, sizeof word});
+    queue->wait(queue->submit(Copy{{reinterpret_cast<Address>(&word)}, there, {sizeof word}}));
+    adapter.obstacle = word == kPattern ? "" : "in the self-test, it lost a copy";
   }
 };
 
