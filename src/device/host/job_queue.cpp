@@ -11,6 +11,7 @@ namespace anywarp::host {
 
 Ticket JobQueue::enqueue(Work&& work) {
   const ThreadPool::Lock lock = pool_.lock();
+  pool_.noteSubmission();
   steps_.push_back({std::move(work)});
   const Ticket ticket = submitted_.load(std::memory_order_relaxed) + 1;
   submitted_.store(ticket, std::memory_order_release);
@@ -54,6 +55,7 @@ void JobQueue::jobDone(std::vector<std::unique_ptr<Job>> successors) {
 
 void JobQueue::workOrSleepUntil(Ticket ticket) {
   ThreadPool::Lock lock = pool_.lock();
+  pool_.noteWait();
   for (uint64_t idleSince = 0; !reached(ticket);) {
     // Only work that the ticket needs: any other kernel might be waiting for this very thread.
     if (pool_.help(bottleneck(), lock)) {

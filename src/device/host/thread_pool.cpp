@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <csignal>
 #include <cstring>
+#include <thread>
 #include <utility>
 
 #include "device/host/futex.h"
@@ -23,6 +24,10 @@ constexpr uint64_t kSpinNanoseconds = 100'000;
 constexpr uint64_t kGraceNanoseconds = 700;
 /// Each look takes a cache line from the thread that is working.
 constexpr uint64_t kLookNanoseconds = 150;
+
+/// A program that has submitted work so lately is probably about to submit more. If it had to share
+/// its core, it would stop a thread in the middle of a job, and all the others would wait.
+constexpr uint64_t kSubmittingNanoseconds = 100'000;
 
 /// Each that joins a job wakes more, for as long as it wants them. So a short job wakes few
 /// threads, and no thread makes many system calls with the lock held.
@@ -124,8 +129,9 @@ void ThreadPool::recruit(uint32_t most) {
   }
   wanted = std::min(wanted, threads_ - working_);
   publishCall(wanted != 0, isUnderWay);
-  wanted = std::min({wanted, most, spinning_ + waking_ + lingering_ + kMostWokenAtOnce});
-  for (; spinning_ + waking_ + lingering_ < wanted; ++waking_) {
+  const uint32_t awake = spinning_ + lingering_ + dozing_;
+  wanted = std::min({wanted, most, awake + waking_ + kMostWokenAtOnce});
+  for (; awake + waking_ < wanted; ++waking_) {
     if (!sleepers_.empty()) {
       sleepers_.back()->store(0, std::memory_order_relaxed);
       wakeAll(*sleepers_.back());
@@ -204,7 +210,7 @@ void ThreadPool::serve() {
     const auto end = endOfRunnable();
     const auto entry = std::ranges::find_if(entries_.begin(), end, &Entry::vacancies);
     if (entry != end && working_ < threads_) {
-      participate(entry, held);
+      programNeedsLastCore() ? doze(held) : participate(entry, held);
       maySpin = true;
       continue;
     }
@@ -296,6 +302,19 @@ void ThreadPool::sleep(Lock& lock) {
   --waking_;
 }
 
+bool ThreadPool::programNeedsLastCore() const {
+  return working_ > 0 && working_ + 1 == cores_ &&
+         monotonicNanoseconds() - submittedAt_ < kSubmittingNanoseconds;
+}
+
+void ThreadPool::doze(Lock& lock) {
+  ++dozing_;
+  lock.unlock();
+  std::this_thread::sleep_for(std::chrono::nanoseconds(kSubmittingNanoseconds));
+  lock.lock();
+  --dozing_;
+}
+
 bool ThreadPool::startThread() {
   // The program's signals are for the program's threads. Profilers' ticks are for all.
   sigset_t blocked;
@@ -334,7 +353,7 @@ bool ThreadPool::startThread() {
 /// The child has none of the pool's threads, and must not wait for the jobs that they held.
 void ThreadPool::resetAfterFork() {
   sleepers_.clear();
-  started_ = working_ = spinning_ = waking_ = lingering_ = 0;
+  started_ = working_ = spinning_ = waking_ = lingering_ = dozing_ = 0;
   publishCall(false, false);
   for (Seat& seat : seats_) {
     seat.taken = seat.excused = false;

@@ -57,6 +57,10 @@ class ThreadPool {
 
   void add(std::unique_ptr<Job> job, uint64_t serial, std::shared_ptr<JobOwner> owner);
 
+  /// The program has submitted work, or has stopped doing so to wait.
+  void noteSubmission() { submittedAt_ = monotonicNanoseconds(); }
+  void noteWait() { submittedAt_ = 0; }
+
   /// Sees to it that up to `most` threads are on their way to the jobs that want them.
   void recruit(uint32_t most = UINT32_MAX);
 
@@ -110,6 +114,8 @@ class ThreadPool {
   Seat& takeSeat();
   bool spinForWork(Lock& lock);
   void sleep(Lock& lock);
+  bool programNeedsLastCore() const;
+  void doze(Lock& lock);
   bool startThread();
   void resetAfterFork();
 
@@ -129,6 +135,8 @@ class ThreadPool {
   uint32_t spinning_ = 0;
   uint32_t waking_ = 0;
   uint32_t lingering_ = 0;  // host threads
+  uint32_t dozing_ = 0;     // they come back by themselves
+  uint64_t submittedAt_ = 0;
   uint32_t calls_ = 0;
   Call published_;
 
