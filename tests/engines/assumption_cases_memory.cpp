@@ -72,6 +72,29 @@ std::vector<AssumptionCase> memoryCases() {
          return (index < 42 ? 7 : inputWord(index - 42)) +
                 inputWord(((thread & 28) * kCaseNumber >> 4) ^ thread % 4);
        }},
+      {"CopiesThatLoseALaneOrSwapTheirFields",
+       {"copies"},
+       R"(mul.lo.u32 %r1, %thread, %number; mad.wide.u32 %d0, %r1, 4, %in; mov.u32 %r2, tile;
+          mad.lo.u32 %r2, %thread, 32, %r2; st.shared.u32 [%r2+12], 7;
+          setp.ne.u32 %p0, %thread, 37; @%p0 cp.async.cg.shared.global [%r2], [%d0], 16;
+          cp.async.wait_all; ld.global.v4.u32 {%r3, %r4, %r5, %r6}, [%d0+16];
+          st.shared.v4.u32 [%r2+16], {%r4, %r3, %r5, %r6}; bar.sync 0;
+          ld.shared.u32 %r0, [%r2+12]; ld.shared.u32 %r7, [%r2+16]; add.u32 %r0, %r0, %r7;)",
+       [](uint32_t thread, uint32_t) {
+         const uint32_t first = thread * kCaseNumber;
+         return (thread == 37 ? 7 : inputWord(first + 3)) + inputWord(first + 5);
+       },
+       {128}},
+      {"CopyWhoseSourceChangesBeforeItsStore",
+       {"copies"},
+       R"(mul.lo.u32 %r1, %thread, %number; mad.wide.u32 %d0, %r1, 4, %in; mov.u32 %r2, tile;
+          mad.wide.u32 %d0, %block, 16, %d0; mad.lo.u32 %r2, %thread, 16, %r2;
+          ld.global.v4.u32 {%r3, %r4, %r5, %r6}, [%d0]; st.global.u32 [%d0+4], 0;
+          st.shared.v4.u32 [%r2], {%r3, %r4, %r5, %r6}; bar.sync 0; ld.shared.u32 %r0, [%r2+4];)",
+       [](uint32_t thread, uint32_t global) {
+         return inputWord(thread * kCaseNumber + global / 128 * 4 + 1);
+       },
+       {128}},
       {"RunsThatBreakInOneLaneOrStartWithAnAbsentOne",
        {"runs"},
        R"(sub.u32 %r1, %number, 19; mul.lo.u32 %r1, %r1, %thread; sub.u32 %r1, %r1, 1;

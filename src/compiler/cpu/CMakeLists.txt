@@ -17,6 +17,7 @@ anywarp_compiler_layer(cpu_backend
     memory/place_locals.cpp
     memory/widen_atomics.cpp
     memory/widen_chunks.cpp
+    memory/widen_copies.cpp
     memory/widen_gather.cpp
     memory/widen_memory.cpp
     memory/widen_quads.cpp

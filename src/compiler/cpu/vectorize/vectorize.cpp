@@ -3,6 +3,7 @@
 #include "compiler/cpu/vectorize/vectorize.h"
 
 #include "compiler/cpu/block_context.h"
+#include "compiler/cpu/memory/widen_copies.h"
 #include "compiler/cpu/resume/widen_waits.h"
 #include "compiler/cpu/tune/loop_over_blocks.h"
 #include "compiler/cpu/vectorize/widen.h"
@@ -144,11 +145,17 @@ class Vectorizer {
     for (const AccessGroup& group : groups) {
       leaders[group.leader()] = &group;
     }
+    const CopySources sources =
+        warp_.pipeline.enabled("copies") ? findCopies(groups, warp_.analysis) : CopySources();
+    for (const AccessGroup* loads : llvm::make_second_range(sources)) {
+      leaders.erase(loads->leader());
+    }
     for (Instruction& instruction :
          llvm::make_range(block.getFirstNonPHIIt(), block.getTerminator()->getIterator())) {
       warp_.releaseScratch();
       if (const AccessGroup* group = leaders.lookup(&instruction)) {
-        widenGroup(*group);
+        const AccessGroup* loads = sources.lookup(group);
+        loads != nullptr ? widenCopy(warp_, *loads, *group) : widenGroup(*group);
       } else if (!llvm::isa<llvm::LoadInst, llvm::StoreInst>(instruction)) {
         widen(instruction);
       }
