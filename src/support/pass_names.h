@@ -49,6 +49,7 @@ inline constexpr auto kOptimizations = std::to_array<std::string_view>({
     "simplify",
     "sink-offsets",
     "sink-to-rare",
+    "small-products",
     "speculate-shapes",
     "specialize-launch",
     "step-together",

@@ -143,6 +143,18 @@ std::vector<AssumptionCase> memoryCases() {
        [](uint32_t thread, uint32_t) {
          return (thread + 4 * 16 + 16) * 4096 + (16 + 4 * 16 * 16 + 4 * 16 + 16) + 16;
        }},
+      {"BytesThatAreJustSmallEnoughOrNotInOneLane",
+       {"small-products"},
+       R"(shr.u32 %r1, %thread, 5; prmt.b32 %r1, 0xf010f10f, 0x0f0f7f80, %r1; prmt.b32 %r1, %r1, 0, 0;
+          setp.eq.u32 %p0, %thread, 255; selp.b32 %r2, 0x7f7f7f7f, %r1, %p0;
+          setp.eq.u32 %p1, %block, 0; selp.b32 %r3, 0x80808080, 0x7f7f7f7f, %p1;
+          mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32 {%r4, %r5, %r6, %r0},
+            {%r1, %r1, %r1, %r2}, {%r3, %r3}, {%thread, %thread, %thread, %thread};)",
+       [](uint32_t thread, uint32_t global) {
+         constexpr std::array kOfWarp{15, -15, 16, -16, -128, 127, 15, 15};
+         const int row = 32 * kOfWarp.at(thread / 32) + (thread >= 252 ? 4 * (127 - 15) : 0);
+         return thread + row * (global < 256 ? -128 : 127);
+       }},
       {"FilterThatWrapsRoundInSomeLanes",
        {"inline-filters"},
        describeTwoTexels() + R"(

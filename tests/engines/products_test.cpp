@@ -17,6 +17,7 @@ struct Form {
   int c;
   uint32_t kept;  // the bits that leave a finite factor of moderate size
   uint32_t set;
+  int small = 0;  // so many of the factors' registers have bytes within 15 of zero
 };
 
 constexpr std::array kForms = std::to_array<Form>({
@@ -25,7 +26,9 @@ constexpr std::array kForms = std::to_array<Form>({
     {"m16n8k16.row.col.f32.bf16.bf16.f32", 4, 2, 4, 0x81ff81ff, 0x3e003e00},
     {"m16n8k8.row.col.f32.tf32.tf32.f32", 4, 2, 4, 0x81ffffff, 0x3e000000},
     {"m16n8k32.row.col.s32.s8.u8.s32", 4, 2, 4, 0xffffffff, 0},
-    {"m8n8k16.row.col.s32.u8.s8.s32", 1, 1, 2, 0xffffffff, 0},
+    {"m8n8k16.row.col.s32.u8.s8.s32", 1, 1, 2, 0xffffffff, 0, 4},
+    {"m16n8k32.row.col.s32.s8.s8.s32", 4, 2, 4, 0xffffffff, 0, 8},
+    {"m16n8k16.row.col.s32.s8.s8.s32", 2, 1, 4, 0xffffffff, 0, 8},
 });
 
 constexpr int kRegisters = 12;
@@ -61,6 +64,10 @@ class ChainWriter {
   void tame(int index) {
     text_ += formatted("and.b32 %f{0}, %f{0}, {1}; or.b32 %f{0}, %f{0}, {2};\n", index, form_.kept,
                        form_.set);
+    if (index < form_.small) {
+      text_ += formatted("and.b32 %f{0}, %f{0}, 0x0f0f0f0f; or.b32 %f{0}, %f{0}, {1};\n", index,
+                         index % 2 == 0 ? 0 : 0xf1f1f1f1);
+    }
   }
 
   /// Mostly one of three runs, so that products meet the same ones again.

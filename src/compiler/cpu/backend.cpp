@@ -130,7 +130,9 @@ class Compilation {
     });
     pipeline_.runOnEach("lower-block-intrinsics", lowerBlockIntrinsics);
     runLlvm("clean-up", "instsimplify,simplifycfg,early-cse,adce");
-    pipeline_.optimize("block-products", [&] { multiplyInBlocks(module_, products_, target_); });
+    pipeline_.optimize("block-products", [&] {
+      multiplyInBlocks(module_, products_, target_, pipeline_.enabled("small-products"));
+    });
     pipeline_.optimizeEach("copy-full-loops", copyFullLoops);
 
     ResumableKernel resumable;

@@ -237,15 +237,15 @@ class Stretch {
 
 }  // namespace
 
-void multiplyInBlocks(llvm::Module& module, const ExpandedProducts& products,
-                      const Target& target) {
+void multiplyInBlocks(llvm::Module& module, const ExpandedProducts& products, const Target& target,
+                      bool seeksSmall) {
   RoutinesByCallee routines;
   llvm::SmallVector<llvm::Function*> replaced;
   llvm::SmallVector<llvm::Function*> users;
   for (llvm::Function* function : definedFunctions(module)) {
     const auto product = products.find(function->getName());
     if (product != products.end() && ProductRoutines::canMultiply(product->second, target)) {
-      routines.try_emplace(function, module, product->second, target);
+      routines.try_emplace(function, module, product->second, target, seeksSmall);
       replaced.push_back(function);
     } else {
       users.push_back(function);

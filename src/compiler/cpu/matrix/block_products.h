@@ -12,6 +12,11 @@ using ExpandedProducts = llvm::StringMap<MatrixProduct>;
 /// some forty registers, and converts and shuffles both factors anew. Instead, each factor is laid
 /// out on the stack once for all the products of a basic block that use it, and sums stay there
 /// from one product to the next. It assumes nothing: the sums are the same, in the same order.
-void multiplyInBlocks(llvm::Module& module, const ExpandedProducts& products, const Target& target);
+///
+/// `small-products`, with `seeksSmall`: where all of A's bytes lie within 15 of zero, as quantized
+/// weights do, sums are taken in 16 bits, twice as many at once. Each A is tested as it is laid
+/// out.
+void multiplyInBlocks(llvm::Module& module, const ExpandedProducts& products, const Target& target,
+                      bool seeksSmall);
 
 }  // namespace anywarp::compiler

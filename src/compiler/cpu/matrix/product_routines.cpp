@@ -2,6 +2,9 @@
 // lane 4g + t has columns 2t and 2t + 1 of row g. So each step along k needs the term of row g in
 // all of its four lanes, which is a shuffle within 16 bytes, and the terms of four even or odd
 // columns in every four lanes, which is a load.
+//
+// A small A keeps its bytes, four to a term. The processor wants the other factor unsigned, so it
+// meets a copy of B that is 128 greater, and each sum starts from what makes up for that.
 #include "compiler/cpu/matrix/product_routines.h"
 
 #include "compiler/cpu/block_context.h"
@@ -15,6 +18,12 @@ using Values = llvm::SmallVector<Value*, 4>;
 
 constexpr uint32_t kQuad = 4;
 constexpr const char* kPairProduct = "dp2.s16";
+constexpr const char* kShortProduct = "dp2x2.u8.s8";
+constexpr uint32_t kTopBits = 0x80808080;
+
+/// A sum of 16 bits takes half of a product's terms: 16 times this times 128 must fit.
+constexpr uint32_t kGreatestSmall = 15;
+constexpr uint32_t kMostSmallSteps = 2;
 
 llvm::SmallVector<int, kWarpSize> laneMask(llvm::function_ref<uint32_t(uint32_t)> sourceOf) {
   llvm::SmallVector<int, kWarpSize> mask;
@@ -29,13 +38,18 @@ Value* placeOfRegister(llvm::IRBuilderBase& ir, Value* matrix, uint32_t index) {
                                        index * ProductRoutines::kRegisterBytes);
 }
 
-Value* loadRegister(llvm::IRBuilderBase& ir, Value* matrix, uint32_t index, llvm::Type* element) {
+llvm::LoadInst* loadRegister(llvm::IRBuilderBase& ir, Value* matrix, uint32_t index,
+                             llvm::Type* element) {
   return ir.CreateAlignedLoad(warpType(element), placeOfRegister(ir, matrix, index),
                               ProductRoutines::kAlignment);
 }
 
 void storeRegister(llvm::IRBuilderBase& ir, Value* value, Value* matrix, uint32_t index) {
   ir.CreateAlignedStore(value, placeOfRegister(ir, matrix, index), ProductRoutines::kAlignment);
+}
+
+Value* inEachLane(llvm::IRBuilderBase& ir, uint32_t word) {
+  return llvm::ConstantInt::get(warpType(ir.getInt32Ty()), word);
 }
 
 Values widenHalves(llvm::IRBuilderBase& ir, Value* words) {
@@ -105,18 +119,68 @@ bool ProductRoutines::canMultiply(const MatrixProduct& product, const Target& ta
 }
 
 ProductRoutines::ProductRoutines(llvm::Module& module, const MatrixProduct& product,
-                                 const Target& target)
+                                 const Target& target, bool seeksSmall)
     : product_(product),
       target_(target),
+      seeksSmall_(seeksSmall && product.b == Format::S8 && target.hasNative(kShortProduct) &&
+                  product.shape.steps(product.a) <= kMostSmallSteps),
       prepareA_(definePreparation(module, MatrixRole::A)),
       prepareB_(definePreparation(module, MatrixRole::B)),
       multiply_(defineMultiplication(module)) {}
 
 uint32_t ProductRoutines::termsIn(Format format) const { return bitsOf(format) == 32 ? 1 : 2; }
 
+uint32_t ProductRoutines::endOfTerms(MatrixRole factor) const {
+  return product_.registerCount(factor) * termsIn(product_.formatOf(factor));
+}
+
 uint32_t ProductRoutines::roomOf(MatrixRole role) const {
-  const bool isFactor = role == MatrixRole::A || role == MatrixRole::B;
-  return product_.registerCount(role) * (isFactor ? termsIn(product_.formatOf(role)) : 1);
+  if (role != MatrixRole::A && role != MatrixRole::B) {
+    return product_.registerCount(role);
+  }
+  const uint32_t forSmall = role == MatrixRole::A ? 1 : product_.registerCount(role);
+  return endOfTerms(role) + (seeksSmall_ ? forSmall : 0);
+}
+
+void ProductRoutines::prepareIfSmall(llvm::IRBuilderBase& ir, Value* matrix) const {
+  auto* bytes = llvm::FixedVectorType::get(ir.getInt8Ty(), kRegisterBytes);
+  auto* shorts = llvm::FixedVectorType::get(ir.getInt16Ty(), kRegisterBytes / 2);
+  const uint32_t registers = product_.registerCount(MatrixRole::A);
+  Value* sizes = llvm::Constant::getNullValue(bytes);
+  for (uint32_t index = 0; index < registers; ++index) {
+    Value* each = ir.CreateBitCast(loadRegister(ir, matrix, index, ir.getInt32Ty()), bytes);
+    sizes =
+        ir.CreateOr(sizes, isSignedInteger(product_.a)
+                               ? ir.CreateBinaryIntrinsic(llvm::Intrinsic::abs, each, ir.getFalse())
+                               : each);
+  }
+  Value* isSmall = ir.CreateIsNull(ir.CreateOrReduce(ir.CreateAnd(sizes, 0xFF - kGreatestSmall)));
+  ir.CreateStore(isSmall, placeOfRegister(ir, matrix, endOfTerms(MatrixRole::A)));
+  llvm::Function* routine = ir.GetInsertBlock()->getParent();
+  auto* small = llvm::BasicBlock::Create(ir.getContext(), "small", routine);
+  auto* large = llvm::BasicBlock::Create(ir.getContext(), "large", routine);
+  ir.CreateCondBr(isSmall, small, large);
+
+  ir.SetInsertPoint(small);
+  const uint32_t rowTiles = product_.shape.rowTiles();
+  for (uint32_t rowTile = 0; rowTile < rowTiles; ++rowTile) {
+    Value* excess = inEachLane(ir, 0);
+    for (uint32_t index = rowTile; index < registers; index += rowTiles) {
+      excess = target_.emitNative(
+          ir, kShortProduct,
+          {inEachLane(ir, kTopBits), loadRegister(ir, matrix, index, ir.getInt32Ty()), excess});
+    }
+    excess = ir.CreateBitCast(excess, shorts);
+    for (const uint32_t distance : {1, 2}) {
+      Value* other =
+          ir.CreateShuffleVector(ir.CreateBitCast(excess, warpType(ir.getInt32Ty())),
+                                 laneMask([&](uint32_t lane) { return lane ^ distance; }));
+      excess = ir.CreateAdd(excess, ir.CreateBitCast(other, shorts));
+    }
+    storeRegister(ir, ir.CreateNeg(excess), matrix, registers + rowTile);
+  }
+  ir.CreateRetVoid();
+  ir.SetInsertPoint(large);
 }
 
 llvm::Function* ProductRoutines::definePreparation(llvm::Module& module, MatrixRole factor) const {
@@ -149,9 +213,15 @@ llvm::Function* ProductRoutines::definePreparation(llvm::Module& module, MatrixR
       [](uint32_t place) { return kQuad * (2 * (place % kQuad) + place / kQuad % 2) + place / 8; });
   const Format format = product_.formatOf(factor);
   ir.SetInsertPoint(whole);
+  if (seeksSmall_ && factor == MatrixRole::A) {
+    prepareIfSmall(ir, matrix);
+  }
   for (uint32_t index = registers; index-- > 0;) {
     Value* words = loadRegister(ir, matrix, index, ir.getInt32Ty());
     words = factor == MatrixRole::B ? ir.CreateShuffleVector(words, byK) : words;
+    if (seeksSmall_ && factor == MatrixRole::B) {
+      storeRegister(ir, ir.CreateXor(words, kTopBits), matrix, endOfTerms(factor) + index);
+    }
     for (const auto [term, value] : llvm::enumerate(termsOf(ir, words, format))) {
       storeRegister(ir, value, matrix, index * termsIn(format) + term);
     }
@@ -170,55 +240,90 @@ llvm::Function* ProductRoutines::defineMultiplication(llvm::Module& module) cons
   const uint32_t rowTiles = product_.shape.rowTiles();
   const uint32_t atOnce =
       std::min(rowTiles, kSumRegisters * target_.vectorBytes() / (2 * kRegisterBytes));
-  for (uint32_t columnTile = 0; columnTile < product_.shape.columnTiles(); ++columnTile) {
-    for (uint32_t first = 0; first < rowTiles; first += atOnce) {
-      multiplyTiles(ir, columnTile, first, atOnce);
+  const auto multiplyAll = [&](bool isSmall) {
+    for (uint32_t columnTile = 0; columnTile < product_.shape.columnTiles(); ++columnTile) {
+      for (uint32_t first = 0; first < rowTiles; first += atOnce) {
+        multiplyTiles(ir, columnTile, first, atOnce, isSmall);
+      }
     }
+    ir.CreateRetVoid();
+  };
+  if (seeksSmall_) {
+    auto* small = llvm::BasicBlock::Create(ir.getContext(), "small", routine);
+    auto* large = llvm::BasicBlock::Create(ir.getContext(), "large", routine);
+    Value* flag = placeOfRegister(ir, routine->getArg(0), endOfTerms(MatrixRole::A));
+    ir.CreateCondBr(ir.CreateLoad(ir.getInt1Ty(), flag), small, large);
+    ir.SetInsertPoint(small);
+    multiplyAll(true);
+    ir.SetInsertPoint(large);
   }
-  ir.CreateRetVoid();
+  multiplyAll(false);
   return routine;
 }
 
 void ProductRoutines::multiplyTiles(llvm::IRBuilderBase& ir, uint32_t columnTile,
-                                    uint32_t firstRowTile, uint32_t rowTiles) const {
+                                    uint32_t firstRowTile, uint32_t rowTiles, bool isSmall) const {
   const auto argument = [&](MatrixRole role) {
     return functionArgument(ir, static_cast<unsigned>(role));
   };
+  Value* a = argument(MatrixRole::A);
+  Value* c = argument(MatrixRole::C);
   llvm::Type* element = isFloat(product_.a) ? ir.getFloatTy() : ir.getInt32Ty();
   const bool inHalves = product_.c == Format::F16;
   const uint32_t firstTile = columnTile * product_.shape.rowTiles() + firstRowTile;
   Values sums;  // for each tile, its even and its odd columns
-  for (uint32_t tile = firstTile; tile < firstTile + rowTiles; ++tile) {
-    Value* c = argument(MatrixRole::C);
-    sums.append(inHalves ? widenHalves(ir, loadRegister(ir, c, tile, ir.getInt32Ty()))
-                         : Values{loadRegister(ir, c, 2 * tile, element),
-                                  loadRegister(ir, c, 2 * tile + 1, element)});
+  for (uint32_t index = 0; index < rowTiles; ++index) {
+    const uint32_t tile = firstTile + index;
+    if (isSmall) {
+      const uint32_t start = product_.registerCount(MatrixRole::A) + firstRowTile + index;
+      sums.append(2, loadRegister(ir, a, start, element));
+    } else if (inHalves) {
+      sums.append(widenHalves(ir, loadRegister(ir, c, tile, ir.getInt32Ty())));
+    } else {
+      sums.append(
+          {loadRegister(ir, c, 2 * tile, element), loadRegister(ir, c, 2 * tile + 1, element)});
+    }
   }
+  const auto accumulate = [&](Value* row, Value* column, Value* sum) -> Value* {
+    if (element->isFloatTy()) {
+      return ir.CreateFMA(row, column, sum);
+    }
+    return target_.emitNative(ir, isSmall ? kShortProduct : kPairProduct, {column, row, sum});
+  };
   const uint32_t steps = product_.shape.steps(product_.a);
-  const uint32_t terms = termsIn(product_.a);
+  const uint32_t terms = isSmall ? 1 : termsIn(product_.a);
+  const uint32_t firstOfB = isSmall ? endOfTerms(MatrixRole::B) : 0;
   for (uint32_t k = 0; k < steps * kQuad * terms; ++k) {
     const uint32_t step = k / terms / kQuad;
     const uint32_t part = k / terms % kQuad;
     const uint32_t term = k % terms;
-    Value* ofB =
-        placeOfRegister(ir, argument(MatrixRole::B), (columnTile * steps + step) * terms + term);
+    Value* ofB = placeOfRegister(ir, argument(MatrixRole::B),
+                                 firstOfB + (columnTile * steps + step) * terms + term);
+    Value* row = nullptr;
     for (uint32_t index = 0; index < sums.size(); ++index) {
-      const uint32_t tileOfA = step * product_.shape.rowTiles() + firstRowTile + index / 2;
-      Value* row = ir.CreateShuffleVector(
-          loadRegister(ir, argument(MatrixRole::A), tileOfA * terms + term, element),
-          laneMask([&](uint32_t lane) { return lane - lane % kQuad + part; }));
+      if (index % 2 == 0) {
+        const uint32_t tileOfA = step * product_.shape.rowTiles() + firstRowTile + index / 2;
+        llvm::LoadInst* rows = loadRegister(ir, a, tileOfA * terms + term, element);
+        // Otherwise LLVM keeps it for its four uses, and spills.
+        rows->setVolatile(true);
+        row = ir.CreateShuffleVector(
+            rows, laneMask([&](uint32_t lane) { return lane - lane % kQuad + part; }));
+      }
       llvm::Type* quad = llvm::FixedVectorType::get(element, kQuad);
       Value* column = ir.CreateShuffleVector(
           ir.CreateLoad(quad, ir.CreateConstInBoundsGEP1_32(quad, ofB, 2 * part + index % 2)),
           laneMask([](uint32_t lane) { return lane % kQuad; }));
-      sums[index] = element->isFloatTy()
-                        ? ir.CreateFMA(row, column, sums[index])
-                        : target_.emitNative(ir, kPairProduct, {row, column, sums[index]});
+      sums[index] = accumulate(row, column, sums[index]);
     }
   }
   for (uint32_t index = 0; index < sums.size(); index += inHalves ? 2 : 1) {
-    storeRegister(ir, inHalves ? narrowToHalves(ir, sums[index], sums[index + 1]) : sums[index],
-                  argument(MatrixRole::D), (2 * firstTile + index) / (inHalves ? 2 : 1));
+    const uint32_t place = (2 * firstTile + index) / (inHalves ? 2 : 1);
+    Value* sum = inHalves ? narrowToHalves(ir, sums[index], sums[index + 1]) : sums[index];
+    if (isSmall) {
+      sum = target_.emitNative(
+          ir, kPairProduct, {sum, inEachLane(ir, 0x00010001), loadRegister(ir, c, place, element)});
+    }
+    storeRegister(ir, sum, argument(MatrixRole::D), place);
   }
 }
 

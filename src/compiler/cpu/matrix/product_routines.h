@@ -13,7 +13,8 @@ class ProductRoutines {
 
   static bool canMultiply(const MatrixProduct& product, const Target& target);
 
-  ProductRoutines(llvm::Module& module, const MatrixProduct& product, const Target& target);
+  ProductRoutines(llvm::Module& module, const MatrixProduct& product, const Target& target,
+                  bool seeksSmall);
 
   const MatrixProduct& product() const { return product_; }
   /// How many registers' room a matrix needs, once it is prepared if it is a factor.
@@ -30,12 +31,17 @@ class ProductRoutines {
   /// How many registers each of a factor's becomes.
   uint32_t termsIn(Format format) const;
   llvm::Function* definePreparation(llvm::Module& module, MatrixRole factor) const;
+  /// Where A's flag is, which says that it is small, or B's copy for such an A.
+  uint32_t endOfTerms(MatrixRole factor) const;
+  /// Returns from the routine if A is small.
+  void prepareIfSmall(llvm::IRBuilderBase& ir, llvm::Value* matrix) const;
   llvm::Function* defineMultiplication(llvm::Module& module) const;
   void multiplyTiles(llvm::IRBuilderBase& ir, uint32_t columnTile, uint32_t firstRowTile,
-                     uint32_t rowTiles) const;
+                     uint32_t rowTiles, bool isSmall) const;
 
   MatrixProduct product_;
   const Target& target_;
+  bool seeksSmall_;
   llvm::Function* prepareA_;
   llvm::Function* prepareB_;
   llvm::Function* multiply_;

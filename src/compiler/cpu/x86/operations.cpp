@@ -144,6 +144,18 @@ X86Operation pairProduct(const char* features, unsigned vectorBytes, x86::ID id,
           }};
 }
 
+/// Of four unsigned bytes and four signed ones, in two sums of 16 bits that wrap round. Two
+/// products must not overflow. It is for `small-products`.
+X86Operation shortProduct(const char* features, unsigned vectorBytes, x86::ID id) {
+  return {features, vectorBytes, [=](Builder& ir, Operands in) {
+            auto* bytes = llvm::FixedVectorType::get(ir.getInt8Ty(), vectorBytes);
+            Value* pairs = ir.CreateIntrinsic(
+                id, {ir.CreateBitCast(in[0], bytes), ir.CreateBitCast(in[1], bytes)});
+            return ir.CreateBitCast(ir.CreateAdd(ir.CreateBitCast(in[2], pairs->getType()), pairs),
+                                    in[2]->getType());
+          }};
+}
+
 using Table = llvm::StringMap<llvm::SmallVector<X86Operation, 1>>;
 
 void addDirectedRounding(Table& table) {
@@ -187,6 +199,9 @@ Table makeTable() {
         pairProduct(kAvx512, 64, x86::x86_avx512_pmaddw_d_512, false),
         pairProduct("+avxvnni", 32, x86::x86_avx512_vpdpwssd_256, true),
         pairProduct("+avx2", 32, x86::x86_avx2_pmadd_wd, false)}},
+      {"dp2x2.u8.s8",
+       {shortProduct(kAvx512, 64, x86::x86_avx512_pmaddubs_w_512),
+        shortProduct("+avx2", 32, x86::x86_avx2_pmadd_ub_sw)}},
   };
   addDirectedRounding(table);
   for (const bool aSigned : {false, true}) {
