@@ -78,6 +78,9 @@ class Compilation {
       assumeFlushingProcessor(module_);
       descriptor_.flushes = 1;
     }
+    if (pipeline_.enabled("block-products")) {
+      keepBlockProducts(module_, products_, target_);
+    }
     promoteAndInline(pipeline_, *entry_);
     pipeline_.runOnEach("specialize-layout",
                         [&](Function& function) { specializeLayout(function, layout); });

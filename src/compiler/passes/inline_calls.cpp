@@ -14,6 +14,8 @@ constexpr unsigned kNoInlineGrowthLimit = 600;
 /// Smaller than this, a call costs as much code as the body.
 constexpr unsigned kCallSize = 60;
 
+constexpr const char* kKeptAttribute = "anywarp-keep-calls";
+
 /// Whether its place in the kernel's control flow must be visible to the analyses.
 bool synchronizes(const llvm::Function& function) {
   // The warp operations of these functions are .aligned: all lanes always take part.
@@ -72,12 +74,14 @@ void inlineCalls(llvm::Function& kernel) {
     function->eraseFromParent();
   }
   for (llvm::Function* function : calleesFirst) {
-    if (worthInlining(*function)) {
+    if (!function->hasFnAttribute(kKeptAttribute) && worthInlining(*function)) {
       inlineEverywhere(*function);
       function->eraseFromParent();
     }
   }
 }
+
+void keepCallsOf(llvm::Function& function) { function.addFnAttr(kKeptAttribute); }
 
 bool isRecursive(llvm::Function& kernel) {
   llvm::CallGraph graph(*kernel.getParent());

@@ -6,6 +6,7 @@
 #include "compiler/cpu/block_context.h"
 #include "compiler/cpu/matrix/product_routines.h"
 #include "compiler/ir/pipeline.h"
+#include "compiler/passes/inline_calls.h"
 
 namespace anywarp::compiler {
 namespace {
@@ -236,6 +237,16 @@ class Stretch {
 };
 
 }  // namespace
+
+void keepBlockProducts(llvm::Module& module, const ExpandedProducts& products,
+                       const Target& target) {
+  for (const auto& [name, product] : products) {
+    llvm::Function* function = module.getFunction(name);
+    if (function != nullptr && ProductRoutines::canMultiply(product, target)) {
+      keepCallsOf(*function);
+    }
+  }
+}
 
 void multiplyInBlocks(llvm::Module& module, const ExpandedProducts& products, const Target& target,
                       bool seeksSmall) {

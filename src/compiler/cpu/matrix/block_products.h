@@ -8,6 +8,10 @@ namespace anywarp::compiler {
 /// What each expanded product stands for, by the name of its function.
 using ExpandedProducts = llvm::StringMap<MatrixProduct>;
 
+/// Before inlining, which would take the only product of a kernel out of multiplyInBlocks()' sight.
+void keepBlockProducts(llvm::Module& module, const ExpandedProducts& products,
+                       const Target& target);
+
 /// `block-products`, for warp code that is not yet resumable. A product's portable function takes
 /// some forty registers, and converts and shuffles both factors anew. Instead, each factor is laid
 /// out on the stack once for all the products of a basic block that use it, and sums stay there
