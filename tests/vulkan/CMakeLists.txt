@@ -111,7 +111,9 @@ vulkan_suite(hardship QUICK radv-rdna LONG radv-gcn
 vulkan_suite(long_grid LONG radv-rdna
   COMMAND "${CMAKE_COMMAND}" -E env LONG_GRID_SECONDS=20
           "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/hardship_test.py" -k long_grid)
-foreach(name blas matmul sparse convolution attention)
+vulkan_suite(math_blas LONG 4 8 16
+  COMMAND ${math_test_command} "${PROJECT_SOURCE_DIR}/tests/math/blas_test.py")
+foreach(name matmul sparse convolution attention)
   vulkan_suite(math_${name} QUICK 8 LONG 4 16
     COMMAND ${math_test_command} "${PROJECT_SOURCE_DIR}/tests/math/${name}_test.py")
 endforeach()
