@@ -6,7 +6,7 @@ target_include_directories(test_engines PUBLIC "${PROJECT_SOURCE_DIR}/tests")
 
 anywarp_test(engines
   SOURCES machine_code_test.cpp products_test.cpp random_kernels_test.cpp shaped_loads_test.cpp
-          waiting_test.cpp
+          split_products_test.cpp waiting_test.cpp
   USES test_engines)
 target_compile_definitions(engines_test PRIVATE PTXAS="${ANYWARP_CUDA13_ROOT}/bin/ptxas")
 

@@ -143,6 +143,36 @@ std::vector<AssumptionCase> memoryCases() {
        [](uint32_t thread, uint32_t) {
          return (thread + 4 * 16 + 16) * 4096 + (16 + 4 * 16 * 16 + 4 * 16 + 16) + 16;
        }},
+      {"ThreeProductsWhoseTailsMustNotMeet",
+       {"join-products"},
+       R"(and.b32 %r1, %thread, 3; setp.eq.u32 %p0, %r1, 0; selp.b32 %r1, 0x3f801000, 0, %p0;
+          and.b32 %r2, %r1, 0xffffe000; sub.f32 %r3, %r1, %r2; mov.b32 %r4, 0;
+          mma.sync.aligned.m16n8k4.row.col.f32.tf32.tf32.f32 {%r0, %r5, %r6, %r7},
+            {%r3, %r3}, {%r2}, {%r4, %r4, %r4, %r4};
+          mma.sync.aligned.m16n8k4.row.col.f32.tf32.tf32.f32 {%r0, %r5, %r6, %r7},
+            {%r2, %r2}, {%r3}, {%r0, %r5, %r6, %r7};
+          mma.sync.aligned.m16n8k4.row.col.f32.tf32.tf32.f32 {%r0, %r5, %r6, %r7},
+            {%r2, %r2}, {%r2}, {%r0, %r5, %r6, %r7};)",
+       [](uint32_t, uint32_t) { return 0x3f802000U; }},
+      {"ColumnsThatLoseALane",
+       {"columns"},
+       R"(mov.u32 %r1, %laneid; and.b32 %r2, %r1, 3; shr.u32 %r1, %r1, 2;
+          mad.lo.u32 %r1, %r2, 1000, %r1; mad.wide.u32 %d0, %r1, 4, %in; mov.u32 %r0, 7;
+          ld.global.u32 %r3, [%d0+404]; setp.ne.u32 %p0, %thread, 37; @%p0 ld.global.u32 %r0, [%d0];
+          add.u32 %r0, %r0, %r3;)",
+       [](uint32_t thread, uint32_t) {
+         const uint32_t index = thread % 4 * 1000 + thread % 32 / 4;
+         return (thread == 37 ? 7 : inputWord(index)) + inputWord(index + 101);
+       }},
+      {"CopiesWhoseNeighboursPartInSharedMemory",
+       {"copies"},
+       R"(mad.wide.u32 %d0, %thread, 16, %in; mov.u32 %r1, tile; xor.b32 %r2, %thread, 2;
+          mad.lo.u32 %r2, %r2, 16, %r1; st.shared.u32 [%r2+4], 7;
+          setp.ne.u32 %p0, %thread, 37; @%p0 cp.async.cg.shared.global [%r2], [%d0], 16;
+          cp.async.wait_all; bar.sync 0; mad.lo.u32 %r2, %thread, 16, %r1; ld.shared.u32 %r0, [%r2+4];)",
+       [](uint32_t thread, uint32_t) {
+         return (thread ^ 2) == 37 ? 7 : inputWord(4 * (thread ^ 2) + 1);
+       }},
       {"BytesThatAreJustSmallEnoughOrNotInOneLane",
        {"small-products"},
        R"(shr.u32 %r1, %thread, 5; prmt.b32 %r1, 0xf010f10f, 0x0f0f7f80, %r1; prmt.b32 %r1, %r1, 0, 0;

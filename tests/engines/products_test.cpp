@@ -38,15 +38,17 @@ class ChainWriter {
   ChainWriter(const Form& form, uint64_t seed) : form_(form), random_(seed) {}
 
   std::string write() {
-    text_ = kernelOpening() + ".reg .b32 %f<12>, %s<12>, %round; .reg .b64 %own; .reg .pred %p;\n" +
+    text_ = kernelOpening() +
+            ".reg .b32 %f<12>, %s<12>, %round, %spare; .reg .b64 %own; .reg .pred %p;\n" +
             formatted("mad.wide.u32 %own, %global, {}, %in;\n", 4 * kRegisters);
     for (int index = 0; index < kRegisters; ++index) {
       text_ += formatted("ld.global.b32 %f{0}, [%own+{1}]; mov.b32 %s{0}, 0;\n", index, 4 * index);
       tame(index);
     }
+    text_ += "mov.u32 %round, %number;\n";
     steps(6);
-    text_ += "mov.u32 %round, %number;\nagain:\n";
-    steps(14);
+    text_ += "again:\n";
+    steps(20);
     text_ +=
         "sub.u32 %round, %round, 1; setp.ne.u32 %p, %round, 0; @%p bra again;\n"
         "setp.ge.u32 %p, %thread, 32; @%p bra end;\n";
@@ -82,19 +84,30 @@ class ChainWriter {
 
   void steps(int count, bool mayWait = true) {
     for (; count > 0; --count) {
-      const int kind = below(10);
+      const int kind = below(15);
       if (kind == 0 && mayWait) {
         text_ += "bar.sync 0;\n";
       } else if (kind == 1) {
         const int factor = below(kRegisters);
         text_ += formatted("mov.b32 %f{}, %s{};\n", factor, below(kRegisters));
         tame(factor);
+      } else if (kind == 2) {
+        text_ += formatted("mov.b32 %spare, %s{0}; mov.b32 %s{0}, %s{1}; mov.b32 %s{1}, %spare;\n",
+                           below(kRegisters), below(kRegisters));
+      } else if (kind == 3) {
+        text_ += formatted("setp.gt.u32 %p, %thread, {}; @%p mov.b32 %s{}, %s{};\n", below(64),
+                           below(kRegisters), below(kRegisters));
+      } else if (kind == 4 && count > 3) {
+        const int label = labels_++;
+        text_ += formatted("setp.eq.u32 %p, %round, {}; @%p bra past{};\n", below(4), label);
+        steps(3, mayWait);
+        text_ += formatted("past{}:\n", label);
       } else {
         const std::string d = registers('s', form_.c, false);
         const std::string a = registers('f', form_.a, true);
         const std::string b = registers('f', form_.b, true);
         text_ += formatted("mma.sync.aligned.{} {}, {}, {}, {};\n", form_.spelling, d, a, b,
-                           kind < 7 ? d : registers('s', form_.c, true));
+                           kind < 11 ? d : registers('s', form_.c, true));
       }
     }
   }
@@ -102,6 +115,7 @@ class ChainWriter {
   Form form_;
   std::mt19937_64 random_;
   std::string text_;
+  int labels_ = 0;
 };
 
 TEST(Products, ChainsAgreeWithTheThreadEngine) {

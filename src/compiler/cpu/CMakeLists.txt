@@ -11,12 +11,16 @@ anywarp_compiler_layer(cpu_backend
     draft/stack_slots.cpp
     draft/vector_steps.cpp
     matrix/block_products.cpp
+    matrix/homes.cpp
+    matrix/join_products.cpp
+    matrix/live_ranges.cpp
     matrix/product_routines.cpp
     memory/access_groups.cpp
     memory/flatten_addresses.cpp
     memory/place_locals.cpp
     memory/widen_atomics.cpp
     memory/widen_chunks.cpp
+    memory/widen_columns.cpp
     memory/widen_copies.cpp
     memory/widen_gather.cpp
     memory/widen_memory.cpp

@@ -8,6 +8,7 @@
 #include "compiler/cpu/lockstep.h"
 #include "compiler/cpu/lone_passes.h"
 #include "compiler/cpu/matrix/block_products.h"
+#include "compiler/cpu/matrix/join_products.h"
 #include "compiler/cpu/memory/flatten_addresses.h"
 #include "compiler/cpu/memory/place_locals.h"
 #include "compiler/cpu/resume/block_loop.h"
@@ -78,13 +79,14 @@ class Compilation {
       assumeFlushingProcessor(module_);
       descriptor_.flushes = 1;
     }
-    if (pipeline_.enabled("block-products")) {
+    if (pipeline_.enabled("block-products") || pipeline_.enabled("join-products")) {
       keepBlockProducts(module_, products_, target_);
     }
     promoteAndInline(pipeline_, *entry_);
     pipeline_.runOnEach("specialize-layout",
                         [&](Function& function) { specializeLayout(function, layout); });
     pipeline_.optimize("simplify", [&] { simplify(module_); });
+    pipeline_.optimize("join-products", [&] { joinSplitProducts(module_, products_); });
     if (!known.isEmpty()) {
       pipeline_.optimize("specialize-launch", [&] {
         assumed_ = specializeLaunch(*entry_, known);
@@ -133,17 +135,18 @@ class Compilation {
     });
     pipeline_.runOnEach("lower-block-intrinsics", lowerBlockIntrinsics);
     runLlvm("clean-up", "instsimplify,simplifycfg,early-cse,adce");
+    uint32_t frameBytes = kFrameHeaderBytes + descriptor_.localBytes * kWarpSize;
     pipeline_.optimize("block-products", [&] {
-      multiplyInBlocks(module_, products_, target_, pipeline_.enabled("small-products"));
+      frameBytes = multiplyInBlocks(module_, products_, target_,
+                                    pipeline_.enabled("small-products"), frameBytes);
     });
     pipeline_.optimizeEach("copy-full-loops", copyFullLoops);
 
     ResumableKernel resumable;
     pipeline_.expect(kHostCode);
     pipeline_.run("make-resumable", [&] {
-      resumable =
-          makeResumable(pipeline_, *entry_, kFrameHeaderBytes + descriptor_.localBytes * kWarpSize,
-                        !scheduled && pipeline_.enabled("common-values"));
+      resumable = makeResumable(pipeline_, *entry_, frameBytes,
+                                !scheduled && pipeline_.enabled("common-values"));
     });
     resumable.mayBailOut = bailouts.mayBailOut();
     pipeline_.run("make-entry", [&] {

@@ -11,6 +11,7 @@ anywarp_layer(ir OWN_OPTIONS
     matrix/lanes.cpp
     matrix/product.cpp
     matrix/row_load.cpp
+    matrix/split_factors.cpp
     numeric/approximations.cpp
     numeric/dot_product.cpp
     numeric/formats.cpp

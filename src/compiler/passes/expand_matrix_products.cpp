@@ -28,10 +28,10 @@ class TileMultiplier {
       llvm::SmallVector<Exprs> rows;
       llvm::SmallVector<Exprs> columns;
       for (uint32_t tile = 0; tile < rowTiles_; ++tile) {
-        rows.push_back(factorsIn(aTiles_[step * rowTiles_ + tile], product_.a));
+        rows.push_back(factorsIn(aTiles_[step * rowTiles_ + tile], MatrixRole::A));
       }
       for (uint32_t tile = 0; tile < product_.shape.columnTiles(); ++tile) {
-        columns.push_back(factorsIn(bTiles_[tile * steps_ + step], product_.b));
+        columns.push_back(factorsIn(bTiles_[tile * steps_ + step], MatrixRole::B));
       }
       for (uint32_t part = 0; part < 4; ++part) {
         addOuterProduct(rows, columns, quad_.lane.like(part), /*packed=*/false);
@@ -97,10 +97,10 @@ class TileMultiplier {
         }
         for (uint32_t half = 0; half < 2; ++half) {
           const Exprs row =
-              factorsIn(valueInLane(aTiles_[2 * step + half], laneOfRow(part)), product_.a);
+              factorsIn(valueInLane(aTiles_[2 * step + half], laneOfRow(part)), MatrixRole::A);
           for (uint32_t column = 0; column < 2; ++column) {
             const Expr partners = pick(candidates[column], indices[half], part);
-            accumulate(sums_[2 * half + column], row, factorsIn(partners, product_.b));
+            accumulate(sums_[2 * half + column], row, factorsIn(partners, MatrixRole::B));
           }
         }
       }
@@ -116,7 +116,14 @@ class TileMultiplier {
   }
 
   /// Integers stay packed.
-  static Exprs factorsIn(Expr tile, Format format) {
+  Exprs factorsIn(Expr tile, MatrixRole role) const {
+    if (product_.split) {
+      llvm::IRBuilderBase& ir = tile.builder();
+      const auto termsOf = role == MatrixRole::A ? splitTermsOfA : splitTermsOfB;
+      const auto [first, second] = termsOf(ir, tile.asFloat().get(), *product_.split);
+      return {{ir, first}, {ir, second}};
+    }
+    const Format format = product_.formatOf(role);
     if (!isFloat(format)) {
       return {tile};
     }
@@ -137,16 +144,16 @@ class TileMultiplier {
   /// A row or a column is its factors, or if `packed` the one register that holds them.
   void addOuterProduct(llvm::ArrayRef<Exprs> rows, llvm::ArrayRef<Exprs> columns, Expr part,
                        bool packed) {
-    const auto factorsFrom = [&](const Exprs& values, Expr lane, Format format) {
-      return packed ? factorsIn(valueInLane(values.front(), lane), format) : fetch(values, lane);
+    const auto factorsFrom = [&](const Exprs& values, Expr lane, MatrixRole role) {
+      return packed ? factorsIn(valueInLane(values.front(), lane), role) : fetch(values, lane);
     };
     llvm::SmallVector<Exprs> ownRows;
     for (const Exprs& row : rows) {
-      ownRows.push_back(factorsFrom(row, laneOfRow(part), product_.a));
+      ownRows.push_back(factorsFrom(row, laneOfRow(part), MatrixRole::A));
     }
     for (uint32_t column = 0; column < 2 * columns.size(); ++column) {
       const Exprs ownColumn =
-          factorsFrom(columns[column / 2], laneOfColumn(column % 2, part), product_.b);
+          factorsFrom(columns[column / 2], laneOfColumn(column % 2, part), MatrixRole::B);
       for (uint32_t tile = 0; tile < rowTiles_; ++tile) {
         accumulate(sums_[2 * (column / 2 * rowTiles_ + tile) + column % 2], ownRows[tile],
                    ownColumn);
@@ -327,6 +334,16 @@ const Form kExpandedMatrixProducts{"expanded matrix products", kExpansionRules};
 
 std::string expandedNameOf(const MatrixProduct& product) {
   return kOperationPrefix + ("mma." + product.spelling());
+}
+
+llvm::Function* expandedProduct(llvm::Module& module, const MatrixProduct& product) {
+  auto* function = llvm::cast<llvm::Function>(
+      module.getOrInsertFunction(expandedNameOf(product), product.functionType(module.getContext()))
+          .getCallee());
+  if (function->isDeclaration()) {
+    defineProduct(*function, product, /*inLoop=*/false);
+  }
+  return function;
 }
 
 void expandMatrixProducts(llvm::Module& module) {

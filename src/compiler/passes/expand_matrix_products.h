@@ -12,6 +12,8 @@ void expandMatrixProducts(llvm::Module& module);
 
 /// Of the function that a product becomes.
 std::string expandedNameOf(const MatrixProduct& product);
+/// That function, for a product that a later pass makes.
+llvm::Function* expandedProduct(llvm::Module& module, const MatrixProduct& product);
 
 /// Its two halves, for a target that has some of the products. Loads of rows are expanded in place,
 /// without a branch.

@@ -4,6 +4,8 @@
 
 #include <numeric>
 
+#include "compiler/ir/matrix/lanes.h"
+
 namespace anywarp::compiler {
 namespace {
 
@@ -30,6 +32,23 @@ Shape shapeOfConstant(const llvm::Constant& constant, const llvm::DataLayout& la
   LaneOffsets values;
   values.fill(integer->getSExtValue());
   return Shape::constant(values);
+}
+
+/// Lanes that all read from one group have its base. An absent lane would give zero instead.
+Shape shapeOfShuffle(const llvm::CallInst& shuffle, const Shape& value, const Shape& sources) {
+  if (!shuffle.hasFnAttr(kSourceIsPresent) || value.isVarying() || value.wrap ||
+      !sources.isConstant()) {
+    return kVarying;
+  }
+  const auto sourceOf = [&](unsigned lane) { return sources.offsets[lane] & (kWarpSize - 1); };
+  Shape result = Shape::uniform(value.alignment);
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    if (sourceOf(lane) / value.groupLanes != sourceOf(0) / value.groupLanes) {
+      return kVarying;
+    }
+    result.offsets[lane] = value.offsets[sourceOf(lane)];
+  }
+  return result;
 }
 
 bool isUniformService(Service service) {
@@ -157,7 +176,10 @@ Shape LaneAnalysis::shapeOfIntrinsic(const Instruction& call, Intrinsic intrinsi
     case Intrinsic::MatchAny:
       return kVarying;
     case Intrinsic::Shuffle:
-      return uniformIf(isUniform(1) || isUniform(2));
+      return isUniform(1) || isUniform(2)
+                 ? kUniform
+                 : shapeOfShuffle(llvm::cast<llvm::CallInst>(call), shape(call.getOperand(1)),
+                                  shape(call.getOperand(2)));
     case Intrinsic::Service:
       return uniformIf(isUniformService(static_cast<Service>(constantOperand(call, 0))));
     case Intrinsic::IsShared:

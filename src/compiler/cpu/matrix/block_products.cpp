@@ -1,9 +1,9 @@
 #include "compiler/cpu/matrix/block_products.h"
 
-#include <deque>
 #include <map>
 
 #include "compiler/cpu/block_context.h"
+#include "compiler/cpu/matrix/homes.h"
 #include "compiler/cpu/matrix/product_routines.h"
 #include "compiler/ir/pipeline.h"
 #include "compiler/passes/inline_calls.h"
@@ -50,45 +50,47 @@ class MatrixRoom {
   std::map<uint32_t, llvm::SmallVector<uint32_t>> freeBySize_;
 };
 
-/// Registers of a matrix, while they are in memory.
-struct StoredMatrix {
+/// A factor, while it is laid out in memory.
+struct PreparedFactor {
   uint32_t room = 0;
-  uint32_t uses = 0;  // products and loads that are still to come
+  uint32_t uses = 0;  // products that are still to come
   std::optional<uint32_t> first;
 };
 
 /// The products between two suspensions in one basic block. The stack outlasts neither.
 class Stretch {
  public:
-  Stretch(const RoutinesByCallee& routines, MatrixRoom& room, llvm::ArrayRef<Instruction*> code)
-      : routines_(routines), room_(room), code_(code), ir_(code.front()) {}
+  Stretch(const RoutinesByCallee& routines, MatrixRoom& room, Homes& homes)
+      : routines_(routines), room_(room), homes_(homes) {}
 
-  void run() {
-    for (Instruction* instruction : code_) {
-      if (const ProductRoutines* routines = routinesOf(*instruction)) {
-        plan(llvm::cast<CallInst>(*instruction), *routines);
-      }
+  void add(Instruction& instruction) {
+    const ProductRoutines* routines = routinesOf(instruction);
+    if (routines == nullptr) {
+      return;
     }
-    planLoads();
-    for (Instruction* instruction : code_) {
-      ir_.SetInsertPoint(instruction);
-      llvm::for_each(loadsBefore_.lookup(instruction), [&](Instruction* each) { load(*each); });
-      if (const auto* product = products_.find(instruction); product != products_.end()) {
-        multiply(llvm::cast<CallInst>(*instruction), product->second);
-      }
-    }
-    // The last first, since it may use the one before.
-    for (Instruction* call : llvm::reverse(llvm::make_first_range(products_))) {
-      for (llvm::User* result : llvm::to_vector(call->users())) {
-        llvm::cast<Instruction>(result)->eraseFromParent();
-      }
-      call->eraseFromParent();
+    auto& call = llvm::cast<CallInst>(instruction);
+    Product& product = products_.emplace_back(&call);
+    for (const MatrixRole role : {MatrixRole::A, MatrixRole::B}) {
+      std::vector<Value*> key = registersOf(call, role);
+      key.insert(key.end(), {routines->prepare(role), call.getArgOperand(kWarpArgumentCount)});
+      PreparedFactor& factor = factors_.try_emplace(key, routines->roomOf(role)).first->second;
+      ++factor.uses;
+      (role == MatrixRole::A ? product.a : product.b) = &factor;
     }
   }
 
+  void finish() {
+    llvm::for_each(products_, [&](const Product& product) { multiply(product); });
+    products_.clear();
+    factors_.clear();
+  }
+
  private:
-  /// By MatrixRole.
-  using Operands = std::array<StoredMatrix*, 4>;
+  struct Product {
+    CallInst* call;
+    PreparedFactor* a = nullptr;
+    PreparedFactor* b = nullptr;
+  };
 
   const ProductRoutines* routinesOf(const Instruction& instruction) const {
     const auto* call = llvm::dyn_cast<CallInst>(&instruction);
@@ -108,132 +110,53 @@ class Stretch {
     return {first, first + product.registerCount(role)};
   }
 
-  /// The earlier product here whose whole result these are, in order.
-  StoredMatrix* resultAmong(llvm::ArrayRef<Value*> registers) const {
-    const auto* first = llvm::dyn_cast<llvm::ExtractValueInst>(registers.front());
-    const Value* call = first != nullptr ? first->getAggregateOperand() : nullptr;
-    const auto* product =
-        products_.find(llvm::dyn_cast_or_null<Instruction>(const_cast<Value*>(call)));
-    if (product == products_.end() || product->second.back()->room != registers.size()) {
-      return nullptr;
-    }
-    for (const auto [index, value] : llvm::enumerate(registers)) {
-      const auto* result = llvm::dyn_cast<llvm::ExtractValueInst>(value);
-      if (result == nullptr || result->getAggregateOperand() != call ||
-          result->getIndices().front() != index) {
-        return nullptr;
+  Value* prepared(CallInst& call, MatrixRole role, PreparedFactor& factor) {
+    llvm::IRBuilder<> ir(&call);
+    if (!factor.first) {
+      factor.first = room_.take(factor.room);
+      llvm::SmallVector<Value*> arguments{
+          room_.address(ir, *factor.first),
+          ir.CreateBitCast(call.getArgOperand(kWarpArgumentCount), ir.getInt32Ty())};
+      for (Value* each : registersOf(call, role)) {
+        arguments.push_back(homes_.placeOf(ir, each));
       }
+      ir.CreateCall(routinesOf(call)->prepare(role), arguments);
     }
-    return product->second.back();
+    return room_.address(ir, *factor.first);
   }
 
-  void plan(CallInst& call, const ProductRoutines& routines) {
-    Operands operands{};
-    for (const MatrixRole role : {MatrixRole::A, MatrixRole::B, MatrixRole::C}) {
-      std::vector<Value*> key = registersOf(call, role);
-      StoredMatrix* matrix = role == MatrixRole::C ? resultAmong(key) : nullptr;
-      if (matrix != nullptr) {
-        chained_.insert(&call);
-      } else {
-        if (role != MatrixRole::C) {
-          key.insert(key.end(), {routines.prepare(role), call.getArgOperand(kWarpArgumentCount)});
-        }
-        StoredMatrix*& known = inputs_[key];
-        known = known != nullptr ? known : &matrices_.emplace_back(routines.roomOf(role));
-        matrix = known;
+  void multiply(const Product& product) {
+    CallInst& call = *product.call;
+    llvm::SmallVector<Value*> arguments{prepared(call, MatrixRole::A, *product.a),
+                                        prepared(call, MatrixRole::B, *product.b)};
+    llvm::IRBuilder<> ir(&call);
+    llvm::SmallVector<Value*> results;
+    for (Value* sum : registersOf(call, MatrixRole::C)) {
+      arguments.append({homes_.placeOf(ir, sum), homes_.newPlace(ir)});
+      results.push_back(arguments.back());
+    }
+    ir.CreateCall(routinesOf(call)->multiply(), arguments);
+    for (auto [result, type] : llvm::zip_equal(results, call.getType()->subtypes())) {
+      result = homes_.contentOf(ir, result, type);
+    }
+    for (llvm::User* user : llvm::to_vector(call.users())) {
+      auto* extraction = llvm::cast<llvm::ExtractValueInst>(user);
+      extraction->replaceAllUsesWith(results[extraction->getIndices().front()]);
+      extraction->eraseFromParent();
+    }
+    call.eraseFromParent();
+    for (PreparedFactor* factor : {product.a, product.b}) {
+      if (--factor->uses == 0) {
+        room_.giveBack(factor->first.value(), factor->room);
       }
-      ++matrix->uses;
-      operands.at(static_cast<size_t>(role)) = matrix;
-    }
-    operands.back() = &matrices_.emplace_back(routines.roomOf(MatrixRole::D));
-    products_.insert({&call, operands});
-  }
-
-  bool staysInMemory(const llvm::Use& use) const {
-    const auto* call = llvm::dyn_cast<CallInst>(use.getUser());
-    return chained_.contains(call) &&
-           use.getOperandNo() + registersOf(*call, MatrixRole::C).size() >= call->arg_size();
-  }
-
-  /// A register of a result is loaded as late as it can be, or LLVM would copy it to a slot of its
-  /// own.
-  void planLoads() {
-    for (const auto& [call, operands] : products_) {
-      for (llvm::User* user : call->users()) {
-        auto* result = llvm::cast<Instruction>(user);
-        Instruction* place = nullptr;
-        for (const llvm::Use& use : result->uses()) {
-          auto* reader = llvm::cast<Instruction>(use.getUser());
-          const bool isHere = reader->getParent() == call->getParent() &&
-                              !llvm::isa<llvm::PHINode>(reader) &&
-                              reader->comesBefore(code_.back());
-          reader = isHere ? reader : code_.back();
-          place = !staysInMemory(use) && (place == nullptr || reader->comesBefore(place)) ? reader
-                                                                                          : place;
-        }
-        if (place != nullptr) {
-          loadsBefore_[place].push_back(result);
-          ++operands.back()->uses;
-        }
-      }
-    }
-  }
-
-  void release(StoredMatrix& matrix) {
-    if (--matrix.uses == 0) {
-      room_.giveBack(matrix.first.value(), matrix.room);
-    }
-  }
-
-  void load(Instruction& instruction) {
-    auto& result = llvm::cast<llvm::ExtractValueInst>(instruction);
-    StoredMatrix& sums = *products_.lookup(llvm::cast<Instruction>(result.getOperand(0))).back();
-    Value* place = room_.address(ir_, sums.first.value() + result.getIndices().front());
-    Value* loaded = ir_.CreateAlignedLoad(result.getType(), place, ProductRoutines::kAlignment);
-    result.replaceUsesWithIf(loaded, [&](const llvm::Use& use) { return !staysInMemory(use); });
-    release(sums);
-  }
-
-  Value* stored(const CallInst& call, MatrixRole role, StoredMatrix& matrix) {
-    if (!matrix.first) {
-      matrix.first = room_.take(matrix.room);
-      for (const auto [index, value] : llvm::enumerate(registersOf(call, role))) {
-        ir_.CreateAlignedStore(value, room_.address(ir_, *matrix.first + index),
-                               ProductRoutines::kAlignment);
-      }
-      if (role != MatrixRole::C) {
-        Value* active = ir_.CreateBitCast(call.getArgOperand(kWarpArgumentCount), ir_.getInt32Ty());
-        ir_.CreateCall(routinesOf(call)->prepare(role),
-                       {room_.address(ir_, *matrix.first), active});
-      }
-    }
-    return room_.address(ir_, *matrix.first);
-  }
-
-  void multiply(const CallInst& call, const Operands& operands) {
-    const auto [a, b, c, d] = operands;
-    llvm::SmallVector<Value*> places{stored(call, MatrixRole::A, *a),
-                                     stored(call, MatrixRole::B, *b),
-                                     stored(call, MatrixRole::C, *c)};
-    release(*c);
-    d->first = room_.take(d->room);
-    places.push_back(room_.address(ir_, *d->first));
-    ir_.CreateCall(routinesOf(call)->multiply(), places);
-    ++d->uses;
-    for (StoredMatrix* used : {a, b, d}) {
-      release(*used);
     }
   }
 
   const RoutinesByCallee& routines_;
   MatrixRoom& room_;
-  llvm::ArrayRef<Instruction*> code_;  // up to a suspension or a terminator, which is included
-  llvm::IRBuilder<> ir_;
-  std::deque<StoredMatrix> matrices_;
-  std::map<std::vector<Value*>, StoredMatrix*> inputs_;
-  llvm::MapVector<Instruction*, Operands> products_;
-  llvm::SmallPtrSet<const CallInst*, 16> chained_;  // whose C is an earlier one's D
-  llvm::DenseMap<Instruction*, llvm::SmallVector<Instruction*, 2>> loadsBefore_;
+  Homes& homes_;
+  std::map<std::vector<Value*>, PreparedFactor> factors_;
+  llvm::SmallVector<Product> products_;
 };
 
 }  // namespace
@@ -248,8 +171,8 @@ void keepBlockProducts(llvm::Module& module, const ExpandedProducts& products,
   }
 }
 
-void multiplyInBlocks(llvm::Module& module, const ExpandedProducts& products, const Target& target,
-                      bool seeksSmall) {
+uint32_t multiplyInBlocks(llvm::Module& module, const ExpandedProducts& products,
+                          const Target& target, bool seeksSmall, uint32_t usedFrameBytes) {
   RoutinesByCallee routines;
   llvm::SmallVector<llvm::Function*> replaced;
   llvm::SmallVector<llvm::Function*> users;
@@ -264,23 +187,22 @@ void multiplyInBlocks(llvm::Module& module, const ExpandedProducts& products, co
   }
   for (llvm::Function* function : routines.empty() ? decltype(users){} : users) {
     MatrixRoom room(*function);
-    for (llvm::BasicBlock& block : *function) {
-      // Each stretch is listed only once the one before it has erased what it does not need.
-      for (Instruction* next = &block.front(); next != nullptr;) {
-        llvm::SmallVector<Instruction*> code{next};
-        while (!code.back()->isTerminator() && intrinsicOf(*code.back()) != Intrinsic::Suspend) {
-          code.push_back(code.back()->getNextNode());
-        }
-        Stretch(routines, room, code).run();
-        next = code.back()->getNextNode();
+    Homes homes(*function);
+    Stretch stretch(routines, room, homes);
+    for (Instruction& instruction : llvm::instructions(*function)) {
+      stretch.add(instruction);
+      if (instruction.isTerminator() || intrinsicOf(instruction) == Intrinsic::Suspend) {
+        stretch.finish();
       }
     }
+    usedFrameBytes = homes.settle(usedFrameBytes);
   }
   for (llvm::Function* function : replaced) {
     if (function->use_empty()) {
       function->eraseFromParent();
     }
   }
+  return usedFrameBytes;
 }
 
 }  // namespace anywarp::compiler

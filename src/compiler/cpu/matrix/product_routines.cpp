@@ -1,7 +1,8 @@
 // A term is a float, or two integers of 16 bits. The sums keep the layout of their registers, where
 // lane 4g + t has columns 2t and 2t + 1 of row g. So each step along k needs the term of row g in
-// all of its four lanes, which is a shuffle within 16 bytes, and the terms of four even or odd
-// columns in every four lanes, which is a load.
+// all of its four lanes, and the terms of four even or odd columns in every four lanes. The second
+// is a load. The first is a shuffle, which takes a unit that could multiply. But a load of floats
+// can double the even or the odd ones, so a row of A is kept as 0 1 0 1, and again as 2 3 2 3.
 //
 // A small A keeps its bytes, four to a term. The processor wants the other factor unsigned, so it
 // meets a copy of B that is 128 greater, and each sum starts from what makes up for that.
@@ -78,15 +79,21 @@ Values widenBytes(llvm::IRBuilderBase& ir, Value* words, bool isSigned) {
   return terms;
 }
 
-Values termsOf(llvm::IRBuilderBase& ir, Value* words, Format format) {
-  constexpr uint32_t kTf32Bits = 0xFFFFE000;
+Values termsOf(llvm::IRBuilderBase& ir, Value* words, const MatrixProduct& product,
+               MatrixRole factor) {
+  if (product.split) {
+    const auto split = factor == MatrixRole::A ? splitTermsOfA : splitTermsOfB;
+    return Values(llvm::ArrayRef(
+        split(ir, ir.CreateBitCast(words, warpType(ir.getFloatTy())), *product.split)));
+  }
+  const Format format = product.formatOf(factor);
   switch (format) {
     case Format::F16:
       return widenHalves(ir, words);
     case Format::Bf16:
       return {ir.CreateShl(words, 16), ir.CreateAnd(words, 0xFFFF0000)};
     case Format::Tf32:
-      return {ir.CreateAnd(words, kTf32Bits)};
+      return {ir.CreateAnd(words, kTf32Mask)};
     case Format::F32:
       return {words};
     default:
@@ -128,27 +135,31 @@ ProductRoutines::ProductRoutines(llvm::Module& module, const MatrixProduct& prod
       prepareB_(definePreparation(module, MatrixRole::B)),
       multiply_(defineMultiplication(module)) {}
 
-uint32_t ProductRoutines::termsIn(Format format) const { return bitsOf(format) == 32 ? 1 : 2; }
+uint32_t ProductRoutines::termCount() const {
+  return bitsOf(product_.a) == 32 && !product_.split ? 1 : 2;
+}
+
+uint32_t ProductRoutines::copiesOf(MatrixRole factor) const {
+  return factor == MatrixRole::A && isFloat(product_.a) ? 2 : 1;
+}
 
 uint32_t ProductRoutines::endOfTerms(MatrixRole factor) const {
-  return product_.registerCount(factor) * termsIn(product_.formatOf(factor));
+  return product_.registerCount(factor) * termCount() * copiesOf(factor);
 }
 
-uint32_t ProductRoutines::roomOf(MatrixRole role) const {
-  if (role != MatrixRole::A && role != MatrixRole::B) {
-    return product_.registerCount(role);
-  }
-  const uint32_t forSmall = role == MatrixRole::A ? 1 : product_.registerCount(role);
-  return endOfTerms(role) + (seeksSmall_ ? forSmall : 0);
+uint32_t ProductRoutines::roomOf(MatrixRole factor) const {
+  const uint32_t forSmall = factor == MatrixRole::A ? 1 : product_.registerCount(factor);
+  return endOfTerms(factor) + (seeksSmall_ ? forSmall : 0);
 }
 
-void ProductRoutines::prepareIfSmall(llvm::IRBuilderBase& ir, Value* matrix) const {
+void ProductRoutines::prepareIfSmall(llvm::IRBuilderBase& ir, Value* matrix,
+                                     llvm::ArrayRef<Value*> places) const {
   auto* bytes = llvm::FixedVectorType::get(ir.getInt8Ty(), kRegisterBytes);
   auto* shorts = llvm::FixedVectorType::get(ir.getInt16Ty(), kRegisterBytes / 2);
   const uint32_t registers = product_.registerCount(MatrixRole::A);
   Value* sizes = llvm::Constant::getNullValue(bytes);
   for (uint32_t index = 0; index < registers; ++index) {
-    Value* each = ir.CreateBitCast(loadRegister(ir, matrix, index, ir.getInt32Ty()), bytes);
+    Value* each = ir.CreateBitCast(loadRegister(ir, places[index], 0, ir.getInt32Ty()), bytes);
     sizes =
         ir.CreateOr(sizes, isSignedInteger(product_.a)
                                ? ir.CreateBinaryIntrinsic(llvm::Intrinsic::abs, each, ir.getFalse())
@@ -166,9 +177,9 @@ void ProductRoutines::prepareIfSmall(llvm::IRBuilderBase& ir, Value* matrix) con
   for (uint32_t rowTile = 0; rowTile < rowTiles; ++rowTile) {
     Value* excess = inEachLane(ir, 0);
     for (uint32_t index = rowTile; index < registers; index += rowTiles) {
-      excess = target_.emitNative(
-          ir, kShortProduct,
-          {inEachLane(ir, kTopBits), loadRegister(ir, matrix, index, ir.getInt32Ty()), excess});
+      Value* words = loadRegister(ir, places[index], 0, ir.getInt32Ty());
+      storeRegister(ir, words, matrix, index);
+      excess = target_.emitNative(ir, kShortProduct, {inEachLane(ir, kTopBits), words, excess});
     }
     excess = ir.CreateBitCast(excess, shorts);
     for (const uint32_t distance : {1, 2}) {
@@ -185,9 +196,11 @@ void ProductRoutines::prepareIfSmall(llvm::IRBuilderBase& ir, Value* matrix) con
 
 llvm::Function* ProductRoutines::definePreparation(llvm::Module& module, MatrixRole factor) const {
   llvm::IRBuilder<> ir(module.getContext());
-  llvm::Function* routine =
-      createProductRoutine(module, {ir.getPtrTy(), ir.getInt32Ty()},
-                           (factor == MatrixRole::A ? "a." : "b.") + product_.spelling());
+  const uint32_t registers = product_.registerCount(factor);
+  llvm::SmallVector<llvm::Type*> parameters{ir.getPtrTy(), ir.getInt32Ty()};
+  parameters.append(registers, ir.getPtrTy());
+  llvm::Function* routine = createProductRoutine(
+      module, parameters, (factor == MatrixRole::A ? "a." : "b.") + product_.spelling());
   Value* matrix = routine->getArg(0);
   Value* active = routine->getArg(1);
   auto* partial = llvm::BasicBlock::Create(ir.getContext(), "partial", routine);
@@ -196,34 +209,44 @@ llvm::Function* ProductRoutines::definePreparation(llvm::Module& module, MatrixR
   ir.CreateCondBr(ir.CreateICmpEQ(active, ir.getInt32(UINT32_MAX)), whole, partial,
                   llvm::MDBuilder(ir.getContext()).createLikelyBranchWeights());
 
-  // As in a shuffle, an absent lane gives zero.
+  // As in a shuffle, an absent lane gives zero. Those registers wait at the start of the room.
   ir.SetInsertPoint(partial);
-  const uint32_t registers = product_.registerCount(factor);
+  Values places;
   for (uint32_t index = 0; index < registers; ++index) {
-    Value* words = loadRegister(ir, matrix, index, ir.getInt32Ty());
+    Value* own = routine->getArg(2 + index);
+    Value* words = loadRegister(ir, own, 0, ir.getInt32Ty());
     storeRegister(ir,
                   ir.CreateSelect(ir.CreateBitCast(active, maskType(ir.getContext())), words,
                                   llvm::Constant::getNullValue(words->getType())),
                   matrix, index);
+    auto* place = llvm::PHINode::Create(ir.getPtrTy(), 2, "", whole);
+    place->addIncoming(own, &routine->getEntryBlock());
+    place->addIncoming(placeOfRegister(ir, matrix, index), partial);
+    places.push_back(place);
   }
   ir.CreateBr(whole);
 
   // B's lanes go in the order of k, then of even and odd columns, and then of the pairs of columns.
   const auto byK = laneMask(
       [](uint32_t place) { return kQuad * (2 * (place % kQuad) + place / kQuad % 2) + place / 8; });
-  const Format format = product_.formatOf(factor);
+  const uint32_t copies = copiesOf(factor);
   ir.SetInsertPoint(whole);
   if (seeksSmall_ && factor == MatrixRole::A) {
-    prepareIfSmall(ir, matrix);
+    prepareIfSmall(ir, matrix, places);
   }
   for (uint32_t index = registers; index-- > 0;) {
-    Value* words = loadRegister(ir, matrix, index, ir.getInt32Ty());
+    Value* words = loadRegister(ir, places[index], 0, ir.getInt32Ty());
     words = factor == MatrixRole::B ? ir.CreateShuffleVector(words, byK) : words;
     if (seeksSmall_ && factor == MatrixRole::B) {
       storeRegister(ir, ir.CreateXor(words, kTopBits), matrix, endOfTerms(factor) + index);
     }
-    for (const auto [term, value] : llvm::enumerate(termsOf(ir, words, format))) {
-      storeRegister(ir, value, matrix, index * termsIn(format) + term);
+    for (const auto [term, value] : llvm::enumerate(termsOf(ir, words, product_, factor))) {
+      for (uint32_t copy = 0; copy < copies; ++copy) {
+        const auto twice =
+            laneMask([&](uint32_t lane) { return lane - lane % kQuad + 2 * copy + lane % 2; });
+        storeRegister(ir, copies == 1 ? value : ir.CreateShuffleVector(value, twice), matrix,
+                      (index * termCount() + term) * copies + copy);
+      }
     }
   }
   ir.CreateRetVoid();
@@ -234,7 +257,8 @@ llvm::Function* ProductRoutines::defineMultiplication(llvm::Module& module) cons
   // So many registers of sums keep two units of four cycles busy, and leave room for the factors.
   constexpr uint32_t kSumRegisters = 8;
   llvm::IRBuilder<> ir(module.getContext());
-  const llvm::SmallVector<llvm::Type*> parameters(4, ir.getPtrTy());
+  const llvm::SmallVector<llvm::Type*> parameters(2 + 2 * product_.registerCount(MatrixRole::C),
+                                                  ir.getPtrTy());
   llvm::Function* routine = createProductRoutine(module, parameters, "d." + product_.spelling());
   ir.SetInsertPoint(&routine->getEntryBlock());
   const uint32_t rowTiles = product_.shape.rowTiles();
@@ -263,11 +287,11 @@ llvm::Function* ProductRoutines::defineMultiplication(llvm::Module& module) cons
 
 void ProductRoutines::multiplyTiles(llvm::IRBuilderBase& ir, uint32_t columnTile,
                                     uint32_t firstRowTile, uint32_t rowTiles, bool isSmall) const {
-  const auto argument = [&](MatrixRole role) {
-    return functionArgument(ir, static_cast<unsigned>(role));
+  Value* a = functionArgument(ir, 0);
+  Value* b = functionArgument(ir, 1);
+  const auto loadOfC = [&](uint32_t index, llvm::Type* type) {
+    return loadRegister(ir, functionArgument(ir, 2 + 2 * index), 0, type);
   };
-  Value* a = argument(MatrixRole::A);
-  Value* c = argument(MatrixRole::C);
   llvm::Type* element = isFloat(product_.a) ? ir.getFloatTy() : ir.getInt32Ty();
   const bool inHalves = product_.c == Format::F16;
   const uint32_t firstTile = columnTile * product_.shape.rowTiles() + firstRowTile;
@@ -278,10 +302,9 @@ void ProductRoutines::multiplyTiles(llvm::IRBuilderBase& ir, uint32_t columnTile
       const uint32_t start = product_.registerCount(MatrixRole::A) + firstRowTile + index;
       sums.append(2, loadRegister(ir, a, start, element));
     } else if (inHalves) {
-      sums.append(widenHalves(ir, loadRegister(ir, c, tile, ir.getInt32Ty())));
+      sums.append(widenHalves(ir, loadOfC(tile, ir.getInt32Ty())));
     } else {
-      sums.append(
-          {loadRegister(ir, c, 2 * tile, element), loadRegister(ir, c, 2 * tile + 1, element)});
+      sums.append({loadOfC(2 * tile, element), loadOfC(2 * tile + 1, element)});
     }
   }
   const auto accumulate = [&](Value* row, Value* column, Value* sum) -> Value* {
@@ -291,23 +314,26 @@ void ProductRoutines::multiplyTiles(llvm::IRBuilderBase& ir, uint32_t columnTile
     return target_.emitNative(ir, isSmall ? kShortProduct : kPairProduct, {column, row, sum});
   };
   const uint32_t steps = product_.shape.steps(product_.a);
-  const uint32_t terms = isSmall ? 1 : termsIn(product_.a);
+  const uint32_t terms = isSmall ? 1 : termCount();
+  const uint32_t copies = copiesOf(MatrixRole::A);
   const uint32_t firstOfB = isSmall ? endOfTerms(MatrixRole::B) : 0;
   for (uint32_t k = 0; k < steps * kQuad * terms; ++k) {
     const uint32_t step = k / terms / kQuad;
     const uint32_t part = k / terms % kQuad;
     const uint32_t term = k % terms;
-    Value* ofB = placeOfRegister(ir, argument(MatrixRole::B),
-                                 firstOfB + (columnTile * steps + step) * terms + term);
+    Value* ofB = placeOfRegister(ir, b, firstOfB + (columnTile * steps + step) * terms + term);
     Value* row = nullptr;
     for (uint32_t index = 0; index < sums.size(); ++index) {
       if (index % 2 == 0) {
         const uint32_t tileOfA = step * product_.shape.rowTiles() + firstRowTile + index / 2;
-        llvm::LoadInst* rows = loadRegister(ir, a, tileOfA * terms + term, element);
+        llvm::LoadInst* rows =
+            loadRegister(ir, a, (tileOfA * terms + term) * copies + part * copies / kQuad, element);
         // Otherwise LLVM keeps it for its four uses, and spills.
         rows->setVolatile(true);
-        row = ir.CreateShuffleVector(
-            rows, laneMask([&](uint32_t lane) { return lane - lane % kQuad + part; }));
+        row = ir.CreateShuffleVector(rows, laneMask([&](uint32_t lane) {
+                                       return copies == 1 ? lane - lane % kQuad + part
+                                                          : lane - lane % 2 + part % 2;
+                                     }));
       }
       llvm::Type* quad = llvm::FixedVectorType::get(element, kQuad);
       Value* column = ir.CreateShuffleVector(
@@ -320,10 +346,10 @@ void ProductRoutines::multiplyTiles(llvm::IRBuilderBase& ir, uint32_t columnTile
     const uint32_t place = (2 * firstTile + index) / (inHalves ? 2 : 1);
     Value* sum = inHalves ? narrowToHalves(ir, sums[index], sums[index + 1]) : sums[index];
     if (isSmall) {
-      sum = target_.emitNative(
-          ir, kPairProduct, {sum, inEachLane(ir, 0x00010001), loadRegister(ir, c, place, element)});
+      sum = target_.emitNative(ir, kPairProduct,
+                               {sum, inEachLane(ir, 0x00010001), loadOfC(place, element)});
     }
-    storeRegister(ir, sum, argument(MatrixRole::D), place);
+    storeRegister(ir, sum, functionArgument(ir, 3 + 2 * place), 0);
   }
 }
 

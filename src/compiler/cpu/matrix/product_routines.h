@@ -17,24 +17,27 @@ class ProductRoutines {
                   bool seeksSmall);
 
   const MatrixProduct& product() const { return product_; }
-  /// How many registers' room a matrix needs, once it is prepared if it is a factor.
-  uint32_t roomOf(MatrixRole role) const;
+  /// How many registers' room a factor needs, once it is prepared.
+  uint32_t roomOf(MatrixRole factor) const;
 
-  /// (factor, i32 active lanes): turns a factor's registers, in place, into what multiply() reads.
+  /// (room, i32 active lanes, register...): turns a factor's registers into what multiply() reads.
   llvm::Function* prepare(MatrixRole factor) const {
     return factor == MatrixRole::A ? prepareA_ : prepareB_;
   }
-  /// (a, b, c, d), where C may lie where D does.
+  /// (a, b, c0, d0, c1, d1...). It reads those registers of C before it writes each of D.
   llvm::Function* multiply() const { return multiply_; }
 
  private:
   /// How many registers each of a factor's becomes.
-  uint32_t termsIn(Format format) const;
+  uint32_t termCount() const;
+  /// And how often each of those is kept.
+  uint32_t copiesOf(MatrixRole factor) const;
   llvm::Function* definePreparation(llvm::Module& module, MatrixRole factor) const;
   /// Where A's flag is, which says that it is small, or B's copy for such an A.
   uint32_t endOfTerms(MatrixRole factor) const;
   /// Returns from the routine if A is small.
-  void prepareIfSmall(llvm::IRBuilderBase& ir, llvm::Value* matrix) const;
+  void prepareIfSmall(llvm::IRBuilderBase& ir, llvm::Value* matrix,
+                      llvm::ArrayRef<llvm::Value*> registers) const;
   llvm::Function* defineMultiplication(llvm::Module& module) const;
   void multiplyTiles(llvm::IRBuilderBase& ir, uint32_t columnTile, uint32_t firstRowTile,
                      uint32_t rowTiles, bool isSmall) const;

@@ -51,9 +51,47 @@ bool canWait(const AccessGroup& loads, const AccessGroup& stores) {
   return true;
 }
 
+void moveBytes(llvm::IRBuilderBase& ir, Value* from, Value* to, uint64_t bytes) {
+  llvm::Type* type = llvm::FixedVectorType::get(ir.getInt8Ty(), bytes);
+  ir.CreateAlignedStore(ir.CreateAlignedLoad(type, from, llvm::Align(1)), to, llvm::Align(1));
+}
+
+WarpBuilder::Results copyForEachLane(WarpBuilder& warp, const AccessGroup& loads,
+                                     const AccessGroup& stores) {
+  const auto pointer = [&](const AccessGroup& group, Value* root) {
+    return warp.ir.CreatePtrAdd(hostPointer(warp.ir, root, group.space()),
+                                warp.ir.getInt64(startOf(group).displacement));
+  };
+  return warp.forEachLane({warp.values.vector(loads.root), warp.values.vector(stores.root)},
+                          [&](llvm::ArrayRef<Value*> roots) {
+                            Value* from = pointer(loads, roots[0]);
+                            moveBytes(warp.ir, from, pointer(stores, roots[1]), bytesOf(loads));
+                            return WarpBuilder::Results{};
+                          });
+}
+
+/// For a full warp. The records of lanes that are neighbours on both sides move together.
+WarpBuilder::Results copyByShapes(WarpBuilder& warp, const AccessGroup& loads,
+                                  const AccessGroup& stores) {
+  const uint64_t bytes = bytesOf(loads);
+  const auto continues = [&](const AccessGroup& group, unsigned lane) {
+    const Shape& shape = warp.values.shape(group.root);
+    return lane % shape.groupLanes != 0 &&
+           static_cast<uint64_t>(shape.offsets[lane]) - shape.offsets[lane - 1] == bytes;
+  };
+  for (unsigned first = 0, end = 1; first < kWarpSize; first = end++) {
+    while (continues(loads, end) && continues(stores, end)) {
+      ++end;
+    }
+    Value* from = pointerOfLane(warp, startOf(loads), first);
+    moveBytes(warp.ir, from, pointerOfLane(warp, startOf(stores), first), (end - first) * bytes);
+  }
+  return {};
+}
+
 }  // namespace
 
-CopySources findCopies(llvm::ArrayRef<AccessGroup> groups, const LaneAnalysis& analysis) {
+CopySources findCopies(llvm::ArrayRef<AccessGroup> groups) {
   llvm::DenseMap<const Value*, const AccessGroup*> groupOf;
   CopySources sources;
   for (const AccessGroup& group : groups) {
@@ -69,9 +107,7 @@ CopySources findCopies(llvm::ArrayRef<AccessGroup> groups, const LaneAnalysis& a
       continue;
     }
     const std::array spaces{loads->space(), group.space()};
-    // Between two shapes, whole vectors move.
-    if ((analysis.shape(loads->root).isVarying() || analysis.shape(group.root).isVarying()) &&
-        std::ranges::is_permutation(spaces, std::array<unsigned, 2>{kGlobalSpace, kSharedSpace}) &&
+    if (std::ranges::is_permutation(spaces, std::array<unsigned, 2>{kGlobalSpace, kSharedSpace}) &&
         keepsFields(*loads, group) && canWait(*loads, group)) {
       sources[&group] = loads;
     }
@@ -80,19 +116,20 @@ CopySources findCopies(llvm::ArrayRef<AccessGroup> groups, const LaneAnalysis& a
 }
 
 void widenCopy(WarpBuilder& warp, const AccessGroup& loads, const AccessGroup& stores) {
-  llvm::IRBuilderBase& ir = warp.ir;
-  llvm::Type* record = llvm::FixedVectorType::get(ir.getInt8Ty(), bytesOf(loads));
-  const auto pointer = [&](const AccessGroup& group, Value* root) {
-    return ir.CreatePtrAdd(hostPointer(ir, root, group.space()),
-                           ir.getInt64(startOf(group).displacement));
-  };
-  warp.forEachLane({warp.values.vector(loads.root), warp.values.vector(stores.root)},
-                   [&](llvm::ArrayRef<Value*> roots) {
-                     Value* bytes =
-                         ir.CreateAlignedLoad(record, pointer(loads, roots[0]), llvm::Align(1));
-                     ir.CreateAlignedStore(bytes, pointer(stores, roots[1]), llvm::Align(1));
-                     return WarpBuilder::Results{};
-                   });
+  const auto eachLane = [&] { return copyForEachLane(warp, loads, stores); };
+  llvm::SmallVector<Value*> conditions{warp.all(warp.mask)};
+  for (Value* root : {loads.root, stores.root}) {
+    const Shape& shape = warp.values.shape(root);
+    if (shape.isVarying()) {
+      eachLane();
+      return;
+    }
+    if (shape.wrap) {
+      conditions.push_back(warp.values.staysBelowWrap(root));
+    }
+  }
+  warp.branch(
+      warp.ir.CreateAnd(conditions), [&] { return copyByShapes(warp, loads, stores); }, eachLane);
 }
 
 }  // namespace anywarp::compiler

@@ -11,7 +11,7 @@ namespace anywarp::compiler {
 /// For each of a block's groups that stores what another loaded, and is best done so: that other.
 using CopySources = llvm::DenseMap<const AccessGroup*, const AccessGroup*>;
 
-CopySources findCopies(llvm::ArrayRef<AccessGroup> groups, const LaneAnalysis& analysis);
+CopySources findCopies(llvm::ArrayRef<AccessGroup> groups);
 
 void widenCopy(WarpBuilder& warp, const AccessGroup& loads, const AccessGroup& stores);
 

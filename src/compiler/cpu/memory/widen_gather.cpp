@@ -1,5 +1,6 @@
 // Loads and stores at addresses that follow no pattern.
 #include "compiler/cpu/block_context.h"
+#include "compiler/cpu/memory/widen_columns.h"
 #include "compiler/cpu/memory/widen_quads.h"
 #include "compiler/cpu/memory/widen_runs.h"
 
@@ -175,6 +176,9 @@ Value* lanePointers(WarpBuilder& warp, const LanePlace& place) {
 Value* gather(WarpBuilder& warp, llvm::Type* element, const LanePlace& place,
               llvm::Align alignment) {
   const unsigned bytes = element->getScalarSizeInBits() / 8;
+  if (Value* loaded = loadByColumns(warp, element, place)) {
+    return loaded;
+  }
   if (Value* loaded = loadByQuads(warp, element, place)) {
     return loaded;
   }

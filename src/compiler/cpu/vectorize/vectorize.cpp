@@ -146,7 +146,7 @@ class Vectorizer {
       leaders[group.leader()] = &group;
     }
     const CopySources sources =
-        warp_.pipeline.enabled("copies") ? findCopies(groups, warp_.analysis) : CopySources();
+        warp_.pipeline.enabled("copies") ? findCopies(groups) : CopySources();
     for (const AccessGroup* loads : llvm::make_second_range(sources)) {
       leaders.erase(loads->leader());
     }

@@ -51,12 +51,15 @@ Value* shuffle(WarpBuilder& warp, llvm::CallInst& call) {
   if (warp.values.isUniform(value)) {
     return warp.values.scalar(value);
   }
+  const Shape& lanes = warp.values.shape(lane);
+  if (!lanes.isUniform() && !warp.values.shape(&call).isVarying()) {
+    return warp.values.base(value, warp.values.shape(value), lanes.offsets[0] & (kWarpSize - 1));
+  }
   Value* values = ir.CreateFreeze(warp.values.vector(value));
   // The ISA leaves an absent lane's value open, but reductions over partial warps add it.
   if (!warp.allLanesActive()) {
     values = ir.CreateSelect(warp.mask, values, llvm::Constant::getNullValue(values->getType()));
   }
-  const Shape& lanes = warp.values.shape(lane);
   if (lanes.isUniform()) {
     return ir.CreateExtractElement(values, warp.values.scalar(lane));
   }

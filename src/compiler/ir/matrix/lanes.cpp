@@ -22,6 +22,8 @@ Expr Quad::transposed(Expr tile) const {
 
 Expr Quad::placeInRows(Expr rows, uint32_t tile) const {
   const Expr row = valueInLane(rows, group + 8 * tile);
+  llvm::cast<llvm::CallInst>(row.get())->addFnAttr(
+      llvm::Attribute::get(row.builder().getContext(), kSourceIsPresent));
   return row + (part << 2);
 }
 

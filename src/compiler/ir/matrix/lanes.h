@@ -5,6 +5,9 @@
 
 namespace anywarp::compiler {
 
+/// Marks a shuffle whose source has not exited, as the ISA demands of a matrix instruction.
+inline constexpr const char* kSourceIsPresent = "anywarp-source-is-present";
+
 /// The running lane's place in its warp: lane 4g + t has part t of group g.
 struct Quad {
   explicit Quad(llvm::IRBuilderBase& builder);

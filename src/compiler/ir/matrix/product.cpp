@@ -159,6 +159,9 @@ std::string MatrixProduct::spelling() const {
   add(saturates, "sat");
   add(xors, "xor");
   add(sparsitySelector.has_value(), formatted("sp{}", sparsitySelector.value_or(0)));
+  add(split.has_value(), "split");
+  add(split && split->roundsHead, "round_head");
+  add(split && split->roundsTail, "round_tail");
   return text;
 }
 

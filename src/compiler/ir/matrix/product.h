@@ -6,6 +6,7 @@
 // replaces the calls that its target can do better, and expandMatrixProducts() defines the rest.
 #pragma once
 
+#include "compiler/ir/matrix/split_factors.h"
 #include "compiler/ir/numeric/formats.h"
 
 namespace anywarp::compiler {
@@ -66,6 +67,8 @@ struct MatrixProduct {
   /// If A is sparse, which lanes of each group hold its metadata (ISA 9.7.14.6). Its registers are
   /// then those of a matrix with half as many columns.
   std::optional<uint32_t> sparsitySelector;
+  /// The registers of TF32 hold whole floats, which the product splits. No instruction does that.
+  std::optional<FactorSplit> split;
 
   Format formatOf(MatrixRole role) const;
   /// How many each lane holds.

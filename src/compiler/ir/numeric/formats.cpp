@@ -31,7 +31,6 @@ constexpr std::array kFormats = std::to_array<FormatInfo>({
 static_assert(kFormats.size() == static_cast<size_t>(Format::S32) + 1);
 
 constexpr unsigned kFloatFraction = 23;
-constexpr uint32_t kTf32Mask = 0xFFFFE000;
 
 uint64_t signMask(unsigned width) { return uint64_t{1} << (width - 1); }
 
@@ -140,7 +139,7 @@ Expr narrow(Expr value, Format format, Rounding rounding) {
 }
 
 Expr narrowToTf32Away(Expr value) {
-  return canonicalNanIf(isNan(value), value.bits() + 0x1000) & kTf32Mask;
+  return canonicalNanIf(isNan(value), value.bits() + kTf32HalfUnit) & kTf32Mask;
 }
 
 double largestOf(Format format) {

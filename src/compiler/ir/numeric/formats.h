@@ -8,6 +8,10 @@ namespace anywarp::compiler {
 /// The floating-point formats, and then the integers that matrices can hold.
 enum class Format : uint8_t { F16, Bf16, Tf32, F32, F64, E4m3, E5m2, B1, U4, S4, U8, S8, S32 };
 
+/// The bits of a float that TF32 keeps, and half of the lowest of them.
+inline constexpr uint32_t kTf32Mask = 0xFFFFE000;
+inline constexpr uint32_t kTf32HalfUnit = 0x1000;
+
 /// As the ISA spells it, without the dot.
 std::string_view nameOf(Format format);
 std::optional<Format> formatNamed(std::string_view name);
