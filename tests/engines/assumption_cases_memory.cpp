@@ -22,24 +22,50 @@ const std::string kFillArray = R"(
   fill: add.u32 %r2, %word, %r1; mad.wide.u32 %d1, %r1, 4, %d0; st.local.u32 [%d1], %r2;
   add.u32 %r1, %r1, 1; setp.lt.u32 %p0, %r1, 16; @%p0 bra fill;)";
 
-/// Leaves in %d0 a texture of the floats 0 and 256, filtered and wrapped. Every thread writes the
-/// same descriptor, over the end of the input.
-std::string describeTwoTexels() {
-  TextureDescriptor texture{.format = {ChannelKind::Float, 4, 1},
-                            .normalizedCoordinates = true,
-                            .filter = FilterMode::Linear};
-  texture.levels[0] = {.rowPitch = 8, .slicePitch = 8, .width = 2};
+/// Leaves the texture in %d0. Every thread writes the same descriptor, over the end of the input.
+/// `texels` leaves their address in %d1.
+std::string describe(const TextureDescriptor& texture, const std::string& texels) {
   constexpr size_t kAddress = offsetof(TextureDescriptor, levels);
   std::array<uint32_t, (kAddress + sizeof(TextureLevel)) / 4> words{};
   std::memcpy(words.data(), &texture, sizeof words);
-  std::string code = R"(add.u64 %d0, %in, 8192; sub.u64 %d1, %d0, 8;
-                        st.global.v2.f32 [%d1], {0.0, 256.0};)";
+  std::string code = "add.u64 %d0, %in, 8192;" + texels;
   for (size_t byte = 0; byte < sizeof words; byte += 4) {
     code += byte / 8 == kAddress / 8
                 ? formatted("st.global.u64 [%d0+{}], %d1;", kAddress)
                 : formatted("st.global.u32 [%d0+{}], {};", byte, words.at(byte / 4));
   }
   return code + "bar.sync 0;";
+}
+
+/// The floats 0 and 256, filtered and wrapped.
+std::string describeTwoTexels() {
+  TextureDescriptor texture{.format = {ChannelKind::Float, 4, 1},
+                            .normalizedCoordinates = true,
+                            .filter = FilterMode::Linear};
+  texture.levels[0] = {.rowPitch = 8, .slicePitch = 8, .width = 2};
+  return describe(texture, "sub.u64 %d1, %d0, 8; st.global.v2.f32 [%d1], {0.0, 256.0};");
+}
+
+/// The first 224 texels of the input.
+std::string describeInput(uint32_t channelBytes, uint32_t channels) {
+  TextureDescriptor texture{.format = {ChannelKind::Unsigned, channelBytes, channels},
+                            .linearMemory = true};
+  texture.levels[0] = {.width = 224};
+  return describe(texture, "mov.u64 %d1, %in;");
+}
+
+/// The first channels of the texels before and after the thread's own, as a difference.
+const std::string kFetchNeighbours = R"(
+  sub.u32 %r1, %thread, 1; tex.1d.v4.u32.s32 {%r2, %r4, %r5, %r6}, [%d0, {%r1}];
+  add.u32 %r1, %thread, 1; tex.1d.v4.u32.s32 {%r3, %r4, %r5, %r6}, [%d0, {%r1}];
+  sub.u32 %r0, %r3, %r2;)";
+
+template <uint32_t kChannelBytes, uint32_t kChannels>
+uint32_t differenceOfNeighbours(uint32_t thread, uint32_t /*global*/) {
+  const auto texel = [](uint32_t index) {
+    return index < 224 ? inputBytes(index * kChannelBytes * kChannels, kChannelBytes) : 0;
+  };
+  return texel(thread + 1) - texel(thread - 1);
 }
 
 }  // namespace
@@ -184,6 +210,53 @@ std::vector<AssumptionCase> memoryCases() {
          constexpr std::array kOfWarp{15, -15, 16, -16, -128, 127, 15, 15};
          const int row = 32 * kOfWarp.at(thread / 32) + (thread >= 252 ? 4 * (127 - 15) : 0);
          return thread + row * (global < 256 ? -128 : 127);
+       }},
+      {"FetchesThatLeaveTheTextureInOneLane",
+       {"plain-fetches"},
+       describeInput(4, 1) + kFetchNeighbours,
+       differenceOfNeighbours<4, 1>},
+      {"FetchesThatUseHalfOfATexel",
+       {"plain-fetches"},
+       describeInput(4, 2) + kFetchNeighbours,
+       differenceOfNeighbours<4, 2>},
+      {"FetchesOfShortChannels",
+       {"plain-fetches"},
+       describeInput(2, 1) + kFetchNeighbours,
+       differenceOfNeighbours<2, 1>},
+      {"FetchOfPairsAtAFetchedIndex",
+       {"plain-fetches"},
+       describeInput(4, 2) + R"(
+          tex.1d.v4.u32.s32 {%r1, %r2, %r4, %r5}, [%d0, {%thread}]; shr.u32 %r2, %r2, 25;
+          tex.1d.v4.u32.s32 {%r1, %r3, %r4, %r5}, [%d0, {%r2}]; sub.u32 %r0, %r1, %r3;)",
+       [](uint32_t thread, uint32_t) {
+         const uint32_t index = thread < 224 ? inputWord(2 * thread + 1) >> 25 : 0;
+         return inputWord(2 * index) - inputWord(2 * index + 1);
+       }},
+      {"PairsWhoseAbsentLanesPointAnywhere",
+       {"scalar-gathers"},
+       R"(shr.u32 %r1, %word, 21; setp.lt.u32 %p0, %r1, 700; selp.u32 %r1, %r1, %word, %p0;
+          mad.wide.s32 %d0, %r1, 8, %in; mov.u32 %r2, 7; mov.u32 %r3, 0;
+          @%p0 ld.global.v2.u32 {%r2, %r3}, [%d0]; mul.lo.u32 %r1, %r1, 24; cvt.s64.s32 %d1, %r1;
+          add.u64 %d1, %d1, %in; mov.u64 %d2, 0; setp.lt.and.u32 %p1, %r1, 16000, %p0;
+          @%p1 ld.global.u64 %d2, [%d1]; mov.b64 {%r4, %r5}, %d2;
+          sub.u32 %r0, %r2, %r3; add.u32 %r0, %r0, %r5;)",
+       [](uint32_t, uint32_t global) {
+         const uint32_t index = inputWord(global) >> 21;
+         return (index < 700 ? inputWord(2 * index) - inputWord(2 * index + 1) : 7) +
+                (24 * index < 16000 ? inputWord(6 * index + 1) : 0);
+       }},
+      {"NeighbouringSumsThatCrossALineOrLoseAPartner",
+       {"pair-atomics"},
+       R"(cvt.rn.f32.u32 %f0, %thread; setp.ne.u32 %p0, %thread, 255; setp.ne.and.u32 %p0, %thread, 37, %p0;
+          @%p0 red.global.add.f32 [%own+4], %f0; div.u32 %r1, %thread, %number;
+          mul.wide.u32 %d0, %r1, 4; sub.u64 %d0, %own, %d0; red.global.add.f32 [%d0], 1.0;
+          membar.gl; bar.sync 0; ld.volatile.global.f32 %f1, [%own]; cvt.rzi.u32.f32 %r0, %f1;)",
+       [](uint32_t thread, uint32_t) {
+         uint32_t sum = thread == 0 || thread == 38 ? 0 : thread - 1;
+         for (uint32_t other = 0; other < 256; ++other) {
+           sum += other - other / kCaseNumber == thread ? 1 : 0;
+         }
+         return sum;
        }},
       {"FilterThatWrapsRoundInSomeLanes",
        {"inline-filters"},

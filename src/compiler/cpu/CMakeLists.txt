@@ -18,6 +18,7 @@ anywarp_compiler_layer(cpu_backend
     memory/access_groups.cpp
     memory/flatten_addresses.cpp
     memory/place_locals.cpp
+    memory/plain_fetches.cpp
     memory/widen_atomics.cpp
     memory/widen_chunks.cpp
     memory/widen_columns.cpp

@@ -11,6 +11,7 @@
 #include "compiler/cpu/matrix/join_products.h"
 #include "compiler/cpu/memory/flatten_addresses.h"
 #include "compiler/cpu/memory/place_locals.h"
+#include "compiler/cpu/memory/plain_fetches.h"
 #include "compiler/cpu/resume/block_loop.h"
 #include "compiler/cpu/resume/make_resumable.h"
 #include "compiler/cpu/resume/resume_lanes.h"
@@ -82,11 +83,19 @@ class Compilation {
     if (pipeline_.enabled("block-products") || pipeline_.enabled("join-products")) {
       keepBlockProducts(module_, products_, target_);
     }
+    if (pipeline_.enabled("plain-fetches")) {
+      keepPlainFetches(module_);
+    }
     promoteAndInline(pipeline_, *entry_);
     pipeline_.runOnEach("specialize-layout",
                         [&](Function& function) { specializeLayout(function, layout); });
     pipeline_.optimize("simplify", [&] { simplify(module_); });
     pipeline_.optimize("join-products", [&] { joinSplitProducts(module_, products_); });
+    pipeline_.optimize("plain-fetches", [&] {
+      if (loadPlainFetches(module_)) {
+        simplify(module_);
+      }
+    });
     if (!known.isEmpty()) {
       pipeline_.optimize("specialize-launch", [&] {
         assumed_ = specializeLaunch(*entry_, known);

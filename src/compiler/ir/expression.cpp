@@ -257,4 +257,18 @@ void emitIf(Expr condition, llvm::function_ref<void()> body) {
   builder.SetInsertPoint(after);
 }
 
+void emitIfElse(Expr condition, llvm::function_ref<void()> body,
+                llvm::function_ref<void()> otherwise) {
+  llvm::IRBuilderBase& builder = condition.builder();
+  llvm::BasicBlock* after = newBlock(builder);
+  emitIf(condition, [&] {
+    body();
+    builder.CreateBr(after);
+  });
+  otherwise();
+  builder.CreateBr(after);
+  after->moveAfter(builder.GetInsertBlock());
+  builder.SetInsertPoint(after);
+}
+
 }  // namespace anywarp::compiler

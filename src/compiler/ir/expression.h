@@ -134,5 +134,8 @@ void emitTrap(llvm::IRBuilderBase& builder, Trap trap);
 llvm::BasicBlock* newBlock(llvm::IRBuilderBase& builder);
 /// What `body` emits runs only if `condition` holds. The body may end its block.
 void emitIf(Expr condition, llvm::function_ref<void()> body);
+/// Unlike two of those, it shows that one of the bodies runs.
+void emitIfElse(Expr condition, llvm::function_ref<void()> body,
+                llvm::function_ref<void()> otherwise);
 
 }  // namespace anywarp::compiler

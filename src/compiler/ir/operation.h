@@ -31,6 +31,10 @@ Exprs callRoutine(const llvm::Twine& name, llvm::ArrayRef<Expr> arguments,
 /// and other kinds of fetch in line, beside the service.
 inline constexpr llvm::StringLiteral kInlinesFilters = "tex.inlines-filters";
 
+/// An operation on a texture and an integer coordinate. It gives whether it has fetched the texel,
+/// and then the four channels. Unless a target replaces it, it has not.
+inline constexpr llvm::StringLiteral kPlainFetch = "tex.plain";
+
 /// A target's own way to do the operation of that name, which is without kOperationPrefix.
 struct NativeOperation {
   llvm::StringLiteral name;

@@ -1,7 +1,7 @@
 #include <llvm/Transforms/Utils/LoopUtils.h>
 #include <llvm/Transforms/Utils/LowerAtomic.h>
 
-#include "compiler/cpu/vectorize/widen.h"
+#include "compiler/cpu/memory/widen_runs.h"
 
 namespace anywarp::compiler {
 namespace {
@@ -92,6 +92,77 @@ Value* updateTogether(WarpBuilder& warp, AtomicRMWInst& update, Value* address, 
   return results;
 }
 
+/// The even lanes whose next has the next float, if the shape tells.
+std::optional<uint32_t> neighboursIn(const Shape& shape) {
+  if (shape.isVarying() || shape.wrap) {
+    return std::nullopt;
+  }
+  uint32_t lanes = 0;
+  for (unsigned lane = 0; lane < kWarpSize; lane += 2) {
+    lanes |= static_cast<uint64_t>(shape.offsets[lane + 1]) - shape.offsets[lane] == sizeof(float)
+                 ? 1U << lane
+                 : 0;
+  }
+  return lanes;
+}
+
+/// Where an even lane and the next add to neighbouring floats, one locked instruction does both,
+/// unless they lie in two cache lines.
+void addInPairs(WarpBuilder& warp, const AtomicRMWInst& update, Value* operands) {
+  constexpr uint32_t kEvenLanes = 0x55555555;
+  constexpr uint32_t kLineBytes = 64;
+  constexpr uint32_t kPairBytes = 2 * sizeof(float);
+  llvm::IRBuilderBase& ir = warp.ir;
+  const auto ofPartners = [&](Value* values) {
+    return ir.CreateShuffleVector(
+        values, llvm::to_vector(
+                    llvm::map_range(llvm::seq<int>(kWarpSize), [](int lane) { return lane ^ 1; })));
+  };
+  Value* addresses = ir.CreateFreeze(warp.values.vector(update.getOperand(0)));
+  Value* inLine =
+      ir.CreateAnd(ir.CreateTrunc(addresses, warpType(ir.getInt32Ty())), kLineBytes - 1);
+  Value* fit =
+      ir.CreateICmpSLE(inLine, llvm::ConstantInt::get(inLine->getType(), kLineBytes - kPairBytes));
+  const std::optional<uint32_t> known = neighboursIn(warp.values.shape(update.getOperand(0)));
+  Value* neighbours = known ? ir.getInt32(*known)
+                            : warp.bitsOf(ir.CreateICmpEQ(
+                                  ir.CreateSub(ofPartners(addresses), addresses),
+                                  llvm::ConstantInt::get(addresses->getType(), sizeof(float))));
+  Value* all = warp.mask;
+  Value* active = warp.bitsOf(all);
+  Value* firsts = ir.CreateAnd(
+      {neighbours, warp.bitsOf(fit), active, ir.CreateLShr(active, 1), ir.getInt32(kEvenLanes)});
+  Value* singles = ir.CreateXor(active, ir.CreateMul(firsts, ir.getInt32(3)));
+  const auto forLanes = [&](Value* lanes, llvm::ArrayRef<Value*> inputs,
+                            llvm::function_ref<Results(llvm::ArrayRef<Value*>)> body) {
+    warp.mask = ir.CreateBitCast(lanes, all->getType());
+    warp.branch(
+        ir.CreateIsNotNull(lanes), [&] { return warp.forEachLane(inputs, body); },
+        [] { return Results{}; }, Odds::Even);
+    warp.mask = all;
+  };
+  forLanes(firsts, {addresses, operands, ofPartners(operands)}, [&](llvm::ArrayRef<Value*> lane) {
+    Value* pair = ir.CreateInsertElement(ir.CreateVectorSplat(2, lane[1]), lane[2], 1);
+    // The processor asks for no more than one cache line.
+    ir.CreateAtomicRMW(AtomicRMWInst::FAdd,
+                       hostPointer(ir, lane[0], update.getPointerAddressSpace()), pair,
+                       llvm::Align(kPairBytes), update.getOrdering(), update.getSyncScopeID());
+    return Results{};
+  });
+  forLanes(singles, {addresses, operands}, [&](llvm::ArrayRef<Value*> lane) {
+    updateOnce(ir, update, lane[0], lane[1]);
+    return Results{};
+  });
+}
+
+bool mayAddInPairs(const WarpBuilder& warp, const AtomicRMWInst& update) {
+  return update.getOperation() == AtomicRMWInst::FAdd && update.getType()->isFloatTy() &&
+         update.use_empty() && needsLock(update.getPointerAddressSpace()) &&
+         warp.pipeline.enabled("pair-atomics") &&
+         neighboursIn(warp.values.shape(update.getOperand(0))) != 0 &&
+         mayFollowLanes(warp.analysis, update.getPointerOperand());
+}
+
 void widenUpdate(WarpBuilder& warp, AtomicRMWInst& update) {
   llvm::IRBuilderBase& ir = warp.ir;
   Value* pointer = update.getPointerOperand();
@@ -109,6 +180,10 @@ void widenUpdate(WarpBuilder& warp, AtomicRMWInst& update) {
       warp.values.define(&update, {updateTogether(warp, update, address, operands)});
       return;
     }
+  }
+  if (mayAddInPairs(warp, update)) {
+    addInPairs(warp, update, operands);
+    return;
   }
   Results inputs{warp.values.vector(pointer), operands};
   Value* common = warp.values.isUniform(update.getValOperand())

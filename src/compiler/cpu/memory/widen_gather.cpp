@@ -79,6 +79,35 @@ Value* maskedGather(WarpBuilder& warp, llvm::Type* type, Value* pointers, llvm::
                                     llvm::Constant::getNullValue(type));
 }
 
+/// AVX2 gathers four elements of eight bytes at a time, which takes up to twice as long as plain
+/// loads. Inactive lanes load what the first active one does.
+Value* gatherByLoads(WarpBuilder& warp, llvm::Type* element, Value* pointers) {
+  llvm::IRBuilderBase& ir = warp.ir;
+  const auto* indexed = llvm::dyn_cast<llvm::GetElementPtrInst>(pointers);
+  Value* places = indexed != nullptr ? indexed->getOperand(1) : pointers;
+  llvm::Type* type = places->getType()->getScalarType();
+  Value* table = warp.scratch();
+  const auto placeOf = [&](Value* lane) {
+    // Unless it is volatile, LLVM makes this load an extraction, which takes a shuffle unit.
+    return ir.CreateLoad(type, ir.CreateGEP(type, table, lane), /*isVolatile=*/true);
+  };
+  ir.CreateAlignedStore(places, table, kScratchAlignment);
+  if (!warp.allLanesActive()) {
+    Value* first = warp.values.splat(placeOf(warp.lowestLane(warp.bitsOf(warp.mask))));
+    ir.CreateAlignedStore(ir.CreateSelect(warp.mask, places, first), table, kScratchAlignment);
+  }
+  Value* result = llvm::PoisonValue::get(warpType(ir.getDoubleTy()));
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    Value* place = placeOf(ir.getInt32(lane));
+    Value* pointer = indexed != nullptr ? ir.CreateGEP(indexed->getSourceElementType(),
+                                                       indexed->getOperand(0), place)
+                                        : place;
+    result = ir.CreateInsertElement(
+        result, ir.CreateAlignedLoad(ir.getDoubleTy(), pointer, llvm::Align(1)), lane);
+  }
+  return ir.CreateBitCast(result, warpType(element));
+}
+
 /// There is no gather of bytes or halves, but the aligned word around one is on the same page, and
 /// shared memory is padded. A misaligned half gets a word that is as misaligned, and so holds it.
 Value* gatherFromWords(WarpBuilder& warp, llvm::Type* element, const LanePlace& place) {
@@ -183,6 +212,11 @@ Value* gather(WarpBuilder& warp, llvm::Type* element, const LanePlace& place,
     return loaded;
   }
   return loadRunOr(warp, element, place, [&] {
+    if (bytes == 8 && !warp.target.hasMaskRegisters() && warp.mayUnroll(1) &&
+        warp.pipeline.enabled("scalar-gathers")) {
+      warp.countUnrolled();
+      return gatherByLoads(warp, element, lanePointers(warp, place));
+    }
     if (bytes >= 4) {
       return maskedGather(warp, warpType(element), lanePointers(warp, place), alignment);
     }

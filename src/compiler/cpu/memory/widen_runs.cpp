@@ -7,27 +7,6 @@ using llvm::Instruction;
 using llvm::Value;
 using Results = WarpBuilder::Results;
 
-/// Whether the lane's index reaches the address, other than through a table.
-bool mayFollowLanes(const LaneAnalysis& analysis, const Value* address) {
-  constexpr size_t kMostValues = 400;
-  llvm::SetVector<const Value*> sources;
-  sources.insert(address);
-  for (size_t next = 0; next < std::min(sources.size(), kMostValues); ++next) {
-    const Shape& shape = analysis.shape(sources[next]);
-    const auto* instruction = llvm::dyn_cast<Instruction>(sources[next]);
-    if (!shape.isVarying()) {
-      if (shape.offsets[0] != shape.offsets[1]) {
-        return true;
-      }
-    } else if (instruction != nullptr && shapeBits(instruction->getType()) > 1 &&
-               instruction->getOpcode() != Instruction::Xor &&
-               (isArithmetic(*instruction) || llvm::isa<llvm::PHINode>(instruction))) {
-      sources.insert_range(arithmeticOperands(*instruction));
-    }
-  }
-  return false;
-}
-
 bool isWorthTesting(WarpBuilder& warp, const LanePlace& place) {
   return warp.pipeline.enabled("runs") && warp.values.shape(place.root).isVarying() &&
          mayFollowLanes(warp.analysis, place.root) && warp.takeRunTest();
@@ -101,6 +80,26 @@ Value* maskOfRun(WarpBuilder& warp, unsigned elementBytes) {
 }
 
 }  // namespace
+
+bool mayFollowLanes(const LaneAnalysis& analysis, const Value* address) {
+  constexpr size_t kMostValues = 400;
+  llvm::SetVector<const Value*> sources;
+  sources.insert(address);
+  for (size_t next = 0; next < std::min(sources.size(), kMostValues); ++next) {
+    const Shape& shape = analysis.shape(sources[next]);
+    const auto* instruction = llvm::dyn_cast<Instruction>(sources[next]);
+    if (!shape.isVarying()) {
+      if (shape.offsets[0] != shape.offsets[1]) {
+        return true;
+      }
+    } else if (instruction != nullptr && shapeBits(instruction->getType()) > 1 &&
+               instruction->getOpcode() != Instruction::Xor &&
+               (isArithmetic(*instruction) || llvm::isa<llvm::PHINode>(instruction))) {
+      sources.insert_range(arithmeticOperands(*instruction));
+    }
+  }
+  return false;
+}
 
 Value* loadRunOr(WarpBuilder& warp, llvm::Type* element, const LanePlace& place,
                  llvm::function_ref<Value*()> scattered) {

@@ -7,6 +7,9 @@
 
 namespace anywarp::compiler {
 
+/// Whether the lane's index reaches the address, other than through a table.
+bool mayFollowLanes(const LaneAnalysis& analysis, const llvm::Value* address);
+
 /// `scattered` writes the access for any addresses.
 llvm::Value* loadRunOr(WarpBuilder& warp, llvm::Type* element, const LanePlace& place,
                        llvm::function_ref<llvm::Value*()> scattered);

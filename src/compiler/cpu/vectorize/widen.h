@@ -15,7 +15,8 @@ void widenAccesses(WarpBuilder& warp, const AccessGroup& group);
 
 /// atomicrmw and cmpxchg. Shared memory takes no lock, which assumes that one processor thread runs
 /// the whole block. `combine-atomics` assumes that other threads may see all of a warp's updates at
-/// once; it reorders them only if they commute and no lane reads its result.
+/// once; it reorders them only if they commute and no lane reads its result. `pair-atomics`
+/// assumes that the processor locks any eight bytes within a cache line.
 void widenAtomic(WarpBuilder& warp, llvm::Instruction& instruction);
 
 /// `deviceSchedules`: the kernel has the form cpu::KernelForm::Warp.

@@ -66,6 +66,20 @@ Value* flushSubnormal(Builder& ir, Operands in) {
   return ir.CreateSelect(vanishes, ir.CreateCopySign(real(in[0], 0), in[0]), in[0]);
 }
 
+/// The processor gives the least integer for all that is out of range, and for NaN.
+Value* truncateToInteger(Builder& ir, Operands in) {
+  Value* x = in[0];
+  llvm::Type* type = x->getType()->getWithNewType(ir.getInt32Ty());
+  Value* converted = type->getPrimitiveSizeInBits() == 256
+                         ? ir.CreateIntrinsic(x86::x86_avx_cvtt_ps2dq_256, {x})
+                         : ir.CreateIntrinsic(x86::x86_avx512_mask_cvttps2dq_512,
+                                              {x, llvm::Constant::getNullValue(type),
+                                               ir.getInt16(0xffff), ir.getInt32(kCurrentRounding)});
+  Value* isTooGreat = ir.CreateSExt(ir.CreateFCmpOGE(x, real(x, 0x1p31)), type);
+  return ir.CreateAnd(ir.CreateXor(converted, isTooGreat),
+                      ir.CreateSExt(ir.CreateFCmpORD(x, x), type));
+}
+
 /// VNNI multiplies unsigned by signed bytes. Flipping a byte's top bit changes its kind and moves
 /// it by 128, which a second product takes back.
 X86Operation byteProduct(const char* features, unsigned vectorBytes, bool aSigned, bool bSigned) {
@@ -192,6 +206,7 @@ Table makeTable() {
       {"rsqrt.approx.f32", {{kAvx512, 64, reciprocalRoot}}},
       {"ex2.approx.f32", {{kAvx512, 64, exp2<-150>}}},
       {"ex2.approx.ftz.f32", {{kAvx512, 64, exp2<-126>}}},
+      {"cvt.rzi.s32.f32", {{kAvx512, 64, truncateToInteger}, {"+avx2", 32, truncateToInteger}}},
       {"ftz.f32", {{kAvx512, 64, flushSubnormal}}},
       {"dp2.s16",
        {pairProduct("+avx512vnni,+avx512vl,+avx512dq,+avx512bw", 64, x86::x86_avx512_vpdpwssd_512,

@@ -1,6 +1,7 @@
 // cvt and cvt.pack (ISA 9.7.9.21 and 9.7.9.22).
 #include "compiler/ir/numeric/formats.h"
 #include "compiler/ir/numeric/integer_range.h"
+#include "compiler/ir/operation.h"
 #include "compiler/lower/families/rounding_modifier.h"
 #include "compiler/lower/instruction_set.h"
 
@@ -57,10 +58,14 @@ Expr floatToInteger(Site& site, Type to, Type from) {
   if (from == Type::F32 && site.take("ftz") && (site.has("rmi") || site.has("rpi"))) {
     value = flushSubnormal(value, formatOf(from));
   }
-  const Expr result =
-      toInteger(rounding == llvm::Intrinsic::trunc ? value : apply(rounding, value), rangeOf(to));
-  const bool nanIsTopBit = from == Type::F64 || result.width() == 64;
-  return select(isNan(value), nanIsTopBit ? uint64_t{1} << (result.width() - 1) : 0, result);
+  const auto truncated = [&](const Exprs& in) {
+    const Expr result = toInteger(in[0], rangeOf(to));
+    const bool nanIsTopBit = from == Type::F64 || result.width() == 64;
+    return select(isNan(in[0]), nanIsTopBit ? uint64_t{1} << (result.width() - 1) : 0, result);
+  };
+  const Expr whole = rounding == llvm::Intrinsic::trunc ? value : apply(rounding, value);
+  return to == Type::S32 && from == Type::F32 ? callOperation("cvt.rzi.s32.f32", whole, truncated)
+                                              : truncated({whole});
 }
 
 Expr toFloat(Expr value, bool isSigned, llvm::Type* type) {

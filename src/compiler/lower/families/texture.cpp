@@ -169,6 +169,30 @@ void writeTexel(Site& site, Exprs channels, Type type) {
   }
 }
 
+void fetchFromFirstLevel(const TextureAccess& access, const Place& place,
+                         llvm::function_ref<void(const Exprs&)> write,
+                         llvm::function_ref<void()> throughDevice) {
+  const DirectFetch direct(place.object, access, place.layer, place.coordinates);
+  const Expr isVector = callOperation(kInlinesFilters, {place.object}, [](const Exprs& in) {
+    return integer(in[0].builder(), 1, 0);
+  });
+  const auto oneTexel = [&] {
+    emitIfElse(
+        isVector & direct.hasNearWords(), [&] { write(direct.readNearWords()); },
+        [&] { write(direct.read()); });
+  };
+  const auto filtered = [&] {
+    const DirectFilter filter(place.object, place.layer, place.coordinates);
+    const auto inLine = [&] {
+      emitIfElse(
+          filter.hasWideChannels(), [&] { write(filter.read(true)); },
+          [&] { write(filter.read(false)); });
+    };
+    emitIfElse(isVector & filter.applies(), inLine, throughDevice);
+  };
+  emitIfElse(direct.applies(), oneTexel, access.integerCoordinates ? throughDevice : filtered);
+}
+
 void lowerFetch(Site& site, TextureAccess access) {
   const Type type = site.type({Type::U32, Type::S32, Type::F32, Type::F16, Type::F16x2});
   const Type coordinateType = site.type({Type::S32, Type::F32});
@@ -183,28 +207,17 @@ void lowerFetch(Site& site, TextureAccess access) {
     throughDevice();
     return;
   }
-  const DirectFetch direct(place.object, access, place.layer, place.coordinates);
-  const Expr isVector = callOperation(kInlinesFilters, {place.object}, [](const Exprs& in) {
-    return integer(in[0].builder(), 1, 0);
-  });
-  emitIf(direct.applies(), [&] {
-    const Expr byWords = isVector & direct.hasNearWords();
-    emitIf(byWords, [&] { writeTexel(site, direct.readNearWords(), type); });
-    emitIf(~byWords, [&] { writeTexel(site, direct.read(), type); });
-  });
-  emitIf(~direct.applies(), [&] {
-    if (access.integerCoordinates) {
-      throughDevice();
-      return;
-    }
-    const DirectFilter filter(place.object, place.layer, place.coordinates);
-    const Expr filters = isVector & filter.applies();
-    emitIf(filters, [&] {
-      emitIf(filter.hasWideChannels(), [&] { writeTexel(site, filter.read(true), type); });
-      emitIf(~filter.hasWideChannels(), [&] { writeTexel(site, filter.read(false), type); });
-    });
-    emitIf(~filters, throughDevice);
-  });
+  const auto write = [&](const Exprs& channels) { writeTexel(site, channels, type); };
+  const auto inAnyWay = [&] { fetchFromFirstLevel(access, place, write, throughDevice); };
+  if (access.dimensions > 1 || access.layered || !access.integerCoordinates) {
+    inAnyWay();
+    return;
+  }
+  const Exprs plain =
+      callRoutine(kPlainFetch, {place.object, place.coordinates[0]}, [](const Exprs& in) {
+        return Exprs{integer(in[0].builder(), 1, 0), in[1], in[1], in[1], in[1]};
+      });
+  emitIfElse(plain[0], [&] { write({plain.begin() + 1, plain.end()}); }, inAnyWay);
 }
 
 void lowerTexture(Site& site) {
