@@ -197,6 +197,17 @@ class Products(MathTest):
             blas[f"{p}gemm"](handle, op_a, op_b, m, n, k, alpha, *operands)
             self.close(dc, alpha * wide(a) @ b + 2 * c)
 
+    def test_floats_at_the_edges_of_their_blocks(self):
+        shapes = ((8, 2, 1), (16, 6, 8), (17, 7, 9), (47, 5, 259), (31, 385, 23), (48, 800, 530))
+        for op_a, op_b, (m, n, k) in itertools.product(("OP_N", "OP_T"), ("OP_N", "OP_T"), shapes):
+            a, b = (random(np.int8, *shape).astype(np.float32) for shape in ((m, k), (k, n)))
+            da, db = padded(OPERATIONS[op_a](a)), padded(OPERATIONS[op_b](b))
+            dc = blank(np.float32, m, n)
+            for beta, times in ((0, -2), (0.5, -3)):
+                operands = (da, da.ld, db, db.ld, np.float32(beta), dc, dc.ld)
+                blas.Sgemm(handle, op_a, op_b, m, n, k, np.float32(-2), *operands)
+                self.equal(dc, times * wide(a) @ b)
+
     def multiply(self, a, b, output, compute, scale):
         """With A transposed and C not to be read, by both kinds of batch."""
         (count, m, k), n = a.shape, b.shape[2]

@@ -36,6 +36,7 @@ template <typename Loop>
 }
 
 inline bool hasWideVectors() { return usableSimdLevel() != SimdLevel::None; }
+inline bool hasWidestVectors() { return usableSimdLevel() == SimdLevel::Avx512; }
 
 /// Only if hasWideVectors(). It spares a third copy of a large loop that has another way to go.
 template <typename Loop>
@@ -46,6 +47,7 @@ void withWideVectors(const Loop& loop) {
 #else
 
 inline bool hasWideVectors() { return true; }
+inline bool hasWidestVectors() { return true; }
 
 template <typename Loop>
 void withWideVectors(const Loop& loop) {

@@ -4,6 +4,7 @@
 
 #include "math/blas/gemm.h"
 #include "math/blas/host/epilogue.h"
+#include "math/blas/host/float_gemm.h"
 #include "math/host/convert.h"
 #include "math/host/fortran.h"
 
@@ -122,6 +123,12 @@ void multiplyOntoBias(Host& host, const Number& alpha, const View& a, const View
               [&](Host& task, const View& rows, const View& columns, int64_t top, int64_t left) {
                 const View tile = d.block(top, left, rows.rows(), columns.columns());
                 const int64_t bytes = sizeOf(bias.type);
+                if (suitsFloatGemm(rows) && columns.columns() > 1) {
+                  const HostMatrix repeated{bias.type, bias.data + top * bytes, tile.rows(),
+                                            tile.columns(), 0};
+                  multiplyFloats(task, alpha.as<float>(), rows, columns, 1, repeated, tile.stored);
+                  return;
+                }
                 for (int64_t index = 0; index < tile.columns(); ++index) {
                   std::memcpy(tile.column(index).data, bias.data + top * bytes,
                               tile.rows() * bytes);
@@ -236,6 +243,10 @@ void multiply(Host& host, const Number& alpha, const View& a, const View& b, con
   if (swapsAxes(c.op) || isVector(a.transpose())) {
     // NOLINTNEXTLINE(readability-suspicious-call-argument)
     multiply(host, alpha, b.transpose(), a.transpose(), beta, c.transpose());
+    return;
+  }
+  if (suitsFloatGemm(a) && !alpha.isZero()) {
+    multiplyFloats(host, alpha.as<float>(), a, b, beta.as<float>(), c.stored, c.stored);
     return;
   }
   callBlas(
