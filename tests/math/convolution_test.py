@@ -69,8 +69,10 @@ class Filter(Tensor):
 
 
 class Legacy(TensorTest):
-    def check(self, geometry, t, layout, alpha, beta, mode):
+    def check(self, geometry, t, layout, alpha, beta, mode, exact=False):
         x, w, dy = (random(t, *shape) for shape in (geometry.x, geometry.w, geometry.y))
+        if exact:
+            x, w, dy = (np.round(8 * it) for it in (x, w, dy))
         flip = (lambda it: np.flip(it, range(2, it.ndim))) if mode == "CONVOLUTION" else np.asarray
         y, dx, dw = geometry.results(x, flip(w), dy)
         filters = "channels last" if layout == "channels last" else "packed"
@@ -84,7 +86,8 @@ class Legacy(TensorTest):
             old = random(t, *expected.shape)
             result = output(old if beta else old * t(np.nan))
             dnn[f"Convolution{name}"](handle, factor(t, alpha), *operands, *options, *result)
-            self.close(result, alpha * expected + beta * wide(old), 1 if t == np.float16 else 20)
+            roundings = 0 if exact else 1 if t == np.float16 else 20
+            self.close(result, alpha * expected + beta * wide(old), roundings)
 
     def test_every_shape_type_and_layout(self):
         layouts = ("packed", "channels last", "gaps")
@@ -103,6 +106,28 @@ class Legacy(TensorTest):
             with self.subTest(shape=geometry.x):
                 self.check(geometry, np.float32, "packed", 1, 0, "CROSS_CORRELATION")
                 self.check(geometry, np.float32, "channels last", 0.5, -2, "CONVOLUTION")
+
+    def test_small_filters_of_many_channels_are_exact_on_integers(self):
+        for x, outputs, before in [
+            ((3, 32, 5, 7), 48, [1, 1]),
+            ((2, 48, 19, 23), 32, [0, 3]),
+            ((13, 144, 2, 2), 32, [1, 1]),
+            ((5, 32, 67, 10), 80, [2, 0]),
+        ]:
+            geometry = Geometry(x, (outputs, x[1], 3, 3), [1, 1], [1, 1], before)
+            with self.subTest(shape=x):
+                self.check(geometry, np.float32, "packed", 1, 0, "CROSS_CORRELATION", exact=True)
+                self.check(geometry, np.float32, "channels last", 0.5, -2, "CONVOLUTION")
+                self.check(geometry, np.float16, "gaps", 1, 0, "CROSS_CORRELATION")
+
+    def test_a_nan_reaches_only_the_windows_that_hold_it(self):
+        geometry = Geometry((1, 32, 12, 12), (32, 32, 3, 3), [1, 1], [1, 1], [1, 1])
+        x, w, y = (random(np.float32, *shape) for shape in (geometry.x, geometry.w, geometry.y))
+        x[0, 5, 2, 3] = x[0, 9, 9, 8] = np.nan
+        result, one, zero = Tensor(y), np.float32(1), np.float32(0)
+        options = (geometry.descriptor(np.float32), 0, *WORK, zero)
+        dnn.ConvolutionForward(handle, one, *Tensor(x), *Filter(w), *options, *result)
+        self.equal(np.isnan(result.get()), np.isnan(geometry.results(x, w, y)[0]))
 
     def test_a_batch_that_is_unfolded_in_parts(self):
         geometry = Geometry((3, 1, 1 << 17), (1, 1, 49), [1], [1], [0])

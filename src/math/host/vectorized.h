@@ -36,7 +36,8 @@ template <typename Loop>
 }
 
 inline bool hasWideVectors() { return usableSimdLevel() != SimdLevel::None; }
-inline bool hasWidestVectors() { return usableSimdLevel() == SimdLevel::Avx512; }
+/// For code that is laid out for sixteen registers of 32 bytes, and runs under withAvx2().
+inline bool hasOnlyAvx2() { return usableSimdLevel() == SimdLevel::Avx2; }
 
 /// Only if hasWideVectors(). It spares a third copy of a large loop that has another way to go.
 template <typename Loop>
@@ -47,7 +48,12 @@ void withWideVectors(const Loop& loop) {
 #else
 
 inline bool hasWideVectors() { return true; }
-inline bool hasWidestVectors() { return true; }
+inline bool hasOnlyAvx2() { return false; }
+
+template <typename Loop>
+void withAvx2(const Loop& loop) {
+  loop();
+}
 
 template <typename Loop>
 void withWideVectors(const Loop& loop) {

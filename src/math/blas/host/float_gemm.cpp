@@ -1,29 +1,20 @@
-// A panel of A, 16 rows, stays in the first-level cache while a block of B passes by from the
-// second, six columns at a time. Their sums take twelve registers.
+// A panel of A stays in the first-level cache, while the strips of a block of B pass by from the
+// second.
 #include "math/blas/host/float_gemm.h"
 
 #include <array>
 #include <bit>
 #include <cstring>
 
-#include "math/host/vectorized.h"
+#include "math/blas/host/strip_sums.h"
 
 namespace anywarp::math {
 namespace {
 
-using Quad [[gnu::vector_size(16), gnu::aligned(4), gnu::may_alias]] = float;
-using Octet [[gnu::vector_size(32), gnu::aligned(4), gnu::may_alias]] = float;
-
-constexpr int64_t kOctet = 8;
-constexpr int64_t kLine = 16;  // floats
-constexpr int64_t kPanelRows = 2 * kOctet;
-constexpr int64_t kStripColumns = 6;
 constexpr int64_t kMostDepth = 256;
 constexpr int64_t kMostColumns = 64 * kStripColumns;
 /// Between a strip's columns. A power of two would put them in the same sets of the cache.
-constexpr int64_t kColumnStep = kMostDepth + kLine;
-
-ANYWARP_INLINE inline Octet& octetAt(float* place) { return *reinterpret_cast<Octet*>(place); }
+constexpr int64_t kColumnStep = kMostDepth + kLineFloats;
 
 /// A part of a matrix of floats.
 struct Floats {
@@ -35,55 +26,8 @@ struct Floats {
   int64_t leading;
 };
 
-/// Asks for the columns of a stored matrix, a line at a time.
-class Prefetcher {
- public:
-  Prefetcher() = default;
-  explicit Prefetcher(const HostMatrix& matrix)
-      : column_(Floats(matrix).data),
-        leading_(matrix.leading),
-        rows_(matrix.rows),
-        left_(matrix.columns) {}
-
-  ANYWARP_INLINE void step() {
-    if (left_ == 0) {
-      return;
-    }
-    __builtin_prefetch(column_ + row_, 0, 2);
-    row_ += kLine;
-    if (row_ >= rows_) {
-      row_ = 0;
-      column_ += --left_ > 0 ? leading_ : 0;
-    }
-  }
-
- private:
-  const float* column_ = nullptr;
-  int64_t leading_ = 0;
-  int64_t rows_ = 0;
-  int64_t left_ = 0;
-  int64_t row_ = 0;
-};
-
-/// Four elements of each of eight stored columns become four rows of a panel's half.
-ANYWARP_INLINE inline void transposeInto(float* panel, const float* from, int64_t leading) {
-  std::array<Octet, 4> in{};
-  for (int64_t index = 0; index < 4; ++index) {
-    in[index] = __builtin_shufflevector(
-        *reinterpret_cast<const Quad*>(from + index * leading),
-        *reinterpret_cast<const Quad*>(from + (index + 4) * leading), 0, 1, 2, 3, 4, 5, 6, 7);
-  }
-  const std::array<Octet, 4> pairs{
-      __builtin_shufflevector(in[0], in[1], 0, 8, 1, 9, 4, 12, 5, 13),
-      __builtin_shufflevector(in[2], in[3], 0, 8, 1, 9, 4, 12, 5, 13),
-      __builtin_shufflevector(in[0], in[1], 2, 10, 3, 11, 6, 14, 7, 15),
-      __builtin_shufflevector(in[2], in[3], 2, 10, 3, 11, 6, 14, 7, 15)};
-  for (int64_t k = 0; k < 4; k += 2) {
-    octetAt(panel + k * kPanelRows) =
-        __builtin_shufflevector(pairs[k], pairs[k + 1], 0, 1, 8, 9, 4, 5, 12, 13);
-    octetAt(panel + (k + 1) * kPanelRows) =
-        __builtin_shufflevector(pairs[k], pairs[k + 1], 2, 3, 10, 11, 6, 7, 14, 15);
-  }
+Prefetcher prefetcherOf(const HostMatrix& matrix) {
+  return {Floats(matrix).data, matrix.rows, matrix.columns, matrix.leading};
 }
 
 ANYWARP_INLINE inline void packPanel(const View& a, float* panel) {
@@ -93,8 +37,9 @@ ANYWARP_INLINE inline void packPanel(const View& a, float* panel) {
   const bool alongK = swapsAxes(a.op);
   int64_t k = 0;
   for (; rows == kPanelRows && alongK && k + 4 <= depth; k += 4) {
-    transposeInto(panel + k * kPanelRows, from + k, leading);
-    transposeInto(panel + k * kPanelRows + kOctet, from + k + kOctet * leading, leading);
+    transposeRuns(from + k, leading, panel + k * kPanelRows, kPanelRows);
+    transposeRuns(from + k + kOctet * leading, leading, panel + k * kPanelRows + kOctet,
+                  kPanelRows);
   }
   for (; rows == kPanelRows && !alongK && k < depth; ++k) {
     std::memcpy(panel + k * kPanelRows, from + k * leading, kPanelRows * sizeof(float));
@@ -116,7 +61,7 @@ ANYWARP_INLINE inline void packStrips(const View& b, float* strips) {
   if (rest != 0) {
     std::fill_n(strips + (b.columns() - rest) * kColumnStep, kStripColumns * kColumnStep, 0.0F);
   }
-  constexpr int64_t kPiece = kByRows ? kStripColumns : kLine;
+  constexpr int64_t kPiece = kByRows ? kStripColumns : kLineFloats;
   const int64_t length = b.stored.rows;
   for (int64_t outer = 0; outer < b.stored.columns; ++outer) {
     const float* run = from + outer * leading;
@@ -132,42 +77,6 @@ ANYWARP_INLINE inline void packStrips(const View& b, float* strips) {
     }
     std::copy(run + inner, run + length, placeOf(inner));
   }
-}
-
-/// Of a panel and a strip: for each column, its upper and its lower half.
-using StripSums = std::array<Octet, 2 * kStripColumns>;
-
-template <bool kByRows>
-ANYWARP_INLINE inline StripSums sumsOf(float* panel, const float* strip, int64_t depth,
-                                       Prefetcher& nextPanel) {
-  StripSums sums{};
-  const auto addTerms = [&](int64_t k) ANYWARP_INLINE {
-    const Octet upper = octetAt(panel + k * kPanelRows);
-    const Octet lower = octetAt(panel + k * kPanelRows + kOctet);
-#pragma unroll
-    for (int64_t column = 0; column < kStripColumns; ++column) {
-      const float x = strip[kByRows ? k * kStripColumns + column : column * kColumnStep + k];
-      const Octet factor{x, x, x, x, x, x, x, x};
-      sums[2 * column] = __builtin_elementwise_fma(upper, factor, sums[2 * column]);
-      sums[2 * column + 1] = __builtin_elementwise_fma(lower, factor, sums[2 * column + 1]);
-    }
-  };
-  int64_t k = 0;
-  for (; k + kOctet <= depth; k += kOctet) {
-    nextPanel.step();
-    for (int64_t ahead = 0; ahead < kOctet * kStripColumns; ahead += kLine) {
-      __builtin_prefetch(strip + kStripColumns * (kColumnStep + k) + ahead);
-    }
-#pragma unroll
-    for (int64_t term = 0; term < kOctet; ++term) {
-      addTerms(k + term);
-    }
-  }
-#pragma nounroll
-  for (; k < depth; ++k) {
-    addTerms(k);
-  }
-  return sums;
 }
 
 /// What becomes of a panel's sums: D = alpha sums + beta C.
@@ -220,7 +129,16 @@ ANYWARP_INLINE inline void multiplyPanel(float* panel, const float* strips, int6
       __builtin_prefetch(place);
       __builtin_prefetch(place + ending.rows - 1);
     }
-    const StripSums sums = sumsOf<kByRows>(panel, strips + left * kColumnStep, depth, nextPanel);
+    const float* strip = strips + left * kColumnStep;
+    StripSums sums{};
+    addProducts(sums, panel,
+                kByRows ? Strip{strip, kStripColumns, 1} : Strip{strip, 1, kColumnStep}, depth,
+                [&](int64_t row) ANYWARP_INLINE {
+                  nextPanel.step();
+                  for (int64_t ahead = 0; ahead < kOctet * kStripColumns; ahead += kLineFloats) {
+                    __builtin_prefetch(strip + kStripColumns * (kColumnStep + row) + ahead);
+                  }
+                });
     if (width == kStripColumns && ending.rows == kPanelRows) {
       ending.storeWhole(sums, left);
     } else {
@@ -230,16 +148,11 @@ ANYWARP_INLINE inline void multiplyPanel(float* panel, const float* strips, int6
   }
 }
 
-/// The size of near-equal pieces, in whole units.
-int64_t evenPiece(int64_t whole, int64_t most, int64_t unit) {
-  return piecesOf(piecesOf(whole, piecesOf(whole, most)), unit) * unit;
-}
-
 template <bool kByRows>
 void multiplyBlocks(Host& host, float alpha, const View& a, const View& b, float beta,
                     const HostMatrix& c, const HostMatrix& d) {
   const int64_t width = evenPiece(d.columns, kMostColumns, kStripColumns);
-  const int64_t depth = evenPiece(a.columns(), kMostDepth, kLine);
+  const int64_t depth = evenPiece(a.columns(), kMostDepth, kLineFloats);
   // One strip more is only prefetched.
   float* panel =
       Floats(host.temporary(Type::F32, kColumnStep, kPanelRows + width + kStripColumns)).data;
@@ -251,16 +164,17 @@ void multiplyBlocks(Host& host, float alpha, const View& a, const View& b, float
       const auto panelAt = [&](int64_t top) {
         return a.block(top, first, std::min(kPanelRows, d.rows - top), ofB.rows());
       };
-      withWideVectors([&]() ANYWARP_INLINE { packStrips<kByRows>(ofB, strips); });
+      withAvx2([&]() ANYWARP_INLINE { packStrips<kByRows>(ofB, strips); });
       for (int64_t top = 0; top < d.rows; top += kPanelRows) {
         const View ofA = panelAt(top);
         const Floats results(d, top, left);
         const PanelEnding ending{alpha, first == 0 ? beta : 1,
                                  first == 0 ? Floats(c, top, left) : results, results, ofA.rows()};
-        const Prefetcher next =
-            top + kPanelRows < d.rows ? Prefetcher(panelAt(top + kPanelRows).stored) : Prefetcher();
-        withWideVectors([&]() ANYWARP_INLINE { packPanel(ofA, panel); });
-        withWideVectors([&]() ANYWARP_INLINE {
+        const Prefetcher next = top + kPanelRows < d.rows
+                                    ? prefetcherOf(panelAt(top + kPanelRows).stored)
+                                    : Prefetcher();
+        withAvx2([&]() ANYWARP_INLINE { packPanel(ofA, panel); });
+        withAvx2([&]() ANYWARP_INLINE {
           multiplyPanel<kByRows>(panel, strips, ofB.rows(), ofB.columns(), ending, next);
         });
       }
@@ -271,8 +185,7 @@ void multiplyBlocks(Host& host, float alpha, const View& a, const View& b, float
 }  // namespace
 
 bool suitsFloatGemm(const View& a) {
-  return a.stored.type == Type::F32 && a.rows() >= kOctet && a.columns() > 0 && hasWideVectors() &&
-         !hasWidestVectors();
+  return a.stored.type == Type::F32 && a.rows() >= kOctet && a.columns() > 0 && hasOnlyAvx2();
 }
 
 void multiplyFloats(Host& host, float alpha, const View& a, const View& b, float beta,

@@ -1,6 +1,7 @@
 #include "math/dnn/host/arrays.h"
 
 #include "math/host/convert.h"
+#include "math/host/octets.h"
 
 namespace anywarp::math::dnn {
 namespace {
@@ -42,6 +43,34 @@ std::vector<CopiedAxis> axesOfCopy(const Tensor& from, const Tensor& to) {
   return joined;
 }
 
+/// Between channels first and channels last: `down` runs along the destination, and `across` along
+/// the source.
+void transposeFloats(Host& host, const float* from, float* to, const CopiedAxis& down,
+                     const CopiedAxis& across, const CopiedAxis& batch) {
+  constexpr int64_t kSide = 64;  // the last block of each axis also takes what is left
+  const int64_t high = std::max<int64_t>(down.size / kSide, 1);
+  const int64_t wide = std::max<int64_t>(across.size / kSide, 1);
+  Arrays<float>(host).forEach(
+      batch.size * high * wide, kSide * kSide, [=](int64_t block) ANYWARP_INLINE {
+        const int64_t member = block / (high * wide);
+        const int64_t top = block % high * kSide;
+        const int64_t left = block / high % wide * kSide;
+        const float* source = from + member * batch.from + top * down.from + left;
+        float* target = to + member * batch.to + left * across.to + top;
+        const int64_t rows = top + kSide < high * kSide ? kSide : down.size - top;
+        const int64_t columns = left + kSide < wide * kSide ? kSide : across.size - left;
+        // The last piece of each axis goes back over the one before it.
+        for (int64_t column = 0; column < columns; column += 4) {
+          for (int64_t row = 0; row < rows; row += kOctet) {
+            const int64_t x = std::min(column, columns - 4);
+            const int64_t y = std::min(row, rows - kOctet);
+            transposeRuns(source + y * down.from + x, down.from, target + x * across.to + y,
+                          across.to);
+          }
+        }
+      });
+}
+
 template <typename T>
 void scaleAndAdd(Host& host, const Tensor& result, const Output& output) {
   auto* values = reinterpret_cast<T*>(result.data);
@@ -68,6 +97,13 @@ void copy(Host& host, const Tensor& from, const Tensor& to) {
   constexpr int64_t kPiece = 32768;
   const std::vector<CopiedAxis> axes = axesOfCopy(from, to);
   const CopiedAxis& inner = axes.front();
+  if (from.type == Type::F32 && to.type == Type::F32 && (axes.size() == 2 || axes.size() == 3) &&
+      inner.to == 1 && inner.size >= kOctet && axes[1].from == 1 && axes[1].size >= 4) {
+    transposeFloats(host, reinterpret_cast<const float*>(from.data),
+                    reinterpret_cast<float*>(to.data), inner, axes[1],
+                    axes.size() == 3 ? axes[2] : CopiedAxis{1, 0, 0});
+    return;
+  }
   host.forEach(piecesOf(to.elements(), kPiece), [&](Host& /*task*/, int64_t piece) {
     const int64_t end = std::min(to.elements(), (piece + 1) * kPiece);
     for (int64_t first = piece * kPiece; first < end;) {

@@ -9,6 +9,7 @@
 #include "math/dnn/convolution.h"
 #include "math/dnn/host/arrays.h"
 #include "math/dnn/host/unfolding.h"
+#include "math/dnn/host/winograd.h"
 #include "support/file.h"
 #include "support/log.h"
 
@@ -314,6 +315,8 @@ Verdict Convolution::suitsHost() const {
   return oneDnn().usable ? Verdict::yes() : Verdict::no("oneDNN cannot be loaded");
 }
 
-void Convolution::computeOnHost(Host& host) const { OneDnnConvolution(host, *this).run(); }
+void Convolution::computeOnHost(Host& host) const {
+  suitsWinograd(*this) ? convolveByWinograd(host, *this) : OneDnnConvolution(host, *this).run();
+}
 
 }  // namespace anywarp::math::dnn
