@@ -16,13 +16,15 @@ constexpr unsigned kMostPrefetches = 16;
 constexpr unsigned kLongestChain = 12;
 /// A processor thread runs blocks in order of x.
 constexpr uint32_t kBlocksAhead = 4;
+constexpr uint32_t kRoundsAhead = 3;
 
 /// Computes values again as they will be later, when some of their sources have moved on.
 class Foresight {
  public:
-  /// It looks to the next iteration of `loop`, or without one to a later block.
-  Foresight(llvm::IRBuilderBase& ir, const llvm::Loop* loop, const llvm::LoopInfo& loops)
-      : ir_(ir), loop_(loop), loops_(loops) {}
+  /// It looks so many iterations of `loop` ahead, or without one to a later block.
+  Foresight(llvm::IRBuilderBase& ir, const llvm::Loop* loop, const llvm::LoopInfo& loops,
+            uint32_t rounds = 1)
+      : ir_(ir), loop_(loop), loops_(loops), rounds_(rounds) {}
 
   /// Null if it cannot be known now.
   Value* later(Value* value) { return evaluate(value, /*advanced=*/true, 0); }
@@ -50,8 +52,7 @@ class Foresight {
       if (phi->getParent() != loop_->getHeader()) {
         return nullptr;
       }
-      return advanced ? evaluate(phi->getIncomingValueForBlock(loop_->getLoopLatch()), false, depth)
-                      : phi;
+      return advanced ? inLaterRound(*phi, depth) : phi;
     }
     if (loop_ == nullptr && advanced && intrinsicOf(instruction) == Intrinsic::BlockIndex &&
         constantOperand(instruction, 0) == 0) {
@@ -83,6 +84,19 @@ class Foresight {
     return copy;
   }
 
+  Value* inLaterRound(llvm::PHINode& phi, unsigned depth) {
+    using namespace llvm::PatternMatch;
+    Value* next = evaluate(phi.getIncomingValueForBlock(loop_->getLoopLatch()), false, depth);
+    Value* step = nullptr;
+    if (rounds_ == 1 || next == nullptr) {
+      return next;
+    }
+    return match(next, m_c_Add(m_Specific(&phi), m_Value(step)))
+               ? ir_.CreateAdd(
+                     &phi, ir_.CreateMul(step, llvm::ConstantInt::get(step->getType(), rounds_)))
+               : nullptr;
+  }
+
   /// A guess: that a loop's variable takes the same steps from its later start, and that any other
   /// choice stays as it is.
   Value* inLaterBlock(llvm::PHINode& phi, unsigned depth) {
@@ -102,6 +116,7 @@ class Foresight {
   llvm::IRBuilderBase& ir_;
   const llvm::Loop* loop_;
   const llvm::LoopInfo& loops_;
+  uint32_t rounds_;
   std::array<llvm::DenseMap<Value*, Value*>, 2> known_;
 };
 
@@ -149,6 +164,7 @@ bool addPrefetches(llvm::Function& kernel, const LaneAnalysis& analysis) {
       continue;
     }
     Foresight foresight(ir, withinBlock ? nullptr : loop, order.loops());
+    Foresight withinLoop(ir, loop, order.loops(), kRoundsAhead);
     llvm::SmallVector<std::pair<Value*, int64_t>> covered;
     for (const AccessGroup& group : groupAccesses(*order.block(index), analysis, true)) {
       const Shape& shape = analysis.shape(group.root);
@@ -158,13 +174,17 @@ bool addPrefetches(llvm::Function& kernel, const LaneAnalysis& analysis) {
       };
       if (group.space() != kGlobalSpace || shape.isVarying() || shape.isUniform() ||
           cacheLinesOf(shape).size() > kMostLines || added == kMostPrefetches ||
-          llvm::any_of(covered, isCovered) ||
-          (withinBlock && !takesConstantSteps(group.root, *loop))) {
+          llvm::any_of(covered, isCovered)) {
         continue;
       }
       covered.emplace_back(group.root, group.displacements[0]);
       ir.SetInsertPoint(group.members[0]);
-      Value* root = foresight.later(group.root);
+      Value* root = !withinBlock || takesConstantSteps(group.root, *loop)
+                        ? foresight.later(group.root)
+                        : nullptr;
+      if (withinBlock && (root == nullptr || root == group.root)) {
+        root = withinLoop.later(group.root);
+      }
       changed = true;
       if (root != nullptr && root != group.root) {
         callIntrinsic(ir, Intrinsic::Prefetch,

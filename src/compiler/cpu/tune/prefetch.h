@@ -5,8 +5,9 @@
 namespace anywarp::compiler {
 
 /// A GPU hides the latency of memory behind other warps; a CPU must ask early. For each contiguous
-/// global access this asks for what it will touch a few blocks on, or in the next iteration of a
-/// grid-stride loop. Returns whether it added any, which `analysis` then does not cover.
+/// global access this asks for what it will touch a few blocks on, or in a later iteration of its
+/// loop, which leaps over what other warps read. Returns whether it added any, which `analysis`
+/// then does not cover.
 /// Only speed depends on its guesses: it computes them without a load, and a prefetch cannot fault.
 bool addPrefetches(llvm::Function& kernel, const LaneAnalysis& analysis);
 
