@@ -245,6 +245,22 @@ std::vector<AssumptionCase> memoryCases() {
          return (index < 700 ? inputWord(2 * index) - inputWord(2 * index + 1) : 7) +
                 (24 * index < 16000 ? inputWord(6 * index + 1) : 0);
        }},
+      {"UpdatesByFoursThatLoseTheirFirstLaneOrAll",
+       {"combine-atomics"},
+       R"(mov.u32 %r1, tile; mad.lo.u32 %r2, %thread, 4, %r1; st.shared.u32 [%r2], 0x80000000; bar.sync 0;
+          and.b32 %r3, %thread, 252; mad.lo.u32 %r3, %r3, 4, %r1; rem.u32 %r4, %thread, %number;
+          setp.gt.u32 %p0, %r4, 4; @%p0 red.shared.max.s32 [%r3], %word;
+          @%p0 red.shared.add.u32 [%r3+4], %word; bar.sync 0; ld.shared.u32 %r0, [%r2];)",
+       [](uint32_t thread, uint32_t global) {
+         uint32_t result = 0x80000000;
+         for (uint32_t lane = 0; lane < 4 && thread % 4 < 2; ++lane) {
+           const uint32_t word = inputWord(global - thread % 4 + lane);
+           const uint32_t greater = std::max<int32_t>(result, word);
+           const bool isActive = (thread - thread % 4 + lane) % kCaseNumber > 4;
+           result = isActive ? (thread % 4 == 0 ? greater : result + word) : result;
+         }
+         return result;
+       }},
       {"NeighbouringSumsThatCrossALineOrLoseAPartner",
        {"pair-atomics"},
        R"(cvt.rn.f32.u32 %f0, %thread; setp.ne.u32 %p0, %thread, 255; setp.ne.and.u32 %p0, %thread, 37, %p0;

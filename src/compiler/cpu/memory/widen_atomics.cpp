@@ -92,6 +92,36 @@ Value* updateTogether(WarpBuilder& warp, AtomicRMWInst& update, Value* address, 
   return results;
 }
 
+Value* ofPartners(llvm::IRBuilderBase& ir, Value* values, int distance) {
+  const auto partnerOf = [=](int lane) { return lane ^ distance; };
+  return ir.CreateShuffleVector(
+      values, llvm::to_vector(llvm::map_range(llvm::seq<int>(kWarpSize), partnerOf)));
+}
+
+/// Each run of so many lanes has one address, which its first lane updates for all.
+void updateByRuns(WarpBuilder& warp, const AtomicRMWInst& update, Value* operands, unsigned lanes) {
+  llvm::IRBuilderBase& ir = warp.ir;
+  const auto joining =
+      update.getOperation() == AtomicRMWInst::Sub ? AtomicRMWInst::Add : update.getOperation();
+  Value* identity =
+      llvm::getReductionIdentity(combiningReduction(update).value(), update.getType(), {});
+  Value* joined = ir.CreateSelect(warp.mask, operands, warp.values.splat(identity));
+  Value* active = warp.bitsOf(warp.mask);
+  for (unsigned distance = 1; distance < lanes; distance *= 2) {
+    joined = llvm::buildAtomicRMWValue(joining, ir, joined,
+                                       ofPartners(ir, joined, static_cast<int>(distance)));
+    active = ir.CreateOr(active, ir.CreateLShr(active, distance));
+  }
+  Value* firsts = ir.CreateAnd(active, llvm::APInt::getSplat(kWarpSize, llvm::APInt(lanes, 1)));
+  Value* all = std::exchange(warp.mask, ir.CreateBitCast(firsts, warp.mask->getType()));
+  warp.forEachLane({warp.values.vector(update.getOperand(0)), joined},
+                   [&](llvm::ArrayRef<Value*> lane) {
+                     updateOnce(ir, update, lane[0], lane[1]);
+                     return Results{};
+                   });
+  warp.mask = all;
+}
+
 /// The even lanes whose next has the next float, if the shape tells.
 std::optional<uint32_t> neighboursIn(const Shape& shape) {
   if (shape.isVarying() || shape.wrap) {
@@ -113,11 +143,6 @@ void addInPairs(WarpBuilder& warp, const AtomicRMWInst& update, Value* operands)
   constexpr uint32_t kLineBytes = 64;
   constexpr uint32_t kPairBytes = 2 * sizeof(float);
   llvm::IRBuilderBase& ir = warp.ir;
-  const auto ofPartners = [&](Value* values) {
-    return ir.CreateShuffleVector(
-        values, llvm::to_vector(
-                    llvm::map_range(llvm::seq<int>(kWarpSize), [](int lane) { return lane ^ 1; })));
-  };
   Value* addresses = ir.CreateFreeze(warp.values.vector(update.getOperand(0)));
   Value* inLine =
       ir.CreateAnd(ir.CreateTrunc(addresses, warpType(ir.getInt32Ty())), kLineBytes - 1);
@@ -126,7 +151,7 @@ void addInPairs(WarpBuilder& warp, const AtomicRMWInst& update, Value* operands)
   const std::optional<uint32_t> known = neighboursIn(warp.values.shape(update.getOperand(0)));
   Value* neighbours = known ? ir.getInt32(*known)
                             : warp.bitsOf(ir.CreateICmpEQ(
-                                  ir.CreateSub(ofPartners(addresses), addresses),
+                                  ir.CreateSub(ofPartners(ir, addresses, 1), addresses),
                                   llvm::ConstantInt::get(addresses->getType(), sizeof(float))));
   Value* all = warp.mask;
   Value* active = warp.bitsOf(all);
@@ -141,14 +166,15 @@ void addInPairs(WarpBuilder& warp, const AtomicRMWInst& update, Value* operands)
         [] { return Results{}; }, Odds::Even);
     warp.mask = all;
   };
-  forLanes(firsts, {addresses, operands, ofPartners(operands)}, [&](llvm::ArrayRef<Value*> lane) {
-    Value* pair = ir.CreateInsertElement(ir.CreateVectorSplat(2, lane[1]), lane[2], 1);
-    // The processor asks for no more than one cache line.
-    ir.CreateAtomicRMW(AtomicRMWInst::FAdd,
-                       hostPointer(ir, lane[0], update.getPointerAddressSpace()), pair,
-                       llvm::Align(kPairBytes), update.getOrdering(), update.getSyncScopeID());
-    return Results{};
-  });
+  forLanes(
+      firsts, {addresses, operands, ofPartners(ir, operands, 1)}, [&](llvm::ArrayRef<Value*> lane) {
+        Value* pair = ir.CreateInsertElement(ir.CreateVectorSplat(2, lane[1]), lane[2], 1);
+        // The processor asks for no more than one cache line.
+        ir.CreateAtomicRMW(AtomicRMWInst::FAdd,
+                           hostPointer(ir, lane[0], update.getPointerAddressSpace()), pair,
+                           llvm::Align(kPairBytes), update.getOrdering(), update.getSyncScopeID());
+        return Results{};
+      });
   forLanes(singles, {addresses, operands}, [&](llvm::ArrayRef<Value*> lane) {
     updateOnce(ir, update, lane[0], lane[1]);
     return Results{};
@@ -178,6 +204,14 @@ void widenUpdate(WarpBuilder& warp, AtomicRMWInst& update) {
     }
     if (needsLock(update.getPointerAddressSpace())) {
       warp.values.define(&update, {updateTogether(warp, update, address, operands)});
+      return;
+    }
+  }
+  const bool combines =
+      combiningReduction(update) && update.use_empty() && warp.pipeline.enabled("combine-atomics");
+  for (unsigned lanes = kWarpSize / 2; combines && lanes > 1; lanes /= 2) {
+    if (warp.values.shape(pointer).isEqualWithin(lanes)) {
+      updateByRuns(warp, update, operands, lanes);
       return;
     }
   }

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "compiler/cpu/tune/warp_cost.h"
 #include "compiler/cpu/vectorize/warp_types.h"
 
 namespace anywarp::compiler {
@@ -29,6 +30,7 @@ class MaskWords {
 
   void run() {
     llvm::removeUnreachableBlocks(function_);
+    usual_ = usualBlocks(function_);
     llvm::SmallVector<Instruction*> originals;
     for (llvm::BasicBlock* block : llvm::ReversePostOrderTraversal(&function_)) {
       llvm::append_range(originals, llvm::make_pointer_range(*block));
@@ -174,7 +176,8 @@ class MaskWords {
     return bits;
   }
 
-  /// A test for none or for all of the lanes needs only one register's signs.
+  /// A test for none or for all of the lanes needs only one register's signs. If only rare blocks
+  /// need all the bits, they collect them themselves.
   void replaceBits(Instruction& bits, Value* words) {
     const auto pieces = registersOf(ir_, words);
     for (llvm::User* user : llvm::to_vector(bits.users())) {
@@ -191,12 +194,30 @@ class MaskWords {
       user->setOperand(0, signsOf(folded));
       user->setOperand(1, ir_.getInt32(forAll ? (1U << kWordsInARegister) - 1 : 0));
     }
-    bits.replaceAllUsesWith(bitsOf(words));
+    const auto isRare = [&](const llvm::User* user) {
+      return !usual_.contains(llvm::cast<Instruction>(user)->getParent());
+    };
+    if (!llvm::all_of(bits.users(), isRare)) {
+      bits.replaceAllUsesWith(bitsOf(words));
+      return;
+    }
+    while (!bits.use_empty()) {
+      llvm::Use& use = *bits.use_begin();
+      auto* user = llvm::cast<Instruction>(use.getUser());
+      const auto* phi = llvm::dyn_cast<llvm::PHINode>(user);
+      ir_.SetInsertPoint(phi != nullptr ? phi->getIncomingBlock(use)->getTerminator() : user);
+      Value* own = bitsOf(words);
+      // A block that leads to a phi twice must bring one value.
+      phi != nullptr ? llvm::cast<llvm::PHINode>(user)->setIncomingValueForBlock(
+                           phi->getIncomingBlock(use), own)
+                     : use.set(own);
+    }
   }
 
   llvm::Function& function_;
   llvm::IRBuilder<> ir_;
   llvm::DenseMap<Value*, Value*> words_;
+  llvm::SetVector<const llvm::BasicBlock*> usual_;
 };
 
 /// First lanes and counts, which are powers of two.

@@ -28,8 +28,6 @@ Expr clamp(Expr x, double low, double high) {
   return select(raised > high, high, raised);
 }
 
-Expr powerOfTwo(Expr exponent) { return ((exponent + 127) << 23).asFloat(); }
-
 /// x = n pi + rest, and so sin and cos of x are those of `rest`, negated if n is odd.
 struct ReducedAngle {
   Expr rest;
@@ -54,15 +52,16 @@ Expr approximateExp2(Expr x) {
   // Masked softmax feeds -inf here all the time, and an underflow is slow on many processors.
   const Expr vanishes = x < -150;
   const Expr bounded = select(vanishes, 0, select(x > 128, 128, x));
-  const Expr anchored = bounded + kIntegerAnchor;
-  const Expr fraction = bounded - (anchored - kIntegerAnchor);
+  // The low bits then hold the exponent, and the biases of two powers of two.
+  constexpr double kAnchor = kIntegerAnchor + 2 * 127;
+  const Expr anchored = bounded + kAnchor;
+  const Expr fraction = bounded - (anchored - kAnchor);
   const Expr power = polynomial(fraction, {0.00015353362, 0.0013398875, 0.00961843692, 0.0555033237,
                                            0.240226477, std::numbers::ln2, 1});
   // In two steps, as the exponent may lie outside that of a normal number.
-  const Expr exponent = anchored.bits() - x.like(kIntegerAnchor).bits();
-  const Expr half = shiftRight(exponent, 1, true);
-  const Expr scaled = power * powerOfTwo(half);
-  return select(vanishes, 0, scaled * powerOfTwo(exponent - half));
+  const Expr half = anchored.bits() >> 1;
+  const Expr scaled = power * (half << 23).asFloat();
+  return select(vanishes, 0, scaled * ((anchored.bits() - half) << 23).asFloat());
 }
 
 Expr approximateFlushedExp2(Expr x) {
