@@ -49,7 +49,25 @@ loop:
   %strided = load i32, ptr addrspace(1) %pointer
   %next = add i32 %offset, %stride
   %more = icmp ult i32 %next, 1000000
-  br i1 %more, label %loop, label %end
+  br i1 %more, label %loop, label %between
+between:
+  %threads = call i32 @anywarp.block.size(i32 0)
+  %leap = shl i32 %threads, 2
+  br label %row.loop
+
+row.loop:
+  ; A loop that strides by the block asks for a later round.
+  ; CHECK: [[LEAPS:%[0-9]+]] = mul i32 %leap, 3
+  ; CHECK: add i32 %column, [[LEAPS]]
+  ; CHECK: call void @anywarp.prefetch
+  ; CHECK-NEXT: %in.round = load
+  %column = phi i32 [ %bytes, %between ], [ %next.column, %row.loop ]
+  %wide.column = zext i32 %column to i64
+  %column.pointer = inttoptr i64 %wide.column to ptr addrspace(1)
+  %in.round = load i32, ptr addrspace(1) %column.pointer
+  %next.column = add i32 %column, %leap
+  %more.columns = icmp ult i32 %next.column, 1000000
+  br i1 %more.columns, label %row.loop, label %end
 end:
   ret void
 }
