@@ -78,6 +78,12 @@ TEST_F(StagingTest, ADroppedBatchDeliversNothing) {
   EXPECT_EQ(text, "old");
 }
 
+TEST_F(StagingTest, NoBatchIsRecordedAgainOnceTheDeviceIsLost) {
+  batches.giveBack(batches.take(Engine::Compute));
+  hardware->abandon(Error(Status::LaunchFailed, "lost"));
+  EXPECT_THROW(batches.take(Engine::Compute), Error);
+}
+
 TEST_F(StagingTest, AFillOfAnyAlignmentTouchesOnlyItsBytes) {
   for (uint64_t start = 0; start < 4; ++start) {
     for (uint64_t bytes = 0; bytes < 10; ++bytes) {

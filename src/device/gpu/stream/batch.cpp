@@ -153,6 +153,9 @@ void Batch::clear() {
 
 std::unique_ptr<Batch> BatchPool::take(Engine engine) {
   const std::scoped_lock lock(mutex_);
+  if (const std::optional<Error> loss = hardware_.loss()) {
+    throw Error(*loss);
+  }
   std::vector<std::unique_ptr<Batch>>& idle = idle_.at(static_cast<size_t>(engine));
   if (idle.empty()) {
     return std::make_unique<Batch>(hardware_, engine);

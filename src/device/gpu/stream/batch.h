@@ -85,6 +85,7 @@ class BatchPool {
  public:
   explicit BatchPool(Hardware& hardware) : hardware_(hardware) {}
 
+  /// Throws once the device is lost, as the driver may then still hold an idle batch's commands.
   std::unique_ptr<Batch> take(Engine engine);
   void giveBack(std::unique_ptr<Batch> batch);
 
