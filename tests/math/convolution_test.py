@@ -120,14 +120,18 @@ class Legacy(TensorTest):
                 self.check(geometry, np.float32, "channels last", 0.5, -2, "CONVOLUTION")
                 self.check(geometry, np.float16, "gaps", 1, 0, "CROSS_CORRELATION")
 
-    def test_a_nan_reaches_only_the_windows_that_hold_it(self):
+    def test_extremes_reach_only_the_windows_that_hold_them_and_keep_their_kind(self):
         geometry = Geometry((1, 32, 12, 12), (32, 32, 3, 3), [1, 1], [1, 1], [1, 1])
-        x, w, y = (random(np.float32, *shape) for shape in (geometry.x, geometry.w, geometry.y))
-        x[0, 5, 2, 3] = x[0, 9, 9, 8] = np.nan
-        result, one, zero = Tensor(y), np.float32(1), np.float32(0)
-        options = (geometry.descriptor(np.float32), 0, *WORK, zero)
-        dnn.ConvolutionForward(handle, one, *Tensor(x), *Filter(w), *options, *result)
-        self.equal(np.isnan(result.get()), np.isnan(geometry.results(x, w, y)[0]))
+        for extreme, beta in itertools.product((np.nan, np.inf, 3e38), (0, 1)):
+            x, w, y = (random(np.float32, *shape) for shape in (geometry.x, geometry.w, geometry.y))
+            x[0, 5, 2, 3] = x[0, 5, 2, 4] = x[0, 9, 9, 8] = extreme
+            w = (np.abs(w) + 1) / 64
+            result, one = Tensor(y), np.float32(1)
+            options = (geometry.descriptor(np.float32), 0, *WORK, np.float32(beta))
+            dnn.ConvolutionForward(handle, one, *Tensor(x), *Filter(w), *options, *result)
+            with self.subTest(extreme=extreme, beta=beta), np.errstate(invalid="ignore"):
+                expected = geometry.results(x, w, y)[0] + beta * y
+                np.testing.assert_allclose(result.get(), expected, rtol=1e-5, atol=1e-5)
 
     def test_a_batch_that_is_unfolded_in_parts(self):
         geometry = Geometry((3, 1, 1 << 17), (1, 1, 49), [1], [1], [0])

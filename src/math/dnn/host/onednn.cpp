@@ -316,7 +316,9 @@ Verdict Convolution::suitsHost() const {
 }
 
 void Convolution::computeOnHost(Host& host) const {
-  suitsWinograd(*this) ? convolveByWinograd(host, *this) : OneDnnConvolution(host, *this).run();
+  if (!suitsWinograd(*this) || !convolveByWinograd(host, *this)) {
+    OneDnnConvolution(host, *this).run();
+  }
 }
 
 }  // namespace anywarp::math::dnn

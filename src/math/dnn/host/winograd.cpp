@@ -2,7 +2,10 @@
 // gradient over the tiles. The transforms write the panels and strips that its inner loop reads.
 #include "math/dnn/host/winograd.h"
 
+#include <atomic>
 #include <bit>
+#include <cmath>
+#include <span>
 
 #include "math/blas/host/strip_sums.h"
 #include "math/dnn/host/arrays.h"
@@ -334,6 +337,24 @@ void sumGradients(Host& host, const Tiles& tiles, const Filters& filters) {
   });
 }
 
+bool areFinite(Host& host, const float* numbers, int64_t count) {
+  constexpr int64_t kPiece = 1 << 16;
+  std::atomic<bool> finite = true;
+  host.forEach(piecesOf(count, kPiece), [&](Host& /*task*/, int64_t piece) {
+    withAvx2([&]() ANYWARP_INLINE {
+      uint32_t greatest = 0;
+      for (const float number :
+           std::span(numbers + piece * kPiece, std::min(kPiece, count - piece * kPiece))) {
+        greatest = std::max(greatest, std::bit_cast<uint32_t>(std::abs(number)));
+      }
+      if (!std::isfinite(std::bit_cast<float>(greatest))) {
+        finite = false;
+      }
+    });
+  });
+  return finite;
+}
+
 }  // namespace
 }  // namespace winograd
 
@@ -351,13 +372,18 @@ bool suitsWinograd(const Convolution& convolution) {
          y.size(0) * (y.size(3) / 2) * (y.size(4) / 2) >= winograd::kFewestTiles;
 }
 
-void convolveByWinograd(Host& host, const Convolution& convolution) {
+bool convolveByWinograd(Host& host, const Convolution& convolution) {
   using Result = Convolution::Result;
   using winograd::kTaps;
   Arrays<float> arrays(host);
+  std::span<float> result;
   const auto reach = [&](const Tensor& tensor, Result role) {
-    return role == convolution.result ? arrays.write({tensor, convolution.alpha, convolution.beta})
-                                      : const_cast<float*>(arrays.read(tensor));
+    if (role != convolution.result) {
+      return const_cast<float*>(arrays.read(tensor));
+    }
+    result = {arrays.write({tensor, convolution.alpha, convolution.beta}),
+              static_cast<size_t>(tensor.elements())};
+    return result.data();
   };
   const auto imagesOf = [&](const Tensor& tensor, Result role) {
     return winograd::Images{reach(tensor.withChannelsLast(), role), tensor.size(3), tensor.size(4),
@@ -376,7 +402,11 @@ void convolveByWinograd(Host& host, const Convolution& convolution) {
     (convolution.result == Result::Y ? winograd::correlate : winograd::sumGradients)(
         host, {x, y, batch, above, left}, {w, x.channels * kTaps, kTaps});
   }
+  if (!winograd::areFinite(host, result.data(), std::ssize(result))) {
+    return false;
+  }
   arrays.storeOutputs();
+  return true;
 }
 
 }  // namespace anywarp::math::dnn

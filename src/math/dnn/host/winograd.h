@@ -9,6 +9,8 @@
 namespace anywarp::math::dnn {
 
 bool suitsWinograd(const Convolution& convolution);
-void convolveByWinograd(Host& host, const Convolution& convolution);
+/// Returns false if a result is not finite, as the transforms may have subtracted infinities or
+/// overflowed. Another method must then do the work, and finds what beta scales unchanged.
+bool convolveByWinograd(Host& host, const Convolution& convolution);
 
 }  // namespace anywarp::math::dnn
