@@ -1,5 +1,7 @@
 #include "compiler/cpu/memory/widen_runs.h"
 
+#include "compiler/cpu/tune/prefetch.h"
+
 namespace anywarp::compiler {
 namespace {
 
@@ -79,6 +81,16 @@ Value* maskOfRun(WarpBuilder& warp, unsigned elementBytes) {
              : llvm::Constant::getAllOnesValue(warp.mask->getType());
 }
 
+/// What it takes to find such addresses fills the processor's window, so it would wait for one miss
+/// at a time. What follows a run is likely to be wanted, if only for another row.
+void prefetchPast(llvm::IRBuilderBase& ir, Value* run, unsigned bytes) {
+  constexpr unsigned kAhead = 512;
+  constexpr unsigned kLine = 64;
+  for (unsigned offset = 0; offset < bytes; offset += kLine) {
+    prefetchLine(ir, run, kAhead + offset);
+  }
+}
+
 }  // namespace
 
 bool mayFollowLanes(const LaneAnalysis& analysis, const Value* address) {
@@ -110,6 +122,9 @@ Value* loadRunOr(WarpBuilder& warp, llvm::Type* element, const LanePlace& place,
   const Addresses addresses(warp, place, bytes);
   llvm::Type* type = warpType(element);
   const auto run = [&]() -> Results {
+    if (place.space == kGlobalSpace && warp.pipeline.enabled("prefetch")) {
+      prefetchPast(warp.ir, addresses.first(), kWarpSize * bytes);
+    }
     return {warp.ir.CreateMaskedLoad(type, addresses.first(), llvm::Align(1),
                                      maskOfRun(warp, bytes), llvm::Constant::getNullValue(type))};
   };

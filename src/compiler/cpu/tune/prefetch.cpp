@@ -151,6 +151,13 @@ bool isStreaming(const llvm::Loop& loop) {
 
 }  // namespace
 
+void prefetchLine(llvm::IRBuilderBase& ir, Value* pointer, int64_t offset) {
+  constexpr uint32_t kSecondLevel = 2;
+  ir.CreateIntrinsic(llvm::Intrinsic::prefetch, ir.getPtrTy(),
+                     {ir.CreatePtrAdd(pointer, ir.getInt64(offset)), /*write=*/ir.getInt32(0),
+                      ir.getInt32(kSecondLevel), /*data=*/ir.getInt32(1)});
+}
+
 bool addPrefetches(llvm::Function& kernel, const LaneAnalysis& analysis) {
   const BlockOrder& order = analysis.order();
   const auto gridLoops = gridStrideLoops(kernel, order.loops());

@@ -11,6 +11,9 @@ namespace anywarp::compiler {
 /// Only speed depends on its guesses: it computes them without a load, and a prefetch cannot fault.
 bool addPrefetches(llvm::Function& kernel, const LaneAnalysis& analysis);
 
+/// In warp code: asks for the line at that distance from a pointer.
+void prefetchLine(llvm::IRBuilderBase& ir, llvm::Value* pointer, int64_t offset);
+
 /// The distances from `shape`'s bases at which its lanes touch a new cache line, as (lane, offset).
 llvm::SmallVector<std::pair<unsigned, int64_t>> cacheLinesOf(const Shape& shape);
 

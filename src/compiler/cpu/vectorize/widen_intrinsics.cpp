@@ -137,14 +137,11 @@ void defineGroupFirst(WarpBuilder& warp, llvm::CallInst& call) {
 }
 
 void prefetch(WarpBuilder& warp, Value* address) {
-  constexpr uint32_t kSecondLevel = 2;
   llvm::IRBuilderBase& ir = warp.ir;
   const Shape& shape = warp.values.shape(address);
   for (const auto [lane, offset] : cacheLinesOf(shape)) {
     Value* base = ir.CreateIntToPtr(warp.values.base(address, shape, lane), ir.getPtrTy());
-    ir.CreateIntrinsic(llvm::Intrinsic::prefetch, ir.getPtrTy(),
-                       {ir.CreatePtrAdd(base, ir.getInt64(offset)), /*write=*/ir.getInt32(0),
-                        ir.getInt32(kSecondLevel), /*data=*/ir.getInt32(1)});
+    prefetchLine(ir, base, offset);
   }
 }
 
