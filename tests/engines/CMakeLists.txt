@@ -11,8 +11,9 @@ anywarp_test(engines
 target_compile_definitions(engines_test PRIVATE PTXAS="${ANYWARP_CUDA13_ROOT}/bin/ptxas")
 
 add_library(assumption_cases STATIC
-  assumption_cases.cpp assumption_cases_arithmetic.cpp assumption_cases_memory.cpp
-  assumption_cases_schedule.cpp assumption_cases_waves.cpp)
+  assumption_cases.cpp assumption_cases_arithmetic.cpp assumption_cases_atomics.cpp
+  assumption_cases_matrix.cpp assumption_cases_memory.cpp assumption_cases_schedule.cpp
+  assumption_cases_waves.cpp)
 target_link_libraries(assumption_cases PUBLIC test_engines)
 
 anywarp_test(assumptions SOURCES assumptions_test.cpp USES assumption_cases)

@@ -30,6 +30,8 @@ constexpr uint32_t inputWord(uint32_t index) { return (index + 1) * 0x9e3779b1; 
 inline constexpr uint32_t kInputWords = 4096;
 
 std::vector<AssumptionCase> arithmeticCases();
+std::vector<AssumptionCase> atomicCases();
+std::vector<AssumptionCase> matrixCases();
 std::vector<AssumptionCase> memoryCases();
 std::vector<AssumptionCase> scheduleCases();
 std::vector<AssumptionCase> waveCases();

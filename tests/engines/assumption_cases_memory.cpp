@@ -84,20 +84,6 @@ std::vector<AssumptionCase> memoryCases() {
          const uint32_t last = thread % 16;
          return (last + 1) * inputWord(global) + last * (last + 1) / 2;
        }},
-      {"QuadsThatWrapRoundOrLoseALane",
-       {"quads"},
-       R"(shr.u32 %r1, %thread, 2; and.b32 %r2, %thread, 3; mad.lo.u32 %r1, %r1, %number, %r2;
-          sub.u32 %r2, %r1, 42; cvt.u16.u32 %h0, %r2; cvt.u64.u16 %d0, %h0; mov.u32 %r0, 7;
-          mad.lo.u64 %d0, %d0, 4, %in; setp.lt.u16 %p0, %h0, 4096; @%p0 ld.global.u32 %r0, [%d0];
-          and.b32 %r3, %thread, 28; mul.lo.u32 %r3, %r3, %number;
-          shr.u32 %r3, %r3, 4; and.b32 %r4, %thread, 3;
-          xor.b32 %r3, %r3, %r4; mad.wide.u32 %d1, %r3, 4, %in; ld.global.u32 %r3, [%d1];
-          add.u32 %r0, %r0, %r3;)",
-       [](uint32_t thread, uint32_t) {
-         const uint32_t index = thread / 4 * kCaseNumber + thread % 4;
-         return (index < 42 ? 7 : inputWord(index - 42)) +
-                inputWord(((thread & 28) * kCaseNumber >> 4) ^ thread % 4);
-       }},
       {"CopiesThatLoseALaneOrSwapTheirFields",
        {"copies"},
        R"(mul.lo.u32 %r1, %thread, %number; mad.wide.u32 %d0, %r1, 4, %in; mov.u32 %r2, tile;
@@ -157,39 +143,6 @@ std::vector<AssumptionCase> memoryCases() {
          return thread + 100 < 7 * kCaseNumber + 3 ? 3 * first + inputWord(thread + 100) : first;
        },
        {100}},
-      {"SumsThatAreAlsoFactorsAndOutliveABarrier",
-       {"block-products"},
-       R"(mov.b32 %r1, 0x01010101; mov.b32 %r2, 0;
-          mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32 {%r3, %r4}, {%r1}, {%r1}, {%r2, %r2};
-          mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32 {%r5, %r6}, {%r3}, {%r4}, {%r3, %r4};
-          bar.sync 0;
-          mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32 {%r5, %r6}, {%r1}, {%r3}, {%r6, %thread};
-          mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32 {%r5, %r6}, {%r1}, {%r1}, {%r6, %r5};
-          mad.lo.u32 %r0, %r5, 4096, %r6; add.u32 %r0, %r0, %r4;)",
-       [](uint32_t thread, uint32_t) {
-         return (thread + 4 * 16 + 16) * 4096 + (16 + 4 * 16 * 16 + 4 * 16 + 16) + 16;
-       }},
-      {"ThreeProductsWhoseTailsMustNotMeet",
-       {"join-products"},
-       R"(and.b32 %r1, %thread, 3; setp.eq.u32 %p0, %r1, 0; selp.b32 %r1, 0x3f801000, 0, %p0;
-          and.b32 %r2, %r1, 0xffffe000; sub.f32 %r3, %r1, %r2; mov.b32 %r4, 0;
-          mma.sync.aligned.m16n8k4.row.col.f32.tf32.tf32.f32 {%r0, %r5, %r6, %r7},
-            {%r3, %r3}, {%r2}, {%r4, %r4, %r4, %r4};
-          mma.sync.aligned.m16n8k4.row.col.f32.tf32.tf32.f32 {%r0, %r5, %r6, %r7},
-            {%r2, %r2}, {%r3}, {%r0, %r5, %r6, %r7};
-          mma.sync.aligned.m16n8k4.row.col.f32.tf32.tf32.f32 {%r0, %r5, %r6, %r7},
-            {%r2, %r2}, {%r2}, {%r0, %r5, %r6, %r7};)",
-       [](uint32_t, uint32_t) { return 0x3f802000U; }},
-      {"ColumnsThatLoseALane",
-       {"columns"},
-       R"(mov.u32 %r1, %laneid; and.b32 %r2, %r1, 3; shr.u32 %r1, %r1, 2;
-          mad.lo.u32 %r1, %r2, 1000, %r1; mad.wide.u32 %d0, %r1, 4, %in; mov.u32 %r0, 7;
-          ld.global.u32 %r3, [%d0+404]; setp.ne.u32 %p0, %thread, 37; @%p0 ld.global.u32 %r0, [%d0];
-          add.u32 %r0, %r0, %r3;)",
-       [](uint32_t thread, uint32_t) {
-         const uint32_t index = thread % 4 * 1000 + thread % 32 / 4;
-         return (thread == 37 ? 7 : inputWord(index)) + inputWord(index + 101);
-       }},
       {"CopiesWhoseNeighboursPartInSharedMemory",
        {"copies"},
        R"(mad.wide.u32 %d0, %thread, 16, %in; mov.u32 %r1, tile; xor.b32 %r2, %thread, 2;
@@ -198,18 +151,6 @@ std::vector<AssumptionCase> memoryCases() {
           cp.async.wait_all; bar.sync 0; mad.lo.u32 %r2, %thread, 16, %r1; ld.shared.u32 %r0, [%r2+4];)",
        [](uint32_t thread, uint32_t) {
          return (thread ^ 2) == 37 ? 7 : inputWord(4 * (thread ^ 2) + 1);
-       }},
-      {"BytesThatAreJustSmallEnoughOrNotInOneLane",
-       {"small-products"},
-       R"(shr.u32 %r1, %thread, 5; prmt.b32 %r1, 0xf010f10f, 0x0f0f7f80, %r1; prmt.b32 %r1, %r1, 0, 0;
-          setp.eq.u32 %p0, %thread, 255; selp.b32 %r2, 0x7f7f7f7f, %r1, %p0;
-          setp.eq.u32 %p1, %block, 0; selp.b32 %r3, 0x80808080, 0x7f7f7f7f, %p1;
-          mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32 {%r4, %r5, %r6, %r0},
-            {%r1, %r1, %r1, %r2}, {%r3, %r3}, {%thread, %thread, %thread, %thread};)",
-       [](uint32_t thread, uint32_t global) {
-         constexpr std::array kOfWarp{15, -15, 16, -16, -128, 127, 15, 15};
-         const int row = 32 * kOfWarp.at(thread / 32) + (thread >= 252 ? 4 * (127 - 15) : 0);
-         return thread + row * (global < 256 ? -128 : 127);
        }},
       {"FetchesThatLeaveTheTextureInOneLane",
        {"plain-fetches"},
@@ -244,35 +185,6 @@ std::vector<AssumptionCase> memoryCases() {
          const uint32_t index = inputWord(global) >> 21;
          return (index < 700 ? inputWord(2 * index) - inputWord(2 * index + 1) : 7) +
                 (24 * index < 16000 ? inputWord(6 * index + 1) : 0);
-       }},
-      {"UpdatesByFoursThatLoseTheirFirstLaneOrAll",
-       {"combine-atomics"},
-       R"(mov.u32 %r1, tile; mad.lo.u32 %r2, %thread, 4, %r1; st.shared.u32 [%r2], 0x80000000; bar.sync 0;
-          and.b32 %r3, %thread, 252; mad.lo.u32 %r3, %r3, 4, %r1; rem.u32 %r4, %thread, %number;
-          setp.gt.u32 %p0, %r4, 4; @%p0 red.shared.max.s32 [%r3], %word;
-          @%p0 red.shared.add.u32 [%r3+4], %word; bar.sync 0; ld.shared.u32 %r0, [%r2];)",
-       [](uint32_t thread, uint32_t global) {
-         uint32_t result = 0x80000000;
-         for (uint32_t lane = 0; lane < 4 && thread % 4 < 2; ++lane) {
-           const uint32_t word = inputWord(global - thread % 4 + lane);
-           const uint32_t greater = std::max<int32_t>(result, word);
-           const bool isActive = (thread - thread % 4 + lane) % kCaseNumber > 4;
-           result = isActive ? (thread % 4 == 0 ? greater : result + word) : result;
-         }
-         return result;
-       }},
-      {"NeighbouringSumsThatCrossALineOrLoseAPartner",
-       {"pair-atomics"},
-       R"(cvt.rn.f32.u32 %f0, %thread; setp.ne.u32 %p0, %thread, 255; setp.ne.and.u32 %p0, %thread, 37, %p0;
-          @%p0 red.global.add.f32 [%own+4], %f0; div.u32 %r1, %thread, %number;
-          mul.wide.u32 %d0, %r1, 4; sub.u64 %d0, %own, %d0; red.global.add.f32 [%d0], 1.0;
-          membar.gl; bar.sync 0; ld.volatile.global.f32 %f1, [%own]; cvt.rzi.u32.f32 %r0, %f1;)",
-       [](uint32_t thread, uint32_t) {
-         uint32_t sum = thread == 0 || thread == 38 ? 0 : thread - 1;
-         for (uint32_t other = 0; other < 256; ++other) {
-           sum += other - other / kCaseNumber == thread ? 1 : 0;
-         }
-         return sum;
        }},
       {"FilterThatWrapsRoundInSomeLanes",
        {"inline-filters"},
@@ -369,14 +281,6 @@ std::vector<AssumptionCase> memoryCases() {
           st.global.u16 [%own+2], %r1;
           end: ld.volatile.global.u32 %r0, [%own];)",
        [](uint32_t thread, uint32_t) { return (thread % 32 ^ 1) << 16 | (5 + thread % 2); }},
-      {"SomeLanesOfAWarpEachNeedTheirOwnTicket",
-       {"combine-atomics"},
-       R"(mov.u32 %r1, tile; shr.u32 %r2, %thread, 5; mad.lo.u32 %r1, %r2, 4, %r1;
-          st.shared.u32 [%r1], 0; bar.sync 0; cvt.u64.u32 %d0, %r1; cvta.shared.u64 %d0, %d0;
-          mov.u32 %r2, 0; setp.ge.u32 %p0, %lane, %number; @%p0 bra end;
-          atom.inc.u32 %r2, [%d0], 6;
-          end: redux.sync.add.u32 %r0, %r2, 0xffffffff;)",
-       [](uint32_t, uint32_t) { return 21U + 21 + 15; }},
   };
 }
 

@@ -35,7 +35,8 @@ Names documentedOptimizations() {
 
 std::vector<AssumptionCase> allCases() {
   std::vector<AssumptionCase> all;
-  for (const auto& some : {arithmeticCases(), memoryCases(), scheduleCases(), waveCases()}) {
+  for (const auto& some : {arithmeticCases(), atomicCases(), matrixCases(), memoryCases(),
+                           scheduleCases(), waveCases()}) {
     all.insert(all.end(), some.begin(), some.end());
   }
   return all;

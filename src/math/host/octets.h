@@ -13,6 +13,7 @@ inline constexpr int64_t kLineFloats = 16;
 
 using Octet [[gnu::vector_size(32), gnu::aligned(4)]] = float;
 
+// NOLINTNEXTLINE(readability-non-const-parameter): callers write through the result.
 ANYWARP_INLINE inline Octet& octetAt(float* place) { return *reinterpret_cast<Octet*>(place); }
 ANYWARP_INLINE inline const Octet& octetAt(const float* place) {
   return *reinterpret_cast<const Octet*>(place);

@@ -330,10 +330,9 @@ void ProductRoutines::multiplyTiles(llvm::IRBuilderBase& ir, uint32_t columnTile
             loadRegister(ir, a, (tileOfA * terms + term) * copies + part * copies / kQuad, element);
         // Otherwise LLVM keeps it for its four uses, and spills.
         rows->setVolatile(true);
-        row = ir.CreateShuffleVector(rows, laneMask([&](uint32_t lane) {
-                                       return copies == 1 ? lane - lane % kQuad + part
-                                                          : lane - lane % 2 + part % 2;
-                                     }));
+        const uint32_t run = kQuad / copies;
+        row = ir.CreateShuffleVector(
+            rows, laneMask([&](uint32_t lane) { return lane - lane % run + part % run; }));
       }
       llvm::Type* quad = llvm::FixedVectorType::get(element, kQuad);
       Value* column = ir.CreateShuffleVector(
