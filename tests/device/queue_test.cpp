@@ -147,19 +147,27 @@ TEST_F(QueueTest, KernelsRoundToNearestWhateverTheHostDoes) {
 }
 
 TEST_F(QueueTest, AGridThatOnlySeemsBriefGetsMoreThreads) {
-  std::atomic<uint64_t> workers;
+  // By their ids, since two threads may have the same %smid.
+  struct Threads {
+    std::atomic<std::thread::id> first;
+    std::atomic<bool> areSeveral;
+  } threads;
   Launch launch = blocks(
       [](Block* block) {
-        auto& seen = dataOf<std::atomic<uint64_t>>(block);
-        seen |= uint64_t{1} << block->worker;
-        if (std::has_single_bit(seen.load())) {
+        auto& seen = dataOf<Threads>(block);
+        std::thread::id first;
+        if (!seen.first.compare_exchange_strong(first, std::this_thread::get_id()) &&
+            first != std::this_thread::get_id()) {
+          seen.areSeveral = true;
+        }
+        if (!seen.areSeveral) {
           usleep(1000);
         }
       },
-      {2000}, &workers);
+      {2000}, &threads);
   static_cast<const CpuKernel&>(*launch.kernel).blockNanoseconds = 1;
   run(std::move(launch));
-  EXPECT_GE(std::popcount(workers.load()), std::min(device.capabilities().multiprocessors, 2U));
+  EXPECT_EQ(threads.areSeveral.load(), device.capabilities().multiprocessors > 1);
 }
 
 TEST_F(QueueTest, NewThreadsDoNotInheritTheProgramsPin) {
